@@ -1,0 +1,58 @@
+"""What the offline extractor and the model routes have in common."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Protocol
+
+from mneia_tui.capture.transcripts.turn import Turn
+from mneia_tui.memory.item import Candidate
+
+
+@dataclass(frozen=True, slots=True)
+class Passage:
+    """The unread part of a session. Its turns are already redacted."""
+
+    turns: Sequence[Turn]
+    # The turns just before. They were read last time, so they only explain the new ones.
+    context: Sequence[Turn] = ()
+    # This session's unconfirmed items by id, in case a new turn takes one back.
+    earlier: Mapping[str, Candidate] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, slots=True)
+class Usage:
+    """What one model call cost. A figure that the route does not report is None."""
+
+    model: str | None = None
+    tokens_in: int | None = None
+    tokens_out: int | None = None
+    dollars: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Extraction:
+    """What was found in the next `covered` turns of a passage.
+
+    An extractor fills in `quote` and `turn` of each piece of evidence, the main one first. The
+    checkpoint finds the quote in the transcript and takes speaker, time and line from there.
+    """
+
+    covered: int
+    candidates: Sequence[Candidate] = ()
+    # Ids from `Passage.earlier` that these turns took back.
+    withdrawn: Sequence[str] = ()
+    usage: Usage | None = None
+
+
+class Extractor(Protocol):
+    @property
+    def name(self) -> str: ...
+
+    def extract(self, passage: Passage) -> Iterator[Extraction]:
+        """Yield the passage's findings in order, in one part or several.
+
+        Each part is stored before the next is asked for. After an `ExtractorError` the turns not
+        yet covered stay unread, and the next checkpoint offers them again.
+        """

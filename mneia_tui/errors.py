@@ -1,0 +1,69 @@
+"""Every expected failure: what went wrong, how to fix it, and the exit code it earns."""
+
+from __future__ import annotations
+
+
+class MneiaError(Exception):
+    kind = "failed"
+    exit_code = 1
+
+    def __init__(self, message: str, fix: str) -> None:
+        super().__init__(message, fix)
+        self.message = message
+        self.fix = fix
+
+    def __str__(self) -> str:
+        return f"{self.message} {self.fix}"
+
+    def to_json(self) -> dict[str, str]:
+        return {"kind": self.kind, "message": self.message, "fix": self.fix}
+
+
+class BadInputError(MneiaError):
+    """A file or a value cannot be read as what it should be."""
+
+    kind = "bad_input"
+
+
+class NotFoundError(MneiaError):
+    kind = "not_found"
+
+
+class RefusedError(MneiaError):
+    """The request is understood, and a rule forbids it."""
+
+    kind = "refused"
+
+
+class StoreError(MneiaError):
+    """The store is damaged, full, read-only or from a later version."""
+
+    kind = "store"
+
+
+class StoreBusyError(StoreError):
+    kind = "store_busy"
+
+
+class ExtractorError(MneiaError):
+    kind = "extractor"
+
+
+class UsageError(MneiaError):
+    kind = "usage"
+    exit_code = 2
+
+
+class NotSetUpError(MneiaError):
+    kind = "not_set_up"
+    exit_code = 3
+
+
+class AuthError(MneiaError):
+    kind = "auth"
+    exit_code = 4
+
+
+class NetworkError(MneiaError):
+    kind = "network"
+    exit_code = 5

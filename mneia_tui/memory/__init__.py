@@ -1,0 +1,1 @@
+"""Items, their journal, the trust rules and the store."""

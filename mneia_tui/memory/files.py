@@ -1,0 +1,125 @@
+"""Reading files as people really save them, and replacing them without a half-written moment."""
+
+from __future__ import annotations
+
+import codecs
+import json
+import os
+
+from mneia_tui.errors import BadInputError, MneiaError
+
+TYPE_CHECKING = False  # `typing` is too slow to import on the hook path.
+if TYPE_CHECKING:
+    from typing import Any
+
+MIB = 1024 * 1024
+DEFAULT_LIMIT = 64 * MIB
+
+_MARKS = (
+    (codecs.BOM_UTF32_LE, "utf-32"),
+    (codecs.BOM_UTF32_BE, "utf-32"),
+    (codecs.BOM_UTF16_LE, "utf-16"),
+    (codecs.BOM_UTF16_BE, "utf-16"),
+)
+
+
+def sniff_encoding(head: bytes) -> str:
+    """Name the Unicode encoding of a file from its first bytes."""
+    for mark, encoding in _MARKS:
+        if head.startswith(mark):
+            return encoding
+    # UTF-16 without a mark: mostly-ASCII text has a NUL in every other byte.
+    even, odd = head[0:200:2], head[1:200:2]
+    if odd and odd.count(0) > 0.7 * len(odd) and 0 not in even:
+        return "utf-16-le"
+    if odd and even.count(0) > 0.7 * len(even) and 0 not in odd:
+        return "utf-16-be"
+    return "utf-8"
+
+
+def decode(data: bytes, name: str) -> str:
+    """Decode UTF-8, -16 or -32 to text with no byte order mark and `\\n` line ends."""
+    encoding = sniff_encoding(data)
+    if encoding == "utf-8" and b"\0" in data:
+        raise BadInputError(
+            f"{name} is a binary file, not text.", "Check that it is the file you meant."
+        )
+    try:
+        text = data.decode(encoding)
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        raise BadInputError(
+            f"{name} is not {encoding.upper()} text: line {line} has the byte 0x{data[error.start]:02x}.",
+            "Save it as UTF-8.",
+        ) from error
+    return text.lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+
+
+def unreadable(path: str | os.PathLike[str], error: OSError) -> BadInputError:
+    if isinstance(error, FileNotFoundError):
+        return BadInputError(f"{path} does not exist.", "Check the path.")
+    if isinstance(error, IsADirectoryError):
+        return BadInputError(f"{path} is a folder.", "Name a file inside it.")
+    return BadInputError(
+        f"Cannot read {path}: {error.strerror}.", "Check the path and its permissions."
+    )
+
+
+def read_bytes(path: str | os.PathLike[str], limit: int = DEFAULT_LIMIT) -> bytes:
+    try:
+        with open(path, "rb") as file:
+            too_large = os.fstat(file.fileno()).st_size > limit
+            data = b"" if too_large else file.read(limit + 1)
+    except OSError as error:
+        raise unreadable(path, error) from error
+    if too_large or len(data) > limit:
+        raise BadInputError(
+            f"{path} is larger than the limit of {limit / MIB:g} MiB.",
+            "Split it into smaller files.",
+        )
+    return data
+
+
+def read_text(path: str | os.PathLike[str], limit: int = DEFAULT_LIMIT) -> str:
+    return decode(read_bytes(path, limit), str(path))
+
+
+def parse_json(text: str, name: str) -> Any:
+    try:
+        return json.loads(text)
+    except json.JSONDecodeError as error:
+        raise BadInputError(
+            f"{name} is not valid JSON: {error.msg} at line {error.lineno}, column {error.colno}.",
+            "Correct that line.",
+        ) from error
+    except (RecursionError, ValueError) as error:
+        raise BadInputError(
+            f"{name} is nested too deeply, or holds an oversized number.",
+            "Check that it is the file you meant.",
+        ) from error
+
+
+def write_atomically(path: str | os.PathLike[str], data: bytes, mode: int | None = None) -> None:
+    """Replace a file in one step. A symlink is followed, and the file's mode kept unless given."""
+    target = os.path.realpath(path)
+    folder, name = os.path.split(target)
+    draft = os.path.join(folder, f".{name}.{os.urandom(4).hex()}.tmp")
+    try:
+        os.makedirs(folder, exist_ok=True)
+        if mode is None and os.path.exists(target):
+            mode = os.stat(target).st_mode & 0o7777
+        initial_mode = 0o666 if mode is None else 0o600
+        with open(draft, "xb", opener=lambda p, flags: os.open(p, flags, initial_mode)) as file:
+            file.write(data)
+            file.flush()
+            os.fsync(file.fileno())
+        if mode is not None:
+            os.chmod(draft, mode)
+        os.replace(draft, target)
+    except OSError as error:
+        if os.path.exists(draft):
+            os.unlink(draft)
+        raise MneiaError(
+            f"Cannot write {path}: {error.strerror}.",
+            "The file is as it was. Check its permissions and the free space, then try again.",
+        ) from error

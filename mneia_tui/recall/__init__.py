@@ -1,0 +1,1 @@
+"""From memory to the text that an agent is given."""

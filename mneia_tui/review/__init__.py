@@ -1,0 +1,1 @@
+"""The queue, the cursor and the verdicts, with no user interface."""
