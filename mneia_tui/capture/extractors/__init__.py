@@ -1,0 +1,1 @@
+"""Ways to find what a session settled."""
