@@ -1,0 +1,77 @@
+"""Compare two items by rule, without a model."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import lru_cache
+
+from mneia_tui.capture.comparison._claims import claims_of, phrased
+from mneia_tui.capture.comparison._conflicts import Stance, disagreement, revival
+from mneia_tui.capture.comparison._outcome import Comparison
+from mneia_tui.capture.comparison._restatement import Signature, signature
+from mneia_tui.memory.item import MAX_BODY, Candidate
+
+_UNRELATED = Comparison("unrelated")
+_REPEAT = Comparison("repeat", "the same, said again")
+# Extractors often differ on which of these a statement is.
+_STATEMENTS = frozenset(("decision", "constraint", "fact"))
+# Claims are compared pairwise, so a long body is read for conflicts only this far.
+_MAX_CLAIMS = 12
+
+
+@dataclass(frozen=True, slots=True)
+class _Reading:
+    signature: Signature
+    stances: tuple[Stance, ...]
+
+
+@lru_cache(maxsize=4096)
+def _read(text: str) -> _Reading:
+    words = phrased(text[:MAX_BODY])
+    return _Reading(signature(words), tuple(map(Stance.of, claims_of(words)[:_MAX_CLAIMS])))
+
+
+def compare(new: Candidate, old: Candidate) -> Comparison:
+    """Say whether `new` restates `old`, contradicts it, or neither."""
+    kinds = {new.kind, old.kind}
+    alike = len(kinds) == 1 or kinds <= _STATEMENTS
+    if alike and _same(new.title, old.title):
+        return _compare_bodies(new.body, old.body)
+    if "open_question" in kinds or kinds == {"dead_end"}:
+        return _UNRELATED
+    if "dead_end" in kinds:
+        reason = _revived(*((old, new) if new.kind == "dead_end" else (new, old)))
+    else:
+        reason = _conflict(new.title, old.title)
+    return Comparison("conflict", reason) if reason else _UNRELATED
+
+
+def _same(new: str, old: str) -> bool:
+    ours = _read(new).signature
+    return new == old or (bool(ours) and ours == _read(old).signature)
+
+
+def _compare_bodies(new: str, old: str) -> Comparison:
+    if not new.strip() or not old.strip() or _same(new, old):
+        return _REPEAT
+    if reason := _conflict(new, old):
+        return Comparison("conflict", reason)
+    return _REPEAT if set(_read(new).signature) <= set(_read(old).signature) else _UNRELATED
+
+
+def _conflict(new: str, old: str) -> str | None:
+    for ours in _read(new).stances:
+        for theirs in _read(old).stances:
+            if reason := disagreement(ours, theirs):
+                return reason
+    return None
+
+
+def _revived(choice: Candidate, dead_end: Candidate) -> str | None:
+    attempts = _read(dead_end.title).stances
+    if choice.kind not in ("decision", "constraint") or not attempts:
+        return None
+    for stance in _read(choice.title).stances:
+        if reason := revival(stance, attempts[0].topic):
+            return reason
+    return None
