@@ -1,0 +1,1 @@
+"""Readers that turn each client's session file into turns."""

@@ -1,0 +1,232 @@
+"""Claude Code: a tree of records, of which the branch that ends at the newest prompt is live."""
+
+from __future__ import annotations
+
+import re
+from bisect import bisect_right
+from pathlib import Path
+
+from mneia_tui.capture.transcripts import prose, tools
+from mneia_tui.capture.transcripts.claude_queue import PromptQueue
+from mneia_tui.capture.transcripts.log import START, HistoryNeededError, Log, Mark
+from mneia_tui.capture.transcripts.values import (
+    Record,
+    digest,
+    joined,
+    mapping,
+    mappings,
+    stamp,
+    string,
+    texts,
+)
+
+_BOOKKEEPING = (
+    "api-request api-request-blob api-request-route api-request-shape atis-latch agent-name "
+    "ai-title custom-title file-history-snapshot last-prompt mode permission-mode pr-link "
+    "summary tools-used"
+).split()  # fmt: skip
+_is_bookkeeping = re.compile(rf'\{{"type": ?"(?:{"|".join(_BOOKKEEPING)})"'.encode()).match
+# Only plain values may come first, so what matches is the record's own field, not a nested one.
+_skimmable = re.compile(
+    rb'\{(?:"\w++": ?(?:"[^"]*+"|\w++), ?)*?'
+    rb'(?:"type": ?"(?:(progress)|system)"|"attachment": ?\{"type": ?"(?!queued_command)\w'
+    rb'|"message": ?\{"role": ?"user", ?"content": ?\[\{'
+    rb'(?:"type": ?"tool_result", ?)?"tool_use_id": ?"([\w-]++)")'
+).match
+_uuid_at = re.compile(rb'"uuid": ?"([^"]*)"').match
+_ANSWER = re.compile(r'"([^"]+)"="([^"]*)"')
+_REFUSAL = "The user doesn't want to proceed with this tool use."
+_FEEDBACK = "the user said:"
+_DIALOG = "AskUserQuestion"
+
+
+class ClaudeCodeLog(Log):
+    client = "claude-code"
+
+    def __init__(self, path: Path, start: Mark = START, read_before: int = 0) -> None:
+        super().__init__(path, start, read_before)
+        # Each prompt opens a stretch of lines, which continues the stretch that holds its parent.
+        self._stretch_lines = [0]
+        self._stretch_parents = [0]
+        self._stretch_of: dict[bytes, int] = {}
+        # By call id: the key of its turn, and what it is about.
+        self._calls: dict[str, tuple[str, str]] = {}
+        self._queue = PromptQueue()
+        self._branch: object = None
+
+    @staticmethod
+    def recognises(record: Record) -> bool:
+        kind = record.get("type")
+        if kind in ("user", "assistant") and isinstance(record.get("message"), dict):
+            return True
+        if kind in _BOOKKEEPING or kind == "queue-operation":
+            return any(name in record for name in ("sessionId", "leafUuid", "messageId"))
+        return "parentUuid" in record and "uuid" in record
+
+    def skims(self, line: bytes) -> bool:
+        match = _skimmable(line)
+        if match is None:
+            return _is_bookkeeping(line) is not None
+        if not self.state or (match[2] and not self._skims_result(match[2].decode(), line)):
+            return False
+        stretch = len(self._stretch_lines) - 1
+        if uuid := _uuid_at(line, line.rfind(b'"uuid"')):
+            self._stretch_of.setdefault(uuid[1], stretch)
+        # Progress wraps a subagent's record, so its own id may be the first of several.
+        if match[1] and (uuid := _uuid_at(line, line.find(b'"uuid"'))):
+            self._stretch_of.setdefault(uuid[1], stretch)
+        return True
+
+    def _skims_result(self, call_id: str, line: bytes) -> bool:
+        """Most of a transcript is the output of calls that went well, which is never kept."""
+        call = self._calls.get(call_id)
+        if call is None or call[1] == _DIALOG:
+            return False
+        flag = line.rfind(b'"is_error"')
+        if flag > 0 and b"false" not in line[flag : flag + 17]:
+            return False
+        if len(self._calls) > 1 and line.count(b'"tool_use_id"') > 1:
+            return False
+        self.add_tool(*self._calls.pop(call_id))
+        return True
+
+    def feed(self, record: Record) -> None:
+        kind, uuid = record.get("type"), string(record.get("uuid"))
+        if kind == "queue-operation":
+            self._queue.apply(record, self.mark)
+            return
+        if uuid.encode() in self._stretch_of:
+            return
+        self._note_provenance(record)
+        self.mark = self._queue.opened_at or self.mark
+        key = uuid or self.place()
+        if kind == "assistant":
+            self._assistant(key, record)
+        elif kind == "user":
+            self._user(key, record)
+        elif kind == "attachment":
+            self._attachment(key, mapping(record.get("attachment")))
+        if uuid:
+            self._stretch_of[uuid.encode()] = len(self._stretch_lines) - 1
+
+    def finish(self) -> None:
+        live, stretch = {0}, len(self._stretch_lines) - 1
+        while stretch:
+            live.add(stretch)
+            stretch = self._stretch_parents[stretch]
+        if len(live) < len(self._stretch_lines):
+            self.abandon(lambda line: bisect_right(self._stretch_lines, line) - 1 not in live)
+
+    def _note_provenance(self, record: Record) -> None:
+        self.at = stamp(record.get("timestamp"))
+        if (branch := record.get("gitBranch")) != self._branch:
+            self._branch = branch
+            self.branch = None if branch == "HEAD" else string(branch) or None
+        session = record.get("sessionId")
+        if session != self.state.get("session") and (session := string(session)):
+            self.remember(session=session)
+        if "cwd" not in self.state and (cwd := string(record.get("cwd"))):
+            self.remember(cwd=cwd)
+
+    def _assistant(self, key: str, record: Record) -> None:
+        if self._queue.opened_at:
+            self._add_absorbed()
+        message = mapping(record.get("message"))
+        if record.get("isApiErrorMessage") or message.get("model") == "<synthetic>":
+            return
+        content = message.get("content")
+        blocks = [{"type": "text", "text": content}] if isinstance(content, str) else content
+        for index, block in enumerate(mappings(blocks)):
+            block_key, kind = f"{key}:{index}", block.get("type")
+            if kind == "text":
+                self.add(block_key, "assistant", "message", prose.spoken(string(block.get("text"))))
+            elif kind == "tool_use":
+                name, given = block.get("name"), block.get("input")
+                self._calls[string(block.get("id"))] = (block_key, tools.describe(name, given))
+                if name == "ExitPlanMode":
+                    plan = string(mapping(given).get("plan"))
+                    self.add(f"{block_key}:plan", "assistant", "plan", plan)
+
+    def _user(self, key: str, record: Record) -> None:
+        content = mapping(record.get("message")).get("content")
+        if results := [block for block in mappings(content) if block.get("type") == "tool_result"]:
+            for index, block in enumerate(results):
+                self._result(f"{key}:{index}", block, mapping(record.get("toolUseResult")))
+        elif record.get("isCompactSummary"):
+            self.add(key, "assistant", "summary", prose.spoken(joined(content)))
+        elif not record.get("isSidechain"):
+            self._open_stretch(record)
+            if _is_human(record) and record.get("promptSource") != "system":
+                self._queue.prompted()
+                for index, text in enumerate(texts(content)):
+                    self.add_typed(f"{key}:{index}", _without_command(text))
+
+    def _open_stretch(self, record: Record) -> None:
+        newest = len(self._stretch_lines) - 1
+        parent_id = string(record.get("parentUuid"))
+        parent = self._stretch_of.get(parent_id.encode())
+        # Many things lack a parent; only a prompt that is counted as the first starts afresh.
+        afresh = not parent_id and mapping(record.get("turnPosition")).get("promptIndex") == 1
+        if parent is None and (parent_id or afresh):
+            if self.partial and self.offset >= self.read_before:
+                raise HistoryNeededError
+            parent = 0 if afresh else None
+        self._stretch_lines.append(self.line)
+        self._stretch_parents.append(newest if parent is None else parent)
+
+    def _result(self, key: str, block: Record, details: Record) -> None:
+        call_key, about = self._calls.pop(string(block.get("tool_use_id")), ("", ""))
+        output = joined(block.get("content"))
+        if block.get("is_error") and output.startswith(_REFUSAL):
+            for index, (form, text) in enumerate(prose.typed(output.partition(_FEEDBACK)[2])):
+                self.add(
+                    f"{key}:{index}", "user", "paste" if form == "paste" else "refusal", text, about
+                )
+        elif block.get("is_error"):
+            self.add_tool(call_key or key, about, output)
+        elif about == _DIALOG or (not about and "questions" in details):
+            self._answers(key, details, output)
+        elif call_key:
+            self.add_tool(call_key, about)
+
+    def _answers(self, key: str, details: Record, output: str) -> None:
+        asked = {
+            string(entry.get("question")): entry for entry in mappings(details.get("questions"))
+        }
+        answers = mapping(details.get("answers")) or dict(_ANSWER.findall(output))
+        for index, (question, answer) in enumerate(answers.items()):
+            notes = mapping(mapping(details.get("annotations")).get(question)).get("notes")
+            text = "\n".join(dict.fromkeys(texts(answer) + texts(notes)))
+            about = tools.dialog(asked.get(question, {"question": question}))
+            self.add(f"{key}:{index}", "user", "answer", text, about)
+
+    def _attachment(self, key: str, attachment: Record) -> None:
+        if attachment.get("type") == "queued_command":
+            text = joined(attachment.get("prompt"))
+            self._queue.recorded(text)
+            if _is_human(attachment) and attachment.get("commandMode", "prompt") == "prompt":
+                self.add_typed(key, text)
+
+    def _add_absorbed(self) -> None:
+        answered_at = self.at
+        for self.at, text in self._queue.take_absorbed():
+            self.add_typed(digest(self.at or "", text), text)
+        self.at = answered_at
+
+
+def _is_human(record: Record) -> bool:
+    return (
+        not record.get("isMeta") and mapping(record.get("origin")).get("kind", "human") == "human"
+    )
+
+
+def _without_command(text: str) -> str:
+    """Of a slash command, only the arguments of a custom one are the person's prose."""
+    opening = text[:200].lstrip()
+    if opening.startswith("<command-message>"):
+        return prose.between(text, "<command-args>", "</command-args>") or ""
+    if opening.startswith("<command-name>"):
+        arguments = prose.between(text, "<command-args>", "</command-args>") or ""
+        # Built-in commands take a word or two: a model's name, a setting.
+        return arguments if len(arguments.split()) > 2 else ""
+    return text

@@ -1,0 +1,106 @@
+"""What the readers of line-by-line formats share: the loop, and the list of live turns."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import IO, ClassVar
+
+from mneia_tui.capture.transcripts import prose, source, tools
+from mneia_tui.capture.transcripts.turn import Form, Role, Turn
+from mneia_tui.capture.transcripts.values import Record, digest, parse
+
+# A place from which a fresh reader can start: byte offset, line number, and the state there.
+Mark = tuple[int, int, dict[str, str]]
+START: Mark = (0, 1, {})
+
+
+class HistoryNeededError(Exception):
+    """A rewind reaches back before the place where this reading began."""
+
+
+class Log:
+    """One pass over a transcript. A client's reader says what each record means."""
+
+    client: ClassVar[str]
+
+    def __init__(self, path: Path, start: Mark = START, read_before: int = 0) -> None:
+        self.path = path
+        self.start = start
+        self.partial = start[0] > 0
+        self.read_before = read_before
+        self.offset, self.line, self.state = start
+        self.end = self.offset
+        # Where to restart so as to meet the current record again.
+        self.mark = start
+        self.turns: dict[str, Turn] = {}
+        self.marks: dict[str, Mark] = {}
+        self.abandoned: set[str] = set()
+        # The provenance of the turns that are added next.
+        self.at: str | None = None
+        self.branch: str | None = None
+        self.commit: str | None = None
+
+    @staticmethod
+    def recognises(record: Record) -> bool:
+        raise NotImplementedError
+
+    def feed(self, record: Record) -> None:
+        raise NotImplementedError
+
+    def skims(self, line: bytes) -> bool:
+        """Deal with a line without parsing it, where its first bytes say enough."""
+        return False
+
+    def finish(self) -> None:
+        """Settle what only the end of the file decides."""
+
+    def run(self, file: IO[bytes]) -> None:
+        skims, feed = self.skims, self.feed
+        for line, self.end in source.lines(file, self.offset):
+            if not skims(line) and (record := parse(line)) is not None:
+                self.mark = (self.offset, self.line, self.state)
+                feed(record)
+            if line[-1] == 10:
+                self.offset = self.end
+                self.line += 1
+        self.finish()
+
+    def remember(self, **facts: str) -> None:
+        """Keep facts for a later start. They are stored unmasked, so never a turn's text."""
+        self.state = self.state | facts
+
+    def place(self) -> str:
+        """A name for a record that lacks the id it should have."""
+        return digest(self.state.get("session") or self.path.name, str(self.line), self.at or "")
+
+    def add(self, key: str, role: Role, form: Form, text: str, about: str = "") -> None:
+        if text:
+            self.keep(
+                Turn(key, role, form, text, self.line, self.at, self.branch, self.commit, about)
+            )
+
+    def add_typed(self, key: str, text: str) -> None:
+        for index, (form, piece) in enumerate(prose.typed(text)):
+            self.add(f"{key}#{index}" if index else key, prose.author(form), form, piece)
+
+    def add_tool(self, key: str, about: str, failure: str | None = None) -> None:
+        text = tools.excerpt(failure) if failure else ""
+        where = (self.line, self.at, self.branch, self.commit)
+        self.keep(Turn(key, "tool", "tool", text, *where, about, failure is not None))
+
+    def keep(self, turn: Turn) -> None:
+        """Add a turn, or replace the one with its key where it stands."""
+        self.turns[turn.key] = turn
+        self.marks.setdefault(turn.key, self.mark)
+
+    def abandon(self, doomed: Callable[[int], bool]) -> None:
+        """Drop the turns whose line numbers a rewind left behind."""
+        for key in [key for key, turn in self.turns.items() if doomed(turn.line or 0)]:
+            del self.turns[key], self.marks[key]
+            self.abandoned.add(key)
+
+    def abandon_from(self, line: int) -> None:
+        while self.turns and self.marks[key := next(reversed(self.turns))][1] >= line:
+            del self.turns[key], self.marks[key]
+            self.abandoned.add(key)

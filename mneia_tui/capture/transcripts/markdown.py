@@ -1,0 +1,116 @@
+"""Chats exported as Markdown or plain text: speakers' headers with their messages between."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass
+
+from mneia_tui.capture.transcripts import prose
+from mneia_tui.capture.transcripts.turn import Reading, Role, Turn
+from mneia_tui.capture.transcripts.values import digest
+from mneia_tui.memory import clock
+
+_SPEAKER = (
+    r"(?:(?P<user>user|human|you|me|prompt)"
+    r"|assistant|agent|ai|claude(?: code)?|cursor|codex|gemini|chatgpt|(?:github )?copilot|response)"
+    r"(?: said)?(?: \((?P<note>[^()]{0,100})\))?"
+)
+_STYLES = [
+    re.compile(style, re.IGNORECASE)
+    for style in (
+        rf"_\*\*(?:{_SPEAKER})?\*\*_\s*$",
+        rf"#{{1,6}} [^\w\n]{{0,8}}{_SPEAKER}[*:]{{0,3}}\s*$",
+        rf"\*\*{_SPEAKER}\*\*\s*$",
+        rf"\*\*{_SPEAKER}(?::\*\*|\*\*:)",
+        rf"{_SPEAKER}:(?=\s|$)",
+    )
+]
+_FENCE = re.compile(r" {0,3}(`{3,}+|~{3,}+)([^`]*+)$")
+_TIME = re.compile(r"\d{4}-\d\d-\d\d[ T]\d\d:\d\d(?::\d\d)?(?:Z|[+-]\d\d:?\d\d)")
+_EXPORTED_FROM = re.compile(r"\b(?:from (Cursor|Claude Code|Codex|Gemini)\b|(\S{4,12}) Session )")
+_CLIENTS = ("claude-code", "codex", "gemini", "cursor")
+_RULE = "---"
+
+
+@dataclass(slots=True)
+class _Header:
+    index: int
+    role: Role
+    match: re.Match[str]
+
+
+def read(text: str) -> Reading | None:
+    """The conversation in an export, or None if the text is not one."""
+    lines = text.split("\n")
+    headers = _headers(lines)
+    if not headers:
+        return None
+    reading = Reading(_client("\n".join(lines[: headers[0].index])), None, None, {})
+    ends = [header.index for header in headers[1:]] + [len(lines)]
+    key = ""
+    for header, end in zip(headers, ends, strict=True):
+        body = "\n".join(
+            [lines[header.index][header.match.end() :], *lines[header.index + 1 : end]]
+        )
+        body = body.strip().removesuffix(f"\n{_RULE}").rstrip()
+        # With no ids to go by, a turn is named by its words and by all that came before.
+        key = digest(key, header.role, body)
+        reading.turns += _turns(key, header, "" if body == _RULE else body)
+    return reading
+
+
+def _turns(key: str, header: _Header, body: str) -> list[Turn]:
+    time = _TIME.search(header.match["note"] or "")
+    line, at = header.index + 1, clock.normalise(time[0]) if time else None
+    if header.role == "assistant":
+        text = prose.spoken(body)
+        return [Turn(key, "assistant", "message", text, line, at)] if text else []
+    return [
+        Turn(f"{key}#{index}", prose.author(form), form, text, line, at)
+        for index, (form, text) in enumerate(prose.typed(body))
+    ]
+
+
+def _headers(lines: list[str]) -> list[_Header]:
+    """An export keeps to one style of header; lines in any other style are part of a message."""
+    found: list[list[_Header]] = [[] for _ in _STYLES]
+    for index, line in enumerate(lines):
+        for style, headers in zip(_STYLES, found, strict=True) if line else ():
+            if match := style.match(line):
+                headers.append(_Header(index, "user" if match["user"] else "assistant", match))
+                break
+    styles = [kept for headers in found if headers and (kept := _outside_code(lines, headers))]
+    chats = [headers for headers in styles if len({header.role for header in headers}) == 2]
+    # One speaker alone makes a chat only if nothing precedes them.
+    alone = [
+        headers
+        for headers in styles
+        if headers[0].role == "user" and not "".join(lines[: headers[0].index]).strip()
+    ]
+    return min(chats or alone, key=lambda headers: headers[0].index, default=[])
+
+
+def _outside_code(lines: list[str], headers: list[_Header]) -> list[_Header]:
+    """Drop the headers inside a fence. Fences nest, and one that is never closed hides nothing."""
+    by_index = {header.index: header for header in headers}
+    kept: list[_Header] = []
+    fences: list[tuple[str, int]] = []
+    previous = ""
+    for index, line in enumerate(lines):
+        if header := by_index.get(index):
+            kept.append(header)
+            if previous == _RULE:
+                fences.clear()
+        elif fence := _FENCE.match(line):
+            if fences and fence[1].startswith(fences[-1][0]) and not fence[2].strip():
+                del kept[fences.pop()[1] :]
+            elif not fences or fence[1] == fences[-1][0]:
+                fences.append((fence[1], len(kept)))
+        previous = line.strip() or previous
+    return kept
+
+
+def _client(preamble: str) -> str | None:
+    match = _EXPORTED_FROM.search(preamble[:2000])
+    name = (match[1] or match[2]).lower().replace(" ", "-") if match else None
+    return name if name in _CLIENTS else None

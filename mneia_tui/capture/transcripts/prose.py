@@ -1,0 +1,105 @@
+"""Telling what a person typed from what a client, a hook or mneia wrapped around it."""
+
+from __future__ import annotations
+
+import re
+
+from mneia_tui.capture.transcripts.turn import Form, Role
+
+_INJECTED_TAGS = """
+    mneia-brief hook_context hook_prompt session_context state_snapshot persisted-output
+    system-reminder system_reminder system-instruction system_instruction system_notification
+    user-prompt-submit-hook session-start-hook task-notification teammate-message
+    local-command-caveat local-command-stdout local-command-stderr
+    bash-input bash-stdout bash-stderr ide_opened_file ide_selection ide_diagnostics
+    environment_context user_instructions INSTRUCTIONS turn_aborted user_shell_command user_action
+    skill subagent_notification manually_attached_skills cursor_commands attached_files
+    additional_data user_info subagent_delegation_context
+"""
+# Text that opens like this was written by a client, though it is filed under the person's name.
+_INJECTED_OPENINGS = (
+    "[Request interrupted by user",
+    "Caveat: The messages below were generated",
+    "Base directory for this skill:",
+    "Stop hook feedback:",
+    "# AGENTS.md instructions",
+    "<task-notification>",
+    "I ran the following shell command:",
+    "System: Please continue.",
+    "The user wants to clarify these questions.",
+    "Implement the plan as specified, it is attached",
+)
+_PLAN_OPENINGS = ("Implement the following plan:", "PLEASE IMPLEMENT THIS PLAN:")
+_SUMMARY_OPENING = "This session is being continued from a previous conversation"
+_PASTE_TAG = "pasted_content"
+
+
+def _opening(names: list[str]) -> re.Pattern[str]:
+    return re.compile(rf"(?:<|&lt;)({'|'.join(names)})(?:\s[^<>\n]{{0,500}}?)?(?:>|&gt;)")
+
+
+_AROUND_USER = _opening([*_INJECTED_TAGS.split(), _PASTE_TAG])
+_AROUND_ASSISTANT = _opening(["mneia-brief", "think", "thinking"])
+
+
+def typed(text: str) -> list[tuple[Form, str]]:
+    """Split a message filed as the user's into its pieces, leaving out what was injected."""
+    if text.lstrip().startswith(_INJECTED_OPENINGS):
+        return []
+    pieces: list[tuple[Form, str]] = []
+    for tag, piece in _split(text, _AROUND_USER):
+        if tag == _PASTE_TAG:
+            pieces += [("paste", kept) for kept in [spoken(piece)] if kept]
+        elif tag is None and not piece.startswith(_INJECTED_OPENINGS):
+            pieces.append((_form(piece), piece))
+    return pieces
+
+
+def spoken(text: str) -> str:
+    """The assistant's words, without its thinking and without any brief that it echoed."""
+    return "\n\n".join([piece for tag, piece in _split(text, _AROUND_ASSISTANT) if tag is None])
+
+
+def author(form: Form) -> Role:
+    """Whose words a piece of a user message is."""
+    return "assistant" if form in ("plan", "summary") else "user"
+
+
+def between(text: str, opening: str, closing: str) -> str | None:
+    """What lies between the first `opening` and the last `closing`."""
+    _, found, rest = text.partition(opening)
+    if not found:
+        return None
+    inside, closed, _ = rest.rpartition(closing)
+    return inside if closed else rest
+
+
+def _form(text: str) -> Form:
+    if text.startswith(_PLAN_OPENINGS):
+        return "plan"
+    return "summary" if text.startswith(_SUMMARY_OPENING) else "message"
+
+
+def _split(text: str, opening: re.Pattern[str]) -> list[tuple[str | None, str]]:
+    """Cut text into framed pieces, each with its tag, and the bare pieces between them."""
+    if "<" not in text and "&lt;" not in text:
+        return [(None, bare)] if (bare := text.strip()) else []
+    pieces: list[tuple[str | None, str]] = []
+    never_closed: set[str] = set()
+    done = cursor = 0
+    while match := opening.search(text, cursor):
+        tag, cursor = match[1], match.end()
+        closing = None
+        if tag not in never_closed:
+            closing = re.compile(rf"(?:<|&lt;)/{tag}(?: id=\S{{1,80}}?)?(?:>|&gt;)").search(
+                text, cursor
+            )
+        # An unclosed frame that opens a line was cut off; within a line, it is being talked about.
+        if not closing and match.start() > done and text[match.start() - 1] != "\n":
+            never_closed.add(tag)
+            continue
+        pieces.append((None, text[done : match.start()]))
+        pieces.append((tag, text[cursor : closing.start() if closing else None]))
+        done = cursor = closing.end() if closing else len(text)
+    pieces.append((None, text[done:]))
+    return [(tag, kept) for tag, piece in pieces if (kept := piece.strip())]

@@ -1,0 +1,168 @@
+"""Reading any transcript: detect its format, go on from a position, and give the next one."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from itertools import islice
+from pathlib import Path
+from typing import IO
+
+from mneia_tui.capture.transcripts import markdown, source
+from mneia_tui.capture.transcripts.claude_code import ClaudeCodeLog
+from mneia_tui.capture.transcripts.codex import CodexLog
+from mneia_tui.capture.transcripts.cursor import CursorLog
+from mneia_tui.capture.transcripts.gemini import GeminiLog
+from mneia_tui.capture.transcripts.log import HistoryNeededError, Log, Mark
+from mneia_tui.capture.transcripts.turn import Position, Reading, Turn
+from mneia_tui.capture.transcripts.values import Record, mapping, parse, texts
+from mneia_tui.errors import BadInputError
+from mneia_tui.memory import files
+
+_LOGS: tuple[type[Log], ...] = (ClaudeCodeLog, CodexLog, GeminiLog, CursorLog)
+_HEAD_BYTES = 4096
+# How far before a position a reading may begin, to take in the prompt that it answers.
+_CONTEXT_BYTES = files.MIB
+# How far back a rewind is noticed in a file that is rewritten instead of appended to.
+_RECENT_TURNS = 100
+_FIX = "Name a Claude Code, Codex, Gemini CLI or Cursor session file, or a Markdown chat export."
+
+
+def read_transcript(path: Path, position: Position | None = None) -> Reading:
+    """Read the live turns of a transcript, or those from a little before `position` on."""
+    with source.opened(path) as file:
+        head = file.read(_HEAD_BYTES).decode(errors="replace").lstrip("\ufeff \t\r\n")
+        if not head and not file.read(1):
+            raise BadInputError(f"{path} is empty.", _FIX)
+        if "\0" in head[:200]:
+            raise BadInputError(f"{path} is a binary file, not a transcript.", _FIX)
+        # A Markdown export may well quote a line of some client's transcript.
+        kind = _detect(file)
+        if kind and head.startswith("{"):
+            return _read_log(kind, path, file, position or {})
+        reading = _read_document(path, head, sure=kind is None)
+        if reading is None and kind:
+            return _read_log(kind, path, file, position or {})
+    if reading is None:
+        raise BadInputError(f"{path} is not a transcript in a format that mneia knows.", _FIX)
+    return _since(reading, position or {})
+
+
+def _detect(file: IO[bytes]) -> type[Log] | None:
+    for line, _ in islice(source.lines(file, 0), source.HEAD_LINES):
+        # An indented object is part of a document, not a record.
+        if not line.startswith((b"  ", b"\t")) and (record := parse(line)):
+            for kind in _LOGS:
+                if kind.recognises(record):
+                    return kind
+    return None
+
+
+def _read_log(kind: type[Log], path: Path, file: IO[bytes], position: Position) -> Reading:
+    restart = _restart(kind, file, position)
+    log = kind(path, restart, position["end"]) if restart else kind(path)
+    try:
+        log.run(file)
+        turns = list(log.turns.values())
+    except HistoryNeededError:
+        log = kind(path, read_before=position["end"])
+        log.run(file)
+        turns = list(log.turns.values())
+        known = sum(log.marks[turn.key][0] < position["end"] for turn in turns)
+        turns = turns[_last_prompt(turns[:known]) :]
+    offset, line, state = _next_restart(log, turns)
+    following: Position = {
+        "client": kind.client,
+        "offset": offset,
+        "line": line,
+        "state": state,
+        "end": log.end,
+        "seal": source.seal(file, offset, log.end),
+    }
+    if kind is CursorLog:
+        following["recent"] = _follow_rewrite(log, texts(position.get("recent")))
+    session, cwd = log.state.get("session") or None, log.state.get("cwd") or None
+    return Reading(kind.client, session, cwd, following, turns, log.abandoned - log.turns.keys())
+
+
+def _restart(kind: type[Log], file: IO[bytes], position: Position) -> Mark | None:
+    """Where the position says to begin, if the file is still the one that it describes."""
+    offset, line, end = (position.get(name) for name in ("offset", "line", "end"))
+    state = mapping(position.get("state"))
+    if not (isinstance(offset, int) and isinstance(line, int) and isinstance(end, int)):
+        return None
+    if position.get("client") != kind.client or not 0 <= offset <= end <= file.seek(0, 2):
+        return None
+    intact = all(isinstance(value, str) for value in state.values())
+    return (
+        (offset, line, state)
+        if intact and source.seal(file, offset, end) == position.get("seal")
+        else None
+    )
+
+
+def _next_restart(log: Log, turns: Sequence[Turn]) -> Mark:
+    """The last prompt, or after a very long turn, the last thing that the assistant wrote."""
+    last_prose: Mark | None = None
+    for turn in reversed(turns):
+        mark = log.marks[turn.key]
+        if last_prose and log.end - mark[0] > _CONTEXT_BYTES:
+            return last_prose
+        if _is_prompt(turn):
+            return mark
+        if turn.role == "assistant":
+            last_prose = last_prose or mark
+    if turns:
+        return log.marks[turns[0].key]
+    return log.start
+
+
+def _follow_rewrite(log: Log, recent: list[str]) -> list[str]:
+    """Abandon the turns that a rewrite took off the end; return the keys to check next time."""
+    keys = [key for key, turn in log.turns.items() if turn.role != "tool"]
+    if log.partial:
+        return list(dict.fromkeys(recent + keys))[-_RECENT_TURNS:]
+    # With nothing in common, the file was replaced or summarised rather than rewound.
+    if any(key in log.turns for key in recent):
+        log.abandoned.update(recent)
+    return keys[-_RECENT_TURNS:]
+
+
+def _read_document(path: Path, head: str, *, sure: bool) -> Reading | None:
+    """Read a format that is one whole text. Unless `sure` of that, a failure is only a None."""
+    try:
+        text = files.read_text(path)
+    except BadInputError:
+        if sure:
+            raise
+        return None
+    if not head.startswith("{"):
+        return markdown.read(text)
+    if '"sessionId"' not in head and parse(text) is None:
+        return None
+    document = mapping(files.parse_json(text, str(path)))
+    return _read_gemini_document(path, document) if GeminiLog.recognises(document) else None
+
+
+def _read_gemini_document(path: Path, document: Record) -> Reading:
+    log = GeminiLog(path)
+    log.feed(document)
+    for turn in log.turns.values():
+        turn.line = None
+    return Reading(log.client, log.state.get("session") or None, None, {}, list(log.turns.values()))
+
+
+def _since(reading: Reading, position: Position) -> Reading:
+    """Cut a whole document's turns down to those from the last prompt before the position."""
+    keys = [turn.key for turn in reading.turns]
+    reading.position = {"last": keys[-1] if keys else None}
+    if (last := position.get("last")) in keys:
+        reading.turns = reading.turns[_last_prompt(reading.turns[: keys.index(last) + 1]) :]
+    return reading
+
+
+def _last_prompt(turns: Sequence[Turn]) -> int:
+    return next((i for i in reversed(range(len(turns))) if _is_prompt(turns[i])), 0)
+
+
+def _is_prompt(turn: Turn) -> bool:
+    return turn.role == "user" and turn.form == "message"

@@ -1,0 +1,83 @@
+"""A transcript's bytes as UTF-8 lines, however it was saved."""
+
+from __future__ import annotations
+
+import codecs
+import hashlib
+import stat
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from itertools import islice
+from pathlib import Path
+from typing import IO
+
+from mneia_tui.capture.transcripts.values import Record, parse
+from mneia_tui.errors import BadInputError
+from mneia_tui.memory import files
+
+LINE_LIMIT = 32 * files.MIB
+HEAD_LINES = 200
+_BUFFER = 256 * 1024
+_GLANCE = 16 * 1024
+_SEAL_SPAN = 2048
+
+
+@contextmanager
+def opened(path: Path, buffer: int = _BUFFER) -> Iterator[IO[bytes]]:
+    """Open a transcript. Offsets count UTF-8 bytes, also in a file saved as UTF-16."""
+    try:
+        mode = path.stat().st_mode
+        if not (stat.S_ISREG(mode) or stat.S_ISDIR(mode)):
+            raise BadInputError(f"{path} is not a regular file.", "Save the transcript to a file.")
+        with path.open("rb", buffering=buffer) as file:
+            encoding = files.sniff_encoding(file.read(200))
+            file.seek(0)
+            if encoding == "utf-8":
+                yield file
+                return
+            decoder = codecs.getincrementaldecoder(encoding)("replace")
+            with tempfile.TemporaryFile() as copy:
+                while chunk := file.read(_BUFFER):
+                    copy.write(decoder.decode(chunk).encode())
+                copy.seek(0)
+                yield copy
+    except OSError as error:
+        raise files.unreadable(path, error) from error
+
+
+def lines(file: IO[bytes], offset: int) -> Iterator[tuple[bytes, int]]:
+    """Each line with the offset of its end. One past the limit is blank; a torn one is left."""
+    file.seek(offset)
+    readline = file.readline
+    while line := readline(LINE_LIMIT):
+        offset += len(line)
+        if line[-1] == 10:
+            yield line, offset
+        elif len(line) < LINE_LIMIT:
+            if parse(line) is not None:
+                yield line, offset
+            return
+        else:
+            while not line.endswith(b"\n"):
+                if not (line := readline(_BUFFER)):
+                    return
+                offset += len(line)
+            yield b"\n", offset
+
+
+def seal(file: IO[bytes], restart: int, end: int) -> str:
+    """A digest of the bytes at both ends of what was read, which a rewrite would disturb."""
+    sealed = hashlib.blake2b(digest_size=12)
+    for start in (0, restart, max(0, end - _SEAL_SPAN)):
+        file.seek(start)
+        sealed.update(file.read(min(_SEAL_SPAN, end - start)))
+    return sealed.hexdigest()
+
+
+def first_records(path: Path) -> Iterator[Record]:
+    """The records at the top of a file; none if it cannot be read."""
+    with suppress(BadInputError), opened(path, buffer=_GLANCE) as file:
+        for line, _ in islice(lines(file, 0), HEAD_LINES):
+            if (record := parse(line)) is not None:
+                yield record
