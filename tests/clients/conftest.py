@@ -1,0 +1,3 @@
+from tests.clients.rig.fixtures import sandbox
+
+__all__ = ["sandbox"]

@@ -1,0 +1,15 @@
+#!/bin/sh
+# Install the real clients from npm into a folder of their own:
+#     tests/clients/install.sh DIR && MNEIA_TEST_CLIENTS=DIR pytest -m clients
+set -eu
+[ $# -eq 1 ] || { echo "usage: $0 DIR" >&2; exit 2; }
+mkdir -p "$1/bin"
+cd "$1"
+
+npm install --prefix . --ignore-scripts --no-audit --no-fund \
+    @anthropic-ai/claude-code@2.1.358 @openai/codex@0.177.3 @google/gemini-cli@0.72.0
+
+ln -sf "$(command -v node)" bin/node
+ln -sf ../node_modules/.bin/codex ../node_modules/.bin/gemini bin/
+# Without its install script, Claude Code's own launcher is only a placeholder.
+ln -sf "../node_modules/@anthropic-ai/claude-code-$(node -p 'process.platform + "-" + process.arch')/claude" bin/claude

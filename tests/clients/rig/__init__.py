@@ -1,0 +1,20 @@
+"""The real Claude Code, Codex and Gemini CLI, cut off from the network, with a scripted model.
+
+    @pytest.mark.clients
+    @pytest.mark.parametrize("client", CLIENTS)
+    def test_it(sandbox, client):
+        sandbox.set_up(client)
+        sandbox.model.on("list the files", shell("ls"), say("There is one."))
+        sandbox.ask(client, "Please list the files.")
+        assert sandbox.model.heard("README.md")
+
+A test folder gets the `sandbox` fixture by importing it from `tests.clients.rig.fixtures` in its
+conftest.py. MNEIA_TEST_CLIENTS names the folder that tests/clients/install.sh filled.
+"""
+
+from tests.clients.rig.clients import CLIENTS
+from tests.clients.rig.model import ScriptedModel
+from tests.clients.rig.sandbox import Sandbox
+from tests.clients.rig.steps import fail, mcp, say, shell, structured
+
+__all__ = ["CLIENTS", "Sandbox", "ScriptedModel", "fail", "mcp", "say", "shell", "structured"]

@@ -1,0 +1,87 @@
+"""Each client's home as if its user had logged in, trusted the project and turned updates off."""
+
+import json
+
+_DUMMY_KEY = "dummy-key-for-the-scripted-model"
+
+
+def _write(path, content):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(content if isinstance(content, str) else json.dumps(content, indent=2))
+
+
+class ClaudeCode:
+    prompt = ("claude", "--permission-mode", "manual", "--allowedTools", "Bash,mcp__mneia", "-p")
+    transcripts = ".claude/projects/*/*.jsonl"
+
+    @staticmethod
+    def set_up(home, repo, url):
+        state = {
+            "hasCompletedOnboarding": True,
+            "theme": "dark",
+            "customApiKeyResponses": {"approved": [_DUMMY_KEY[-20:]], "rejected": []},
+            "projects": {str(repo): {"hasTrustDialogAccepted": True}},
+        }
+        _write(home / ".claude.json", state)
+        (home / ".claude").mkdir(exist_ok=True)
+        return {
+            "ANTHROPIC_BASE_URL": url,
+            "ANTHROPIC_API_KEY": _DUMMY_KEY,
+            "DISABLE_TELEMETRY": "1",
+            "DISABLE_AUTOUPDATER": "1",
+            "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
+        }
+
+
+class Codex:
+    # The only hooks in the sandbox are the test's own, and nobody is there to approve them.
+    prompt = ("codex", "exec", "--dangerously-bypass-hook-trust")
+    transcripts = ".codex/sessions/**/*.jsonl"
+
+    @staticmethod
+    def set_up(home, repo, url):
+        config = f"""\
+model_provider = "scripted"
+check_for_update_on_startup = false
+sandbox_mode = "danger-full-access"
+
+[analytics]
+enabled = false
+
+[features]
+daemon_updates = false
+plugins = false
+
+[model_providers.scripted]
+name = "scripted"
+base_url = "{url}/v1"
+wire_api = "responses"
+env_key = "SCRIPTED_KEY"
+
+[projects.{json.dumps(str(repo))}]
+trust_level = "trusted"
+"""
+        _write(home / ".codex/config.toml", config)
+        return {"SCRIPTED_KEY": _DUMMY_KEY}
+
+
+class Gemini:
+    prompt = ("gemini", "--yolo", "-p")
+    transcripts = ".gemini/tmp/*/chats/*.jsonl"
+
+    @staticmethod
+    def set_up(home, repo, url):
+        settings = {
+            # A fixed model spares the router's extra request.
+            "model": {"name": "gemini-2.5-pro"},
+            "security": {"auth": {"selectedType": "gemini-api-key"}},
+            "privacy": {"usageStatisticsEnabled": False},
+            "telemetry": {"enabled": False},
+            "general": {"enableAutoUpdate": False, "enableAutoUpdateNotification": False},
+        }
+        _write(home / ".gemini/settings.json", settings)
+        _write(home / ".gemini/trustedFolders.json", {str(repo): "TRUST_FOLDER"})
+        return {"GEMINI_API_KEY": _DUMMY_KEY, "GOOGLE_GEMINI_BASE_URL": url}
+
+
+CLIENTS = {"claude-code": ClaudeCode, "codex": Codex, "gemini": Gemini}
