@@ -20,11 +20,7 @@ from mneia_tui.capture.transcripts.values import (
     texts,
 )
 
-_BOOKKEEPING = (
-    "api-request api-request-blob api-request-route api-request-shape atis-latch agent-name "
-    "ai-title custom-title file-history-snapshot last-prompt mode permission-mode pr-link "
-    "summary tools-used"
-).split()  # fmt: skip
+_BOOKKEEPING = ["api-request", "api-request-blob", "api-request-route", "api-request-shape", "atis-latch", "agent-name", "ai-title", "custom-title", "file-history-snapshot", "last-prompt", "mode", "permission-mode", "pr-link", "summary", "tools-used"]  # fmt: skip
 _is_bookkeeping = re.compile(rf'\{{"type": ?"(?:{"|".join(_BOOKKEEPING)})"'.encode()).match
 # Only plain values may come first, so what matches is the record's own field, not a nested one.
 _skimmable = re.compile(
