@@ -1,0 +1,151 @@
+"""Cut a turn into the sentences that its speaker wrote, leaving out code, logs and quotations."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from mneia_tui.capture.transcripts.turn import Turn
+
+MAX_QUOTE = 400
+# What lies past these limits is a dump, not conversation.
+_MAX_TURN = 20_000
+_MAX_LINE = 4_000
+
+# Code is moved to private-use characters of the same length, so that no pattern sees inside it.
+_HIDE = {code: 0x10FF00 + code for code in range(32, 127)}
+_SHOW = {hidden: code for code, hidden in _HIDE.items()}
+CODE = "\U0010ff20-\U0010ff7e"
+
+_SPAN = re.compile(r"`[^`\n]{1,300}`")
+_QUOTED = re.compile(r'"[^"\n]{1,200}"|“[^”\n]{1,200}”')
+_MARKER = re.compile(r" *(?:(#{1,6}) +|[-*•+] +(?:\[.\] )?)?(?:\**Q?(\d{1,2})[.):]\** +)?")
+_END = re.compile(r"""[.!?]{1,3}[*"”)]{0,3}(?= )|[。！？]|(?<=[a-z])\.\.(?=[a-z])""")
+_ABBREVIATIONS = ("e.g.", "i.e.", "vs.", "etc.", "cf.", "approx.", "incl.", "...")
+_MACHINE = re.compile(
+    r"""\s*(?:[$❯›➜✗✖×⚠│]|//|/\*|@@|\{|\}|</?\w[\w-]*[ >]|\[?\d{2,4}[-:/]\d\d[-:/]\d
+    |\[(?i:error|warn|info|debug|fatal|fail)|(?:ERROR|WARN(?:ING)?|INFO|DEBUG|FATAL|FAIL(?:ED)?)\b
+    |E\ {2}|npm\ (?i:err|warn)|Traceback|File\ "|at\ \S+\ \(|---\ FAIL
+    |(?:error|Error|warning|fatal|panic|hint)(?:\[\w+\]|\ \w+\d)?:
+    |[\w.]{0,80}(?:Error|Exception|Warning):
+    |[\w./\\-]{1,200}[:(]\d+(?:[:,]\d+)?\)?:|\d+:\d+\ )""",
+    re.X,
+)
+_SHOWS_OUTPUT = re.compile(
+    r"(?i)\b(?:error|errors|log|logs|output|trace|traceback|says|said|prints|got|get|getting"
+    r"|fails with|failed with|comment|comments|feedback|message)\b[^:]{0,30}:\\?$"
+)
+
+
+@dataclass(slots=True)
+class Sentence:
+    turn: Turn
+    start: int
+    end: int
+    # For matching: lower case, with code and quoted words hidden.
+    low: str
+    # Where its line starts, and the number of the list item that it is part of.
+    line: int = 0
+    number: int | None = None
+    listed: bool = False
+    heading: bool = False
+
+    @property
+    def text(self) -> str:
+        return self.turn.text[self.start : self.end]
+
+    @property
+    def asks(self) -> bool:
+        return self.low.rstrip("*) ").endswith(("?", "？"))
+
+
+def hide_code(text: str) -> str:
+    return _SPAN.sub(_hidden, text) if "`" in text else text
+
+
+def hide_quoted(text: str) -> str:
+    return _QUOTED.sub(_hidden, text) if '"' in text or "“" in text else text
+
+
+def reveal(text: str) -> str:
+    return text if text.isascii() else text.translate(_SHOW)
+
+
+def _hidden(match: re.Match[str]) -> str:
+    return match[0].translate(_HIDE)
+
+
+def sentences(turn: Turn) -> list[Sentence]:
+    lines = list(_prose_lines(turn.text[:_MAX_TURN]))
+    if turn.role == "user":
+        lines = _without_output(lines)
+    found: list[Sentence] = []
+    number = None
+    for offset, line in lines:
+        marker = _MARKER.match(line)
+        assert marker  # every part of the pattern is optional
+        if marker[2]:
+            number = int(marker[2])
+        heading, listed = bool(marker[1]), bool(marker[0].strip()) and not marker[1]
+        hidden = hide_quoted(hide_code(line))
+        for start, end in _spans(hidden, marker.end()):
+            low = hidden[start:end].lower().replace("’", "'").replace("**", "")
+            found.append(
+                Sentence(turn, offset + start, offset + end, low, offset, number, listed, heading)
+            )
+    return found
+
+
+def _prose_lines(text: str) -> Iterator[tuple[int, str]]:
+    offset, fence = 0, ""
+    for line in text.split("\n"):
+        bare = line.strip()
+        if fence:
+            if bare.startswith(fence) and not bare.strip(fence[0]):
+                fence = ""
+        elif bare.startswith(("```", "~~~")) and bare.count("```") < 2:
+            fence = bare[: len(bare) - len(bare.lstrip(bare[0]))]
+        elif bare and bare[0] not in ">|" and len(line) <= _MAX_LINE and bare.strip("-=*_ "):
+            yield offset, line.rstrip()
+        offset += len(line) + 1
+
+
+def _without_output(lines: list[tuple[int, str]]) -> list[tuple[int, str]]:
+    """Drop what a program printed: marked lines, those between them, and an announced block."""
+    marked = [n for n, (_, line) in enumerate(lines) if _MACHINE.match(line)]
+    dropped = set(range(marked[0], marked[-1] + 1) if len(marked) > 2 else marked)
+    for n, (offset, line) in enumerate(lines[1:], 1):
+        before_offset, before = lines[n - 1]
+        adjoins = offset <= before_offset + len(before) + 2
+        indented = line.startswith(("    ", "\t")) and line.lstrip()[0] not in "-*•"
+        if indented or _SHOWS_OUTPUT.search(before[-60:]) or (adjoins and n - 1 in dropped):
+            dropped.add(n)
+    return [line for n, line in enumerate(lines) if n not in dropped]
+
+
+def _spans(line: str, start: int) -> Iterator[tuple[int, int]]:
+    for stop in _END.finditer(line, start):
+        piece = line[start : stop.end()]
+        if piece.endswith(_ABBREVIATIONS) or piece.count("(") > piece.count(")"):
+            continue
+        yield start + len(piece) - len(piece.lstrip()), stop.end()
+        start = stop.end()
+    if rest := line[start:].lstrip():
+        yield len(line) - len(rest), len(line)
+
+
+def excerpt(sentence: Sentence, around: list[Sentence]) -> str:
+    """The sentence with as many of its neighbours as make a quote that reads on its own."""
+    start, end = sentence.start, min(sentence.end, sentence.start + MAX_QUOTE)
+    introduces = sentence.heading or sentence.low.endswith((":", "："))
+    for other in around:
+        belongs = other.line == sentence.line or (introduces and not other.heading)
+        if other.start > sentence.start:
+            if not belongs or other.end - start > MAX_QUOTE:
+                break
+            end = other.end
+    for other in reversed(around):
+        if other.line == sentence.line and other.start < start and end - other.start <= MAX_QUOTE:
+            start = other.start
+    return sentence.turn.text[start:end]
