@@ -49,7 +49,8 @@ def decode(data: bytes, name: str) -> str:
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
         raise BadInputError(
-            f"{name} is not {encoding.upper()} text: line {line} has the byte 0x{data[error.start]:02x}.",
+            f"{name} is not {encoding.upper()} text: "
+            f"line {line} has the byte 0x{data[error.start]:02x}.",
             "Save it as UTF-8.",
         ) from error
     return text.lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n")

@@ -1,0 +1,66 @@
+"""Who did something, and through which channel."""
+
+from __future__ import annotations
+
+import os
+
+PERSON_CHANNELS = frozenset({"app", "prompt", "command", "elicitation"})
+
+# What each client sets in the shell that its agent runs commands in.
+_AGENT_SHELLS = {
+    "CLAUDECODE": "claude-code",
+    "CODEX_THREAD_ID": "codex",
+    "CODEX_SANDBOX": "codex",
+    "CODEX_SANDBOX_NETWORK_DISABLED": "codex",
+    "CURSOR_AGENT": "cursor",
+    "GEMINI_CLI": "gemini",
+}
+
+
+class Actor:
+    """`via` is one of the person channels, or script, agent, capture, import, hook or mneia."""
+
+    __slots__ = ("name", "via")
+
+    def __init__(self, name: str, via: str) -> None:
+        self.name = name
+        self.via = via
+
+    @property
+    def is_person(self) -> bool:
+        return self.via in PERSON_CHANNELS
+
+    def to_json(self) -> dict[str, str]:
+        return {"name": self.name, "via": self.via}
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Actor) and (self.name, self.via) == (other.name, other.via)
+
+    def __hash__(self) -> int:
+        return hash((self.name, self.via))
+
+    def __repr__(self) -> str:
+        return f"Actor({self.name!r}, {self.via!r})"
+
+
+MNEIA = Actor("mneia", "mneia")
+
+
+def agent_shell() -> str | None:
+    """The client whose agent runs this process, if one says so."""
+    return next((client for name, client in _AGENT_SHELLS.items() if os.environ.get(name)), None)
+
+
+def user_name(root: str) -> str:
+    from mneia_tui.memory import git
+
+    login = os.environ.get("USER") or os.environ.get("USERNAME")
+    return git.ask(root, "config", "user.name") or login or "you"
+
+
+def at_keyboard(root: str, channel: str) -> Actor:
+    """The person, if one is at a terminal of their own; otherwise a script."""
+    has_terminal = os.isatty(0) and (os.isatty(1) or os.isatty(2))
+    client = agent_shell()
+    via = channel if has_terminal and client is None else "script"
+    return Actor(client or user_name(root), via)

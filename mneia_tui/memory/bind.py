@@ -1,0 +1,102 @@
+"""Binding a repository: the config file, and the ignore rules that let git see only that."""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+from pathlib import Path
+from urllib.parse import urlsplit
+
+from mneia_tui.errors import RefusedError, UsageError
+from mneia_tui.memory import files, git, home
+from mneia_tui.memory.binding import CONFIG, Binding, config_for, read_binding, remember
+from mneia_tui.memory.journal import new_id
+
+# Later rules win, so these override any earlier spelling without rewriting the person's lines.
+_IGNORE_RULES = (
+    "# mneia: commit the binding and nothing else",
+    "!/.mneia/",
+    "/.mneia/*",
+    "!/.mneia/config.json",
+)
+
+
+def repository_root(folder: str | Path) -> Path:
+    return git.top_level(folder) or Path(folder).resolve()
+
+
+def bind(
+    folder: str | Path,
+    workspace: str | None = None,
+    project: str | None = None,
+    endpoint: str | None = None,
+) -> Binding:
+    """Bind the repository around `folder`. Binding again keeps the id, and so the memory."""
+    root = repository_root(folder)
+    if (root / ".mneia").resolve() == Path(home.path()).resolve():
+        raise RefusedError(f"{root} holds mneia's own home.", "Run `mneia init` in a repository.")
+    _check(workspace, project, endpoint)
+    config = config_for(str(root))
+    old = read_binding(config, str(root)) if config else None
+    old = old or Binding(str(root), _owner(root) or "local", root.name or "project", new_id())
+    binding = Binding(
+        str(root),
+        workspace or old.workspace,
+        project or old.project,
+        old.id,
+        endpoint or old.endpoint,
+    )
+    remember(binding)
+    if config is None or binding.to_json() != old.to_json():
+        others = json.loads(files.read_text(config)) if config else {}
+        text = json.dumps(others | binding.to_json(), indent=2, ensure_ascii=False) + "\n"
+        files.write_atomically(root / CONFIG, text.encode())
+    _fix_ignore_rules(root)
+    return binding
+
+
+def _check(workspace: str | None, project: str | None, endpoint: str | None) -> None:
+    for flag, name in (("--workspace", workspace), ("--project", project)):
+        if name is not None and not (name.strip() and name.isprintable()):
+            raise UsageError(f"{flag} needs a name.", "Give one line of text, or leave it out.")
+    if endpoint is not None and not _is_plain_address(endpoint):
+        raise UsageError(
+            "--endpoint needs an http(s) address with no password, token or query in it.",
+            "The binding is committed: give the bare address, and the token to `mneia login`.",
+        )
+
+
+def _is_plain_address(address: str) -> bool:
+    try:
+        parts = urlsplit(address)
+    except ValueError:
+        return False
+    secret = "@" in parts.netloc or parts.query or parts.fragment
+    return parts.scheme in ("http", "https") and bool(parts.hostname) and not secret
+
+
+def _owner(root: Path) -> str | None:
+    remote = git.ask(root, "remote", "get-url", "origin") or ""
+    hosted = re.fullmatch(r"(?:\w+://[^/]+/|[^/]+:)(?:.*/)?([\w.-]+)/[^/]+/?", remote)
+    return hosted[1] if hosted else None
+
+
+def _fix_ignore_rules(root: Path) -> None:
+    def is_ignored(name: str) -> bool:
+        return git.ask(root, "check-ignore", "--no-index", f".mneia/{name}") is not None
+
+    if git.top_level(root) is None:
+        return
+    if not is_ignored("config.json") and is_ignored("other") and is_ignored("other.json"):
+        return
+    path = root / ".gitignore"
+    old = files.read_bytes(path) if os.path.exists(path) else b""
+    if files.sniff_encoding(old) != "utf-8":
+        # PowerShell's `>` writes UTF-16, which git cannot read.
+        old = files.decode(old, str(path)).encode()
+    newline = b"\r\n" if b"\r\n" in old else b"\n"
+    rules = newline.join(rule.encode() for rule in _IGNORE_RULES) + newline
+    if not old.endswith(rules):
+        gap = newline * (1 if old.endswith(b"\n") else 2) if old else b""
+        files.write_atomically(path, old + gap + rules)

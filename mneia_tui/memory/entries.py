@@ -1,0 +1,72 @@
+"""The shapes of the entries that create an item or take a stance on it."""
+
+from __future__ import annotations
+
+from dataclasses import fields
+from typing import Any
+
+from mneia_tui.memory import history
+from mneia_tui.memory.actor import Actor
+from mneia_tui.memory.item import MAX_QUOTE, Candidate, Doubt, Evidence, Provenance, Status, Wording
+from mneia_tui.memory.journal import Entry, new_id
+from mneia_tui.memory.redaction import redact
+
+
+def stance(
+    type: str,
+    item_id: str,
+    actor: Actor,
+    wording: Wording,
+    status: Status,
+    after: list[str],
+    **more: Any,
+) -> Entry:
+    data = {"status": status, "kind": wording.kind, "load_bearing": wording.load_bearing}
+    text = {"title": wording.title, "body": wording.body}
+    return Entry(type, actor, data | {"after": after} | more, text, item=item_id)
+
+
+def proposal(
+    candidate: Candidate,
+    actor: Actor,
+    provenance: Provenance,
+    *,
+    status: Status,
+    conflicts: dict[str, str] | None = None,
+    guess: bool = False,
+) -> list[Entry]:
+    """A new item and its evidence. `conflicts` maps each rival's id to the reason."""
+    item_id = new_id()
+    entry = stance(
+        history.PROPOSED,
+        item_id,
+        actor,
+        Wording(candidate.kind, candidate.title, candidate.body, candidate.load_bearing),
+        status,
+        after=[],
+        supersedes=candidate.supersedes,
+        conflicts_with=list(conflicts or ()),
+        confidence=candidate.confidence,
+        guess=guess,
+        provenance=_known(provenance),
+    )
+    if conflicts and entry.text:
+        entry.text["conflict"] = next(iter(conflicts.values()))
+    return [entry, *(evidence(item_id, actor, source) for source in candidate.evidence)]
+
+
+def evidence(item_id: str, actor: Actor, source: Evidence) -> Entry:
+    data = _known(source)
+    # Masked before it is cut, since half a secret is no longer recognised.
+    text = {"quote": redact(data.pop("quote"))[:MAX_QUOTE], "source": data.pop("source", None)}
+    return Entry(history.EVIDENCE, actor, data, text, item=item_id)
+
+
+def doubt(item_id: str, actor: Actor, reason: Doubt, **more: Any) -> Entry:
+    text = {"summary": reason.summary, "detail": reason.detail}
+    return Entry(history.DOUBTED, actor, {"cause": reason.cause} | more, text, item=item_id)
+
+
+def _known(record: Evidence | Provenance) -> dict[str, Any]:
+    values = {field.name: getattr(record, field.name) for field in fields(record)}
+    return {name: value for name, value in values.items() if value is not None}

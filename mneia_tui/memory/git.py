@@ -1,0 +1,50 @@
+"""Questions put to git. Outside a repository, or without git, the answer is None."""
+
+from __future__ import annotations
+
+import os
+import subprocess
+from pathlib import Path
+
+_TIMEOUT_SECONDS = 20
+
+
+def ask(folder: str | Path, *arguments: str) -> str | None:
+    try:
+        done = subprocess.run(
+            ["git", "--no-optional-locks", "-C", str(folder), *arguments],
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            timeout=_TIMEOUT_SECONDS,
+            check=True,
+        )
+    except (OSError, ValueError, subprocess.SubprocessError):
+        return None
+    return os.fsdecode(done.stdout).rstrip("\r\n")
+
+
+def top_level(folder: str | Path) -> Path | None:
+    top = ask(folder, "rev-parse", "--show-toplevel")
+    return Path(top) if top else None
+
+
+def branch(folder: str | Path) -> str | None:
+    return ask(folder, "symbolic-ref", "--quiet", "--short", "HEAD")
+
+
+def commit(folder: str | Path) -> str | None:
+    return ask(folder, "rev-parse", "--quiet", "--verify", "HEAD")
+
+
+def worktrees(root: str | Path) -> list[Path]:
+    """`root`, and the same folder in each other worktree of its repository."""
+    prefix = ask(root, "rev-parse", "--show-prefix") or ""
+    listing = ask(root, "worktree", "list", "--porcelain") or ""
+    tops = [line[9:] for line in listing.split("\n") if line.startswith("worktree ")]
+    return list(dict.fromkeys([Path(root), *(Path(top, prefix) for top in tops)]))
+
+
+def changed_files(folder: str | Path, limit: int = 20) -> list[str]:
+    """Tracked files with uncommitted changes: what is being worked on."""
+    listing = ask(folder, "diff", "--name-only", "-z", "HEAD") or ""
+    return [name for name in listing.split("\0") if name][:limit]

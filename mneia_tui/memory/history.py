@@ -1,0 +1,218 @@
+"""Reading an item off its journal entries.
+
+Each *stance* entry states the item's wording and status in full, and names the stances that its
+author had seen. The result therefore depends on the set of entries, not on the order in which
+they arrived, and two stances that never saw each other show up as a dispute.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import fields
+from typing import Any
+
+from mneia_tui.memory import trust
+from mneia_tui.memory.item import (
+    LIVE,
+    Confirmation,
+    Doubt,
+    Evidence,
+    Item,
+    Provenance,
+    Side,
+    Status,
+    Wording,
+)
+from mneia_tui.memory.journal import Entry
+
+PROPOSED = "item.proposed"
+CONFIRMED = "item.confirmed"
+EDITED = "item.edited"
+REJECTED = "item.rejected"
+RETIRED = "item.retired"
+SUPERSEDED = "item.superseded"
+STANCES = frozenset({PROPOSED, CONFIRMED, EDITED, REJECTED, RETIRED, SUPERSEDED})
+
+EVIDENCE = "item.evidence"
+SKIPPED = "item.skipped"
+EXPLAINED = "item.explained"
+DOUBTED = "item.doubted"
+DOUBT_LIFTED = "item.doubt_lifted"
+DISPUTED = "item.disputed"
+FORGOTTEN = "item.forgotten"
+UNDONE = "item.undone"
+
+_EVIDENCE_FIELDS = tuple(field.name for field in fields(Evidence))
+_PROVENANCE_FIELDS = tuple(field.name for field in fields(Provenance))
+
+
+class History:
+    def __init__(self, entries: Sequence[Entry]) -> None:
+        self.entries = sorted(entries, key=lambda entry: (entry.version, entry.id))
+        self._void = _undone(self.entries)
+        # The stances that nothing has followed. More than one means that people worked apart.
+        self.heads = self._find_heads()
+        self.standing = [entry for entry in self.entries if entry.id not in self._void]
+
+    @property
+    def next_version(self) -> int:
+        return self.entries[-1].version + 1 if self.entries else 1
+
+    @property
+    def decided_by_person(self) -> bool:
+        return any(head.actor.is_person for head in self.heads)
+
+    @property
+    def is_forgotten(self) -> bool:
+        return any(entry.type == FORGOTTEN for entry in self.entries)
+
+    def item(self) -> Item | None:
+        """The item as these entries leave it; None if it was forgotten or has no words here."""
+        proposal = next((entry for entry in self.entries if entry.type == PROPOSED), None)
+        if proposal is None or self.is_forgotten:
+            return None
+        # With even its proposal undone, the item was never meant: it counts as retired.
+        contenders = [head for head in self._contenders() or [proposal] if head.text]
+        if not contenders:
+            return None
+        stance = contenders[-1]
+        wording = _wording(stance)
+        confirmation = self._confirmation(stance)
+        rivals, conflict_reason = self._conflicts(proposal, stance)
+        sides = _sides(contenders)
+        status: Status = stance.data["status"] if self.heads else "retired"
+        if sides or (status == "active" and confirmation and rivals):
+            status = "disputed"
+        evidence = tuple(_evidence(entry) for entry in self._of_type(EVIDENCE))
+        provenance = proposal.data["provenance"]
+        return Item(
+            id=proposal.item or "",
+            kind=wording.kind,
+            title=wording.title,
+            body=wording.body,
+            status=status,
+            load_bearing=wording.load_bearing,
+            confirmed=confirmation,
+            provenance=Provenance(*map(provenance.get, _PROVENANCE_FIELDS)),
+            created_at=proposal.at,
+            changed_at=stance.at,
+            evidence=evidence,
+            conflicts_with=rivals if status in LIVE else (),
+            conflict_reason=conflict_reason if rivals else "",
+            supersedes=stance.data.get("supersedes"),
+            superseded_by=stance.data.get("by"),
+            doubt=self._doubt(stance) if status == "active" else None,
+            sides=sides,
+            reason=_last_text(self._of_type(EXPLAINED, since=stance), "reason"),
+            confidence=proposal.data["confidence"],
+            guess=proposal.data["guess"] and all(e.speaker != "user" for e in evidence),
+            decided_by_person=self.decided_by_person,
+            from_team=stance.origin is not None,
+            skipped_at=self._skips(stance),
+        )
+
+    def titles(self) -> set[str]:
+        """Every title that the item has had."""
+        return {
+            entry.text["title"] for entry in self.standing if entry.type in STANCES and entry.text
+        }
+
+    def _of_type(self, *types: str, since: Entry | None = None) -> list[Entry]:
+        first = since.version if since else 0
+        return [e for e in self.standing if e.type in types and e.version >= first]
+
+    def _find_heads(self) -> list[Entry]:
+        heads: dict[str, Entry] = {}
+        stands_for: dict[str, list[Entry]] = {}
+        for entry in self.entries:
+            if entry.type not in STANCES:
+                continue
+            seen = [s for earlier in entry.data["after"] for s in stands_for.get(earlier, ())]
+            by_person = any(stance.actor.is_person for stance in seen)
+            if not trust.may_overrule(entry.actor, decided_by_person=by_person):
+                self._void.add(entry.id)
+            if entry.id in self._void:
+                stands_for[entry.id] = seen
+                continue
+            for stance in seen:
+                heads.pop(stance.id, None)
+            heads[entry.id] = entry
+            stands_for[entry.id] = [entry]
+        return list(heads.values())
+
+    def _contenders(self) -> list[Entry]:
+        """The heads that count, the one to show last: a live one, while any is."""
+        heads = [head for head in self.heads if head.actor.is_person] or self.heads
+        verdicts = [head for head in heads if head.type != PROPOSED] or heads
+        return sorted(verdicts, key=lambda head: head.data["status"] in LIVE)
+
+    def _confirmation(self, stance: Entry) -> Confirmation | None:
+        if stance.data["status"] in ("pending", "rejected"):
+            return None
+        confirming = [e for e in self._of_type(CONFIRMED, EDITED) if e.data["status"] == "active"]
+        if not confirming:
+            return None
+        last = stance if stance in confirming else confirming[-1]
+        return Confirmation(last.actor.name, last.at, last.actor.via)
+
+    def _conflicts(self, proposal: Entry, stance: Entry) -> tuple[tuple[str, ...], str]:
+        raised = self._of_type(DISPUTED)
+        settled = {other for e in self._of_type(*STANCES) for other in e.data.get("settles", ())}
+        rivals = [entry.data["with"] for entry in raised if entry.data["with"] not in settled]
+        if stance.data["status"] == "pending":
+            rivals = [*proposal.data["conflicts_with"], *rivals]
+        return tuple(dict.fromkeys(rivals)), _last_text([proposal, *raised], "conflict")
+
+    def _doubt(self, stance: Entry) -> Doubt | None:
+        standing: dict[str, Entry] = {}
+        for entry in self._of_type(DOUBTED, DOUBT_LIFTED, since=stance):
+            standing.pop(entry.data["cause"], None)
+            if entry.type == DOUBTED:
+                standing[entry.data["cause"]] = entry
+        if not standing:
+            return None
+        cause, entry = standing.popitem()
+        text = entry.text or {}
+        return Doubt(entry.data["cause"], text.get("summary", cause), text.get("detail", ""))
+
+    def _skips(self, stance: Entry) -> tuple[str, ...]:
+        skips: list[str] = []
+        for entry in self._of_type(SKIPPED, EVIDENCE, DOUBTED, DISPUTED, since=stance):
+            if entry.type == SKIPPED:
+                skips.append(entry.at)
+            elif entry.type != EVIDENCE or entry.data.get("speaker") == "user":
+                skips.clear()  # The person said it again, or there is a new reason to ask.
+        return tuple(skips)
+
+
+def _undone(entries: Sequence[Entry]) -> set[str]:
+    by_person = {entry.id for entry in entries if entry.actor.is_person}
+    return {
+        entry.data["entry"]
+        for entry in entries
+        if entry.type == UNDONE
+        and trust.may_overrule(entry.actor, decided_by_person=entry.data["entry"] in by_person)
+    }
+
+
+def _wording(stance: Entry) -> Wording:
+    text = stance.text or {}
+    return Wording(stance.data["kind"], text["title"], text["body"], stance.data["load_bearing"])
+
+
+def _sides(contenders: Sequence[Entry]) -> tuple[Side, ...]:
+    outcomes = {
+        _wording(stance) if stance.data["status"] in LIVE else None: stance for stance in contenders
+    }
+    if len(outcomes) < 2:
+        return ()
+    return tuple(Side(_wording(s), s.data["status"], s.actor.name, s.at) for s in outcomes.values())
+
+
+def _evidence(entry: Entry) -> Evidence:
+    known: dict[str, Any] = {"quote": ""} | entry.data | (entry.text or {})
+    return Evidence(**{name: known[name] for name in _EVIDENCE_FIELDS if name in known})
+
+
+def _last_text(entries: Sequence[Entry], key: str) -> str:
+    return next((e.text[key] for e in reversed(entries) if e.text and key in e.text), "")

@@ -1,0 +1,169 @@
+"""The append-only record of everything that happened. All else in the store derives from it."""
+
+from __future__ import annotations
+
+import json
+import os
+
+from mneia_tui.memory import clock
+from mneia_tui.memory.actor import Actor
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    import sqlite3
+    from typing import Any
+
+SHORT_ID = 8
+
+_SELECT = "SELECT journal.*, text FROM journal LEFT JOIN texts USING (seq)"
+
+
+def new_id() -> str:
+    return os.urandom(16).hex()
+
+
+class Entry:
+    """One thing that happened.
+
+    `data` holds no words of anyone's: those go in `text`, a row of its own that can be erased or
+    left at home. An entry whose text repeats items' words lists their ids in `data["items"]`.
+    """
+
+    __slots__ = (
+        "action",
+        "actor",
+        "at",
+        "data",
+        "id",
+        "item",
+        "origin",
+        "seq",
+        "subject",
+        "text",
+        "type",
+        "version",
+    )
+
+    def __init__(
+        self,
+        type: str,
+        actor: Actor,
+        data: dict[str, Any] | None = None,
+        text: dict[str, Any] | None = None,
+        *,
+        item: str | None = None,
+        version: int = 0,
+        subject: str | None = None,
+        action: str | None = None,
+        origin: str | None = None,
+        id: str | None = None,
+        at: str | None = None,
+        seq: int = 0,
+    ) -> None:
+        self.type = type
+        self.actor = actor
+        self.data = data or {}
+        self.text = text
+        # The one item that this is about, and one more than the last version its author had seen.
+        self.item = item
+        self.version = version
+        # What else it is about: a session, a run, a handoff.
+        self.subject = subject
+        # Shared by the entries of one verdict, which are undone together.
+        self.action = action
+        # Where it came from, if it was not written here.
+        self.origin = origin
+        self.id = id or new_id()
+        self.at = at or clock.now()
+        self.seq = seq
+
+    def to_json(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in self.__slots__} | {
+            "actor": self.actor.to_json()
+        }
+
+    @classmethod
+    def from_json(cls, fields: dict[str, Any]) -> Entry:
+        """The reverse of `to_json`, for entries that mneia itself wrote."""
+        arguments: dict[str, Any] = fields | {"actor": Actor(**fields["actor"])}
+        return cls(**arguments)
+
+
+def append(db: sqlite3.Connection, entry: Entry) -> bool:
+    """Add an entry inside the caller's transaction; False if its id is already there.
+
+    Entries about items go through `Store`, which also masks secrets and updates the items.
+    """
+    cursor = db.execute(
+        "INSERT INTO journal (id, type, at, actor, via, data, item, version, subject, action,"
+        " origin) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (id) DO NOTHING",
+        (
+            *(entry.id, entry.type, entry.at, entry.actor.name, entry.actor.via),
+            *(_dump(entry.data), entry.item, entry.version),
+            *(entry.subject, entry.action, entry.origin),
+        ),
+    )
+    if not cursor.rowcount:
+        return False
+    entry.seq = cursor.lastrowid or 0
+    if entry.text is not None:
+        db.execute("INSERT INTO texts VALUES (?, ?)", (entry.seq, _dump(entry.text)))
+    return True
+
+
+def select(db: sqlite3.Connection, clauses: str, *values: object) -> list[Entry]:
+    """The entries that SQL clauses pick, such as `WHERE subject = ? ORDER BY seq`."""
+    return [_entry(row) for row in db.execute(f"{_SELECT} {clauses}", values)]
+
+
+def about_item(db: sqlite3.Connection, item_id: str) -> list[Entry]:
+    return select(db, "WHERE item = ? ORDER BY seq", item_id)
+
+
+def about_subject(db: sqlite3.Connection, subject: str) -> list[Entry]:
+    return select(db, "WHERE subject = ? ORDER BY seq", subject)
+
+
+def of_type(db: sqlite3.Connection, type: str, limit: int = -1, since: str = "") -> list[Entry]:
+    """Entries of a type that concerns no item, newest first."""
+    clauses = "WHERE item IS NULL AND type = ? AND at >= ? ORDER BY seq DESC LIMIT ?"
+    return select(db, clauses, type, since, limit)
+
+
+def after(db: sqlite3.Connection, seq: int, limit: int = -1) -> list[Entry]:
+    return select(db, "WHERE seq > ? ORDER BY seq LIMIT ?", seq, limit)
+
+
+def latest(db: sqlite3.Connection, limit: int) -> list[Entry]:
+    """The last entries, oldest first."""
+    return select(db, "ORDER BY seq DESC LIMIT ?", limit)[::-1]
+
+
+def last_seq(db: sqlite3.Connection) -> int:
+    return db.execute("SELECT max(seq) FROM journal").fetchone()[0] or 0
+
+
+def _dump(value: dict[str, Any]) -> str:
+    # A lone surrogate, from a badly encoded argument or file name, cannot be stored.
+    text = json.dumps(value, ensure_ascii=False, separators=(",", ":"))
+    return text if text.isascii() else text.encode(errors="replace").decode()
+
+
+def _entry(row: sqlite3.Row) -> Entry:
+    seq, entry_id, entry_type, at, name, via, data, item, version, subject, action, origin, text = (
+        row
+    )
+    return Entry(
+        entry_type,
+        Actor(name, via),
+        json.loads(data),
+        None if text is None else json.loads(text),
+        item=item,
+        version=version,
+        subject=subject,
+        action=action,
+        origin=origin,
+        id=entry_id,
+        at=at,
+        seq=seq,
+    )

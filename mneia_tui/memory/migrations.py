@@ -1,0 +1,81 @@
+"""The store's schema, as forward-only steps. A released step is never changed: add another.
+
+Changing how rows are derived from the journal (`projection.py`) needs a step too, even an empty
+one: the derived tables are rebuilt after every upgrade.
+"""
+
+from __future__ import annotations
+
+_FIRST = (
+    """CREATE TABLE journal (
+        seq INTEGER PRIMARY KEY,
+        id TEXT NOT NULL UNIQUE,
+        type TEXT NOT NULL,
+        at TEXT NOT NULL,
+        actor TEXT NOT NULL,
+        via TEXT NOT NULL,
+        data TEXT NOT NULL,
+        item TEXT,
+        version INTEGER NOT NULL,
+        subject TEXT,
+        action TEXT,
+        origin TEXT
+    )""",
+    "CREATE INDEX journal_by_item ON journal (item) WHERE item IS NOT NULL",
+    "CREATE INDEX journal_by_type ON journal (type) WHERE item IS NULL",
+    "CREATE INDEX journal_by_subject ON journal (subject) WHERE subject IS NOT NULL",
+    "CREATE INDEX journal_by_action ON journal (action) WHERE action IS NOT NULL",
+    "CREATE INDEX journal_actions ON journal (seq) WHERE action IS NOT NULL",
+    """CREATE TRIGGER journal_is_never_changed BEFORE UPDATE ON journal
+        BEGIN SELECT RAISE(ABORT, 'the journal is append-only'); END""",
+    """CREATE TRIGGER journal_is_never_cut BEFORE DELETE ON journal
+        BEGIN SELECT RAISE(ABORT, 'the journal is append-only'); END""",
+    "CREATE TABLE texts (seq INTEGER PRIMARY KEY REFERENCES journal, text TEXT NOT NULL)",
+    # Derived from the journal. `n` is the seq of the item's first entry.
+    """CREATE TABLE items (
+        n INTEGER PRIMARY KEY,
+        id TEXT NOT NULL UNIQUE,
+        kind TEXT NOT NULL,
+        status TEXT NOT NULL,
+        load_bearing INTEGER NOT NULL,
+        vouched TEXT,
+        confirmed_by TEXT,
+        from_team INTEGER NOT NULL,
+        doubt TEXT,
+        client TEXT,
+        session TEXT,
+        branch TEXT,
+        changed REAL NOT NULL,
+        queue_rank REAL,
+        queue_until TEXT,
+        shelf TEXT,
+        weight REAL NOT NULL,
+        shared INTEGER NOT NULL,
+        title TEXT NOT NULL,
+        body TEXT NOT NULL
+    )""",
+    """CREATE INDEX items_in_queue ON items (queue_rank, n, queue_until, id)
+        WHERE queue_rank IS NOT NULL""",
+    "CREATE INDEX items_on_shelf ON items (shelf, weight DESC, n) WHERE shelf IS NOT NULL",
+    "CREATE INDEX items_by_status ON items (status, vouched)",
+    "CREATE INDEX items_by_session ON items (session) WHERE session IS NOT NULL",
+    """CREATE VIRTUAL TABLE item_words USING fts5(
+        title, body, tokenize = 'porter unicode61 remove_diacritics 2'
+    )""",
+    """CREATE TABLE wordings (
+        fingerprint TEXT NOT NULL, n INTEGER NOT NULL, PRIMARY KEY (n, fingerprint)
+    ) WITHOUT ROWID""",
+    "CREATE INDEX wordings_by_fingerprint ON wordings (fingerprint)",
+    """CREATE TABLE conflicts (
+        item TEXT NOT NULL, other TEXT NOT NULL, PRIMARY KEY (item, other)
+    ) WITHOUT ROWID""",
+    "CREATE INDEX conflicts_by_other ON conflicts (other)",
+    # Counting rows takes time in proportion to them, which a hook does not have.
+    "CREATE TABLE tallies (name TEXT PRIMARY KEY, count INTEGER NOT NULL) WITHOUT ROWID",
+    "CREATE INDEX items_leaving_queue ON items (queue_until) WHERE queue_until IS NOT NULL",
+    # Reading positions and the like: state of this machine, not memory.
+    "CREATE TABLE local_state (key TEXT PRIMARY KEY, value TEXT NOT NULL) WITHOUT ROWID",
+    "CREATE TABLE read_turns (key TEXT PRIMARY KEY) WITHOUT ROWID",
+)
+
+MIGRATIONS: tuple[tuple[str, ...], ...] = (_FIRST,)

@@ -1,0 +1,98 @@
+"""The trust rules: who may overrule whom, what needs a person, and where an item goes."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Literal
+
+from mneia_tui.memory import clock
+from mneia_tui.memory.actor import Actor
+from mneia_tui.memory.item import Item, Kind
+
+SKIPPED_CARDS_STAY_DAYS = 30
+
+# The brief's shelves. `waiting` items are always offered; `aside` ones only for a fitting task.
+Shelf = Literal["rule", "confirmed", "waiting", "aside", "replaced"]
+
+_ALWAYS_LOAD_BEARING = ("constraint", "dead_end")
+_KIND_WEIGHT = {"constraint": 0.3, "dead_end": 0.2, "decision": 0.15}
+
+
+@dataclass(frozen=True, slots=True)
+class Placement:
+    # Lower comes sooner. None: not in the queue.
+    queue_rank: float | None
+    queue_until: str | None
+    shelf: Shelf | None
+    # Orders a shelf when there is no task to rank by: higher comes sooner.
+    weight: float
+    shared: bool
+
+    @property
+    def in_queue(self) -> bool:
+        return self.queue_rank is not None and (self.queue_until or "~") > clock.now()
+
+
+def may_overrule(actor: Actor, *, decided_by_person: bool) -> bool:
+    """Only a person overrules a person."""
+    return actor.is_person or not decided_by_person
+
+
+def is_load_bearing(kind: Kind, claimed: bool) -> bool:
+    return claimed or kind in _ALWAYS_LOAD_BEARING
+
+
+def place(item: Item) -> Placement:
+    rank = _queue_rank(item)
+    until = None
+    if rank is not None and item.skipped_at:
+        first_skip = clock.to_seconds(item.skipped_at[0]) or 0
+        until = clock.to_stamp(first_skip + SKIPPED_CARDS_STAY_DAYS * clock.DAY)
+    shelf = _shelf(item)
+    # What is rejected or retired travels only to those who already have it, which sync knows.
+    shared = item.confirmed is not None and item.status in ("active", "disputed", "superseded")
+    return Placement(rank, until, shelf, _weight(item, shelf), shared)
+
+
+def _queue_rank(item: Item) -> float | None:
+    if item.status == "disputed" or (item.status == "pending" and item.conflicts_with):
+        tier = 0
+    elif item.status == "pending":
+        tier = 1
+    elif item.status == "active" and item.doubt:
+        tier = 2
+    else:
+        return None
+    return 100 * len(item.skipped_at) + 10 * tier - _importance(item)
+
+
+def _importance(item: Item) -> float:
+    said_by_user = any(evidence.speaker == "user" for evidence in item.evidence)
+    sessions = len({evidence.session or evidence.source for evidence in item.evidence})
+    repeats = min(max(sessions - 1, 0), 4)
+    return item.confidence + _KIND_WEIGHT.get(item.kind, 0) + 0.3 * said_by_user + 0.25 * repeats
+
+
+def _shelf(item: Item) -> Shelf | None:
+    if item.status == "superseded":
+        return "replaced" if item.confirmed or item.decided_by_person else None
+    if not item.is_live:
+        return None
+    if item.confirmed:
+        return "rule" if item.kind == "constraint" else "confirmed"
+    if item.guess:
+        return None
+    # A candidate that contradicts a confirmed item is held back by the brief, for as long as
+    # that item lives: see `HELD_BACK` in recall/shelves.py.
+    return "waiting" if item.status == "pending" else "aside"
+
+
+def _weight(item: Item, shelf: Shelf | None) -> float:
+    """In days: being load-bearing, or a person's, is worth so many days of freshness."""
+    by_person = item.confirmed is not None and item.confirmed.by_person
+    if shelf == "rule":
+        return by_person  # Rules do not age; among equals the oldest come first.
+    day = (clock.to_seconds(item.changed_at) or 0) / clock.DAY
+    if shelf == "replaced":
+        return day
+    return day + 90 * item.load_bearing + 60 * by_person + 10 * _importance(item)

@@ -1,0 +1,297 @@
+"""Every way to decide about an item. The app, the prompt, the commands and MCP all come here."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from mneia_tui.errors import NotFoundError, RefusedError
+from mneia_tui.memory import entries, erasure, history, journal, trust
+from mneia_tui.memory.actor import Actor
+from mneia_tui.memory.item import Candidate, Doubt, Item, Provenance, Status, Wording
+from mneia_tui.memory.journal import Entry, new_id
+from mneia_tui.memory.store import Store
+from mneia_tui.memory.wording import clean
+
+Choice = Literal["old", "new", "both"]
+Outcome = Literal[
+    "confirmed",
+    "edited",
+    "rejected",
+    "retired",
+    "skipped",
+    "forgotten",
+    "undone",
+    "unchanged",
+    # A script reached for a person's item, and its wish now waits in the queue.
+    "referred",
+]
+
+
+@dataclass(frozen=True, slots=True)
+class Ruling:
+    outcome: Outcome
+    item: Item
+    # The other items that changed with it, such as the one it replaced.
+    others: tuple[Item, ...] = ()
+
+
+class Verdicts:
+    """What one actor decides. Each call is one transaction, and one step of undo."""
+
+    def __init__(self, store: Store, actor: Actor) -> None:
+        self.store = store
+        self.actor = actor
+
+    def confirm(self, item_id: str) -> Ruling:
+        with self.store.transaction():
+            item = self.store.get(item_id)
+            if item.conflicts_with == (item.supersedes,):
+                return self.choose(item.id, "new")
+            if item.conflicts_with or item.sides:
+                raise _needs_choice(item)
+            if item.status == "active" and item.confirmed and not self._adds_trust(item):
+                return Ruling("unchanged", item)
+            self._check_standing(item)
+            return self._commit("confirmed", item, self._confirmation(item))
+
+    def edit(self, item_id: str, wording: Wording) -> Ruling:
+        """Reword and confirm. A contradiction is reworded only: that choice is still to make."""
+        wording = clean(wording)
+        with self.store.transaction():
+            item = self.store.get(item_id)
+            undecided = item.status == "pending" and bool(item.conflicts_with)
+            if wording == item.wording and not item.sides:
+                return Ruling("unchanged", item) if item.conflicts_with else self.confirm(item.id)
+            if item.is_live and item.confirmed and not self._may_decide(item):
+                return self._refer_edit(item, wording)
+            self._check_standing(item)
+            status: Status = "pending" if undecided else "active"
+            return self._commit("edited", item, self._stance(history.EDITED, item, status, wording))
+
+    def reject(self, item_id: str, reason: str = "") -> Ruling:
+        """Say that it is wrong or not worth keeping. On a rejected item, only adds the reason."""
+        return self._dismiss(item_id, "rejected", history.REJECTED, reason)
+
+    def retire(self, item_id: str, reason: str = "") -> Ruling:
+        """Say that it no longer holds."""
+        return self._dismiss(item_id, "retired", history.RETIRED, reason)
+
+    def skip(self, item_id: str) -> Ruling:
+        with self.store.transaction():
+            item = self.store.get(item_id)
+            return self._commit("skipped", item, Entry(history.SKIPPED, self.actor, item=item.id))
+
+    def choose(self, item_id: str, choice: Choice) -> Ruling:
+        """Settle a conflict: keep the old (or first) side, take the new one, or keep both."""
+        with self.store.transaction():
+            item = self.store.get(item_id)
+            if item.sides:
+                return self._choose_side(item, choice)
+            rivals = self.store.items(item.conflicts_with)
+            if not rivals:
+                raise RefusedError(
+                    f"{item.short_id} contradicts nothing.", "Confirm or reject it as it is."
+                )
+            self._check_standing(item)
+            if choice != "old" and not all(map(self._may_decide, rivals)):
+                return Ruling("referred", item)
+            return self._commit(
+                "rejected" if choice == "old" else "confirmed",
+                item,
+                *self._settlement(item, rivals, choice),
+            )
+
+    def forget(self, item_id: str) -> Ruling:
+        """Erase an item's words from this machine, for good."""
+        with self.store.transaction():
+            item = self.store.get(item_id)
+            if item.is_live and not self._may_decide(item):
+                return self._refer_removal(item, "forget", "")
+            if item.confirmed:
+                self._check_standing(item)
+            self.store.record(Entry(history.FORGOTTEN, self.actor, item=item.id))
+            erasure.erase_texts(self.store, item.id)
+        erasure.scrub_if_due(self.store)
+        return Ruling("forgotten", item)
+
+    def undo(self) -> Ruling:
+        """Take back the last verdict that still stands, whenever it was given."""
+        with self.store.transaction():
+            done = self._last_action()
+            for item_id in {entry.item or "" for entry in done}:
+                later = [e for e in self.store.history(item_id).heads if e.seq > done[-1].seq]
+                by_person = any(entry.actor.is_person for entry in (*done, *later))
+                if not trust.may_overrule(self.actor, decided_by_person=by_person):
+                    raise RefusedError(
+                        "The last verdict is a person's, and only a person can undo it.",
+                        "Run `mneia undo` at your own terminal.",
+                    )
+            marks = [
+                Entry(
+                    history.UNDONE,
+                    self.actor,
+                    {"entry": entry.id},
+                    item=entry.item,
+                    subject=f"undo:{entry.action}",
+                )
+                for entry in done
+            ]
+            self.store.record(*marks)
+            return self._ruling("undone", done[0].item or "", done)
+
+    def _last_action(self) -> list[Entry]:
+        query = """
+            SELECT action FROM journal AS done INDEXED BY journal_actions
+            WHERE action IS NOT NULL AND origin IS NULL
+                AND EXISTS (SELECT 1 FROM items WHERE id = done.item)
+                AND NOT EXISTS (SELECT 1 FROM journal WHERE subject = 'undo:' || done.action)
+            ORDER BY seq DESC LIMIT 1"""
+        row = self.store.db.execute(query).fetchone()
+        if row is None:
+            raise NotFoundError("There is nothing to undo.", "`mneia log` shows what was done.")
+        done = journal.select(self.store.db, "WHERE action = ? ORDER BY seq", row[0])
+        return [entry for entry in done if self.store.lookup(entry.item or "")]
+
+    def _dismiss(
+        self, item_id: str, status: Literal["rejected", "retired"], type: str, reason: str
+    ) -> Ruling:
+        with self.store.transaction():
+            item = self.store.get(item_id)
+            if item.is_live and item.confirmed and not self._may_decide(item):
+                return self._refer_removal(item, "retire", reason)
+            changes = []
+            if item.status != status:
+                self._check_standing(item)
+                changes += [self._stance(type, item, status), *self._end_disputes(item)]
+            if reason.strip():
+                text = {"reason": reason.strip()}
+                changes.append(Entry(history.EXPLAINED, self.actor, text=text, item=item.id))
+            return self._commit(status, item, *changes) if changes else Ruling("unchanged", item)
+
+    def _settlement(self, item: Item, rivals: list[Item], choice: Choice) -> list[Entry]:
+        settles = [rival.id for rival in rivals]
+        if choice == "new":
+            replaced = item.supersedes if item.supersedes in settles else settles[0]
+            return [
+                self._confirmation(item, supersedes=replaced, settles=settles),
+                *(self._stance(history.SUPERSEDED, r, "superseded", by=item.id) for r in rivals),
+            ]
+        if choice == "both":
+            own = self._confirmation(item, supersedes=None, settles=settles)
+        elif item.confirmed:
+            own = self._stance(history.SUPERSEDED, item, "superseded", by=settles[0])
+        else:
+            own = self._stance(history.REJECTED, item, "rejected")
+        # Keeping an item after seeing it beside its rival is vouching for it.
+        kept = [
+            self._confirmation(rival, settles=[item.id])
+            for rival in rivals
+            if self._may_decide(rival)
+            and (rival.status == "disputed" or self._adds_trust(rival))
+            and set(rival.conflicts_with) <= {item.id}
+            and not rival.sides
+        ]
+        return [own, *kept]
+
+    def _choose_side(self, item: Item, choice: Choice) -> Ruling:
+        self._check_standing(item)
+        side = item.sides[0 if choice == "old" else -1]
+        if side.status != "active":
+            return self._dismiss(item.id, "retired", history.RETIRED, "")
+        changes = [self._stance(history.EDITED, item, "active", side.wording)]
+        for other in item.sides[:-1] if choice == "both" else ():
+            if other.status == "active":
+                made = self._proposal(other.wording, item.provenance)
+                twin, after = made[0].item or "", [made[0].id]
+                confirmed = entries.stance(
+                    history.CONFIRMED,
+                    twin,
+                    self.actor,
+                    other.wording,
+                    "active",
+                    after,
+                    settles=[item.id],
+                )
+                changes += [*made, confirmed]
+        return self._commit("confirmed", item, *changes)
+
+    def _end_disputes(self, item: Item) -> list[Entry]:
+        return [
+            self._confirmation(rival, settles=[item.id])
+            for rival in self.store.items(item.conflicts_with)
+            if rival.status == "disputed" and not rival.sides and self._may_decide(rival)
+        ]
+
+    def _refer_edit(self, item: Item, wording: Wording) -> Ruling:
+        query = "SELECT item FROM conflicts WHERE other = ?"
+        waiting = self.store.items(row[0] for row in self.store.db.execute(query, (item.id,)))
+        if same := next((other for other in waiting if other.wording == wording), None):
+            return Ruling("referred", same)
+        made = self._proposal(wording, Provenance(extractor="edit"), replaces=item.id)
+        return self._commit("referred", item, *made, about=made[0].item)
+
+    def _refer_removal(self, item: Item, wish: str, reason: str) -> Ruling:
+        doubt = Doubt("challenged", f"a script asked to {wish} it", reason.strip())
+        return self._commit("referred", item, entries.doubt(item.id, self.actor, doubt))
+
+    def _proposal(
+        self, wording: Wording, provenance: Provenance, replaces: str | None = None
+    ) -> list[Entry]:
+        candidate = Candidate(
+            wording.kind, wording.title, wording.body, wording.load_bearing, supersedes=replaces
+        )
+        conflicts = {replaces: "a script asked for this change"} if replaces else None
+        return entries.proposal(
+            candidate, self.actor, provenance, status="pending", conflicts=conflicts
+        )
+
+    def _may_decide(self, item: Item) -> bool:
+        return trust.may_overrule(self.actor, decided_by_person=item.decided_by_person)
+
+    def _adds_trust(self, item: Item) -> bool:
+        if item.confirmed is None:
+            return True
+        raises = self.actor.is_person and not item.confirmed.by_person
+        return raises or (item.doubt is not None and self._may_decide(item))
+
+    def _check_standing(self, item: Item) -> None:
+        if not self._may_decide(item):
+            raise RefusedError(
+                f"A person decided about {item.short_id} ({item.status}), "
+                "and only a person can change that.",
+                "Run the command at your own terminal, or use the app.",
+            )
+
+    def _confirmation(self, item: Item, **more: Any) -> Entry:
+        return self._stance(history.CONFIRMED, item, "active", **more)
+
+    def _stance(
+        self, type: str, item: Item, status: Status, wording: Wording | None = None, **more: Any
+    ) -> Entry:
+        after = [head.id for head in self.store.history(item.id).heads]
+        more.setdefault("supersedes", item.supersedes)
+        return entries.stance(
+            type, item.id, self.actor, wording or item.wording, status, after, **more
+        )
+
+    def _commit(
+        self, outcome: Outcome, item: Item, *changes: Entry, about: str | None = None
+    ) -> Ruling:
+        action = new_id()
+        for entry in changes:
+            entry.action = action
+        self.store.record(*changes)
+        return self._ruling(outcome, about or item.id, changes)
+
+    def _ruling(self, outcome: Outcome, item_id: str, changes: Any) -> Ruling:
+        others = dict.fromkeys(entry.item for entry in changes if entry.item != item_id)
+        return Ruling(outcome, self.store.get(item_id), tuple(self.store.items(others)))
+
+
+def _needs_choice(item: Item) -> RefusedError:
+    rivals = ", ".join(other[: journal.SHORT_ID] for other in item.conflicts_with)
+    return RefusedError(
+        f"{item.short_id} contradicts {rivals}." if rivals else f"{item.short_id} is disputed.",
+        f"Choose in `mneia review`, or with `mneia confirm {item.short_id} --keep new|old|both`.",
+    )

@@ -1,0 +1,39 @@
+"""The one check that an item's words pass before they are stored, whoever wrote them."""
+
+from __future__ import annotations
+
+from mneia_tui.errors import BadInputError
+from mneia_tui.memory.item import KINDS, MAX_BODY, MAX_TITLE, Kind, Wording
+from mneia_tui.memory.redaction import redact
+
+
+def parse_kind(name: str) -> Kind:
+    """Read a kind however it was typed: `dead_end`, `dead-end` or `Dead End`."""
+    spelled = "_".join(name.lower().replace("-", " ").split())
+    for kind in KINDS:
+        if kind == spelled or (kind, spelled) == ("artifact_ref", "reference"):
+            return kind
+    raise BadInputError(f"{name[:40]!r} is not a kind.", f"Use one of: {', '.join(KINDS)}.")
+
+
+def clean(wording: Wording) -> Wording:
+    """Mask secrets, put the title on one line, and hold both parts to their limits."""
+    title = " ".join(_storable(wording.title).split())
+    body = _storable(wording.body).replace("\r\n", "\n").strip()
+    if not title:
+        raise BadInputError("The title is empty.", "Say in one sentence what should be remembered.")
+    if len(title) > MAX_TITLE:
+        raise BadInputError(
+            f"The title has {len(title):,} characters; the limit is {MAX_TITLE}.",
+            "Move the detail into the body.",
+        )
+    if len(body) > MAX_BODY:
+        raise BadInputError(
+            f"The body has {len(body):,} characters; the limit is {MAX_BODY:,}.",
+            "Shorten it, or name the file that holds the rest.",
+        )
+    return Wording(wording.kind, title, body, wording.load_bearing)
+
+
+def _storable(text: str) -> str:
+    return redact(text.encode(errors="replace").decode())
