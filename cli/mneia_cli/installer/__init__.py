@@ -1,0 +1,25 @@
+"""Adds mneia's hooks and MCP server to agent clients' settings, and takes them out again."""
+
+from mneia_cli.installer.clients import CLIENTS, Client, Scope, approval_notes, detect_clients
+from mneia_cli.installer.inspection import Inspection, Installation, Problem, inspect_client
+from mneia_cli.installer.machine import Machine
+from mneia_cli.installer.planning import Change, Plan, plan_install, plan_uninstall
+from mneia_cli.installer.writing import apply_plan
+
+__all__ = [
+    "CLIENTS",
+    "Change",
+    "Client",
+    "Inspection",
+    "Installation",
+    "Machine",
+    "Plan",
+    "Problem",
+    "Scope",
+    "apply_plan",
+    "approval_notes",
+    "detect_clients",
+    "inspect_client",
+    "plan_install",
+    "plan_uninstall",
+]

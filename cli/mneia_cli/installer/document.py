@@ -1,0 +1,84 @@
+"""One settings file: read, changed as data, and turned back into bytes that are checked."""
+
+from __future__ import annotations
+
+import os
+from pathlib import Path
+
+from mneia_cli.installer import entries, jsonc, text, toml
+from mneia_cli.installer.clients import Client
+from mneia_cli.installer.entries import SERVER_NAME, Settings
+from mneia_cli.installer.receipts import Receipt
+from mneia_cli.installer.text import Malformed
+
+
+class Document:
+    """Change `settings`, then ask for the bytes. `original` stays as the file has it."""
+
+    def __init__(self, path: Path, client: Client) -> None:
+        self.path = path
+        self.client = client
+        self.target = Path(os.path.realpath(path))
+        self.is_toml = path.suffix == ".toml"
+        self.data = text.read(path)
+        self.text, self.encoding = text.decode(self.data or b"", path)
+        self._parse = toml.parse if self.is_toml else jsonc.parse
+        try:
+            self.original = self._parse(self.text)
+            self.settings = self._parse(self.text)
+        except Malformed as error:
+            raise error.in_file(path) from error
+
+    @property
+    def is_changed(self) -> bool:
+        return self.settings != self.original
+
+    def receipt(self) -> Receipt:
+        """Describe the file as it is before the install."""
+        folders = [str(folder) for folder in self.target.parents if not folder.exists()]
+        required = self.client.hooks.required if self.client.hooks else {}
+        added = [key for key in required if key in self.settings and key not in self.original]
+        receipt = Receipt(self.data is None, folders, added)
+        if self.data is not None and not self.is_toml:
+            for route in entries.empty_containers(self.original, self.client):
+                receipt.empty[route] = jsonc.source_of(self.text, route)
+            if not self.original:
+                receipt.empty[()] = self.text
+        return receipt
+
+    def edited_text(self) -> str:
+        if not self.is_toml:
+            return jsonc.rewrite(self.text, self.settings)
+        table = (self.client.server.table, SERVER_NAME)
+        entry = entries.value_at(self.settings, table)
+        if entry is None:
+            return toml.remove_table(self.text, table)
+        return toml.set_table(self.text, table, entry)
+
+    def restored_text(self, receipt: Receipt) -> str:
+        """The edited text, with the parts that are empty again spaced as they used to be."""
+        edited = self.edited_text()
+        for route, source in receipt.empty.items():
+            if route and entries.value_at(self.settings, route) in ({}, []):
+                edited = jsonc.respace(edited, route, source)
+        if (whole := receipt.empty.get(())) is not None:
+            bare = "".join(whole.split())
+            if "".join(edited.split()) in (bare, bare + "{}"):
+                return whole
+        return edited
+
+    def verified_bytes(self, edited: str) -> bytes:
+        """Encode the text, provided that it reads back as exactly the intended settings."""
+        try:
+            data = self.encoding.encode(edited)
+            reread = self._parse(text.decode(data, self.path)[0])
+        except (Malformed, UnicodeError):
+            reread = None
+        # TOML has no trace of a parent table once its last child is gone.
+        parent: Settings = {self.client.server.table: {}} if self.is_toml else {}
+        if reread is None or parent | reread != parent | self.settings:
+            raise Malformed(
+                "it is laid out in a way that mneia cannot edit safely",
+                fix="Make the change by hand, as docs/clients/ describes.",
+            )
+        return data

@@ -1,0 +1,198 @@
+"""mneia's entries in a client's parsed settings: finding, adding and removing them."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from mneia_cli.installer import shell
+from mneia_cli.installer.clients import Client, Hooks, Scope
+from mneia_cli.installer.machine import Machine, path_as_text
+from mneia_cli.installer.text import Malformed
+
+Settings = dict[str, Any]
+
+SERVER_NAME = "mneia"
+HOME_VARIABLE = "MNEIA_HOME"
+_REMOTE_KEYS = ("url", "httpUrl", "serverUrl")
+
+
+@dataclass(frozen=True)
+class Handler:
+    """A hook handler that runs mneia."""
+
+    event: str
+    fields: Settings
+    group: Settings | None
+
+    @property
+    def line(self) -> str:
+        return str(self.fields["command"])
+
+    @property
+    def is_custom(self) -> bool:
+        """Its line does more than start mneia, so it is its author's and is never touched."""
+        return shell.program_of(self.line) is None
+
+    def fits(self, hooks: Hooks) -> bool:
+        """It is nested as this client expects, and not pasted from another's settings."""
+        return bool(self.group) == hooks.grouped
+
+
+def find_handlers(settings: Settings) -> Iterator[Handler]:
+    events = settings.get("hooks")
+    for event, entries in events.items() if isinstance(events, dict) else ():
+        for entry in _objects(entries):
+            group = entry if "hooks" in entry else None
+            for fields in _objects(entry["hooks"]) if group else [entry]:
+                line = fields.get("command")
+                if isinstance(line, str) and shell.runs_mneia_hook(line):
+                    yield Handler(event, fields, group)
+
+
+def find_server(settings: Settings, client: Client) -> Settings | None:
+    """The entry named mneia, unless it is a remote server's, which is someone else's."""
+    servers = settings.get(client.server.table)
+    entry = servers.get(SERVER_NAME) if isinstance(servers, dict) else None
+    is_local = isinstance(entry, dict) and not any(key in entry for key in _REMOTE_KEYS)
+    return entry if is_local else None
+
+
+def has_mneia(settings: Settings, client: Client) -> bool:
+    has_hooks = any(not handler.is_custom for handler in find_handlers(settings))
+    return has_hooks or find_server(settings, client) is not None
+
+
+def add_hooks(settings: Settings, client: Client, scope: Scope, machine: Machine) -> None:
+    hooks = client.hooks
+    assert hooks
+    for key, value in hooks.required.items():
+        settings.setdefault(key, value)
+    events = _child(settings, "hooks", dict)
+    for hook, event in hooks.events.items():
+        line = shell.hook_line(hook, client.name, hooks, scope, machine)
+        fields = _handler_fields(hook, line, hooks)
+        matcher = {"matcher": event.matcher} if event.matcher else {}
+        entries = _child(events, event.name, list)
+        found = [each for each in find_handlers(settings) if each.event == event.name]
+        usable = [each for each in found if each.fits(hooks)]
+        keep = next((each for each in usable if each.is_custom), usable[0] if usable else None)
+        for handler in found:
+            if handler is not keep and not handler.is_custom:
+                _drop(handler, entries)
+        if keep is None:
+            # Last, because Codex remembers its approvals of other hooks by their position.
+            entries.append({**matcher, "hooks": [fields]} if hooks.grouped else fields)
+        elif not keep.is_custom:
+            _update(keep, fields, matcher)
+
+
+def _handler_fields(hook: str, line: str, hooks: Hooks) -> Settings:
+    return {
+        **({"name": f"mneia-{hook}"} if hooks.named else {}),
+        **({"type": "command"} if hooks.grouped else {}),
+        "command": line,
+        "timeout": hooks.events[hook].timeout,
+    }
+
+
+def _update(handler: Handler, fields: Settings, matcher: dict[str, str]) -> None:
+    chosen = handler.fields.get("timeout")
+    handler.fields.update(fields)
+    if isinstance(chosen, int | float) and chosen > fields["timeout"]:
+        handler.fields["timeout"] = chosen
+    if handler.group and len(handler.group["hooks"]) == 1:
+        handler.group.update(matcher)
+
+
+def _drop(handler: Handler, entries: list[Any]) -> None:
+    if handler.group:
+        siblings = handler.group["hooks"]
+        siblings[:] = [each for each in siblings if each is not handler.fields]
+        if siblings:
+            return
+    entries[:] = [each for each in entries if each is not (handler.group or handler.fields)]
+
+
+def remove_hooks(settings: Settings, keep_empty: Collection[tuple[str, ...]]) -> None:
+    for handler in list(find_handlers(settings)):
+        if not handler.is_custom:
+            _drop(handler, settings["hooks"][handler.event])
+            _prune(settings, ("hooks", handler.event), keep_empty)
+
+
+def add_server(settings: Settings, client: Client, scope: Scope, machine: Machine) -> None:
+    servers = _child(settings, client.server.table, dict)
+    entry = _child(servers, SERVER_NAME, dict)
+    if find_server(settings, client) is None:
+        raise Malformed(
+            "a remote MCP server already has the name mneia", fix="Rename it, then try again."
+        )
+    program = ["mneia"] if scope == "project" else [*map(path_as_text, machine.program)]
+    project = _chosen_project(entry) or client.server.workspace
+    entry["command"] = program[0]
+    entry["args"] = [*program[1:], "mcp", *(["--project", project] if project else [])]
+    if client.server.environment == "allowlist":
+        names = _child(entry, "env_vars", list)
+        if HOME_VARIABLE not in names:
+            names.append(HOME_VARIABLE)
+    elif client.server.environment == "minimal" and scope == "user":
+        if home := moved_home(machine):
+            _child(entry, "env", dict)[HOME_VARIABLE] = path_as_text(str(home))
+
+
+def moved_home(machine: Machine) -> Path | None:
+    """mneia's home, if a server that inherits no variables would look for it elsewhere."""
+    default = machine.home / ".mneia"
+    home = machine.folder(HOME_VARIABLE, default)
+    return home if home != default else None
+
+
+def _chosen_project(entry: Settings) -> Any:
+    arguments = entry.get("args")
+    if isinstance(arguments, list) and "--project" in arguments[:-1]:
+        return arguments[arguments.index("--project") + 1]
+    return None
+
+
+def remove_server(
+    settings: Settings, client: Client, keep_empty: Collection[tuple[str, ...]]
+) -> None:
+    if find_server(settings, client) is not None:
+        del settings[client.server.table][SERVER_NAME]
+        _prune(settings, (client.server.table,), keep_empty)
+
+
+def empty_containers(settings: Settings, client: Client) -> Iterator[tuple[str, ...]]:
+    """The empty objects and lists that an install may fill, and an uninstall must not remove."""
+    yield from ((key,) for key in ("hooks", client.server.table) if settings.get(key) == {})
+    events = settings.get("hooks")
+    if isinstance(events, dict):
+        yield from (("hooks", event) for event, entries in events.items() if entries == [])
+
+
+def value_at(settings: Settings, route: tuple[str, ...]) -> Any:
+    value: Any = settings
+    for key in route:
+        value = value.get(key) if isinstance(value, dict) else None
+    return value
+
+
+def _prune(settings: Settings, route: tuple[str, ...], keep: Collection[tuple[str, ...]]) -> None:
+    while route and route not in keep and not value_at(settings, route):
+        del value_at(settings, route[:-1])[route[-1]]
+        route = route[:-1]
+
+
+def _objects(value: Any) -> list[Settings]:
+    return [each for each in value if isinstance(each, dict)] if isinstance(value, list) else []
+
+
+def _child(parent: Settings, key: str, kind: type) -> Any:
+    child = parent.setdefault(key, kind())
+    if not isinstance(child, kind):
+        expected = "a list, in [ ]" if kind is list else "a table of names, in { }"
+        raise Malformed(f'"{key}" should be {expected}', fix="Correct or delete that setting.")
+    return child

@@ -1,0 +1,196 @@
+"""What a client's settings say about mneia, and what stands in its way. Nothing is run."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from mneia_cli.installer import entries, shell
+from mneia_cli.installer.clients import SCOPES, Client, Files, Scope, client_named, detect_clients
+from mneia_cli.installer.document import Document
+from mneia_cli.installer.machine import Machine, text_as_path
+from mneia_cli.installer.text import visible
+from mneia_tui.errors import BadInputError
+
+
+@dataclass(frozen=True)
+class Problem:
+    message: str
+    fix: str
+
+
+@dataclass
+class Installation:
+    """mneia's entries in one scope."""
+
+    scope: Scope
+    hooks_file: Path | None
+    mcp_file: Path
+    hooks: dict[str, str] = field(default_factory=dict)
+    """The shell line for each of mneia's hooks (`session-start`, `stop`, …) that is set up."""
+    mcp_argv: tuple[str, ...] | None = None
+    """As written: the client has yet to expand `${workspaceFolder}`."""
+    mcp_env: dict[str, str] = field(default_factory=dict, repr=False)
+
+
+@dataclass(frozen=True)
+class Inspection:
+    client: str
+    title: str
+    detected: bool
+    installations: list[Installation]
+    problems: list[Problem]
+
+    @property
+    def installed(self) -> bool:
+        return bool(self.installations)
+
+
+def inspect_client(
+    name: str, root: str | os.PathLike[str] | None, *, machine: Machine | None = None
+) -> Inspection:
+    """Report on both scopes. A broken file is one of the problems, never an exception."""
+    machine = machine or Machine.current()
+    client = client_named(name)
+    folder = None if root is None else Path(root).absolute()
+    installations: list[Installation] = []
+    problems: list[Problem] = []
+    for scope in SCOPES:
+        if files := client.files(scope, folder, machine):
+            documents, unreadable = _read(client, files)
+            found = _installation(client, scope, files, documents)
+            problems += unreadable
+            if found.hooks or found.mcp_argv is not None:
+                installations.append(found)
+                problems += [
+                    each for document in documents.values() for each in obstacles(document)
+                ]
+                problems += _gaps(client, found, documents)
+                problems += _missing_programs(client, found, machine)
+    if sum(bool(each.hooks) for each in installations) > 1:
+        problems.append(_twice(client))
+    detected = name in detect_clients(machine)
+    return Inspection(name, client.title, detected, installations, list(dict.fromkeys(problems)))
+
+
+def foresee(client: Client, scope: Scope, root: Path | None, machine: Machine) -> Iterator[Problem]:
+    """What will be wrong after an install in this scope."""
+    other: Scope = "user" if scope == "project" else "project"
+    files = client.files(other, root, machine)
+    if files and _installation(client, other, files, _read(client, files)[0]).hooks:
+        yield _twice(client)
+    if scope == "user":
+        return
+    yield from _path_problems(machine)
+    if client.server.environment == "minimal" and entries.moved_home(machine):
+        yield Problem(
+            f"{client.title} may not pass MNEIA_HOME to the MCP server, and a file that is "
+            "committed cannot hold your path.",
+            f"Use `mneia install --client {client.name} --scope user` instead.",
+        )
+
+
+def obstacles(document: Document) -> Iterator[Problem]:
+    """The person's own choices in a file that keep mneia from running. They are never undone."""
+    client, path = document.client, document.path
+    if document.encoding.codec != "utf-8":
+        yield Problem(
+            f"{path} is saved as {document.encoding.codec.upper()}, which {client.title} may not read.",
+            "Save it as UTF-8.",
+        )
+    if client.hooks and client.hooks.off_switch:
+        route, off = client.hooks.off_switch
+        if entries.value_at(document.settings, route) is off:
+            yield Problem(f"{path} turns all hooks off.", f"Remove {'.'.join(route)} from it.")
+    server = entries.find_server(document.settings, client) or {}
+    if server.get("enabled") is False or server.get("disabled") is True:
+        yield Problem(f"{path} turns the mneia MCP server off.", f"Turn it on in {client.title}.")
+
+
+def _read(client: Client, files: Files) -> tuple[dict[Path, Document], list[Problem]]:
+    documents: dict[Path, Document] = {}
+    problems: list[Problem] = []
+    for path in files.paths:
+        try:
+            documents[path] = Document(path, client)
+        except BadInputError as error:
+            problems.append(Problem(error.message, error.fix))
+    return documents, problems
+
+
+def _installation(
+    client: Client, scope: Scope, files: Files, documents: dict[Path, Document]
+) -> Installation:
+    found = Installation(scope, files.hooks, files.mcp)
+    if client.hooks and files.hooks in documents:
+        handlers = entries.find_handlers(documents[files.hooks].settings)
+        lines = {each.event: each.line for each in handlers if each.fits(client.hooks)}
+        events = client.hooks.events.items()
+        found.hooks = {hook: lines[event.name] for hook, event in events if event.name in lines}
+    settings = documents[files.mcp].settings if files.mcp in documents else {}
+    if server := entries.find_server(settings, client):
+        arguments, variables = server.get("args"), server.get("env")
+        words = [server.get("command", ""), *(arguments if isinstance(arguments, list) else ())]
+        found.mcp_argv = tuple(text_as_path(str(word)) for word in words)
+        if isinstance(variables, dict):
+            found.mcp_env = {name: text_as_path(str(value)) for name, value in variables.items()}
+    return found
+
+
+def _reinstall(client: Client, scope: Scope) -> str:
+    return f"Run `mneia install --client {client.name} --scope {scope}`."
+
+
+def _gaps(client: Client, found: Installation, documents: dict[Path, Document]) -> list[Problem]:
+    gaps: list[str] = []
+    if client.hooks and found.hooks_file in documents:
+        events = client.hooks.events.items()
+        if missing := [event.name for hook, event in events if hook not in found.hooks]:
+            gaps.append(f"{found.hooks_file} has no mneia hook for {', '.join(missing)}.")
+        settings = documents[found.hooks_file].settings
+        absent = [key for key in client.hooks.required if found.hooks and key not in settings]
+        gaps += [f'{found.hooks_file} lacks the "{key}" setting.' for key in absent]
+    if found.mcp_file in documents:
+        if found.mcp_argv is None:
+            gaps.append(f"{found.mcp_file} has no mneia MCP server.")
+        elif "mcp" not in found.mcp_argv[1:]:
+            gaps.append(f"The mneia entry in {found.mcp_file} does not run `mneia mcp`.")
+    return [Problem(gap, _reinstall(client, found.scope)) for gap in gaps]
+
+
+def _missing_programs(client: Client, found: Installation, machine: Machine) -> Iterator[Problem]:
+    commands = [shell.program_of(line) for line in found.hooks.values()]
+    programs = [text_as_path(words[0]) for words in commands if words]
+    for program in dict.fromkeys([*programs, *(found.mcp_argv or ())[:1]]):
+        if program == "mneia":
+            yield from _path_problems(machine)
+        elif "\0" in program or not machine.which(os.path.expanduser(os.path.expandvars(program))):
+            yield Problem(
+                f"{client.title} is set to run '{visible(program)}', which cannot be found.",
+                _reinstall(client, found.scope),
+            )
+
+
+def _path_problems(machine: Machine) -> Iterator[Problem]:
+    found = machine.which("mneia")
+    environment = machine.environ.get("VIRTUAL_ENV")
+    if found is None:
+        cause = "it is not on PATH, so they will do nothing"
+    elif environment and Path(found).is_relative_to(environment):
+        cause = "it is on PATH only while this virtual environment is active"
+    else:
+        return
+    yield Problem(
+        f"The repository's entries run `mneia` by name, and {cause}.",
+        "Install it with `uv tool install .` or `pipx install .` from its clone, "
+        "or use `mneia install --scope user`, which writes its full path.",
+    )
+
+
+def _twice(client: Client) -> Problem:
+    return Problem(
+        f"{client.title} has mneia's hooks in both project and user settings, so each runs twice.",
+        f"Run `mneia uninstall --client {client.name} --scope user` (or `--scope project`).",
+    )

@@ -1,0 +1,211 @@
+"""Working out every file's new bytes before any file is written."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal
+
+from mneia_cli.installer import diff, entries, inspection, jsonc, receipts, text
+from mneia_cli.installer.clients import (
+    CLIENTS,
+    SCOPES,
+    Client,
+    Files,
+    Scope,
+    client_named,
+    detect_clients,
+)
+from mneia_cli.installer.document import Document
+from mneia_cli.installer.inspection import Problem
+from mneia_cli.installer.machine import Machine
+from mneia_cli.installer.receipts import Receipt
+from mneia_cli.installer.text import Malformed
+from mneia_tui.errors import BadInputError, NotFoundError, NotSetUpError, RefusedError, UsageError
+
+
+@dataclass(frozen=True)
+class Change:
+    client: str
+    scope: Scope
+    path: Path
+    diff: str
+    """mneia's entries alone, as `+` and `-` lines that are safe to print."""
+    before: bytes | None = field(repr=False)
+    after: bytes | None = field(repr=False)
+    receipt: Receipt | None = field(repr=False)
+
+    @property
+    def action(self) -> Literal["create", "update", "delete"]:
+        return "create" if self.before is None else "delete" if self.after is None else "update"
+
+
+@dataclass
+class Plan:
+    action: Literal["install", "uninstall"]
+    scopes: dict[str, Scope] = field(default_factory=dict)
+    """The clients that an install covers, those that need no change included."""
+    changes: list[Change] = field(default_factory=list)
+    warnings: list[Problem] = field(default_factory=list)
+
+
+def plan_install(
+    root: str | os.PathLike[str] | None,
+    clients: Iterable[str] = (),
+    scope: Scope | None = None,
+    *,
+    machine: Machine | None = None,
+) -> Plan:
+    """Plan for the named clients, or else the detected ones. `root` is None outside a repository."""
+    machine = machine or Machine.current()
+    folder = None if root is None else Path(root).absolute()
+    named = list(dict.fromkeys(clients))
+    plan = Plan("install")
+    owners: dict[str, Path] = {}
+    for client in map(client_named, named or _detected(machine)):
+        chosen = scope or client.default_scope
+        files = client.files(chosen, folder, machine)
+        if files is None:
+            refusal = _no_project_scope(client)
+            if named:
+                raise refusal
+            plan.warnings.append(Problem(refusal.message, refusal.fix))
+            continue
+        plan.scopes[client.name] = chosen
+        for path in files.paths:
+            if _claim(owners, path, files):
+                _plan_addition(plan, Document(path, client), files, chosen, machine)
+        plan.warnings += inspection.foresee(client, chosen, folder, machine)
+    plan.warnings = list(dict.fromkeys(plan.warnings))
+    return plan
+
+
+def plan_uninstall(
+    root: str | os.PathLike[str] | None,
+    clients: Iterable[str] = (),
+    scope: Scope | None = None,
+    *,
+    machine: Machine | None = None,
+) -> Plan:
+    """Plan for the named clients and scope, or else for wherever mneia is found."""
+    machine = machine or Machine.current()
+    folder = None if root is None else Path(root).absolute()
+    plan = Plan("uninstall")
+    for client in map(client_named, dict.fromkeys(clients) or CLIENTS):
+        for chosen in (scope,) if scope else SCOPES:
+            files = client.files(chosen, folder, machine)
+            for path in files.paths if files else ():
+                planned = {os.path.realpath(change.path) for change in plan.changes}
+                if os.path.realpath(path) not in planned and (document := _ours(path, client)):
+                    _plan_removal(plan, document, chosen, folder)
+    return plan
+
+
+def _detected(machine: Machine) -> list[str]:
+    if found := detect_clients(machine):
+        return found
+    raise NotFoundError(
+        "No agent client was found on this machine.",
+        f"Name one with --client: {', '.join(CLIENTS)}.",
+    )
+
+
+def _no_project_scope(client: Client) -> UsageError | NotSetUpError:
+    instead = f"`mneia install --client {client.name} --scope user`"
+    if client.project_files is None:
+        return UsageError(f"{client.title} has no project settings.", f"Run {instead}.")
+    return NotSetUpError(
+        f"{client.title} is set up in a repository, and this folder is not one.",
+        f"Run this in your repository, or run {instead}.",
+    )
+
+
+def _ours(path: Path, client: Client) -> Document | None:
+    """Read a file for an uninstall, which a broken file stops only if mneia may be in it."""
+    try:
+        return Document(path, client)
+    except BadInputError:
+        if not os.path.isfile(path) or b"mneia" not in (text.read(path) or b"").replace(b"\0", b""):
+            return None
+        raise
+
+
+@contextlib.contextmanager
+def _editing(document: Document) -> Iterator[None]:
+    try:
+        yield
+    except Malformed as error:
+        raise error.in_file(document.path) from error
+
+
+def _plan_addition(
+    plan: Plan, document: Document, files: Files, scope: Scope, machine: Machine
+) -> None:
+    client = document.client
+    with _editing(document):
+        if document.path == files.hooks:
+            entries.add_hooks(document.settings, client, scope, machine)
+        if document.path == files.mcp:
+            entries.add_server(document.settings, client, scope, machine)
+        plan.warnings += inspection.obstacles(document)
+        if not document.is_changed:
+            return
+        after = document.verified_bytes(document.edited_text())
+        # An update leaves the receipt of the first install standing.
+        receipt = None if entries.has_mneia(document.original, client) else document.receipt()
+    plan.changes.append(_change(document, scope, after, receipt))
+
+
+def _plan_removal(plan: Plan, document: Document, scope: Scope, root: Path | None) -> None:
+    settings = document.settings
+    receipt = receipts.load(document.target)
+    keep_empty = receipt.empty if receipt else {}
+    entries.remove_hooks(settings, keep_empty)
+    entries.remove_server(settings, document.client, keep_empty)
+    if any(entries.find_handlers(settings)):
+        message = f"A hook of your own in {document.path} runs mneia, and was left as it is."
+        plan.warnings.append(Problem(message, "Take mneia out of it by hand."))
+    if not document.is_changed:
+        return
+    receipt = receipt or _likely_receipt(document, root)
+    # Hooks that someone added since then still need the keys that came with mneia's.
+    if not settings.get("hooks"):
+        for key in receipt.added_keys:
+            settings.pop(key, None)
+    with _editing(document):
+        edited = document.restored_text(receipt)
+        after = document.verified_bytes(edited)
+    has_comments = bool(edited.strip()) if document.is_toml else jsonc.has_comments(edited)
+    is_spent = receipt.created and not settings and not has_comments
+    plan.changes.append(_change(document, scope, None if is_spent else after, receipt))
+
+
+def _likely_receipt(document: Document, root: Path | None) -> Receipt:
+    """Without a receipt, a file that held nothing but mneia is taken to have been made for it."""
+    required = document.client.hooks.required if document.client.hooks else {}
+    if document.path.is_symlink() or not document.settings.keys() <= required.keys():
+        return Receipt(created=False)
+    folder = document.path.parent
+    return Receipt(True, [str(folder)] if folder.parent == root else [], list(required))
+
+
+def _change(
+    document: Document, scope: Scope, after: bytes | None, receipt: Receipt | None
+) -> Change:
+    client = document.client
+    described = diff.describe(document.original, document.settings, client)
+    return Change(client.name, scope, document.path, described, document.data, after, receipt)
+
+
+def _claim(owners: dict[str, Path], path: Path, files: Files) -> bool:
+    """Whether a file is new to the plan. Clients whose files are linked can share a server."""
+    owner = owners.setdefault(os.path.realpath(path), path)
+    if owner != path and path == files.hooks:
+        raise RefusedError(
+            f"{owner} and {path} are one file, but need different hooks.",
+            "Give each a file of its own, or choose one client with --client.",
+        )
+    return owner == path

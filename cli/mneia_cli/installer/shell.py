@@ -1,0 +1,85 @@
+"""Hook command lines: writing them for the shells that clients use, and recognising them again.
+
+Every line exits 0 when mneia is missing, because clients take some other exit codes as an order
+to block the prompt or to start another turn.
+"""
+
+from __future__ import annotations
+
+import re
+import shlex
+from pathlib import PureWindowsPath
+
+from mneia_cli.installer.clients import Hooks, Scope
+from mneia_cli.installer.machine import Machine, path_as_text
+
+_LONGEST_LINE = 8192
+_POWERSHELL_QUOTES = "'‘’‚‛"
+_MENTION = re.compile(r"(?<![\w.-])mneia(?:_cli|\.exe)?['\"]? +hook +[a-z]", re.IGNORECASE)
+_WRAPPERS = (
+    re.compile(r"git -c 'alias\.mneia=!(.*)' mneia"),
+    re.compile(r"\{ (.*); \}(?: 2>/dev/null)?"),
+    re.compile(r"(.*) \|\| true"),
+    re.compile(r"(.*) 2>/dev/null"),
+)
+_CALL = re.compile(r"(.+) hook [a-z-]++(?: --client[ =][a-z-]++)?")
+_POWERSHELL_PROGRAM = re.compile(r"& '((?:[^']|'')*+)'(.*)")
+
+
+def hook_line(hook: str, client: str, hooks: Hooks, scope: Scope, machine: Machine) -> str:
+    arguments = ["hook", hook, "--client", client]
+    if scope == "project":
+        return _shared_line(" ".join(["mneia", *arguments]), hooks)
+    program, *rest = [*map(path_as_text, machine.program), *arguments]
+    if machine.is_windows and hooks.windows_shell == "powershell":
+        quoted = re.sub(f"[{_POWERSHELL_QUOTES}]", r"\g<0>\g<0>", program)
+        return " ".join([f"& '{quoted}'", *rest])
+    if machine.is_windows:
+        program = PureWindowsPath(program).as_posix()
+    line = f"{shlex.join([program, *rest])} || true"
+    # Without the braces an appended payload would go to `true`.
+    return f"{{ {line}; }}" if hooks.payload_is_appended else line
+
+
+def _shared_line(call: str, hooks: Hooks) -> str:
+    """One line for every teammate's system, silent where there is no mneia."""
+    if hooks.windows_shell == "bash":
+        return f"{{ {call} || true; }} 2>/dev/null"
+    # sh and PowerShell share no way to say "if it exists". Whoever has a clone has git, though,
+    # and git runs an alias in sh on every system.
+    return f"git -c 'alias.mneia=!{call} 2>/dev/null || true' mneia"
+
+
+def runs_mneia_hook(line: str) -> bool:
+    return len(line) <= _LONGEST_LINE and _MENTION.search(line) is not None
+
+
+def program_of(line: str) -> tuple[str, ...] | None:
+    """The mneia that a hook line starts; None if the line does anything more than that."""
+    if not runs_mneia_hook(line):
+        return None
+    line = line.strip()
+    for wrapper in _WRAPPERS:
+        if wrapped := wrapper.fullmatch(line):
+            line = wrapped[1]
+    call = _CALL.fullmatch(line)
+    words = _words(call[1]) if call else []
+    if words[1:] in (["-m", "mneia_cli"], ["-P", "-m", "mneia_cli"]):
+        return tuple(words)
+    if len(words) == 1 and PureWindowsPath(words[0]).name.lower() in ("mneia", "mneia.exe"):
+        return tuple(words)
+    return None
+
+
+def _words(text: str) -> list[str]:
+    if called := _POWERSHELL_PROGRAM.fullmatch(text):
+        program = re.sub(f"([{_POWERSHELL_QUOTES}])\\1", r"\1", called[1])
+        return [program, *called[2].split()]
+    if re.fullmatch(r"[A-Za-z]:\\\S*", text):
+        return [text]
+    lexer = shlex.shlex(text, posix=True, punctuation_chars=True)
+    lexer.whitespace_split = True
+    try:
+        return list(lexer)
+    except ValueError:
+        return []

@@ -1,0 +1,80 @@
+"""A settings file as text that can be saved again with the very same encoding and mark."""
+
+from __future__ import annotations
+
+import codecs
+import os
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from mneia_tui.errors import BadInputError
+from mneia_tui.memory import files
+
+SIZE_LIMIT = 32 * files.MIB
+_NEWLINE = re.compile(r"\r\n?|\n")
+
+
+class Malformed(Exception):
+    """Text that cannot be edited safely. Whoever knows the file's name reports it."""
+
+    def __init__(self, reason: str, line: int | None = None, fix: str | None = None) -> None:
+        super().__init__(reason)
+        self.reason = reason
+        self.line = line
+        self.fix = fix or ("Correct that line." if line else "Correct the file.")
+
+    def in_file(self, path: Path) -> BadInputError:
+        place = f"{path}, line {self.line}" if self.line else str(path)
+        return BadInputError(f"{place}: {visible(self.reason)}.", self.fix)
+
+
+@dataclass(frozen=True)
+class Encoding:
+    codec: str = "utf-8"
+    marks: str = ""
+
+    def encode(self, text: str) -> bytes:
+        return (self.marks + text).encode(self.codec)
+
+
+def read(path: Path) -> bytes | None:
+    """A file's bytes, or None where there is no file."""
+    try:
+        size = os.stat(path).st_size
+    except FileNotFoundError:
+        return None
+    except OSError as error:
+        raise files.unreadable(path, error) from error
+    if not path.is_file():
+        raise BadInputError(f"{path} is not an ordinary file.", "Move it out of the way.")
+    if size > SIZE_LIMIT:
+        raise BadInputError(
+            f"{path} is larger than the limit of {SIZE_LIMIT // files.MIB} MiB.",
+            "Add mneia to it by hand, as docs/clients/ describes.",
+        )
+    return files.read_bytes(path, SIZE_LIMIT)
+
+
+def decode(data: bytes, path: Path) -> tuple[str, Encoding]:
+    files.decode(data, str(path))  # It words the refusals, but its text has lost the line ends.
+    codec = files.sniff_encoding(data)
+    if codec in ("utf-16", "utf-32"):
+        codec += "-le" if data.startswith(codecs.BOM_UTF16_LE) else "-be"
+    marked = data.decode(codec)
+    text = marked.lstrip("\ufeff")
+    return text, Encoding(codec, marked[: len(marked) - len(text)])
+
+
+def newline_of(text: str) -> str:
+    found = _NEWLINE.search(text)
+    return found[0] if found else "\n"
+
+
+def line_at(text: str, offset: int) -> int:
+    return len(_NEWLINE.findall(text, 0, offset)) + 1
+
+
+def visible(text: str) -> str:
+    """Spell out control and invisible characters, so that a terminal shows and never obeys them."""
+    return "".join(each if each.isprintable() else ascii(each)[1:-1] for each in text)

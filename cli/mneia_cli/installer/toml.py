@@ -1,0 +1,210 @@
+"""Editing one table of a TOML file in place: every statement outside it stays as it is."""
+
+from __future__ import annotations
+
+import re
+import tomllib
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Any
+
+import tomli_w
+
+from mneia_cli.installer.text import Malformed, line_at, newline_of
+
+Keys = tuple[str, ...]
+
+MARK = "# Added by `mneia install`; `mneia uninstall` removes it."
+
+_TOKEN = re.compile(
+    r'"""(?:[^"\\]|\\[\s\S]|"(?!""))*+"{3,5}'
+    r"|'''(?:[^']|'(?!''))*+'{3,5}"
+    r'|"(?:[^"\\]|\\.)*+"'
+    r"|'[^']*+'"
+    r"|#[^\r\n]*+"
+    r"|[][{}=\n]"
+    r"""|[^][{}="'#\s]++"""
+)
+_JSON_LINE = re.compile(r'[ \t]*+(?:\{|```json|"[^"\n]*+"[ \t]*+:)')
+_PLACE = re.compile(r" \(at (?:line (\d+), column \d+|end of document)\)$")
+# tomllib's time and memory grow with the square of a dotted key's length.
+_ENDLESS_KEY = re.compile(
+    r"""^[ \t\[]*+(?:(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+\.[ \t]*+){100}""", re.M
+)
+
+
+@dataclass(frozen=True)
+class _Statement:
+    """A header, an assignment, a comment or a blank line, with its line end."""
+
+    source: str
+    table: Keys
+    keys: Keys = ()
+    """From the top of the file. Empty for a comment or a blank line."""
+    value: slice | None = None
+
+    def is_in(self, table: Keys) -> bool:
+        return self.keys[: len(table)] == table
+
+
+def parse(text: str) -> dict[str, Any]:
+    if endless := _ENDLESS_KEY.search(text):
+        raise Malformed("this key has more than 100 parts", line_at(text, endless.start()))
+    try:
+        return tomllib.loads(text, parse_float=_comparable_float)
+    except tomllib.TOMLDecodeError as error:
+        raise _explain(str(error), text) from error
+    except (RecursionError, ValueError) as error:
+        raise Malformed("it is nested too deeply, or holds an oversized number") from error
+
+
+def _comparable_float(source: str) -> float | str:
+    return source if "nan" in source else float(source)
+
+
+def _explain(message: str, text: str) -> Malformed:
+    lines = text.split("\n")
+    place = _PLACE.search(message)
+    line = int(place[1]) if place and place[1] else line_at(text, len(text.rstrip()))
+    if _JSON_LINE.match(lines[min(line, len(lines)) - 1]):
+        return Malformed(
+            "a JSON block was pasted here, but this file is TOML",
+            line,
+            "Delete the block, then run `mneia install`, which writes the entry as TOML.",
+        )
+    reason = _PLACE.sub("", message)
+    return Malformed(reason[0].lower() + reason[1:], line)
+
+
+def set_table(text: str, table: Keys, wanted: dict[str, Any]) -> str:
+    """Give a table these values: where they stand if it exists, else in a block at the end."""
+    current: Any = parse(text)
+    for key in table:
+        current = current.get(key, {})
+    changed = {key: value for key, value in wanted.items() if current.get(key) != value}
+    if not changed:
+        return text
+    statements = list(_statements(text))
+    _refuse_inline_parent(statements, table)
+    inside = [i for i, each in enumerate(statements) if each.is_in(table)]
+    # A sub-table's lines are no place for the table's own keys.
+    own = [i for i in inside if len(statements[i].table) <= len(table)]
+    if not own:
+        return _append_block(text, table, changed)
+    for index in own:
+        each = statements[index]
+        if each.value and each.keys == table:
+            statements[index] = _with_value(each, wanted)
+            changed.clear()
+        elif each.value and each.keys[:-1] == table and each.keys[-1] in changed:
+            statements[index] = _with_value(each, changed.pop(each.keys[-1]))
+    statements[own[-1]] = _followed_by(statements[own[-1]], table, changed, newline_of(text))
+    return "".join(each.source for each in statements)
+
+
+def remove_table(text: str, table: Keys) -> str:
+    """Take out a table, however it is spelled. This undoes `set_table`'s block exactly."""
+    statements = list(_statements(text))
+    _refuse_inline_parent(statements, table)
+    kept: list[str] = []
+    for each in statements:
+        if not each.is_in(table):
+            kept.append(each.source)
+            continue
+        if each.value is None and kept and kept[-1].strip() == MARK:
+            kept.pop()
+        if each.value is None and kept and not kept[-1].strip():
+            kept.pop()
+        if not each.source.endswith("\n") and kept:
+            kept[-1] = kept[-1].removesuffix("\n").removesuffix("\r")
+    return "".join(source for source in kept if source.strip() != MARK)
+
+
+def _refuse_inline_parent(statements: list[_Statement], table: Keys) -> None:
+    line = 1
+    for each in statements:
+        if each.value and each.keys == table[:-1]:
+            raise Malformed(
+                f"{table[-2]} is an inline table, which TOML lets nothing extend",
+                line,
+                f"Give each of its entries a [{table[-2]}.NAME] header, then try again.",
+            )
+        line += each.source.count("\n")
+
+
+def _append_block(text: str, table: Keys, values: dict[str, Any]) -> str:
+    for key in reversed(table):
+        values = {key: values}
+    newline = newline_of(text)
+    block = f"{MARK}\n{tomli_w.dumps(values)}".replace("\n", newline)
+    if not text:
+        return block
+    if text.endswith("\n"):
+        return text + newline + block
+    return text + newline * 2 + block.removesuffix(newline)
+
+
+def _with_value(statement: _Statement, value: Any) -> _Statement:
+    assert statement.value
+    source = statement.source
+    head, tail = source[: statement.value.start], source[statement.value.stop :]
+    return replace(statement, source=head + _inline(value) + tail)
+
+
+def _followed_by(last: _Statement, table: Keys, values: dict[str, Any], newline: str) -> _Statement:
+    prefix = "".join(f"{key}." for key in table[len(last.table) :])
+    lines = [prefix + _assignment(key, value) for key, value in values.items()]
+    if last.source.endswith("\n"):
+        return replace(last, source=last.source + "".join(line + newline for line in lines))
+    return replace(last, source=newline.join([last.source, *lines]))
+
+
+def _assignment(key: str, value: Any) -> str:
+    return tomli_w.dumps({key: 0}).removesuffix("0\n") + _inline(value)
+
+
+def _inline(value: Any) -> str:
+    if isinstance(value, dict):
+        return "{ " + ", ".join(_assignment(key, each) for key, each in value.items()) + " }"
+    if isinstance(value, list):
+        return "[" + ", ".join(map(_inline, value)) + "]"
+    return tomli_w.dumps({"v": value}).removeprefix("v = ").removesuffix("\n")
+
+
+def _statements(text: str) -> Iterator[_Statement]:
+    """Split text that is known to parse."""
+    table: Keys = ()
+    for source, tokens in _logical_lines(text):
+        if not tokens:
+            yield _Statement(source, table)
+        elif source[tokens[0]] == "[":
+            table = _keys_of(source)
+            yield _Statement(source, table, table)
+        else:
+            equals = next(index for index, token in enumerate(tokens) if source[token] == "=")
+            keys = _keys_of(source[: tokens[equals].stop] + "0")
+            value = slice(tokens[equals + 1].start, tokens[-1].stop)
+            yield _Statement(source, table, table + keys, value)
+
+
+def _logical_lines(text: str) -> Iterator[tuple[str, list[slice]]]:
+    start = depth = 0
+    tokens: list[slice] = []
+    for token in _TOKEN.finditer(text):
+        depth += (token[0] in ("[", "{")) - (token[0] in ("]", "}"))
+        if token[0] == "\n" and not depth:
+            yield text[start : token.end()], tokens
+            start, tokens = token.end(), []
+        elif token[0][0] not in "#\n":
+            tokens.append(slice(token.start() - start, token.end() - start))
+    if start < len(text):
+        yield text[start:], tokens
+
+
+def _keys_of(statement: str) -> Keys:
+    keys: list[str] = []
+    value: Any = tomllib.loads(statement)
+    while isinstance(value, dict) and value:
+        key, value = next(iter(value.items()))
+        keys.append(key)
+    return tuple(keys)
