@@ -1,0 +1,81 @@
+"""Which extractor runs: the offline one, unless the person chose a model."""
+
+from __future__ import annotations
+
+import os
+import shutil
+from dataclasses import dataclass
+
+from mneia_tui.capture.extractors.interface import Extractor
+from mneia_tui.capture.extractors.model import vendors
+from mneia_tui.capture.extractors.model.options import (
+    ENDPOINTS,
+    NAMES,
+    OFFLINE,
+    Options,
+    load_options,
+    parse_options,
+)
+from mneia_tui.errors import UsageError
+
+__all__ = ["NAMES", "Offer", "Options", "choose_extractor", "offers", "parse_options"]
+
+_WHAT = (
+    "New messages of your sessions here, and the items they are compared with, go to {}. "
+    "Secrets are masked, and tool output and pasted text are left out."
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Offer:
+    """A route that this machine can use, in the words that ask for consent."""
+
+    name: str
+    label: str
+    sends: str
+    cost: str
+
+
+def choose_extractor(name: str | None = None, *, tokens_spent_today: int = 0) -> Extractor:
+    """The extractor of that name, which is consent for this run, or else the person's setting."""
+    if name is not None and name not in NAMES:
+        raise UsageError(f"There is no extractor {name!r}.", f"Use one of: {', '.join(NAMES)}.")
+    options = Options() if name == OFFLINE else load_options()
+    options = options.for_route(name or options.name)
+    if options.name == OFFLINE:
+        from mneia_tui.capture.extractors.offline import OfflineExtractor
+
+        return OfflineExtractor()
+
+    from mneia_tui.capture.extractors.model.extractor import ModelExtractor
+
+    return ModelExtractor(options, tokens_spent_today)
+
+
+def offers() -> list[Offer]:
+    """The model routes that look usable here. Nothing is run or contacted to find out."""
+    options = load_options()
+    cap = f"It stops at {options.daily_tokens:,} tokens a day."
+    found = [
+        Offer(
+            name,
+            client.label,
+            _WHAT.format(f"{client.maker}, or the provider that your {client.label} is set to use"),
+            f"It counts against your {client.label} plan or API bill. {cap}",
+        )
+        for name, client in vendors.CLIENTS.items()
+        if shutil.which(client.program)
+    ]
+    for name in ENDPOINTS:
+        if options.name == OFFLINE and options.url and name != "openai":
+            continue  # An address alone does not say which protocol it speaks: offer the usual one.
+        endpoint = vendors.endpoint(options.for_route(name))
+        if endpoint.key_variable and not os.environ.get(endpoint.key_variable):
+            continue
+        label = f"{endpoint.model} at {endpoint.label}" if endpoint.model else endpoint.label
+        if endpoint.is_local:
+            whom, cost = f"{endpoint.label}, on this machine", "A local model costs only time."
+        else:
+            whom, cost = endpoint.label, f"{endpoint.label} may bill you for each token."
+        found.append(Offer(name, label, _WHAT.format(whom), f"{cost} {cap}"))
+    return found
