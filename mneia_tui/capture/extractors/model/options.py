@@ -46,7 +46,7 @@ def load_options() -> Options:
 
 
 def parse_options(table: object) -> Options:
-    """Check a table as it is, or as it is about to be saved. No value is echoed: it may be a key."""
+    """Check a table, saved or about to be. No value is echoed, since it may be a pasted key."""
     if not isinstance(table, Mapping):
         raise BadInputError(
             f"`extractor` in {settings.path()} is not a table.",
