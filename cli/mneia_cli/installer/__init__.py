@@ -1,6 +1,13 @@
-"""Adds mneia's hooks and MCP server to agent clients' settings, and takes them out again."""
+"""Adds mneia's hooks and MCP server to agent clients' settings, and takes them out again.
 
-from mneia_cli.installer.clients import CLIENTS, Client, Scope, approval_notes, detect_clients
+plan = plan_install(root)          # reads only; the detected clients, in their default scopes
+apply_plan(plan)                   # every file changes, or none does
+plan.approvals, plan.warnings      # what is left for the person to do
+
+inspect_client("codex", root)      # what is set up, and each problem with its fix
+"""
+
+from mneia_cli.installer.clients import CLIENTS, Client, Scope, detect_clients
 from mneia_cli.installer.inspection import Inspection, Installation, Problem, inspect_client
 from mneia_cli.installer.machine import Machine
 from mneia_cli.installer.planning import Change, Plan, plan_install, plan_uninstall
@@ -17,7 +24,6 @@ __all__ = [
     "Problem",
     "Scope",
     "apply_plan",
-    "approval_notes",
     "detect_clients",
     "inspect_client",
     "plan_install",

@@ -73,6 +73,9 @@ class Client:
     hooks: Hooks | None
     server: Server
     approvals: Mapping[Scope, str]
+    reads_comments: bool = True
+    reads_bom: bool = True
+    """Both are about its JSON files."""
 
     def files(self, scope: Scope, root: Path | None, machine: Machine) -> Files | None:
         """The scope's files; None if the client has no such scope, or there is no repository."""
@@ -126,6 +129,7 @@ _TABLE = (
             "the mneia MCP server. Both questions default to No.",
             "user": "Restart it. Hooks run in the folders that you have trusted.",
         },
+        reads_comments=False,
     ),
     Client(
         name="cursor",
@@ -168,6 +172,8 @@ _TABLE = (
             "user": "Quit it fully and start it again. It has no hooks, so ask it to use mneia "
             "and name the project.",
         },
+        reads_comments=False,
+        reads_bom=False,
     ),
     Client(
         name="codex",
@@ -192,6 +198,8 @@ _TABLE = (
             "Start it, trust the folder, and approve each mneia hook when it asks (or in /hooks). "
             "Until then it skips them without a word.",
         ),
+        reads_comments=False,
+        reads_bom=False,
     ),
     Client(
         name="gemini",
@@ -221,6 +229,7 @@ _TABLE = (
             "once about the new hooks.",
             "user": "Restart it and trust the folder: elsewhere it starts no MCP server.",
         },
+        reads_bom=False,
     ),
 )
 
@@ -243,8 +252,3 @@ def detect_clients(machine: Machine | None = None) -> list[str]:
         for client in _TABLE
         if os.path.isdir(client.folder(machine)) or any(map(machine.which, client.commands))
     ]
-
-
-def approval_notes(scopes: Mapping[str, Scope]) -> dict[str, str]:
-    """What the person must still do in each client, given the scope that it was set up in."""
-    return {name: client_named(name).approvals[scope] for name, scope in scopes.items()}

@@ -13,7 +13,7 @@ from typing import Any
 from mneia_cli.installer import entries
 from mneia_cli.installer.clients import Client
 from mneia_cli.installer.entries import Settings
-from mneia_cli.installer.text import visible
+from mneia_tui.memory.plaintext import one_line, visible
 
 _HIDDEN = "…"
 _SHOWN_KEYS = ("type", "name", "command", "timeout", "matcher", "env_vars", entries.HOME_VARIABLE)
@@ -45,7 +45,7 @@ def _lines(settings: Settings, client: Client) -> Iterator[str]:
 
 
 def _line(name: str, value: Any) -> str:
-    return f"{name}: {json.dumps(value, ensure_ascii=False, default=str)}"
+    return f"{one_line(name)}: {json.dumps(value, ensure_ascii=False, default=str)}"
 
 
 def _masked(fields: Settings) -> Settings:

@@ -9,7 +9,7 @@ from mneia_cli.installer import entries, jsonc, text, toml
 from mneia_cli.installer.clients import Client
 from mneia_cli.installer.entries import SERVER_NAME, Settings
 from mneia_cli.installer.receipts import Receipt
-from mneia_cli.installer.text import Malformed
+from mneia_cli.installer.text import BY_HAND, Malformed
 
 
 class Document:
@@ -26,6 +26,7 @@ class Document:
         try:
             self.original = self._parse(self.text)
             self.settings = self._parse(self.text)
+            entries.refuse_crowded(self.settings)
         except Malformed as error:
             raise error.in_file(path) from error
 
@@ -39,6 +40,8 @@ class Document:
         required = self.client.hooks.required if self.client.hooks else {}
         added = [key for key in required if key in self.settings and key not in self.original]
         receipt = Receipt(self.data is None, folders, added)
+        receipt.had_hooks = bool(self.original.get("hooks"))
+        receipt.displaced = entries.displaced_server(self.original, self.client)
         if self.data is not None and not self.is_toml:
             for route in entries.empty_containers(self.original, self.client):
                 receipt.empty[route] = jsonc.source_of(self.text, route)
@@ -69,6 +72,7 @@ class Document:
 
     def verified_bytes(self, edited: str) -> bytes:
         """Encode the text, provided that it reads back as exactly the intended settings."""
+        entries.refuse_crowded(self.settings)
         try:
             data = self.encoding.encode(edited)
             reread = self._parse(text.decode(data, self.path)[0])
@@ -77,8 +81,5 @@ class Document:
         # TOML has no trace of a parent table once its last child is gone.
         parent: Settings = {self.client.server.table: {}} if self.is_toml else {}
         if reread is None or parent | reread != parent | self.settings:
-            raise Malformed(
-                "it is laid out in a way that mneia cannot edit safely",
-                fix="Make the change by hand, as docs/clients/ describes.",
-            )
+            raise Malformed("it is laid out in a way that mneia cannot edit safely", fix=BY_HAND)
         return data

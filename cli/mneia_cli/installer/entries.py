@@ -10,12 +10,14 @@ from typing import Any
 from mneia_cli.installer import shell
 from mneia_cli.installer.clients import Client, Hooks, Scope
 from mneia_cli.installer.machine import Machine, path_as_text
-from mneia_cli.installer.text import Malformed
+from mneia_cli.installer.text import BY_HAND, Malformed
 
 Settings = dict[str, Any]
 
 SERVER_NAME = "mneia"
 HOME_VARIABLE = "MNEIA_HOME"
+HOOK_LIMIT = 1000
+_WRITTEN_KEYS = ("command", "args", "env_vars")
 _REMOTE_KEYS = ("url", "httpUrl", "serverUrl")
 
 
@@ -60,9 +62,38 @@ def find_server(settings: Settings, client: Client) -> Settings | None:
     return entry if is_local else None
 
 
+def server_words(entry: Settings) -> list[str]:
+    arguments = entry.get("args")
+    words = [entry.get("command", ""), *(arguments if isinstance(arguments, list) else ())]
+    return [str(word) for word in words]
+
+
+def has_own_server(settings: Settings, client: Client) -> bool:
+    """The entry named mneia starts this program, and not another that goes by the name."""
+    return any(map(shell.names_mneia, server_words(find_server(settings, client) or {})))
+
+
+def displaced_server(settings: Settings, client: Client) -> Settings | None:
+    """What an install overwrites in another program's entry, and an uninstall puts back."""
+    entry = find_server(settings, client)
+    if entry is None or has_own_server(settings, client):
+        return None
+    return {key: entry[key] for key in _WRITTEN_KEYS if key in entry}
+
+
+def refuse_crowded(settings: Settings) -> None:
+    """Editing a list takes time that grows faster than its length."""
+    events = settings.get("hooks")
+    lists = events.values() if isinstance(events, dict) else ()
+    entries = [entry for each in lists if isinstance(each, list) for entry in each]
+    groups = [entry["hooks"] for entry in _objects(entries) if isinstance(entry.get("hooks"), list)]
+    if max(len(entries), sum(map(len, groups))) > HOOK_LIMIT:
+        raise Malformed(f"it is over the limit of {HOOK_LIMIT:,} hooks", fix=BY_HAND)
+
+
 def has_mneia(settings: Settings, client: Client) -> bool:
     has_hooks = any(not handler.is_custom for handler in find_handlers(settings))
-    return has_hooks or find_server(settings, client) is not None
+    return has_hooks or has_own_server(settings, client)
 
 
 def add_hooks(settings: Settings, client: Client, scope: Scope, machine: Machine) -> None:
@@ -138,9 +169,10 @@ def add_server(settings: Settings, client: Client, scope: Scope, machine: Machin
         names = _child(entry, "env_vars", list)
         if HOME_VARIABLE not in names:
             names.append(HOME_VARIABLE)
-    elif client.server.environment == "minimal" and scope == "user":
-        if home := moved_home(machine):
-            _child(entry, "env", dict)[HOME_VARIABLE] = path_as_text(str(home))
+    elif (
+        client.server.environment == "minimal" and scope == "user" and (home := moved_home(machine))
+    ):
+        _child(entry, "env", dict)[HOME_VARIABLE] = path_as_text(str(home))
 
 
 def moved_home(machine: Machine) -> Path | None:
@@ -158,11 +190,20 @@ def _chosen_project(entry: Settings) -> Any:
 
 
 def remove_server(
-    settings: Settings, client: Client, keep_empty: Collection[tuple[str, ...]]
+    settings: Settings,
+    client: Client,
+    keep_empty: Collection[tuple[str, ...]],
+    displaced: Settings | None,
 ) -> None:
-    if find_server(settings, client) is not None:
-        del settings[client.server.table][SERVER_NAME]
+    if not has_own_server(settings, client):
+        return
+    servers = settings[client.server.table]
+    if displaced is None:
+        del servers[SERVER_NAME]
         _prune(settings, (client.server.table,), keep_empty)
+    else:
+        kept = {k: v for k, v in servers[SERVER_NAME].items() if k not in _WRITTEN_KEYS}
+        servers[SERVER_NAME] = displaced | kept
 
 
 def empty_containers(settings: Settings, client: Client) -> Iterator[tuple[str, ...]]:

@@ -7,18 +7,21 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from mneia_cli.installer import entries, shell
+from mneia_cli.installer import entries, jsonc, shell
 from mneia_cli.installer.clients import SCOPES, Client, Files, Scope, client_named, detect_clients
 from mneia_cli.installer.document import Document
 from mneia_cli.installer.machine import Machine, text_as_path
-from mneia_cli.installer.text import visible
 from mneia_tui.errors import BadInputError
+from mneia_tui.memory.plaintext import one_line
 
 
 @dataclass(frozen=True)
 class Problem:
     message: str
     fix: str
+
+    def to_json(self) -> dict[str, str]:
+        return {"message": self.message, "fix": self.fix}
 
 
 @dataclass
@@ -31,7 +34,7 @@ class Installation:
     hooks: dict[str, str] = field(default_factory=dict)
     """The shell line for each of mneia's hooks (`session-start`, `stop`, …) that is set up."""
     mcp_argv: tuple[str, ...] | None = None
-    """As written: the client has yet to expand `${workspaceFolder}`."""
+    """The command that starts the server, with the repository in place of `${workspaceFolder}`."""
     mcp_env: dict[str, str] = field(default_factory=dict, repr=False)
 
 
@@ -60,7 +63,7 @@ def inspect_client(
     for scope in SCOPES:
         if files := client.files(scope, folder, machine):
             documents, unreadable = _read(client, files)
-            found = _installation(client, scope, files, documents)
+            found = _installation(client, scope, files, documents, folder)
             problems += unreadable
             if found.hooks or found.mcp_argv is not None:
                 installations.append(found)
@@ -79,7 +82,7 @@ def foresee(client: Client, scope: Scope, root: Path | None, machine: Machine) -
     """What will be wrong after an install in this scope."""
     other: Scope = "user" if scope == "project" else "project"
     files = client.files(other, root, machine)
-    if files and _installation(client, other, files, _read(client, files)[0]).hooks:
+    if files and _installation(client, other, files, _read(client, files)[0], root).hooks:
         yield _twice(client)
     if scope == "user":
         return
@@ -95,11 +98,8 @@ def foresee(client: Client, scope: Scope, root: Path | None, machine: Machine) -
 def obstacles(document: Document) -> Iterator[Problem]:
     """The person's own choices in a file that keep mneia from running. They are never undone."""
     client, path = document.client, document.path
-    if document.encoding.codec != "utf-8":
-        yield Problem(
-            f"{path} is saved as {document.encoding.codec.upper()}, which {client.title} may not read.",
-            "Save it as UTF-8.",
-        )
+    if flaw := _unreadable_form(document):
+        yield Problem(f"{path} {flaw[0]}, so {client.title} may ignore all of it.", flaw[1])
     if client.hooks and client.hooks.off_switch:
         route, off = client.hooks.off_switch
         if entries.value_at(document.settings, route) is off:
@@ -107,6 +107,17 @@ def obstacles(document: Document) -> Iterator[Problem]:
     server = entries.find_server(document.settings, client) or {}
     if server.get("enabled") is False or server.get("disabled") is True:
         yield Problem(f"{path} turns the mneia MCP server off.", f"Turn it on in {client.title}.")
+
+
+def _unreadable_form(document: Document) -> tuple[str, str] | None:
+    client, encoding = document.client, document.encoding
+    if encoding.codec != "utf-8":
+        return f"is saved as {encoding.codec.upper()}", "Save it as UTF-8."
+    if encoding.marks and not (client.reads_bom or document.is_toml):
+        return "starts with a byte order mark", "Save it as UTF-8 without BOM."
+    if not (client.reads_comments or document.is_toml) and jsonc.has_comments(document.text):
+        return "has comments", "Take the comments out."
+    return None
 
 
 def _read(client: Client, files: Files) -> tuple[dict[Path, Document], list[Problem]]:
@@ -121,7 +132,7 @@ def _read(client: Client, files: Files) -> tuple[dict[Path, Document], list[Prob
 
 
 def _installation(
-    client: Client, scope: Scope, files: Files, documents: dict[Path, Document]
+    client: Client, scope: Scope, files: Files, documents: dict[Path, Document], root: Path | None
 ) -> Installation:
     found = Installation(scope, files.hooks, files.mcp)
     if client.hooks and files.hooks in documents:
@@ -131,9 +142,11 @@ def _installation(
         found.hooks = {hook: lines[event.name] for hook, event in events if event.name in lines}
     settings = documents[files.mcp].settings if files.mcp in documents else {}
     if server := entries.find_server(settings, client):
-        arguments, variables = server.get("args"), server.get("env")
-        words = [server.get("command", ""), *(arguments if isinstance(arguments, list) else ())]
-        found.mcp_argv = tuple(text_as_path(str(word)) for word in words)
+        found.mcp_argv = tuple(
+            str(root) if root and word == client.server.workspace else text_as_path(word)
+            for word in entries.server_words(server)
+        )
+        variables = server.get("env")
         if isinstance(variables, dict):
             found.mcp_env = {name: text_as_path(str(value)) for name, value in variables.items()}
     return found
@@ -155,7 +168,7 @@ def _gaps(client: Client, found: Installation, documents: dict[Path, Document]) 
     if found.mcp_file in documents:
         if found.mcp_argv is None:
             gaps.append(f"{found.mcp_file} has no mneia MCP server.")
-        elif "mcp" not in found.mcp_argv[1:]:
+        elif "mcp" not in found.mcp_argv or not any(map(shell.names_mneia, found.mcp_argv)):
             gaps.append(f"The mneia entry in {found.mcp_file} does not run `mneia mcp`.")
     return [Problem(gap, _reinstall(client, found.scope)) for gap in gaps]
 
@@ -168,7 +181,7 @@ def _missing_programs(client: Client, found: Installation, machine: Machine) -> 
             yield from _path_problems(machine)
         elif "\0" in program or not machine.which(os.path.expanduser(os.path.expandvars(program))):
             yield Problem(
-                f"{client.title} is set to run '{visible(program)}', which cannot be found.",
+                f"{client.title} is set to run '{one_line(program)}', which cannot be found.",
                 _reinstall(client, found.scope),
             )
 

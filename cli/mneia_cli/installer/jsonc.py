@@ -8,19 +8,23 @@ import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from mneia_cli.installer.text import Malformed, line_at, newline_of
+from mneia_cli.installer.text import BY_HAND, TOO_DEEP, Malformed, line_at, newline_of, refuse_deep
 
 Route = tuple[str | int, ...]
 
-_STRING_OR_COMMENT = re.compile(
-    r'"(?:[^"\\\r\n]|\\.)*+"?|(?P<comment>//[^\r\n]*+|/\*(?:[^*]|\*(?!/))*+\*/)|/\*[\s\S]*+'
+# One match runs up to the next comment, so a large file with none costs a single call.
+_UP_TO_COMMENT = re.compile(
+    r'(?P<code>(?:[^"/]++|"(?:[^"\\\r\n]++|\\.)*+"?|/(?![/*]))*+)'
+    r"(?:(?P<comment>//[^\r\n]*+|/\*(?:[^*]++|\*(?!/))*+\*/)|[\s\S]*+)"
 )
+_NOT_LINE_END = re.compile(r"[^\r\n]")
 _STRING_OR_CONSTANT = re.compile(r'"(?:[^"\\]|\\.)*+"|(NaN|Infinity)')
 _SPACE = re.compile(r"[ \t\r\n]*+")
 _BLANKS = re.compile(r"[ \t]*+")
 _LINE_END = re.compile(r"[\r\n]")
 _DECODER = json.JSONDecoder()
 _REMOVED = object()
+_EDIT_LIMIT = 100  # Each one reads the whole text again.
 
 
 class _Member(NamedTuple):
@@ -44,10 +48,13 @@ def parse(text: str) -> dict[str, Any]:
         data = json.loads(code, parse_constant=refuse_constant)
     except json.JSONDecodeError as error:
         raise _explain(error, code) from error
-    except (RecursionError, ValueError) as error:
-        raise Malformed("it is nested too deeply, or holds an oversized number") from error
+    except RecursionError as error:
+        raise Malformed(TOO_DEEP) from error
+    except ValueError as error:
+        raise Malformed("it holds an oversized number") from error
     if not isinstance(data, dict):
         raise Malformed("settings must be an object, in { }", line_at(text, _skip(code, 0)))
+    refuse_deep(data)
     return data
 
 
@@ -62,6 +69,8 @@ def _explain(error: json.JSONDecodeError, code: str) -> Malformed:
 def rewrite(text: str, wanted: dict[str, Any]) -> str:
     """Make the smallest edits after which the text reads as `wanted`. No comment is lost."""
     edits = list(_edits(parse(text), wanted, ()))
+    if len(edits) > _EDIT_LIMIT:
+        raise Malformed(f"it would take more than {_EDIT_LIMIT} edits", fix=BY_HAND)
     if edits and _SPACE.fullmatch(_without_comments(text)):
         newline = newline_of(text)
         text += (newline if text and text[-1] not in "\r\n" else "") + "{}" + newline
@@ -100,22 +109,25 @@ def _edits(old: Any, new: Any, route: Route) -> Iterator[tuple[Route, Any]]:
 
 
 def _list_edits(old: list[Any], new: list[Any], route: Route) -> Iterator[tuple[Route, Any]]:
+    """Remove the items that went, so that their neighbours are not rewritten into each other."""
     kept = list(old)
-    if len(new) < len(old):
-        matcher = difflib.SequenceMatcher(None, [*map(repr, old)], [*map(repr, new)], False)
-        for _, start, end, new_start, new_end in reversed(matcher.get_opcodes()):
-            for index in reversed(range(start + new_end - new_start, end)):
-                del kept[index]
-                yield (*route, index), _REMOVED
+    matcher = difflib.SequenceMatcher(None, [*map(repr, old)], [*map(repr, new)], False)
+    for _, start, end, new_start, new_end in reversed(matcher.get_opcodes()):
+        for index in reversed(range(start + new_end - new_start, end)):
+            del kept[index]
+            yield (*route, index), _REMOVED
     for index, value in enumerate(new):
         yield from _edits(kept[index] if index < len(kept) else _REMOVED, value, (*route, index))
 
 
 def _without_comments(text: str) -> str:
     """Blank the comments, so that `json` reads the rest at the same offsets and lines."""
-    return _STRING_OR_COMMENT.sub(
-        lambda found: re.sub(r"[^\r\n]", " ", found[0]) if found["comment"] else found[0], text
-    )
+    return _UP_TO_COMMENT.sub(_blanked, text)
+
+
+def _blanked(found: re.Match[str]) -> str:
+    comment = found["comment"]
+    return found["code"] + _NOT_LINE_END.sub(" ", comment) if comment else found[0]
 
 
 def _skip(code: str, at: int, space: re.Pattern[str] = _SPACE) -> int:
@@ -212,8 +224,8 @@ class _Source:
         return bare_head + comments + (self.newline if comments and not ends_line else "") + tail
 
     def _comments(self, start: int, end: int, indent: str) -> str:
-        found = _STRING_OR_COMMENT.finditer(self.text, start, end)
-        return "".join(self.newline + indent + each[0] for each in found if each["comment"])
+        found = (each["comment"] for each in _UP_TO_COMMENT.finditer(self.text, start, end))
+        return "".join(self.newline + indent + comment for comment in found if comment)
 
     def _indent(self, at: int) -> str:
         start = max(self.text.rfind("\n", 0, at), self.text.rfind("\r", 0, at)) + 1

@@ -42,6 +42,15 @@ class Change:
     def action(self) -> Literal["create", "update", "delete"]:
         return "create" if self.before is None else "delete" if self.after is None else "update"
 
+    def to_json(self) -> dict[str, str]:
+        return {
+            "path": str(self.path),
+            "action": self.action,
+            "client": self.client,
+            "scope": self.scope,
+            "diff": self.diff,
+        }
+
 
 @dataclass
 class Plan:
@@ -51,6 +60,11 @@ class Plan:
     changes: list[Change] = field(default_factory=list)
     warnings: list[Problem] = field(default_factory=list)
 
+    @property
+    def approvals(self) -> dict[str, str]:
+        """What the person must still do in each client after an install, by the client's name."""
+        return {name: CLIENTS[name].approvals[scope] for name, scope in self.scopes.items()}
+
 
 def plan_install(
     root: str | os.PathLike[str] | None,
@@ -59,13 +73,14 @@ def plan_install(
     *,
     machine: Machine | None = None,
 ) -> Plan:
-    """Plan for the named clients, or else the detected ones. `root` is None outside a repository."""
+    """Plan for the named clients, or else the detected ones. Outside a repository, no `root`."""
     machine = machine or Machine.current()
     folder = None if root is None else Path(root).absolute()
     named = list(dict.fromkeys(clients))
     plan = Plan("install")
     owners: dict[str, Path] = {}
-    for client in map(client_named, named or _detected(machine)):
+    names = named or _detected(machine)
+    for client in map(client_named, names):
         chosen = scope or client.default_scope
         files = client.files(chosen, folder, machine)
         if files is None:
@@ -75,9 +90,13 @@ def plan_install(
             plan.warnings.append(Problem(refusal.message, refusal.fix))
             continue
         plan.scopes[client.name] = chosen
-        for path in files.paths:
-            if _claim(owners, path, files):
-                _plan_addition(plan, Document(path, client), files, chosen, machine)
+        try:
+            for path in files.paths:
+                if _claim(owners, path, files):
+                    _plan_addition(plan, Document(path, client), files, chosen, machine)
+        except BadInputError as error:
+            others = "" if len(names) == 1 else " Or name only the other clients, with --client."
+            raise BadInputError(error.message, error.fix + others) from error
         plan.warnings += inspection.foresee(client, chosen, folder, machine)
     plan.warnings = list(dict.fromkeys(plan.warnings))
     return plan
@@ -97,10 +116,12 @@ def plan_uninstall(
     for client in map(client_named, dict.fromkeys(clients) or CLIENTS):
         for chosen in (scope,) if scope else SCOPES:
             files = client.files(chosen, folder, machine)
-            for path in files.paths if files else ():
+            if files is None:
+                continue
+            for path in files.paths:
                 planned = {os.path.realpath(change.path) for change in plan.changes}
                 if os.path.realpath(path) not in planned and (document := _ours(path, client)):
-                    _plan_removal(plan, document, chosen, folder)
+                    _plan_removal(plan, document, files, chosen, folder)
     return plan
 
 
@@ -159,12 +180,17 @@ def _plan_addition(
     plan.changes.append(_change(document, scope, after, receipt))
 
 
-def _plan_removal(plan: Plan, document: Document, scope: Scope, root: Path | None) -> None:
+def _plan_removal(
+    plan: Plan, document: Document, files: Files, scope: Scope, root: Path | None
+) -> None:
     settings = document.settings
     receipt = receipts.load(document.target)
     keep_empty = receipt.empty if receipt else {}
-    entries.remove_hooks(settings, keep_empty)
-    entries.remove_server(settings, document.client, keep_empty)
+    if document.path == files.hooks:
+        entries.remove_hooks(settings, keep_empty)
+    entries.remove_server(
+        settings, document.client, keep_empty, receipt.displaced if receipt else None
+    )
     if any(entries.find_handlers(settings)):
         message = f"A hook of your own in {document.path} runs mneia, and was left as it is."
         plan.warnings.append(Problem(message, "Take mneia out of it by hand."))
@@ -172,7 +198,7 @@ def _plan_removal(plan: Plan, document: Document, scope: Scope, root: Path | Non
         return
     receipt = receipt or _likely_receipt(document, root)
     # Hooks that someone added since then still need the keys that came with mneia's.
-    if not settings.get("hooks"):
+    if receipt.had_hooks or not settings.get("hooks"):
         for key in receipt.added_keys:
             settings.pop(key, None)
     with _editing(document):

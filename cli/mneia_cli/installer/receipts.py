@@ -1,6 +1,6 @@
 """What an uninstall cannot tell from a file: whether it, or an empty part of it, was there before.
 
-A receipt is no copy of the file, so other tools' secrets are never stored.
+A receipt is no copy of the file: other entries, and their secrets, are never stored.
 """
 
 from __future__ import annotations
@@ -11,6 +11,7 @@ import json
 import os
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 from mneia_tui.memory import files, home
 
@@ -25,6 +26,9 @@ class Receipt:
     added_keys: list[str] = field(default_factory=list)
     empty: dict[tuple[str, ...], str] = field(default_factory=dict)
     """The source of each part that was empty. The route `()` is the whole file."""
+    displaced: dict[str, Any] | None = None
+    """The command of another program that had the server name mneia."""
+    had_hooks: bool = False
 
 
 def _name(target: Path) -> str:
@@ -40,6 +44,8 @@ def load(target: Path) -> Receipt | None:
             [str(folder) for folder in saved["folders"]],
             [str(key) for key in saved["added_keys"]],
             {tuple(route): str(source) for route, source in saved["empty"]},
+            None if saved["displaced"] is None else dict(saved["displaced"]),
+            bool(saved["had_hooks"]),
         )
     except (OSError, ValueError, KeyError, TypeError):
         return None
@@ -48,7 +54,7 @@ def load(target: Path) -> Receipt | None:
 def save(target: Path, receipt: Receipt) -> None:
     saved = {**vars(receipt), "file": str(target), "empty": list(receipt.empty.items())}
     path = os.path.join(home.folder(_FOLDER), _name(target))
-    files.write_atomically(path, json.dumps(saved).encode(), 0o600)
+    files.write_atomically(path, json.dumps(saved, default=str).encode(), 0o600)
 
 
 def discard(target: Path) -> None:

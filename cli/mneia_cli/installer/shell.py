@@ -1,7 +1,7 @@
 """Hook command lines: writing them for the shells that clients use, and recognising them again.
 
-Every line exits 0 when mneia is missing, because clients take some other exit codes as an order
-to block the prompt or to start another turn.
+When mneia is missing a line exits 0 (in PowerShell, 1), because clients take higher exit codes as
+an order to block the prompt or to start another turn.
 """
 
 from __future__ import annotations
@@ -14,7 +14,8 @@ from mneia_cli.installer.clients import Hooks, Scope
 from mneia_cli.installer.machine import Machine, path_as_text
 
 _LONGEST_LINE = 8192
-_POWERSHELL_QUOTES = "'‘’‚‛"
+_POWERSHELL_SPECIAL = re.compile(r"[^\w:\\/.-]")
+_POWERSHELL_PROGRAM = re.compile(r"((?:[A-Za-z]:|\\)\\(?:[\w:\\/.-]|`.)*+)( .*)?")
 _MENTION = re.compile(r"(?<![\w.-])mneia(?:_cli|\.exe)?['\"]? +hook +[a-z]", re.IGNORECASE)
 _WRAPPERS = (
     re.compile(r"git -c 'alias\.mneia=!(.*)' mneia"),
@@ -23,7 +24,6 @@ _WRAPPERS = (
     re.compile(r"(.*) 2>/dev/null"),
 )
 _CALL = re.compile(r"(.+) hook [a-z-]++(?: --client[ =][a-z-]++)?")
-_POWERSHELL_PROGRAM = re.compile(r"& '((?:[^']|'')*+)'(.*)")
 
 
 def hook_line(hook: str, client: str, hooks: Hooks, scope: Scope, machine: Machine) -> str:
@@ -32,8 +32,8 @@ def hook_line(hook: str, client: str, hooks: Hooks, scope: Scope, machine: Machi
         return _shared_line(" ".join(["mneia", *arguments]), hooks)
     program, *rest = [*map(path_as_text, machine.program), *arguments]
     if machine.is_windows and hooks.windows_shell == "powershell":
-        quoted = re.sub(f"[{_POWERSHELL_QUOTES}]", r"\g<0>\g<0>", program)
-        return " ".join([f"& '{quoted}'", *rest])
+        # A quoted path needs `&` before it, which Cursor adds by itself and the others do not.
+        return " ".join([_POWERSHELL_SPECIAL.sub(r"`\g<0>", program), *rest])
     if machine.is_windows:
         program = PureWindowsPath(program).as_posix()
     line = f"{shlex.join([program, *rest])} || true"
@@ -66,17 +66,16 @@ def program_of(line: str) -> tuple[str, ...] | None:
     words = _words(call[1]) if call else []
     if words[1:] in (["-m", "mneia_cli"], ["-P", "-m", "mneia_cli"]):
         return tuple(words)
-    if len(words) == 1 and PureWindowsPath(words[0]).name.lower() in ("mneia", "mneia.exe"):
-        return tuple(words)
-    return None
+    return tuple(words) if len(words) == 1 and names_mneia(words[0]) else None
+
+
+def names_mneia(word: str) -> bool:
+    return PureWindowsPath(word).name.lower() in ("mneia", "mneia.exe", "mneia_cli")
 
 
 def _words(text: str) -> list[str]:
     if called := _POWERSHELL_PROGRAM.fullmatch(text):
-        program = re.sub(f"([{_POWERSHELL_QUOTES}])\\1", r"\1", called[1])
-        return [program, *called[2].split()]
-    if re.fullmatch(r"[A-Za-z]:\\\S*", text):
-        return [text]
+        return [re.sub("`(.)", r"\1", called[1]), *(called[2] or "").split()]
     lexer = shlex.shlex(text, posix=True, punctuation_chars=True)
     lexer.whitespace_split = True
     try:

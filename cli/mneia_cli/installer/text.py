@@ -7,11 +7,17 @@ import os
 import re
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from mneia_tui.errors import BadInputError
 from mneia_tui.memory import files
+from mneia_tui.memory.plaintext import one_line
 
-SIZE_LIMIT = 32 * files.MIB
+JSON_LIMIT = 32 * files.MIB  # ~/.claude.json grows with every project.
+TOML_LIMIT = files.MIB  # tomllib reads about a hundredth as fast as json.
+DEPTH_LIMIT = 100
+TOO_DEEP = f"it is nested more than {DEPTH_LIMIT} levels deep"
+BY_HAND = "Make the change by hand, as docs/clients/ describes."
 _NEWLINE = re.compile(r"\r\n?|\n")
 
 
@@ -26,7 +32,7 @@ class Malformed(Exception):
 
     def in_file(self, path: Path) -> BadInputError:
         place = f"{path}, line {self.line}" if self.line else str(path)
-        return BadInputError(f"{place}: {visible(self.reason)}.", self.fix)
+        return BadInputError(f"{place}: {one_line(self.reason)}.", self.fix)
 
 
 @dataclass(frozen=True)
@@ -48,12 +54,12 @@ def read(path: Path) -> bytes | None:
         raise files.unreadable(path, error) from error
     if not path.is_file():
         raise BadInputError(f"{path} is not an ordinary file.", "Move it out of the way.")
-    if size > SIZE_LIMIT:
+    limit = TOML_LIMIT if path.suffix == ".toml" else JSON_LIMIT
+    if size > limit:
         raise BadInputError(
-            f"{path} is larger than the limit of {SIZE_LIMIT // files.MIB} MiB.",
-            "Add mneia to it by hand, as docs/clients/ describes.",
+            f"{path} is larger than the limit of {limit // files.MIB} MiB.", BY_HAND
         )
-    return files.read_bytes(path, SIZE_LIMIT)
+    return files.read_bytes(path, limit)
 
 
 def decode(data: bytes, path: Path) -> tuple[str, Encoding]:
@@ -75,6 +81,14 @@ def line_at(text: str, offset: int) -> int:
     return len(_NEWLINE.findall(text, 0, offset)) + 1
 
 
-def visible(text: str) -> str:
-    """Spell out control and invisible characters, so that a terminal shows and never obeys them."""
-    return "".join(each if each.isprintable() else ascii(each)[1:-1] for each in text)
+def refuse_deep(settings: dict[str, Any]) -> None:
+    level: list[Any] = [settings]
+    for _ in range(DEPTH_LIMIT):
+        level = [
+            child
+            for parent in level
+            for child in (parent.values() if isinstance(parent, dict) else parent)
+            if isinstance(child, dict | list)
+        ]
+    if level:
+        raise Malformed(TOO_DEEP)

@@ -10,7 +10,7 @@ from typing import Any
 
 import tomli_w
 
-from mneia_cli.installer.text import Malformed, line_at, newline_of
+from mneia_cli.installer.text import TOO_DEEP, Malformed, line_at, newline_of, refuse_deep
 
 Keys = tuple[str, ...]
 
@@ -25,11 +25,15 @@ _TOKEN = re.compile(
     r"|[][{}=\n]"
     r"""|[^][{}="'#\s]++"""
 )
-_JSON_LINE = re.compile(r'[ \t]*+(?:\{|```json|"[^"\n]*+"[ \t]*+:)')
+_JSON_LINE = re.compile(
+    r'[ \t]*+(?:\{|```json|(?:[\w.]++[ \t]*+=[ \t]*+\{[ \t]*+)?"[^"]*+"[ \t]*+:)'
+)
 _PLACE = re.compile(r" \(at (?:line (\d+), column \d+|end of document)\)$")
 # tomllib's time and memory grow with the square of a dotted key's length.
 _ENDLESS_KEY = re.compile(
-    r"""^[ \t\[]*+(?:(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+\.[ \t]*+){100}""", re.M
+    r"""(?:^\[?\[?|[ \t{,]\[?\[?)"""
+    r"""(?:(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+\.[ \t]*+){100}""",
+    re.M,
 )
 
 
@@ -49,13 +53,17 @@ class _Statement:
 
 def parse(text: str) -> dict[str, Any]:
     if endless := _ENDLESS_KEY.search(text):
-        raise Malformed("this key has more than 100 parts", line_at(text, endless.start()))
+        raise Malformed(TOO_DEEP, line_at(text, endless.start()))
     try:
-        return tomllib.loads(text, parse_float=_comparable_float)
+        data = tomllib.loads(text, parse_float=_comparable_float)
     except tomllib.TOMLDecodeError as error:
         raise _explain(str(error), text) from error
-    except (RecursionError, ValueError) as error:
-        raise Malformed("it is nested too deeply, or holds an oversized number") from error
+    except RecursionError as error:
+        raise Malformed(TOO_DEEP) from error
+    except ValueError as error:
+        raise Malformed("it holds an oversized number") from error
+    refuse_deep(data)
+    return data
 
 
 def _comparable_float(source: str) -> float | str:
@@ -82,15 +90,17 @@ def set_table(text: str, table: Keys, wanted: dict[str, Any]) -> str:
     for key in table:
         current = current.get(key, {})
     changed = {key: value for key, value in wanted.items() if current.get(key) != value}
-    if not changed:
+    if current == wanted:
         return text
-    statements = list(_statements(text))
+    gone = [(*table, key) for key in current if key not in wanted]
+    statements = [each for each in _statements(text) if not any(map(each.is_in, gone))]
     _refuse_inline_parent(statements, table)
     inside = [i for i, each in enumerate(statements) if each.is_in(table)]
     # A sub-table's lines are no place for the table's own keys.
     own = [i for i in inside if len(statements[i].table) <= len(table)]
     if not own:
-        return _append_block(text, table, changed)
+        rest = "".join(each.source for each in statements)
+        return _append_block(rest, table, changed) if changed else rest
     for index in own:
         each = statements[index]
         if each.value and each.keys == table:
