@@ -7,6 +7,7 @@ check says that it could match. Every pattern is anchored or bounded, and so tak
 from __future__ import annotations
 
 import re
+from functools import cache
 
 MASK = "[REDACTED]"
 
@@ -16,30 +17,42 @@ _PRIVATE_KEY = (
     r"(?:(?:[^-]++|-(?!----))*+-----END [A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK)?-----"
     # Cut off: the header lines, the full lines of Base64, and a last short one.
     r"|(?:(?:\s|\\[rn])++(?:Proc-Type|DEK-Info|Version|Comment): [^\n\\]*+)*+"
-    r"(?:(?:[\s>]|\\[rn])*+[A-Za-z0-9+/=]{16,}+)++(?:(?:\r?\n|\\n)[A-Za-z0-9+/=]++(?![^\r\n\"]))?))"
+    r"(?:(?:[\s>]|\\[rn])*+[A-Za-z0-9+/=]{16,}+)++"
+    r"(?:(?:\r?\n|\\n)[A-Za-z0-9+/=]++(?![^\r\n\"]))?))"
 )
 _PRIVATE_KEY_END = (
     r"(?<![A-Za-z0-9+/=])(?P<secret>(?:[A-Za-z0-9+/=]{16,80}+\r?\n){1,100}+"
     r"(?:[A-Za-z0-9+/=]{1,15}\r?\n)?-----END [A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK)?-----)"
 )
-_URL_PASSWORD = r"://[^\s:/@\[\]]{0,100}+:(?!\d{1,5}[/?#])(?P<secret>[^\s\"'`<>]{1,200}?)@(?=[\w\[$<{][^\s@/]*+(?!@))"
+_URL_PASSWORD = (
+    r"://[^\s:/\[\]]{0,100}+:(?!\d{1,5}[/?#])"
+    r"(?P<secret>[^\s\"'`<>]{1,500}?)@(?=[\w\[$<{][^\s@/]{0,300}+(?!@))"
+)
 _HEADER = (
     r"(?i:\bbearer|authorization[\"']?\s?[:=]\s?[\"']?(?:basic|token))[ \t]{1,4}"
     r"(?P<secret>[\w.~+/-]{8,}+=*+)"
 )
-_NAME = (
-    r"(?i:pass(?:word|wd|phrase)|(?<![a-z])(?:pass|pwd)|secret(?:[_-]?key(?:_base)?)?|token"
-    r"|(?:api|access|private|signing|encryption|account|auth|master|license)[_ -]?key|credentials?)"
+# By the word that gives it away: the name of a secret, matched in lower-case text.
+_NAMES = {
+    "pass": r"pass(?:word|wd|phrase|(?<=_pass)|(?<![a-z]pass)(?= ?=|\"))",
+    "pwd": r"pwd(?<![a-z]pwd)",
+    "secret": r"secret(?:[_-]?key(?:_base)?)?",
+    "token": r"token",
+    "key": r"key",
+    "credential": r"credentials?",
+}
+_KIND_OF_KEY = r"(?:api|access|private|signing|encryption|account|auth|master|license)[_ -]?$"
+# What lies between a name and its value: an assignment's sign, or a sentence's few words.
+_SIGN = (
+    r"(?:\\?[\"'`]|\*\*)?(?P<assigned>[ \t]{0,40}+(?::=|=>|=(?!=)|:(?!:))(?:\*\*)?[ \t]{0,4})"
+    r"|(?:(?: (?:for|of|to|on)(?: [\w.-]{1,30}){1,3}?)? (?:is(?: now)?|was|to):?)? "
 )
+_BARE_CHARACTER = r"(?:[^\s\"'`&;,\\，。；]|[&;,](?![\w -]{1,30}=)|\\(?![n\"']))"
+# A value is judged by this much of its start, and masked to its end.
+_JUDGED = 100
 _VALUE = (
-    r"(?:(?P<quote>\\?[\"'`])(?P<quoted>[^\n]{1,300}?)(?P=quote)"
-    r"|[\"'`]?(?P<secret>[^\s\"'`]{1,4000}+))"
-)
-_ASSIGNMENT = rf"(?P<name>{_NAME})(?:\\?[\"'`]|\*\*)?(?P<sign>[ \t]{{0,4}}(?::=|=>|=(?!=)|:(?!:))(?:\*\*)?[ \t]{{0,4}})"
-_FLAG = rf"--(?:[a-z]{{1,20}}-)?(?P<name>{_NAME})(?P<sign> )(?!-)"
-_SENTENCE = (
-    rf"(?P<name>{_NAME})(?P<sign>(?i:(?: (?:for|of|to|on)(?: [\w.-]{{1,30}}){{1,3}}?)?"
-    r" (?:is(?: now)?|was|to):?)? )"
+    r"(?P<quote>\\?[\"'`])(?P<quoted>[^\n]{1,300}?)(?P=quote)"
+    rf"|[\"'`]?(?P<bare>{_BARE_CHARACTER}{{1,{_JUDGED}}}+)"
 )
 _USER_OPTION = (
     r"\bcurl\b[^\n]{0,200}? (?:-u|--user) [\"']?[\w.@-]{1,100}:(?P<secret>[^\s\"']{1,200}+)"
@@ -47,7 +60,10 @@ _USER_OPTION = (
 
 # By the lower-case text that gives it away: a vendor's token.
 _TOKENS = {
-    "sk-": r"sk-(?=[\w-]{0,60}[A-Z0-9])(?:(?:ant|proj|or|svcacct|admin|live|test)-[\w-]{12,}|[\w-]{0,20}?[A-Za-z0-9]{16}[\w-]*)",
+    "sk-": (
+        r"sk-(?:(?:ant|proj|or|svcacct|admin|live|test)-[\w-]{12,}"
+        r"|(?=[\w-]{0,60}[A-Z0-9])[\w-]{0,20}?[A-Za-z0-9]{16}[\w-]*|[a-z]{24,})"
+    ),
     "k_live_": r"[sr]k_live_\w{10,}",
     "k_test_": r"[sr]k_test_\w{10,}",
     "whsec_": r"whsec_[\w+/=]{16,}",
@@ -68,9 +84,9 @@ _TOKENS = {
     "xai-": r"xai-[A-Za-z0-9]{30,}",
     "dop_v1_": r"dop_v1_[a-f0-9]{40,}",
     "shpat_": r"shpat_[a-f0-9]{30,}",
-    "sg.": r"SG\.[\w-]{16,}+\.[\w-]{16,}",
+    "sg.": r"SG\.(?<!_SG\.)[\w-]{16,}+\.[\w-]{16,}",
     "hvs.": r"hvs\.[\w-]{20,}",
-    "eyj": r"eyJ[\w-]{8,}+\.[\w-]{8,}+(?:\.[\w-]++)*",
+    "eyj": r"eyJ(?<!_eyJ)[\w-]{8,}+\.[\w-]{8,}+(?:\.[\w-]++)*",
 }
 _PLAIN_RULES = (
     ("private key", _PRIVATE_KEY),
@@ -80,20 +96,23 @@ _PLAIN_RULES = (
     *((cue, rf"(?<![A-Za-z0-9-])(?P<secret>(?a:{token}))") for cue, token in _TOKENS.items()),
 )
 _GUARDED_RULES = (("://", _URL_PASSWORD), ("curl", _USER_OPTION))
-_NAME_CUES = ("pass", "pwd", "secret", "token", "key", "credential")
+# Most cues end in one of a few marks, and one search for a mark costs less than one for each cue.
+_MARKS = "_-./"
+_UNMARKED_CUES = [cue for cue, _ in _PLAIN_RULES if cue[-1] not in _MARKS]
 
 _REFERENCE = (
     r"[$%<{(\[*…]|\.\.|~?\.?/|[a-z]+://|[xX*•]+$|(?i:your|my)[_-]\D*$|[A-Z]+(?:_[A-Z0-9]+)+$"
     r"|(?i:none|null|nil|true|false|undefined|str|string|int|bool|required|optional|redacted)$"
 )
 _CODE = r"[A-Za-z_][\w.]*[(\[<]|[A-Za-z_]+(?:\??\.[A-Za-z_]\w*)+!?$"
+_ABOUT_PASSWORDS = r"(?i)argon2|sha-?\d|md5|pbkdf2|base64|utf-?8|\d+-[a-z]+$"
 _CLOSERS = ".,;:)]}>?"
 
 
 def redact(text: str) -> str:
     """Return the text with each secret replaced by `[REDACTED]`."""
     # Masking one secret can bare the edge of another. Real text settles in one round.
-    for _ in range(8):
+    for _ in range(8 if text else 0):
         if (masked := _mask(text)) == text:
             break
         text = masked
@@ -101,19 +120,40 @@ def redact(text: str) -> str:
 
 
 def _mask(text: str) -> str:
-    lowered = text.lower()
-    for cue, pattern in _PLAIN_RULES:
-        if cue in lowered:
-            text = re.sub(pattern, _hide, text)
+    lowered, original = _lower(text), text
+    if _has_plain_cue(lowered):
+        for cue, pattern in _PLAIN_RULES:
+            if cue in lowered:
+                text = _compiled(pattern).sub(_hide, text)
     for cue, pattern in _GUARDED_RULES:
         if cue in lowered:
-            text = re.sub(pattern, _hide_unless_reference, text)
+            text = _compiled(pattern).sub(_hide_unless_reference, text)
     if "bearer" in lowered or "authorization" in lowered:
-        text = re.sub(_HEADER, _hide_if_random, text)
-    for cue in _NAME_CUES:
-        if cue in lowered:
-            return _mask_named_values(text)
-    return text
+        text = _compiled(_HEADER).sub(_hide_if_random, text)
+    return _mask_named_values(text, lowered if text == original else _lower(text))
+
+
+@cache
+def _compiled(pattern: str) -> re.Pattern[str]:
+    return re.compile(pattern)
+
+
+def _lower(text: str) -> str:
+    """Lower case with every character in its place: only the dotted capital I would grow."""
+    return text.replace("İ", "I").lower()
+
+
+def _has_plain_cue(lowered: str) -> bool:
+    for mark in _MARKS:
+        if mark in lowered and _cues_ending_in(mark).search(lowered):
+            return True
+    return any(map(lowered.__contains__, _UNMARKED_CUES))
+
+
+@cache
+def _cues_ending_in(mark: str) -> re.Pattern[str]:
+    behind = "|".join(f"(?<={re.escape(cue)})" for cue, _ in _PLAIN_RULES if cue[-1] == mark)
+    return re.compile(rf"{re.escape(mark)}(?=\S{{8}})(?:{behind})")
 
 
 def _hide(match: re.Match[str]) -> str:
@@ -130,54 +170,63 @@ def _hide_if_random(match: re.Match[str]) -> str:
     return _hide(match) if _looks_random(value) and not _is_reference(value) else match[0]
 
 
-def _mask_named_values(text: str) -> str:
+def _mask_named_values(text: str, lowered: str) -> str:
     """Mask what follows a name such as `password`, in an assignment, a flag or a sentence."""
-    for pattern in (_ASSIGNMENT, _FLAG, _SENTENCE):
-        pieces, done = [], 0
-        for named in re.finditer(pattern, text):
-            value = re.compile(_VALUE).match(text, named.end()) if named.start() >= done else None
-            if value and (span := _secret_span(named, value)):
-                pieces += [text[done : span[0]], MASK]
-                done = span[1]
-        text = "".join([*pieces, text[done:]])
-    return text
+    names: list[re.Match[str]] = []
+    for cue, pattern in _NAMES.items():
+        if cue in lowered:
+            names += _compiled(pattern).finditer(lowered)
+    if not names:
+        return text
+    pieces, done = [], 0
+    for name in sorted(names, key=re.Match.start):
+        if name.start() >= done and (span := _secret_after(name, text)):
+            pieces += [text[done : span[0]], MASK]
+            done = span[1]
+    return "".join([*pieces, text[done:]])
 
 
-def _secret_span(named: re.Match[str], found: re.Match[str]) -> tuple[int, int] | None:
-    group = "quoted" if found["quoted"] else "secret"
-    value, sign = found[group], named["sign"]
-    if group == "secret":
-        value = re.split(r"[&;,](?=[\w -]{1,30}=)|[，。；]|\\n", value)[0].rstrip(_CLOSERS)
-        if re.match(_CODE, value):
-            return None
-    if not value or _is_reference(value):
+def _secret_after(name: re.Match[str], text: str) -> tuple[int, int] | None:
+    sign = _compiled(_SIGN).match(name.string, name.end())
+    if not sign or not (found := _compiled(_VALUE).match(text, sign.end())):
         return None
-    is_password = named["name"].lower().startswith(("passw", "passp"))
-    assigned = "=" in sign or ":" in sign
+    value = found["quoted"] or found["bare"].rstrip(_CLOSERS)
+    if not value or not _is_secret(value, name, sign, found["quote"]) or _is_reference(value):
+        return None
+    if found["quoted"]:
+        return found.span("quoted")
+    if _compiled(_CODE).match(value):
+        return None
+    rest = _compiled(f"{_BARE_CHARACTER}*+").match(text, found.end())
+    whole = found["bare"] + (rest[0] if rest else "")
+    return found.start("bare"), found.start("bare") + len(whole.rstrip(_CLOSERS))
+
+
+def _is_secret(value: str, name: re.Match[str], sign: re.Match[str], quote: str | None) -> bool:
     # `name=value` and `name: "value"` are configuration; anything looser may be prose or code.
-    literal = assigned and (sign == "=" or group == "quoted")
-    if is_password and (literal or (sign != " " and found["quote"] in ("'", '"'))):
-        secret = not re.fullmatch(r"(?i:\w*pass(?:word|wd)?)", value)
-    elif is_password:
-        secret = _looks_like_password(value, shortest=6 if sign == " " else 4)
-    else:
-        secret = _looks_like_key(value, shortest=(6 if literal else 8) if assigned else 16)
-    return (found.start(group), found.start(group) + len(value)) if secret else None
+    literal = sign["assigned"] and (sign["assigned"] == "=" or quote)
+    if name[0].startswith(("passw", "passp")):
+        if literal or (sign[0] != " " and quote in ("'", '"')):
+            return not re.fullmatch(r"(?i:\w*pass(?:word|wd)?)", value)
+        return _looks_like_password(value, shortest=6 if sign[0] == " " else 4)
+    if not _looks_like_key(value, shortest=6 if literal else 8 if sign["assigned"] else 16):
+        return False
+    before = name.string[max(0, name.start() - 12) : name.start()]
+    if name[0] != "key" or re.search(_KIND_OF_KEY, before):
+        return True
+    # Most keys are a map's or a table's, so one of no stated kind must be plainly random.
+    return sign[0] != " " and len(value) >= 20 and value.isalnum()
 
 
 def _is_reference(value: str) -> bool:
     """A variable, a placeholder, a path, a type: something that stands for a secret."""
     if value.startswith("$"):
         return re.match(r"\$(?:[{(]|[A-Z_][A-Z0-9_]*\b|[a-z_]+$|env:)", value) is not None
-    return re.match(_REFERENCE, value) is not None
+    return _compiled(_REFERENCE).match(value) is not None
 
 
 def _looks_like_password(value: str, shortest: int) -> bool:
-    if (
-        len(value) < shortest
-        or " " in value
-        or re.match(r"(?i)argon2|sha-?\d|md5|pbkdf2|base64|utf-?8|\d+-[a-z]+$", value)
-    ):
+    if len(value) < shortest or " " in value or re.match(_ABOUT_PASSWORDS, value):
         return False
     has_symbol = re.search(r"[!@#$%^&*+]\w|\d", value) is not None
     return value.isascii() and (has_symbol or value.count("-") >= 3 or _looks_random(value))

@@ -20,16 +20,26 @@ from mneia_tui.capture.transcripts.values import (
     texts,
 )
 
-_BOOKKEEPING = ["api-request", "api-request-blob", "api-request-route", "api-request-shape", "atis-latch", "agent-name", "ai-title", "custom-title", "file-history-snapshot", "last-prompt", "mode", "permission-mode", "pr-link", "summary", "tools-used"]  # fmt: skip
-_is_bookkeeping = re.compile(rf'\{{"type": ?"(?:{"|".join(_BOOKKEEPING)})"'.encode()).match
+_BOOKKEEPING = (
+    "api-request|api-request-blob|api-request-route|api-request-shape|atis-latch|agent-name"
+    "|ai-title|custom-title|file-history-snapshot|last-prompt|mode|permission-mode|pr-link"
+    "|summary|tools-used"
+)
+_is_bookkeeping = re.compile(rf'\{{"type":"(?:{_BOOKKEEPING})"'.encode()).match
 # Only plain values may come first, so what matches is the record's own field, not a nested one.
+_PLAIN_FIELDS = rb'(?:"\w++":(?:"[^"]*+"|\w++),)*?'
 _skimmable = re.compile(
-    rb'\{(?:"\w++": ?(?:"[^"]*+"|\w++), ?)*?'
-    rb'(?:"type": ?"(?:(progress)|system)"|"attachment": ?\{"type": ?"(?!queued_command)\w'
-    rb'|"message": ?\{"role": ?"user", ?"content": ?\[\{'
-    rb'(?:"type": ?"tool_result", ?)?"tool_use_id": ?"([\w-]++)")'
+    rb"\{" + _PLAIN_FIELDS + rb'(?:"message":\{' + _PLAIN_FIELDS + rb'"content":\[\{(?:'
+    rb'(?:"type":"tool_result",)?"tool_use_id":"(?P<result>[\w-]++)"'
+    rb'|"type":"tool_use","id":"(?P<id>[\w-]++)","name":"(?P<name>\w++)",'
+    rb'"input":\{"(?P<field>command|file_path)":"(?P<call>[^"\\]++)"'
+    rb'|"type":"(?P<thought>thinking)")'
+    rb'|"type":"(?:(?P<progress>progress)|system)"|"attachment":\{"type":"(?!queued_command)\w)'
 ).match
-_uuid_at = re.compile(rb'"uuid": ?"([^"]*)"').match
+_identity_at = re.compile(rb'"uuid":"([^"\\]*+)"(?:,"timestamp":"([^"]*+)")?').match
+_END_OF_RESULT = b'}]},"uuid'
+# A result's error flag is next to its id or to its end, since only its content is long.
+_FLAG_REACH = 100
 _ANSWER = re.compile(r'"([^"]+)"="([^"]*)"')
 _REFUSAL = "The user doesn't want to proceed with this tool use."
 _FEEDBACK = "the user said:"
@@ -49,13 +59,15 @@ class ClaudeCodeLog(Log):
         self._calls: dict[str, tuple[str, str]] = {}
         self._queue = PromptQueue()
         self._branch: object = None
+        # The folder, session and branch of the last call that was parsed, as its line spelled them.
+        self._setting = b""
 
     @staticmethod
     def recognises(record: Record) -> bool:
         kind = record.get("type")
         if kind in ("user", "assistant") and isinstance(record.get("message"), dict):
             return True
-        if kind in _BOOKKEEPING or kind == "queue-operation":
+        if kind in _BOOKKEEPING.split("|") or kind == "queue-operation":
             return any(name in record for name in ("sessionId", "leafUuid", "messageId"))
         return "parentUuid" in record and "uuid" in record
 
@@ -63,27 +75,53 @@ class ClaudeCodeLog(Log):
         match = _skimmable(line)
         if match is None:
             return _is_bookkeeping(line) is not None
-        if not self.state or (match[2] and not self._skims_result(match[2].decode(), line)):
+        # A line that was cut short, by a crash say, may lack the very part that matters.
+        if not (self.state and line.endswith((b"}\n", b"}\r\n"))):
             return False
-        stretch = len(self._stretch_lines) - 1
-        if uuid := _uuid_at(line, line.rfind(b'"uuid"')):
-            self._stretch_of.setdefault(uuid[1], stretch)
+        kind = match.lastgroup
+        if kind == "result":
+            return self._skims_result(match, line)
+        if kind in ("call", "thought"):
+            return self._skims_step(match, line)
+        self._note_id(line, line.rfind(b'"uuid"'))
         # Progress wraps a subagent's record, so its own id may be the first of several.
-        if match[1] and (uuid := _uuid_at(line, line.find(b'"uuid"'))):
-            self._stretch_of.setdefault(uuid[1], stretch)
+        if kind == "progress":
+            self._note_id(line, line.find(b'"uuid"'))
         return True
 
-    def _skims_result(self, call_id: str, line: bytes) -> bool:
+    def _note_id(self, line: bytes, index: int) -> None:
+        if identity := _identity_at(line, index):
+            self._stretch_of.setdefault(identity[1], len(self._stretch_lines) - 1)
+
+    def _skims_result(self, match: re.Match[bytes], line: bytes) -> bool:
         """Most of a transcript is the output of calls that went well, which is never kept."""
+        call_id, start = match["result"].decode(), match.end()
         call = self._calls.get(call_id)
-        if call is None or call[1] == _DIALOG:
+        if call is None or call[1] == _DIALOG or (end := line.find(_END_OF_RESULT, start)) < 0:
             return False
-        flag = line.rfind(b'"is_error"')
-        if flag > 0 and b"false" not in line[flag : flag + 17]:
+        if b'"is_error":t' in line[start : start + _FLAG_REACH] + line[end - _FLAG_REACH : end]:
             return False
-        if len(self._calls) > 1 and line.count(b'"tool_use_id"') > 1:
+        if len(self._calls) > 1 and line.find(b'"tool_use_id"', start, end) > 0:
             return False
+        self._note_id(line, end + len(b"}]},"))
         self.add_tool(*self._calls.pop(call_id))
+        return True
+
+    def _skims_step(self, match: re.Match[bytes], line: bytes) -> bool:
+        """A lone thought, or a lone call whose subject comes first and needs no unescaping."""
+        identity = _identity_at(line, line.rfind(b'"uuid"'))
+        if not (identity and identity[2]) or self._queue.opened_at or b"},{" in line:
+            return False
+        if not (self._setting and line.endswith(self._setting)):
+            self._setting = line[identity.end() :]
+            return False
+        if identity[1] not in self._stretch_of:
+            self._stretch_of[identity[1]] = len(self._stretch_lines) - 1
+            self.at = stamp(identity[2].decode(errors="replace"))
+            if subject := match["call"]:
+                about = subject if match["field"] == b"command" else match["name"] + b" " + subject
+                key = f"{identity[1].decode(errors='replace')}:0"
+                self._calls[match["id"].decode()] = key, tools.call(about.decode(errors="replace"))
         return True
 
     def feed(self, record: Record) -> None:
@@ -116,7 +154,7 @@ class ClaudeCodeLog(Log):
     def _note_provenance(self, record: Record) -> None:
         self.at = stamp(record.get("timestamp"))
         if (branch := record.get("gitBranch")) != self._branch:
-            self._branch = branch
+            self._branch, self._setting = branch, b""
             self.branch = None if branch == "HEAD" else string(branch) or None
         session = record.get("sessionId")
         if session != self.state.get("session") and (session := string(session)):
@@ -205,8 +243,9 @@ class ClaudeCodeLog(Log):
 
     def _add_absorbed(self) -> None:
         answered_at = self.at
-        for self.at, text in self._queue.take_absorbed():
-            self.add_typed(digest(self.at or "", text), text)
+        for typed_at, text in self._queue.take_absorbed():
+            self.at = typed_at
+            self.add_typed(digest(typed_at or "", text), text)
         self.at = answered_at
 
 

@@ -16,7 +16,7 @@ _TIMESTAMP = re.compile(
     r"\(UTC(?:([+-])(\d\d?)(?::(\d\d))?)?\)</timestamp>"
 )
 _MONTHS = "Jan Feb Mar Apr May Jun Jul Aug Sep Oct Nov Dec".split()  # noqa: SIM905
-# Thinking follows the prose, under a bold title such as "Weighing the options", in the first person.
+# Thinking follows the prose, in the first person, under a bold title like "Weighing the options".
 _THINKING = re.compile(
     r"^\*\*[A-Z][a-z]{1,20}ing\b[^*\n:]{0,80}\*\*\n\n(?=[^\n]{0,400}?\b(?:I|[Tt]he user)\b)",
     re.MULTILINE,

@@ -57,12 +57,13 @@ class Log:
 
     def run(self, file: IO[bytes]) -> None:
         skims, feed = self.skims, self.feed
-        for line, self.end in source.lines(file, self.offset):
+        for line, end in source.lines(file, self.offset):
+            self.end = end
             if not skims(line) and (record := parse(line)) is not None:
                 self.mark = (self.offset, self.line, self.state)
                 feed(record)
             if line[-1] == 10:
-                self.offset = self.end
+                self.offset = end
                 self.line += 1
         self.finish()
 
@@ -75,10 +76,9 @@ class Log:
         return digest(self.state.get("session") or self.path.name, str(self.line), self.at or "")
 
     def add(self, key: str, role: Role, form: Form, text: str, about: str = "") -> None:
-        if text:
-            self.keep(
-                Turn(key, role, form, text, self.line, self.at, self.branch, self.commit, about)
-            )
+        if text := prose.without_memory(text):
+            where = (self.line, self.at, self.branch, self.commit)
+            self.keep(Turn(key, role, form, text, *where, prose.without_memory(about)))
 
     def add_typed(self, key: str, text: str) -> None:
         for index, (form, piece) in enumerate(prose.typed(text)):

@@ -5,21 +5,22 @@ from __future__ import annotations
 import re
 from dataclasses import dataclass
 
-from mneia_tui.capture.transcripts import prose
+from mneia_tui.capture.transcripts import prose, screen
 from mneia_tui.capture.transcripts.turn import Reading, Role, Turn
 from mneia_tui.capture.transcripts.values import digest
 from mneia_tui.memory import clock
 
 _SPEAKER = (
     r"(?:(?P<user>user|human|you|me|prompt)"
-    r"|assistant|agent|ai|claude(?: code)?|cursor|codex|gemini|chatgpt|(?:github )?copilot|response)"
+    r"|assistant|agent|ai|model|response"
+    r"|claude(?: code)?|cursor|codex|gemini|chatgpt|(?:github )?copilot)"
     r"(?: said)?(?: \((?P<note>[^()]{0,100})\))?"
 )
 _STYLES = [
     re.compile(style, re.IGNORECASE)
     for style in (
         rf"_\*\*(?:{_SPEAKER})?\*\*_\s*$",
-        rf"#{{1,6}} [^\w\n]{{0,8}}{_SPEAKER}[*:]{{0,3}}\s*$",
+        rf"(?:[^\x00-\x7f]{{1,4}} )?#{{1,6}} \W{{0,8}}{_SPEAKER}\W{{0,8}}+\s*+$",
         rf"\*\*{_SPEAKER}\*\*\s*$",
         rf"\*\*{_SPEAKER}(?::\*\*|\*\*:)",
         rf"{_SPEAKER}:(?=\s|$)",
@@ -30,6 +31,11 @@ _TIME = re.compile(r"\d{4}-\d\d-\d\d[ T]\d\d:\d\d(?::\d\d)?(?:Z|[+-]\d\d:?\d\d)"
 _EXPORTED_FROM = re.compile(r"\b(?:from (Cursor|Claude Code|Codex|Gemini)\b|(\S{4,12}) Session )")
 _CLIENTS = ("claude-code", "codex", "gemini", "cursor")
 _RULE = "---"
+# Gemini files a tool's output under the user's name, and SpecStory under the assistant's.
+_TOOL_BLOCK = re.compile(
+    r"\*\*Tool (?:Command|Response)\*\*:\n```json\n(?:[^`\n].*+\n)*+```"
+    r"|<details>\s{0,40}+<summary>(?:[^<]++|<(?!/?details>))*+</details>"
+)
 
 
 @dataclass(slots=True)
@@ -41,6 +47,8 @@ class _Header:
 
 def read(text: str) -> Reading | None:
     """The conversation in an export, or None if the text is not one."""
+    if screen.is_screen(text):
+        return screen.read(text)
     lines = text.split("\n")
     headers = _headers(lines)
     if not headers:
@@ -52,7 +60,7 @@ def read(text: str) -> Reading | None:
         body = "\n".join(
             [lines[header.index][header.match.end() :], *lines[header.index + 1 : end]]
         )
-        body = body.strip().removesuffix(f"\n{_RULE}").rstrip()
+        body = _TOOL_BLOCK.sub("", body).strip().removesuffix(f"\n{_RULE}").rstrip()
         # With no ids to go by, a turn is named by its words and by all that came before.
         key = digest(key, header.role, body)
         reading.turns += _turns(key, header, "" if body == _RULE else body)
@@ -81,11 +89,12 @@ def _headers(lines: list[str]) -> list[_Header]:
                 break
     styles = [kept for headers in found if headers and (kept := _outside_code(lines, headers))]
     chats = [headers for headers in styles if len({header.role for header in headers}) == 2]
-    # One speaker alone makes a chat only if nothing precedes them.
+    # One speaker alone makes a chat only if nothing precedes them, or in SpecStory's rare style.
     alone = [
         headers
         for headers in styles
-        if headers[0].role == "user" and not "".join(lines[: headers[0].index]).strip()
+        if headers[0].role == "user"
+        and (headers[0].match.re is _STYLES[0] or not "".join(lines[: headers[0].index]).strip())
     ]
     return min(chats or alone, key=lambda headers: headers[0].index, default=[])
 

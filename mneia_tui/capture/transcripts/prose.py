@@ -7,7 +7,7 @@ import re
 from mneia_tui.capture.transcripts.turn import Form, Role
 
 _INJECTED_TAGS = """
-    mneia-brief hook_context hook_prompt session_context state_snapshot persisted-output
+    hook_context hook_prompt session_context state_snapshot persisted-output
     system-reminder system_reminder system-instruction system_instruction system_notification
     user-prompt-submit-hook session-start-hook task-notification teammate-message
     local-command-caveat local-command-stdout local-command-stderr
@@ -32,6 +32,7 @@ _INJECTED_OPENINGS = (
 _PLAN_OPENINGS = ("Implement the following plan:", "PLEASE IMPLEMENT THIS PLAN:")
 _SUMMARY_OPENING = "This session is being continued from a previous conversation"
 _PASTE_TAG = "pasted_content"
+_INDENT_LIMIT = 16
 
 
 def _opening(names: list[str]) -> re.Pattern[str]:
@@ -39,25 +40,32 @@ def _opening(names: list[str]) -> re.Pattern[str]:
 
 
 _AROUND_USER = _opening([*_INJECTED_TAGS.split(), _PASTE_TAG])
-_AROUND_ASSISTANT = _opening(["mneia-brief", "think", "thinking"])
+_AROUND_ASSISTANT = _opening(["think", "thinking", "tool-use"])
+_AROUND_MEMORY = _opening(["mneia-brief", "mneia-handoff"])
 
 
 def typed(text: str) -> list[tuple[Form, str]]:
     """Split a message filed as the user's into its pieces, leaving out what was injected."""
+    text = without_memory(text)
     if text.lstrip().startswith(_INJECTED_OPENINGS):
         return []
     pieces: list[tuple[Form, str]] = []
     for tag, piece in _split(text, _AROUND_USER):
         if tag == _PASTE_TAG:
-            pieces += [("paste", kept) for kept in [spoken(piece)] if kept]
+            pieces.append(("paste", piece))
         elif tag is None and not piece.startswith(_INJECTED_OPENINGS):
             pieces.append((_form(piece), piece))
     return pieces
 
 
 def spoken(text: str) -> str:
-    """The assistant's words, without its thinking and without any brief that it echoed."""
-    return "\n\n".join([piece for tag, piece in _split(text, _AROUND_ASSISTANT) if tag is None])
+    """The assistant's words, without its thinking, its tool calls and any brief that it echoed."""
+    return _outside(without_memory(text), _AROUND_ASSISTANT)
+
+
+def without_memory(text: str) -> str:
+    """Drop mneia's own briefs and handoffs, or it would learn again what it has just recalled."""
+    return _outside(text, _AROUND_MEMORY) if "mneia-" in text else text
 
 
 def author(form: Form) -> Role:
@@ -80,6 +88,10 @@ def _form(text: str) -> Form:
     return "summary" if text.startswith(_SUMMARY_OPENING) else "message"
 
 
+def _outside(text: str, opening: re.Pattern[str]) -> str:
+    return "\n\n".join([piece for tag, piece in _split(text, opening) if tag is None])
+
+
 def _split(text: str, opening: re.Pattern[str]) -> list[tuple[str | None, str]]:
     """Cut text into framed pieces, each with its tag, and the bare pieces between them."""
     if "<" not in text and "&lt;" not in text:
@@ -89,13 +101,16 @@ def _split(text: str, opening: re.Pattern[str]) -> list[tuple[str | None, str]]:
     done = cursor = 0
     while match := opening.search(text, cursor):
         tag, cursor = match[1], match.end()
+        # A tag that stands alone in a code span is being talked about.
+        if text.endswith("`", 0, match.start()) and text.startswith("`", cursor):
+            continue
         closing = None
         if tag not in never_closed:
             closing = re.compile(rf"(?:<|&lt;)/{tag}(?: id=\S{{1,80}}?)?(?:>|&gt;)").search(
                 text, cursor
             )
         # An unclosed frame that opens a line was cut off; within a line, it is being talked about.
-        if not closing and match.start() > done and text[match.start() - 1] != "\n":
+        if not closing and not _opens_line(text, done, match.start()):
             never_closed.add(tag)
             continue
         pieces.append((None, text[done : match.start()]))
@@ -103,3 +118,10 @@ def _split(text: str, opening: re.Pattern[str]) -> list[tuple[str | None, str]]:
         done = cursor = closing.end() if closing else len(text)
     pieces.append((None, text[done:]))
     return [(tag, kept) for tag, piece in pieces if (kept := piece.strip())]
+
+
+def _opens_line(text: str, start: int, index: int) -> bool:
+    """Whether only indentation or quote marks precede `index`, on its line or since `start`."""
+    reach = max(start, index - _INDENT_LIMIT)
+    before = text[reach:index].rstrip(" \t>")
+    return before.endswith("\n") if before else reach == start

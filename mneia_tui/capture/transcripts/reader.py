@@ -39,6 +39,11 @@ def read_transcript(path: Path, position: Position | None = None) -> Reading:
         kind = _detect(file)
         if kind and head.startswith("{"):
             return _read_log(kind, path, file, position or {})
+        if head.startswith("{") and _is_one_torn_line(file):
+            raise BadInputError(
+                f"{path} ends in the middle of its first line.",
+                "If a client is still writing it, try again in a moment.",
+            )
         reading = _read_document(path, head, sure=kind is None)
         if reading is None and kind:
             return _read_log(kind, path, file, position or {})
@@ -55,6 +60,10 @@ def _detect(file: IO[bytes]) -> type[Log] | None:
                 if kind.recognises(record):
                     return kind
     return None
+
+
+def _is_one_torn_line(file: IO[bytes]) -> bool:
+    return next(source.lines(file, 0), None) is None
 
 
 def _read_log(kind: type[Log], path: Path, file: IO[bytes], position: Position) -> Reading:
@@ -129,6 +138,8 @@ def _follow_rewrite(log: Log, recent: list[str]) -> list[str]:
 
 def _read_document(path: Path, head: str, *, sure: bool) -> Reading | None:
     """Read a format that is one whole text. Unless `sure` of that, a failure is only a None."""
+    if head.startswith("{") and '"sessionId"' not in head and '"messages"' not in head:
+        return None
     try:
         text = files.read_text(path)
     except BadInputError:
@@ -137,9 +148,7 @@ def _read_document(path: Path, head: str, *, sure: bool) -> Reading | None:
         return None
     if not head.startswith("{"):
         return markdown.read(text)
-    if '"sessionId"' not in head and parse(text) is None:
-        return None
-    document = mapping(files.parse_json(text, str(path)))
+    document = parse(text) or mapping(files.parse_json(text, str(path)))
     return _read_gemini_document(path, document) if GeminiLog.recognises(document) else None
 
 
@@ -154,9 +163,12 @@ def _read_gemini_document(path: Path, document: Record) -> Reading:
 def _since(reading: Reading, position: Position) -> Reading:
     """Cut a whole document's turns down to those from the last prompt before the position."""
     keys = [turn.key for turn in reading.turns]
-    reading.position = {"last": keys[-1] if keys else None}
-    if (last := position.get("last")) in keys:
-        reading.turns = reading.turns[_last_prompt(reading.turns[: keys.index(last) + 1]) :]
+    recent, live = texts(position.get("recent")), set(keys)
+    reading.position = {"recent": keys[-_RECENT_TURNS:]}
+    # With nothing in common, the file was replaced rather than continued or rewound.
+    if kept := [key for key in recent if key in live]:
+        reading.abandoned = set(recent) - live
+        reading.turns = reading.turns[_last_prompt(reading.turns[: keys.index(kept[-1]) + 1]) :]
     return reading
 
 

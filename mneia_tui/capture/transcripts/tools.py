@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from mneia_tui.capture.transcripts import prose
 from mneia_tui.capture.transcripts.values import Record, mapping, mappings, string
 from mneia_tui.memory.redaction import redact
 
@@ -22,11 +23,15 @@ def describe(name: object, arguments: object) -> str:
         through_shell = len(command) == 3 and command[1] in _SHELL_FLAGS
         command = command[2] if through_shell else " ".join(map(string, command))
     if text := string(command):
-        return _shorten(text, ABOUT_LIMIT)
+        return call(text)
     for field in _SUBJECTS:
         if field in given:
-            return _shorten(f"{string(name)} {string(given[field])}", ABOUT_LIMIT)
+            return call(f"{string(name)} {string(given[field])}")
     return string(name)[:ABOUT_LIMIT]
+
+
+def call(text: str) -> str:
+    return _shorten(text, ABOUT_LIMIT)
 
 
 def excerpt(output: str) -> str:
@@ -43,6 +48,7 @@ def dialog(question: Record) -> str:
 
 
 def _shorten(text: str, limit: int) -> str:
+    text = prose.without_memory(text)
     # Half a secret would no longer be recognised later, so masking comes before the cut.
     if len(text) > limit:
         text = redact(text[: limit + _SECRET_REACH])[:limit]

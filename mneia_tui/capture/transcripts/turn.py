@@ -22,7 +22,7 @@ Form = Literal[
     "plan",
     # A compaction summary: the assistant's retelling of earlier turns.
     "summary",
-    # A tool call and its outcome: `about` names the call, `text` is the start of a failure's output.
+    # A tool call: `about` names it, and `text` is the start of its output if it failed.
     "tool",
 ]
 
