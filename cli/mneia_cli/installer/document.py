@@ -28,7 +28,7 @@ class Document:
             self.settings = self._parse(self.text)
             entries.refuse_crowded(self.settings)
         except Malformed as error:
-            raise error.in_file(path) from error
+            raise text.explained(error, self.text).in_file(path) from error
 
     @property
     def is_changed(self) -> bool:

@@ -18,7 +18,7 @@ _POWERSHELL_SPECIAL = re.compile(r"[^\w:\\/.-]")
 _POWERSHELL_PROGRAM = re.compile(r"((?:[A-Za-z]:|\\)\\(?:[\w:\\/.-]|`.)*+)( .*)?")
 _MENTION = re.compile(r"(?<![\w.-])mneia(?:_cli|\.exe)?['\"]? +hook +[a-z]", re.IGNORECASE)
 _WRAPPERS = (
-    re.compile(r"git -c 'alias\.mneia=!(.*)' mneia"),
+    re.compile(r"git -c 'alias\.mneia=!unset GIT_DIR; (.*)' mneia"),
     re.compile(r"\{ (.*); \}(?: 2>/dev/null)?"),
     re.compile(r"(.*) \|\| true"),
     re.compile(r"(.*) 2>/dev/null"),
@@ -46,8 +46,8 @@ def _shared_line(call: str, hooks: Hooks) -> str:
     if hooks.windows_shell == "bash":
         return f"{{ {call} || true; }} 2>/dev/null"
     # sh and PowerShell share no way to say "if it exists". Whoever has a clone has git, though,
-    # and git runs an alias in sh on every system.
-    return f"git -c 'alias.mneia=!{call} 2>/dev/null || true' mneia"
+    # and git runs an alias in sh on every system. In a linked worktree it sets GIT_DIR for it.
+    return f"git -c 'alias.mneia=!unset GIT_DIR; {call} 2>/dev/null || true' mneia"
 
 
 def runs_mneia_hook(line: str) -> bool:

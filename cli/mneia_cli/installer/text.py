@@ -5,6 +5,7 @@ from __future__ import annotations
 import codecs
 import os
 import re
+import unicodedata
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -18,6 +19,8 @@ TOML_LIMIT = files.MIB  # tomllib reads about a hundredth as fast as json.
 DEPTH_LIMIT = 100
 TOO_DEEP = f"it is nested more than {DEPTH_LIMIT} levels deep"
 BY_HAND = "Make the change by hand, as docs/clients/ describes."
+_CORRECT_LINE = "Correct that line."
+_LOOKALIKE = re.compile("[\\u00a0\\u200b\\u201c\\u201d]")
 _NEWLINE = re.compile(r"\r\n?|\n")
 
 
@@ -28,7 +31,7 @@ class Malformed(Exception):
         super().__init__(reason)
         self.reason = reason
         self.line = line
-        self.fix = fix or ("Correct that line." if line else "Correct the file.")
+        self.fix = fix or (_CORRECT_LINE if line else "Correct the file.")
 
     def in_file(self, path: Path) -> BadInputError:
         place = f"{path}, line {self.line}" if self.line else str(path)
@@ -79,6 +82,19 @@ def newline_of(text: str) -> str:
 
 def line_at(text: str, offset: int) -> int:
     return len(_NEWLINE.findall(text, 0, offset)) + 1
+
+
+def explained(error: Malformed, text: str) -> Malformed:
+    """Name what a paste from a chat or a web page left on the line, which a parser cannot."""
+    if error.line is None or error.fix != _CORRECT_LINE:
+        return error
+    line = _NEWLINE.split(text, error.line)[error.line - 1]
+    if line.lstrip().startswith("```"):
+        return Malformed("a Markdown fence was pasted here", error.line, "Delete both ``` lines.")
+    if found := _LOOKALIKE.search(line):
+        name = unicodedata.name(found[0]).lower()
+        return Malformed(f"{error.reason}, and the line has a {name}", error.line, "Retype it.")
+    return error
 
 
 def refuse_deep(settings: dict[str, Any]) -> None:

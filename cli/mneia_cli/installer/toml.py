@@ -31,7 +31,7 @@ _JSON_LINE = re.compile(
 _PLACE = re.compile(r" \(at (?:line (\d+), column \d+|end of document)\)$")
 # tomllib's time and memory grow with the square of a dotted key's length.
 _ENDLESS_KEY = re.compile(
-    r"""(?:^\[?\[?|[ \t{,]\[?\[?)"""
+    r"""(?:^[ \t\[]*+|[{,][ \t]*+)"""
     r"""(?:(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+\.[ \t]*+){100}""",
     re.M,
 )

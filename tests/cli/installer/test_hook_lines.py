@@ -109,6 +109,14 @@ def test_a_program_that_exits_2_cannot_start_another_turn(desk, client, scope):
     assert desk.log.exists()
 
 
+def test_in_a_linked_worktree_the_line_leaves_git_unsteered(desk):
+    line = installed(desk, "cursor", "project").hooks["stop"]
+    write(desk.program, '#!/bin/sh\necho "${GIT_DIR-unset}"\n')
+    script = f"git commit -qm Start --allow-empty && git worktree add -q ../w && cd ../w && {line}"
+    done = run(desk, "sh", "-c", script, path=f"{desk.program.parent}:{os.defpath}")
+    assert done.stdout == b"unset\n"
+
+
 @needs_powershell
 @pytest.mark.parametrize("scope", ["project", "user"])
 @pytest.mark.parametrize("prefix", ["", "'sent' | & "])

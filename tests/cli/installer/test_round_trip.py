@@ -108,6 +108,9 @@ def test_scenario_26_a_file_that_does_not_parse_is_refused(desk, broken, line):
         ({"hooks": []}, '"hooks" should be a table'),
         ({"hooks": {"AfterAgent": {}}}, '"AfterAgent" should be a list'),
         ({"mcpServers": {"mneia": {"url": "https://example.com"}}}, "remote MCP server"),
+        ("```json\n{}\n```", "line 1: a Markdown fence"),
+        ('{\n\u00a0"a": 1}', "line 2: .* no-break space"),
+        ("{“a”: 1}", "left double quotation mark"),
         (b'{"name": "caf\xe9"}', "not UTF-8"),
     ],
 )

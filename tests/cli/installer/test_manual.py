@@ -1,0 +1,21 @@
+import re
+from pathlib import Path
+
+import pytest
+
+from mneia_cli.installer import CLIENTS
+from tests.cli.installer.desk import write
+
+PAGES = Path(__file__).parents[3] / "docs/clients"
+
+
+@pytest.mark.parametrize("client", CLIENTS)
+def test_the_manual_set_up_is_what_an_install_writes(desk, client):
+    page = (PAGES / f"{client}.md").read_text(encoding="utf-8")
+    blocks = re.findall(r"```(?:json|toml)\n(.*?)```", page, re.DOTALL)
+    for path, block in zip(desk.files(client).paths, blocks, strict=True):
+        assert path.name in page
+        write(path, block)
+
+    desk.change(program=("/path/to/mneia",))
+    assert desk.plan(client).changes == []
