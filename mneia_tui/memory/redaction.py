@@ -16,7 +16,7 @@ _PRIVATE_KEY = (
     r"(?P<secret>-----BEGIN [A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK)?-----"
     r"(?:(?:[^-]++|-(?!----))*+-----END [A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK)?-----"
     # Cut off: the header lines, the full lines of Base64, and a last short one.
-    r"|(?:(?:\s|\\[rn])++(?:Proc-Type|DEK-Info|Version|Comment): [^\n\\]*+)*+"
+    r"|(?:(?:\s|\\[rn])++(?:Proc-Type|DEK-Info|Version|Comment): [^\n\\]{0,200}+){0,8}+"
     r"(?:(?:[\s>]|\\[rn])*+[A-Za-z0-9+/=]{16,}+)++"
     r"(?:(?:\r?\n|\\n)[A-Za-z0-9+/=]++(?![^\r\n\"]))?))"
 )
@@ -26,8 +26,11 @@ _PRIVATE_KEY_END = (
 )
 _URL_PASSWORD = (
     r"://[^\s:/\[\]]{0,100}+:(?!\d{1,5}[/?#])"
-    r"(?P<secret>[^\s\"'`<>]{1,500}?)@(?=[\w\[$<{][^\s@/]{0,300}+(?!@))"
+    r"(?P<secret>[^\s\"'`<>]{1,500}?)@(?=[\w\[$<{])"
+    # A password may hold `@` and `/` itself, so what follows must look like a host.
+    r"(?![^\s@/]{0,300}+@|[^\s@.:]{0,300}+@)"
 )
+_URL_TOKEN = r"://(?P<secret>[A-Za-z0-9]{24,500}+)@"
 _HEADER = (
     r"(?i:\bbearer|authorization[\"']?\s?[:=]\s?[\"']?(?:basic|token))[ \t]{1,4}"
     r"(?P<secret>[\w.~+/-]{8,}+=*+)"
@@ -95,13 +98,14 @@ _PLAIN_RULES = (
     ("/api/webhooks/", r"/api/webhooks/\d{1,30}/(?P<secret>[\w-]{30,})"),
     *((cue, rf"(?<![A-Za-z0-9-])(?P<secret>(?a:{token}))") for cue, token in _TOKENS.items()),
 )
-_GUARDED_RULES = (("://", _URL_PASSWORD), ("curl", _USER_OPTION))
+_GUARDED_RULES = (("@", _URL_PASSWORD), ("@", _URL_TOKEN), ("curl", _USER_OPTION))
 # Most cues end in one of a few marks, and one search for a mark costs less than one for each cue.
 _MARKS = "_-./"
 _UNMARKED_CUES = [cue for cue, _ in _PLAIN_RULES if cue[-1] not in _MARKS]
 
 _REFERENCE = (
-    r"[$%<{(\[*…]|\.\.|~?\.?/|[a-z]+://|[xX*•]+$|(?i:your|my)[_-]\D*$|[A-Z]+(?:_[A-Z0-9]+)+$"
+    r"[<{(\[…]|%(?:[a-z]?$|\(|\w+%$)|\.\.|[~.]/|/(?:[a-z]+|Users)(?:/|$)|[a-z]+://|[xX*•]+$"
+    r"|(?i:your|my)[_-]\D*$|[A-Z]+(?:_[A-Z0-9]+)+$"
     r"|(?i:none|null|nil|true|false|undefined|str|string|int|bool|required|optional|redacted)$"
 )
 _CODE = r"[A-Za-z_][\w.]*[(\[<]|[A-Za-z_]+(?:\??\.[A-Za-z_]\w*)+!?$"

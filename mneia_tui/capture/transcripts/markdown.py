@@ -28,7 +28,9 @@ _STYLES = [
 ]
 _FENCE = re.compile(r" {0,3}(`{3,}+|~{3,}+)([^`]*+)$")
 _TIME = re.compile(r"\d{4}-\d\d-\d\d[ T]\d\d:\d\d(?::\d\d)?(?:Z|[+-]\d\d:?\d\d)")
-_EXPORTED_FROM = re.compile(r"\b(?:from (Cursor|Claude Code|Codex|Gemini)\b|(\S{4,12}) Session )")
+_EXPORTED_FROM = re.compile(
+    r"\b(?:from (Cursor|Claude Code|Codex|Gemini)(?![a-z])|(\S{4,12}) Session )"
+)
 _CLIENTS = ("claude-code", "codex", "gemini", "cursor")
 _RULE = "---"
 # Gemini files a tool's output under the user's name, and SpecStory under the assistant's.

@@ -113,11 +113,16 @@ def _split(text: str, opening: re.Pattern[str]) -> list[tuple[str | None, str]]:
         if not closing and not _opens_line(text, done, match.start()):
             never_closed.add(tag)
             continue
-        pieces.append((None, text[done : match.start()]))
+        pieces.append((None, _without_quote_mark(text[done : match.start()])))
         pieces.append((tag, text[cursor : closing.start() if closing else None]))
         done = cursor = closing.end() if closing else len(text)
     pieces.append((None, text[done:]))
     return [(tag, kept) for tag, piece in pieces if (kept := piece.strip())]
+
+
+def _without_quote_mark(before: str) -> str:
+    above, _, opening = before.rpartition("\n")
+    return before if opening.strip(" \t>") else above
 
 
 def _opens_line(text: str, start: int, index: int) -> bool:

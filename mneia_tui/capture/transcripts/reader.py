@@ -14,7 +14,7 @@ from mneia_tui.capture.transcripts.cursor import CursorLog
 from mneia_tui.capture.transcripts.gemini import GeminiLog
 from mneia_tui.capture.transcripts.log import HistoryNeededError, Log, Mark
 from mneia_tui.capture.transcripts.turn import Position, Reading, Turn
-from mneia_tui.capture.transcripts.values import Record, mapping, parse, texts
+from mneia_tui.capture.transcripts.values import Record, mapping, parse, string, texts
 from mneia_tui.errors import BadInputError
 from mneia_tui.memory import files
 
@@ -101,7 +101,7 @@ def _restart(kind: type[Log], file: IO[bytes], position: Position) -> Mark | Non
         return None
     if position.get("client") != kind.client or not 0 <= offset <= end <= file.seek(0, 2):
         return None
-    intact = all(isinstance(value, str) for value in state.values())
+    intact = all(string(value) == value for value in state.values())
     return (
         (offset, line, state)
         if intact and source.seal(file, offset, end) == position.get("seal")
@@ -138,7 +138,7 @@ def _follow_rewrite(log: Log, recent: list[str]) -> list[str]:
 
 def _read_document(path: Path, head: str, *, sure: bool) -> Reading | None:
     """Read a format that is one whole text. Unless `sure` of that, a failure is only a None."""
-    if head.startswith("{") and '"sessionId"' not in head and '"messages"' not in head:
+    if head.startswith("{") and not _may_be_gemini_document(head):
         return None
     try:
         text = files.read_text(path)
@@ -150,6 +150,11 @@ def _read_document(path: Path, head: str, *, sure: bool) -> Reading | None:
         return markdown.read(text)
     document = parse(text) or mapping(files.parse_json(text, str(path)))
     return _read_gemini_document(path, document) if GeminiLog.recognises(document) else None
+
+
+def _may_be_gemini_document(head: str) -> bool:
+    is_record = parse(head.partition("\n")[0]) is not None
+    return not is_record and ('"sessionId"' in head or '"messages"' in head)
 
 
 def _read_gemini_document(path: Path, document: Record) -> Reading:

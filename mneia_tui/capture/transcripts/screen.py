@@ -32,7 +32,8 @@ def read(text: str) -> Reading:
     key, line, counted = "", 1, 0
     for block in _BLOCK.finditer(text):
         line, counted = line + text.count("\n", counted, block.start()), block.start()
-        body = block[2].replace("\n  ", "\n").strip()
+        rows = (row.removeprefix("  ").rstrip() for row in block[2].split("\n"))
+        body = "\n".join(rows).strip()
         key = digest(key, body)
         if block[1]:
             for index, (form, piece) in enumerate(prose.typed(body)):

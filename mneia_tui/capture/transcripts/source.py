@@ -31,15 +31,17 @@ def opened(path: Path, buffer: int = _BUFFER) -> Iterator[IO[bytes]]:
         if not (stat.S_ISREG(mode) or stat.S_ISDIR(mode)):
             raise BadInputError(f"{path} is not a regular file.", "Save the transcript to a file.")
         with path.open("rb", buffering=buffer) as file:
-            encoding = files.sniff_encoding(file.read(200))
+            head = file.read(buffer)
             file.seek(0)
-            if encoding == "utf-8":
+            encoding = files.sniff_encoding(head)
+            line_end = "\r" if b"\n" not in head and b"}\r" in head else "\n"
+            if encoding == "utf-8" and line_end == "\n":
                 yield file
                 return
             decoder = codecs.getincrementaldecoder(encoding)("replace")
             with tempfile.TemporaryFile() as copy:
                 while chunk := file.read(_BUFFER):
-                    copy.write(decoder.decode(chunk).encode())
+                    copy.write(decoder.decode(chunk).replace(line_end, "\n").encode())
                 copy.seek(0)
                 yield copy
     except OSError as error:

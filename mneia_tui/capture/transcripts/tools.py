@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+
 from mneia_tui.capture.transcripts import prose
 from mneia_tui.capture.transcripts.values import Record, mapping, mappings, string
 from mneia_tui.memory.redaction import redact
@@ -13,6 +15,7 @@ _SUBJECTS = ("file_path", "path", "absolute_path", "pattern", "url", "query", "d
 _SHELL_FLAGS = ("-c", "-lc", "-Command")
 # Far enough past a cut to see the whole of a secret that straddles it.
 _SECRET_REACH = 300
+_COLOUR = re.compile(r"\x1b\[[\d;]{0,40}m")
 
 
 def describe(name: object, arguments: object) -> str:
@@ -35,7 +38,7 @@ def call(text: str) -> str:
 
 
 def excerpt(output: str) -> str:
-    return _shorten(output, OUTPUT_LIMIT)
+    return _shorten(_COLOUR.sub("", output), OUTPUT_LIMIT)
 
 
 def dialog(question: Record) -> str:
