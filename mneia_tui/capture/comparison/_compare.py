@@ -23,19 +23,26 @@ _MAX_CLAIMS = 12
 class _Reading:
     signature: Signature
     stances: tuple[Stance, ...]
+    keys: frozenset[str]
+    # The keys of its numbers and names.
+    marks: frozenset[str]
 
 
 @lru_cache(maxsize=4096)
 def _read(text: str) -> _Reading:
     words = phrased(text[:MAX_BODY])
-    return _Reading(signature(words), tuple(map(Stance.of, claims_of(words)[:_MAX_CLAIMS])))
+    return _Reading(
+        signature(words),
+        tuple(map(Stance.of, claims_of(words)[:_MAX_CLAIMS])),
+        frozenset(word.key for word in words),
+        frozenset(word.key for word in words if word.sort in ("name", "value")),
+    )
 
 
 def compare(new: Candidate, old: Candidate) -> Comparison:
     """Say whether `new` restates `old`, contradicts it, or neither."""
     kinds = {new.kind, old.kind}
-    alike = len(kinds) == 1 or kinds <= _STATEMENTS
-    if alike and _same(new.title, old.title):
+    if _alike(new, old) and _same(new.title, old.title):
         return _compare_bodies(new.body, old.body)
     if "open_question" in kinds or kinds == {"dead_end"}:
         return _UNRELATED
@@ -44,6 +51,23 @@ def compare(new: Candidate, old: Candidate) -> Comparison:
     else:
         reason = _conflict(new.title, old.title)
     return Comparison("conflict", reason) if reason else _UNRELATED
+
+
+def may_repeat(new: Candidate, old: Candidate) -> bool:
+    """Whether a model may call `new` a repeat: no kind, denial, number or name tells them apart."""
+    if not _alike(new, old) or compare(new, old).relation == "conflict":
+        return False
+    ours, theirs = _read(new.title), _read(old.title)
+    added = _read(f"{new.title}; {new.body}").marks - _read(f"{old.title}; {old.body}").keys
+    return not added and theirs.marks <= ours.keys and _denies(ours) == _denies(theirs)
+
+
+def _alike(new: Candidate, old: Candidate) -> bool:
+    return new.kind == old.kind or {new.kind, old.kind} <= _STATEMENTS
+
+
+def _denies(reading: _Reading) -> set[bool]:
+    return {stance.claim.denied for stance in reading.stances if not stance.claim.winner}
 
 
 def _same(new: str, old: str) -> bool:

@@ -30,7 +30,7 @@ class Options:
     url: str | None = None
     key_variable: str | None = None
     daily_tokens: int = 500_000
-    chunk_tokens: int = 16_000
+    chunk_tokens: int | None = None
     timeout: float = 180
 
     def for_route(self, name: str) -> Options:

@@ -1,0 +1,115 @@
+"""One question to a model and its answer, the same on every route."""
+
+from __future__ import annotations
+
+import json
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+from mneia_tui.capture.extractors.interface import Usage
+from mneia_tui.errors import ExtractorError
+from mneia_tui.memory import settings
+from mneia_tui.memory.plaintext import one_line, shorten
+from mneia_tui.memory.redaction import redact
+
+Schema = dict[str, Any]
+
+OR_OFFLINE = "`mneia checkpoint --extractor offline` reads these turns without a model."
+TRY_LATER = "Nothing is lost: the next checkpoint tries again."
+MAX_RESPONSE_BYTES = 4 * 2**20
+
+
+@dataclass(frozen=True, slots=True)
+class Request:
+    instructions: str
+    data: str
+    schema: Schema
+
+    @property
+    def tokens(self) -> int:
+        return estimate_tokens(self.instructions + self.data)
+
+
+@dataclass(frozen=True, slots=True)
+class Reply:
+    text: str
+    usage: Usage
+    cut_off: bool = False
+    refused: bool = False
+
+
+class Route(Protocol):
+    @property
+    def label(self) -> str: ...
+
+    @property
+    def chunk_tokens(self) -> int:
+        """How much of a transcript one request holds, unless the settings say."""
+
+    def ask(self, request: Request) -> Reply: ...
+
+
+class TooLongError(ExtractorError):
+    """The request or its answer did not fit, and a smaller one may."""
+
+    def __init__(self, message: str) -> None:
+        super().__init__(message, f"Choose a model with a larger context. {OR_OFFLINE}")
+
+
+class TimedOutError(ExtractorError):
+    """The model may have done the work, and billed for it."""
+
+    def __init__(self, label: str, seconds: float) -> None:
+        super().__init__(
+            f"{label} gave no answer within {seconds:g} s.",
+            f"{TRY_LATER} If it keeps happening, raise {setting('timeout')}.",
+        )
+
+
+def setting(name: str) -> str:
+    return f"extractor.{name} in {settings.path()}"
+
+
+def estimate_tokens(text: str) -> int:
+    return len(text.encode(errors="replace")) // 3 + 1
+
+
+def as_data(value: object) -> str:
+    """JSON in which the text can neither end its own frame nor name a file to a client.
+
+    Claude Code and Gemini CLI attach any file that a prompt mentions as `@path`, tools or no tools.
+    """
+    text = json.dumps(value, ensure_ascii=False).replace("@", "\\u0040")
+    return text.encode(errors="replace").decode()
+
+
+def without(schema: Any, *keywords: str) -> Any:
+    """A schema less the bounds that a vendor rejects. Answers are held to them all the same."""
+    if not isinstance(schema, dict):
+        return schema
+    return {key: without(part, *keywords) for key, part in schema.items() if key not in keywords}
+
+
+def quoted(complaint: str) -> str:
+    """Another program's complaint, fit to show and to store."""
+    return shorten(one_line(redact(complaint[:4000])), 240).rstrip(".") or "no reason given"
+
+
+def is_too_long(complaint: str) -> bool:
+    signs = ("context length", "context_length", "context size", "context window", "too long")
+    return any(sign in complaint.lower() for sign in (*signs, "maximum number of tokens"))
+
+
+def count(*figures: object) -> int | None:
+    """The sum of the token counts that a route reported, or None if it reported none."""
+    known = [figure for figure in figures if type(figure) is int and 0 <= figure < 10**9]
+    return sum(known) if known else None
+
+
+def json_object(text: str | bytes) -> dict[str, Any]:
+    """The object in a JSON text, or an empty one."""
+    try:
+        value = json.loads(text)
+    except (ValueError, RecursionError):
+        return {}
+    return value if isinstance(value, dict) else {}
