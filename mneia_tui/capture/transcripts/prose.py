@@ -24,6 +24,7 @@ _INJECTED_OPENINGS = (
     "Stop hook feedback:",
     "# AGENTS.md instructions",
     "<task-notification>",
+    '{"task_id":',
     "I ran the following shell command:",
     "System: Please continue.",
     "The user wants to clarify these questions.",
