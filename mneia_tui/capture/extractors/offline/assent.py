@@ -6,36 +6,40 @@ import re
 from collections.abc import Iterator
 
 from mneia_tui.capture.extractors.offline import languages
-from mneia_tui.capture.extractors.offline.echo import OUTCOME, echoes, support
+from mneia_tui.capture.extractors.offline.cue import Cue
+from mneia_tui.capture.extractors.offline.echo import echoes, support, title_options, with_headline
 from mneia_tui.capture.extractors.offline.exchange import Exchange
 from mneia_tui.capture.extractors.offline.finding import Finding
+from mneia_tui.capture.extractors.offline.options import chosen, subject_of
 from mneia_tui.capture.extractors.offline.prose import Sentence
 from mneia_tui.capture.extractors.offline.stance import ERRAND
-from mneia_tui.capture.extractors.offline.titles import FILLER, LONG, SHORT, title, unmarked
-from mneia_tui.capture.extractors.offline.words import cue, topic
-
-YES = cue(rf"""(?:y|yes|yeah|yea|yep|yup|sure|ok|okay|agreed|sounds good|go ahead|go for it|lgtm
-    |makes sense|approved?|(?:please |let'?s )?do (?:it|that|this)|let'?s go|i agree)\b
-    |{languages.YES}""")
-_HESITATES = cue(r"\b(?:but|not|don'?t|no|instead|wait|first|thanks|thank you)\b|\?")
-_RECOMMENDS = cue(rf"""
-    \bi(?:'d| would)? (?:recommend|suggest|propose)\b|^i(?:'d| would) (?!like|need|rather just)
-    |\b(?:my (?:suggestion|recommendation|proposal|plan)|recommendation:|recommended:)
-    |\bthe (?:\w+ )?(?:fix|solution|approach|option|way)(?: here)? (?:is|would be)\b
-    |\b(?:we|it|you) should\b|\bbetter to\b|^let's (?:use|switch|go with)|{languages.RECOMMENDS}""")
-_OFFERS = cue(r"""\b(?:want me to|like me to|shall i|should i|should we|shall we|if you want, i can
-    |i can also|how about|we could|i can)\b|ますか|要不要|要我""")
-_HOUSEKEEPING = cue(r"\b(?:commit|push|pr|pull request|stage|merge|run the)\b|コミット|提交")
-_LABEL = r"(?i:option|approach|plan|方法|方案|選項|选项|案) ?"
-_PICK = re.compile(
-    rf"{_LABEL}#?([A-Da-d1-5])(?![A-Za-z\d])"
-    r"|(?:^|(?:with|do|think|prefer|pick|choose|take|for) )\(?([A-D])\)?(?:$|[.,!]| (?:for|is|would"
-    r"|please|sounds|seems|looks|instead|then|and|but)\b)"
-    r"|^(?:(?i:let'?s )?(?i:go with|do) )?#?([a-d1-5])(?: please)?[.!)]?$"
+from mneia_tui.capture.extractors.offline.steering import main_points
+from mneia_tui.capture.extractors.offline.titles import (
+    LONG,
+    SHORT,
+    Title,
+    capitalised,
+    title,
+    unmarked,
 )
-_ORDINALS = ("first", "second", "third", "fourth")
-_ORDINAL = re.compile(rf"\bthe ({'|'.join(_ORDINALS)})(?: (?:one|option|approach)\b|\W*$)")
-_INVITES = cue(r"[?？]|(?i:question|recommend|option|decision)")
+from mneia_tui.capture.extractors.offline.wording import best_wording
+from mneia_tui.capture.extractors.offline.words import Topic, share, topic
+
+YES = Cue(rf"""(?:y|yes|yeah|yea|yep|yup|sure|ok|okay|agreed?|(?:that )?(?:sounds|looks) (?:good
+    |great|right)|go ahead|go for it|lgtm|(?:that )?makes sense|approved?|i agree|proceed|good idea
+    |that works|(?:please |let'?s )?(?:do|implement|apply|fix|go with|try) (?:it|that|this|them
+    |the fix|your))\b|{languages.YES}""")
+_HESITATES = Cue(r"\b(?:but|not|don'?t|no|instead|wait|first|thanks|thank you|later)\b|\?")
+_RECOMMENDS = Cue(rf"""
+    \bi(?:'d| would)? (?:recommend|suggest|propose)\b|^i(?:'d| would) (?!like|need|not)
+    |\b(?:my (?:suggestion|recommendation|proposal|plan)|recommendation:|recommended:)
+    |\bthe (?:\w+ ){{0,2}}(?:fix|solution|approach|option|way)(?: here)?(?: is| would be|:)
+    |\b(?:we|it|you) should\b|\bbetter to\b|^let's (?:use|switch|go with)|{languages.RECOMMENDS}""")
+_OFFERS = Cue(r"""\b(?:want me to|like me to|shall i|should i|should we|shall we|if you want, i can
+    |i can also|how about|we could|i can)\b|ますか|要不要|要我""")
+_HOUSEKEEPING = Cue(rf"\b(?:commit|push|pr|pull request|stage|merge|run the)\b|{languages.CHORE}")
+_INVITES = Cue(r"[?？]|(?i:question|recommend|option|decision)|[还還]是|[选選][项項]")
+_CHOOSING = topic("option approach prefer proceed direction")
 _SHORT_REPLY = 90
 
 
@@ -43,86 +47,86 @@ def assents(exchange: Exchange) -> Iterator[Finding]:
     """What the person agreed to or picked from the assistant's last message."""
     if not exchange.said or exchange.offer is None or exchange.said[0].turn.form == "answer":
         return
-    if len(points := _points(exchange)) > 1 and _INVITES.search(exchange.offer.text):
-        found = [_numbered(exchange, number, said) for number, said in points.items()]
+    points = {s.number: s for s in reversed(exchange.said[:60]) if s.number is not None}
+    if len(points) > 1 and _INVITES.search(exchange.offer.text):
+        found = [_numbered(exchange, number, said) for number, said in sorted(points.items())]
     else:
-        found = [_picked(exchange, exchange.said[0], exchange.offer.text) or _agreed(exchange)]
+        picks = (_picked(exchange, said, exchange.offer.text) for said in exchange.said[:2])
+        pick = next(filter(None, picks), None)
+        found = [_with_subject(exchange, pick) if pick else _agreed(exchange)]
     yield from filter(None, found)
 
 
-def _points(exchange: Exchange) -> dict[int, Sentence]:
-    points: dict[int, Sentence] = {}
-    for sentence in exchange.said:
-        if sentence.number is not None:
-            points.setdefault(sentence.number, sentence)
-    return points
+def _with_subject(exchange: Exchange, pick: Finding) -> Finding:
+    """An option of a few words needs the question that it answers."""
+    asked = [
+        *exchange.sentences(exchange.offer),
+        *(exchange.before.said if exchange.before else []),
+    ]
+    subjects = (subject_of(unmarked(s.text).rstrip("?？ ")) for s in asked if s.asks)
+    subject = next((s for s in subjects if s and len(topic(s) - _CHOOSING) > 1), None)
+    if subject and len(topic(pick.title)) < 6 and len(subject + pick.title) < SHORT:
+        pick.title = f"{capitalised(subject)}: {pick.title}"
+    return pick
 
 
 def _agreed(exchange: Exchange) -> Finding | None:
     yes = exchange.said[0]
-    words = yes.turn.text
-    if len(words) > _SHORT_REPLY or not YES.match(yes.low) or _HESITATES.search(words.lower()):
+    words = yes.turn.text.lower()
+    if len(words) > _SHORT_REPLY or not YES.match(yes.low) or _HESITATES.search(words):
         return None
     offered = exchange.sentences(exchange.offer)
     offer = next((s for s in reversed(offered[-3:]) if _OFFERS.search(s.low)), None)
-    if ERRAND.match(FILLER.sub("", yes.low)) and len(topic(words) - {"ahead"}) > 1:
+    if _HOUSEKEEPING.search(words) or (offer and _HOUSEKEEPING.search(offer.low)):
         return None
-    if _HOUSEKEEPING.search(words.lower()) or (offer and _HOUSEKEEPING.search(offer.low)):
+    advice = [s for s in offered if _RECOMMENDS.search(s.low) and not s.heading][:3]
+    if not (advice or offer):
         return None
-    advice = [sentence for sentence in offered if _RECOMMENDS.search(sentence.low)]
-    proposals = advice + ([offer] if offer else [])
-    if not proposals:
-        return None
-    subject = topic(" ".join(exchange.excerpt(proposal) for proposal in proposals[:3]))
-    outcomes = [echo for echo in echoes(exchange.answers, subject) if OUTCOME.search(echo.low)]
-    for source in proposals + outcomes:
-        named = title(source.text)
-        if named.stands_alone and not ERRAND.match(named.text.lower()):
-            score = 0.68 if advice else 0.6
-            finding = Finding("decision", named.text, score, "yes", named.reason)
-            finding.cite(source.turn, exchange.excerpt(source))
-            finding.cite(yes.turn, words)
-            finding.cite(proposals[0].turn, exchange.excerpt(proposals[0]))
-            support(finding, exchange, subject)
+    assert exchange.offer
+    for sentence in advice:
+        if finding := _picked(exchange, sentence, exchange.offer.text):
+            finding.cite(yes.turn, yes.turn.text)
             return finding
-    return None
+    return _proposal(exchange, advice, offer)
+
+
+def _proposal(exchange: Exchange, advice: list[Sentence], offer: Sentence | None) -> Finding | None:
+    proposals = advice + ([offer] if offer else [])
+    # A yes to "Shall I go ahead?" settles what the person had asked about just before.
+    asked = [said for said, _ in main_points(exchange.before)[:1]] if exchange.before else []
+    subject = Topic().union(*(topic(exchange.excerpt(s)) for s in proposals + asked))
+    restated = with_headline(exchange, echoes(exchange.answers, subject), subject)
+    options = [(s, 0.1) for s in advice + asked] + ([(offer, -0.2)] if offer else [])
+    options = [pair for pair in options if not ERRAND.match(title(pair[0].text).text.lower())]
+    if (wording := best_wording(options + title_options(restated))) is None:
+        return None
+    named, source, _ = wording
+    finding = Finding("decision", named.text, "yes", named.reason)
+    finding.cite(source.turn, exchange.excerpt(source))
+    finding.cite(exchange.said[0].turn, exchange.said[0].turn.text)
+    if source not in advice and advice:
+        finding.cite(advice[0].turn, exchange.excerpt(advice[0]))
+    support(finding, exchange, restated)
+    finding.note(accepted=True, advised=advice)
+    return finding
 
 
 def _picked(exchange: Exchange, said: Sentence, among: str) -> Finding | None:
     assert exchange.offer
-    label = None if said.asks or len(said.low) > 200 else _label(said)
-    option = _option(among, label) if label else None
-    if option is None or re.search(r"\b(?:not|don'?t|never)\b", said.low):
+    doubts = said.asks or re.search(r"\b(?:not|don'?t|never|explain)\b", said.low)
+    option = None if doubts or len(said.low) > 200 else chosen(said.text, among)
+    if option is None:
         return None
-    line, wording = option
-    named = title(wording, keep_reason=True)
+    named = title(option.name, keep_reason=True)
     if len(named.text) > LONG or not topic(named.text):
         return None
-    finding = Finding("decision", named.text, 0.75, f"pick {said.start}", named.reason)
+    finding = Finding("decision", named.text, f"said {said.start}", named.reason)
+    finding.cite(exchange.offer, option.line)
     finding.cite(said.turn, exchange.excerpt(said))
-    finding.cite(exchange.offer, line)
-    support(finding, exchange, topic(line))
+    finding.note(chosen=True)
+    if said.turn is exchange.prompt:
+        support(finding, exchange, echoes(exchange.answers, topic(option.line)))
     return finding
-
-
-def _label(said: Sentence) -> str | None:
-    if match := _PICK.search(FILLER.sub("", said.text)):
-        return (match[1] or match[2] or match[3]).upper()
-    if match := _ORDINAL.search(said.low):
-        return str(_ORDINALS.index(match[1]) + 1)
-    return None
-
-
-def _option(text: str, label: str) -> tuple[str, str] | None:
-    """The line that sets out an option, and its wording without the label."""
-    start = rf"(?m)^[ #>*|-]*(?:{_LABEL})?\(?{label}\** ?[.:：)|—–-]\**(?!\d) *(.{{3,600}})"
-    matches = list(re.finditer(start, text))
-    if not matches:
-        return None
-    named = [match for match in matches if re.search(_LABEL + label, match[0])]
-    match = (named or matches[::-1])[0]
-    wording = re.split(r"(?<=[a-z)`*])\. |。", match[1].split("|")[0])[0]
-    return match[0], wording
 
 
 def _numbered(exchange: Exchange, number: int, said: Sentence) -> Finding | None:
@@ -132,29 +136,42 @@ def _numbered(exchange: Exchange, number: int, said: Sentence) -> Finding | None
     if not section or said.asks:
         return None
     text = exchange.offer.text[section[0].line : section[-1].end]
-    if not _INVITES.search(text):
-        return None
-    heading = _heading(section[0])
+    heading = re.split(r" [—–] |: ", unmarked(section[0].text))[0].rstrip("?？.:")
     finding = _picked(exchange, said, text.partition("\n")[2])
     if finding is None:
-        answer = title(said.text)
-        if _label(said) or (YES.match(said.low) and len(topic(said.text)) < 2):
-            advice = next((s for s in section if _RECOMMENDS.search(s.low)), None)
-            answer = title((advice or section[0]).text)
-        if answer.dangles:
+        restated = echoes(exchange.answers, topic(text) | said.words)
+        if (answered := _answer(said, section, restated)) is None:
             return None
-        finding = Finding("decision", answer.text, 0.7, f"point {number}", answer.reason)
+        answer, source = answered
+        finding = Finding("decision", answer.text, f"said {said.start}", answer.reason)
+        if source is not said:
+            finding.cite(source.turn, exchange.excerpt(source))
         point = [sentence for sentence in exchange.said if sentence.number == number]
         finding.cite(said.turn, said.turn.text[said.line : point[-1].end])
         finding.cite(exchange.offer, text)
-        support(finding, exchange, topic(f"{heading} {finding.title}"))
-    if not topic(heading) <= topic(finding.title) and len(heading + finding.title) < SHORT + 20:
+        finding.note(chosen=True)
+        support(finding, exchange, restated)
+    if share(topic(heading), topic(finding.title)) < 0.3 and len(heading + finding.title) < SHORT:
         finding.title = f"{heading}: {finding.title}"
     return finding if len(finding.title) <= LONG and len(topic(finding.title)) > 1 else None
 
 
+def _answer(
+    said: Sentence, section: list[Sentence], restated: list[Sentence]
+) -> tuple[Title, Sentence] | None:
+    """The advice that was taken, the assistant's note of the answer, or the answer as typed."""
+    if YES.match(said.low) and len(said.words) < 2:
+        source = next((s for s in section if _RECOMMENDS.search(s.low)), section[0])
+        return title(source.text), source
+    noted = [(echo, 0.0) for echo in restated if echo.number == said.number][:1]
+    own = title(said.text)
+    if noted and (wording := best_wording([(said, 0.0), *noted])):
+        return wording.title, wording.source
+    return None if own.dangles else (own, said)
+
+
 def _section(exchange: Exchange, number: int) -> list[Sentence]:
-    """The item with this number in the assistant's lists, preferring one that asks something."""
+    """The last item with this number in the assistant's lists that asks something."""
     runs: list[list[Sentence]] = []
     previous = None
     for sentence in exchange.sentences(exchange.offer):
@@ -165,7 +182,3 @@ def _section(exchange: Exchange, number: int) -> list[Sentence]:
         previous = sentence.number
     asking = [run for run in runs if any(_INVITES.search(s.text) for s in run[:6])]
     return asking[-1][:12] if asking else []
-
-
-def _heading(sentence: Sentence) -> str:
-    return re.split(r" [—–] |: ", unmarked(sentence.text))[0].rstrip("?？.:")

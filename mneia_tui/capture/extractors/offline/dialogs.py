@@ -6,34 +6,26 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from mneia_tui.capture.extractors.offline.assent import YES
-from mneia_tui.capture.extractors.offline.echo import support
+from mneia_tui.capture.extractors.offline.cue import Cue
+from mneia_tui.capture.extractors.offline.echo import echoes, support
 from mneia_tui.capture.extractors.offline.exchange import Exchange
 from mneia_tui.capture.extractors.offline.finding import Finding
+from mneia_tui.capture.extractors.offline.options import subject_of
 from mneia_tui.capture.extractors.offline.prose import Sentence, sentences
 from mneia_tui.capture.extractors.offline.stance import ERRAND
 from mneia_tui.capture.extractors.offline.titles import LONG, SHORT, title, unmarked
-from mneia_tui.capture.extractors.offline.words import cue, topic
+from mneia_tui.capture.extractors.offline.words import topic
+from mneia_tui.capture.transcripts.turn import Turn
 
-_NO = cue(r"(?:no|nope|いいえ|不要?|否)(?:$|\W)")
+_NO = Cue(r"(?:no|nope|いいえ|不要?|否)(?:$|\W)")
 # About how to go on with the session, not about the project.
-_PROCEDURE = cue(r"""\b(?:proceed|continue|ready (?:to|for)|next(?: step)?\?|look (?:right|good|ok)
+_PROCEDURE = Cue(r"""\b(?:proceed|continue|ready (?:to|for)|next(?: step)?\?|look (?:right|good|ok)
     |approve|commit (?:this|these|the|now)|(?:to|we|i) (?:discuss|work on|start with|tackle)
     |move on|anything else|more questions|cannot be undone|do you mean|are you seeing|did you)
     |何を指|どこに""")
-_NO_CHOICE = cue(r"""^(?:skip|cancel|other|none|done|not sure|i don't know|you decide|looks good|next
-    |continue|proceed|approve|let me|[/~]\S+$|https?://\S+$)""")
-_SUBJECTS = [
-    (cue("(?i)^" + pattern), wording)
-    for pattern, wording in (
-        (r"""(?:which|what)(?: kind of| type of)? (.{2,60}?) (?:do|would|should|shall) (?:you|we|i)
-            (?: want| like| prefer)?(?: me| us)?(?: to)?(?: use| go with| take| pick| choose)?
-            ((?: (?:for|in|on|when|with|to) .*)?)$""", r"\1\2"),
-        (r"how (?:should|do|would) (?:we|i|you)(?: want| like| prefer)?(?: me| us)?(?: to)? (?!the )", "How to "),
-        (r"where (?:should|do|would) (?:we|i|you)(?: want| like)?(?: me| us)?(?: to)? (?!the )", "Where to "),
-        (r"what(?:'s| is| should be) (?:the|your) (?:preferred )?", ""),
-    )
-]  # fmt: skip
-_SCORE = 0.78
+_THIS_ONCE = Cue(r"\b(?:this|these) (?!project|repo|app|service)|\bnow\b")
+_NO_CHOICE = Cue(r"""^(?:skip|cancel|other|none|done|not sure|i don't know|you decide|looks good
+    |next|continue|proceed|approve|let me|[/~]\S+$|https?://\S+$)""")
 
 
 def dialog_answers(exchange: Exchange) -> Iterator[Finding]:
@@ -43,15 +35,33 @@ def dialog_answers(exchange: Exchange) -> Iterator[Finding]:
     asked = sentences(replace(answer, role="assistant", text=answer.about))
     question = next((sentence for sentence in asked if sentence.asks), asked[0] if asked else None)
     first = exchange.said[0]
-    if question is None or first.asks or _PROCEDURE.search(question.low):
+    if question is None or first.asks or _is_procedure(asked):
         return
     if _NO_CHOICE.match(first.low) or not (named := _named(question, first, asked[0])):
         return
-    finding = Finding("decision", named, _SCORE, "answer", _description(answer.about, first.text))
+    body = _description(answer.about, first.text)
+    if others := passed_over(answer):
+        body = f"{body}\nChosen over: {'; '.join(others)}.".strip()
+    finding = Finding("decision", named, "answer", body)
     finding.cite(answer, answer.text)
     finding.cite(answer, _asked_and_chosen(answer.about, question, first.text))
-    support(finding, exchange, topic(named))
+    support(finding, exchange, echoes(exchange.answers, topic(named)))
+    finding.note(chosen=True, this_once=_THIS_ONCE.search(question.low))
     yield finding
+
+
+def passed_over(answer: Turn) -> tuple[str, ...]:
+    """The options that were offered by name and not chosen."""
+    lines = [line[2:] for line in answer.about.split("\n")[1:] if line.startswith("- ")]
+    names = [line.partition(": ")[0] for line in lines]
+    if not any(name in answer.text for name in names):
+        return ()
+    others = [name for name in names if name not in answer.text]
+    return tuple(title(name).text for name in others if not _is_yes_or_no(name.lower()))
+
+
+def _is_yes_or_no(low: str) -> bool:
+    return bool(YES.match(low) or _NO.match(low) or _NO_CHOICE.match(low))
 
 
 def _named(question: Sentence, answer: Sentence, opening: Sentence) -> str | None:
@@ -62,16 +72,13 @@ def _named(question: Sentence, answer: Sentence, opening: Sentence) -> str | Non
         action = title(question.text)
         if ERRAND.match(action.text.lower()) or not action.stands_alone:
             return None
-        if yes and action.text != asked:
+        if yes and action.text.lower() != asked.lower() and asked.isascii():
             return action.text
         return f"{asked}: {unmarked(answer.text).rstrip('.')}"
-    for pattern, wording in _SUBJECTS:
-        if pattern.match(asked):
-            asked = pattern.sub(wording, asked, count=1).replace(" your ", " the ")
-            break
-    else:
-        if len(asked) + len(choice.text) > SHORT and choice.stands_alone:
-            return choice.text
+    subject = subject_of(asked)
+    if subject is None and len(asked) + len(choice.text) > SHORT and choice.stands_alone:
+        return choice.text
+    asked = subject or asked
     if not topic(asked) and opening is not question:
         asked = title(opening.text, keep_reason=True).text
     named = f"{asked[:1].upper()}{asked[1:]}: {choice.text}"
@@ -92,3 +99,7 @@ def _asked_and_chosen(about: str, question: Sentence, choice: str) -> str:
     """The question with its options, as far as the one that was chosen."""
     line = _option_line(about, choice)
     return about[: max(question.end, about.rfind(line) + len(line) if line else 0)]
+
+
+def _is_procedure(asked: list[Sentence]) -> bool:
+    return any(_PROCEDURE.search(sentence.low) for sentence in asked if not sentence.listed)

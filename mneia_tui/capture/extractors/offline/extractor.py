@@ -2,62 +2,98 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from mneia_tui.capture.extractors.interface import Extraction, Passage
 from mneia_tui.capture.extractors.offline.assent import assents
 from mneia_tui.capture.extractors.offline.dialogs import dialog_answers
 from mneia_tui.capture.extractors.offline.exchange import Exchange, exchanges
-from mneia_tui.capture.extractors.offline.finding import PLAIN, Finding
-from mneia_tui.capture.extractors.offline.ledger import Ledger, may_take_back
+from mneia_tui.capture.extractors.offline.finding import Finding
+from mneia_tui.capture.extractors.offline.ledger import KEEP, Ledger
 from mneia_tui.capture.extractors.offline.lessons import lessons
+from mneia_tui.capture.extractors.offline.plain import plain_statements
 from mneia_tui.capture.extractors.offline.plans import plans
-from mneia_tui.capture.extractors.offline.statements import statements
+from mneia_tui.capture.extractors.offline.prose import MAX_TURN
+from mneia_tui.capture.extractors.offline.ranker import Weights, chance, note_setting
+from mneia_tui.capture.extractors.offline.retractions import retractions
+from mneia_tui.capture.extractors.offline.setbacks import setbacks
+from mneia_tui.capture.extractors.offline.steering import steering
+from mneia_tui.capture.extractors.offline.weights import WEIGHTS
+from mneia_tui.capture.transcripts.turn import Turn
+
+# Characters of conversation, counted from the end, in which one checkpoint looks for what is only
+# implied. Further back it takes the person's plain statements alone.
+IN_DEPTH = 300_000
+# What a turn counts for beyond its length, so that a flood of short ones is bounded too.
+_TURN_COST = 100
+
+_PROPOSERS = (dialog_answers, assents, plain_statements, steering, setbacks, plans, lessons)
 
 
 class OfflineExtractor:
     name = "offline"
 
+    def __init__(self, weights: Weights = WEIGHTS) -> None:
+        self._weights = weights
+
     def extract(self, passage: Passage) -> Iterator[Extraction]:
         old = {turn.key for turn in passage.context}
+        recent = _recent(passage.turns)
         ledger = Ledger(passage.earlier)
-        last_prompt = None
         for exchange in exchanges([*passage.context, *passage.turns]):
-            spoken = [turn for turn in (exchange.prompt, *exchange.reply) if turn]
-            new = [turn for turn in spoken if turn.key not in old]
-            for turn in new:
-                if may_take_back(turn.text):
-                    for sentence in exchange.sentences(turn)[:6]:
-                        ledger.hear(exchange, sentence, last_prompt)
-            if new:
-                begun = len(new) < len(spoken)
-                for finding in _since(exchange, old) if begun else _findings(exchange):
-                    ledger.add(finding)
-            last_prompt = exchange.prompt and exchange.prompt.key
-        yield Extraction(len(passage.turns), ledger.candidates, ledger.withdrawn)
+            prompt = [exchange.prompt] if exchange.prompt else []
+            new = [turn for turn in prompt + exchange.reply if turn.key not in old]
+            if not new:
+                continue
+            in_depth = new[-1].key in recent
+            for retraction in retractions(exchange, new if in_depth else prompt):
+                ledger.take_back(retraction)
+            if not in_depth:
+                found = list(plain_statements(exchange, in_depth=False))
+            elif len(new) < len(prompt + exchange.reply):
+                found = self._since(exchange, old)
+            else:
+                found = self._best(exchange)
+            for finding in found:
+                ledger.add(finding, chance(finding, self._weights))
+        yield Extraction(len(passage.turns), ledger.candidates(), ledger.withdrawn())
+
+    def _best(self, exchange: Exchange) -> list[Finding]:
+        """One finding for each origin: the person's first, and then the likeliest first."""
+        best: dict[str, Finding] = {}
+        for finding in sorted(proposals(exchange), key=self._precedence):
+            best.setdefault(finding.origin, finding)
+        return list(best.values())
+
+    def _precedence(self, finding: Finding) -> tuple[bool, bool, float]:
+        signs = finding.signs
+        return "assistant" in signs, "chosen" not in signs, -chance(finding, self._weights)
+
+    def _since(self, exchange: Exchange, old: set[str]) -> list[Finding]:
+        """What the rest of an exchange adds to the part that the last checkpoint read."""
+        read = replace(exchange, steps=[step for step in exchange.steps if step.key in old])
+        known = {f.origin for f in self._best(read) if chance(f, self._weights) >= KEEP}
+        return [finding for finding in self._best(exchange) if finding.origin not in known]
 
 
-def _findings(exchange: Exchange) -> list[Finding]:
-    pointed = [*dialog_answers(exchange), *assents(exchange)]
-    stated = list(statements(exchange))
-    plain = [finding for finding in stated if finding.score >= PLAIN]
-    if pointed and plain:
-        pointed = [finding for finding in pointed if not any(map(finding.shares_words, plain))]
-    found = [*pointed, *plain] if pointed else stated
-    return [*found, *plans(exchange), *lessons(exchange)]
+def proposals(exchange: Exchange) -> Iterator[Finding]:
+    """Everything that an exchange may have settled, before it is ranked."""
+    found = [finding for propose in _PROPOSERS for finding in propose(exchange)]
+    led = any("assistant" not in f.signs and f.kind != "fact" for f in found)
+    for finding in found:
+        # A report of work that the person directed says their decision again.
+        if not (led and finding.signs & {"outcome", "remedy"}):
+            note_setting(finding, exchange)
+            yield finding
 
 
-def _since(exchange: Exchange, old: set[str]) -> list[Finding]:
-    """What the rest of an exchange adds to the part that the last checkpoint read."""
-    read = replace(
-        exchange,
-        reply=[turn for turn in exchange.reply if turn.key in old],
-        tools=[turn for turn in exchange.tools if turn.key in old],
-    )
-    known = {finding.origin for finding in _findings(read)}
-    return [
-        finding
-        for finding in _findings(exchange)
-        if finding.origin not in known and any(e.turn not in old for e in finding.evidence)
-    ]
+def _recent(turns: Sequence[Turn]) -> set[str]:
+    keys, size = set(), 0
+    for turn in reversed(turns):
+        if size > IN_DEPTH:
+            break
+        if turn.form not in ("tool", "paste", "summary"):
+            keys.add(turn.key)
+            size += min(len(turn.text), MAX_TURN) + _TURN_COST
+    return keys

@@ -1,37 +1,33 @@
-"""A session's findings so far: drops what is said twice, and what a later turn takes back."""
+"""A session's findings so far: what stands, what was said twice, and what is worth a card."""
 
 from __future__ import annotations
 
 from collections import deque
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from mneia_tui.capture.extractors.offline.exchange import Exchange
-from mneia_tui.capture.extractors.offline.finding import PLAIN, Finding
-from mneia_tui.capture.extractors.offline.prose import Sentence
-from mneia_tui.capture.extractors.offline.titles import FILLER
-from mneia_tui.capture.extractors.offline.words import Topic, cue, negated, share, topic
-from mneia_tui.memory.item import Candidate
+from mneia_tui.capture.extractors.offline.finding import Finding
+from mneia_tui.capture.extractors.offline.retractions import Retraction
+from mneia_tui.capture.extractors.offline.words import Topic, negated, share, topic
+from mneia_tui.memory.item import Candidate, Evidence
 
-# People take back what they said lately. The bound keeps a long session's cost linear.
+# The least chance at which a finding is kept unconfirmed, and at which it is put to the person.
+KEEP = 0.55
+ASK = 0.6
+# Each card past the first few has to be surer than the last.
+_EASY_CARDS = 4
+_HARDER_BY = 0.04
+# People repeat and take back what they said lately. The bound keeps a long session's cost linear.
 _RECENT = 100
-
-_TAKES_BACK = cue(r"""\b(?:(?:is|are|was|were|works?|worked|working) (?:actually |just |all )?(?:fine|ok|okay)
-    |(?:was|were) (?:wrong|mistaken|a red herring|my (?:mistake|fault|bad))|false alarm|i misread
-    |(?:isn't|is not|wasn't|was not|not) (?:actually |really )?(?:broken|the (?:real |root )?
-    (?:cause|problem|issue|culprit))|(?:ignore|forget|disregard) what i said|take (?:that|it) back
-    |never ?mind|scratch that|my (?:mistake|bad))\b""")
-_ALL_OF_IT = cue(r"""^(?:(?:scratch|ignore|forget|disregard) (?:that|what i (?:just )?said)
-    |i take (?:that|it) back|never ?mind(?: that)?)(?:$|[.,!:;]| [—–-])""")
-_CLEARS = cue(r"\b(?:fine|ok|okay)\b")
-_COMPLAINS = cue(r"(?i)\b(?:broken|fail|bug|crash|wrong|flak|hang|leak|slow|(?:n't|not) work)")
-_RETRACTION_WORDS = topic("wrong mistake mistaken ignore forget said mind scratch work bad take")
 
 
 @dataclass(slots=True)
 class _Entry:
     candidate: Candidate
     words: Topic
+    # It rests on the assistant's words alone.
+    is_guess: bool
+    plain: bool = False
     # The item's id, if an earlier checkpoint stored it.
     stored: str | None = None
     standing: bool = True
@@ -39,26 +35,29 @@ class _Entry:
 
 class Ledger:
     def __init__(self, earlier: Mapping[str, Candidate]) -> None:
-        self._entries = [_Entry(item, topic(item.title), key) for key, item in earlier.items()]
+        self._entries = [
+            _Entry(item, topic(item.title), _assistants_alone(item), stored=key)
+            for key, item in earlier.items()
+        ]
         self._recent = deque(self._entries, maxlen=_RECENT)
-        self._titles = {entry.candidate.title.casefold(): entry for entry in self._entries}
+        self._titles: dict[str, _Entry] = {}
 
-    @property
-    def candidates(self) -> list[Candidate]:
-        return [e.candidate for e in self._entries if e.standing and e.stored is None]
-
-    @property
-    def withdrawn(self) -> list[str]:
-        return [e.stored for e in self._entries if not e.standing and e.stored is not None]
-
-    def add(self, finding: Finding) -> None:
-        entry = _Entry(finding.candidate(), topic(finding.title))
+    def add(self, finding: Finding, chance: float) -> None:
         same = self._titles.get(finding.title.casefold())
-        if same and same.standing and same.stored is None:
+        if chance < KEEP or (same and same.standing):
             return
-        if finding.score < PLAIN and any(_repeats(entry, old) for old in self._standing()):
+        candidate = Candidate(
+            finding.kind,
+            finding.title,
+            finding.body,
+            evidence=tuple(finding.evidence),
+            confidence=round(chance, 2),
+        )
+        is_guess = "assistant" in finding.signs
+        entry = _Entry(candidate, topic(finding.title), is_guess, finding.plain)
+        if (is_guess or not entry.plain) and any(_repeats(entry, old) for old in self._standing()):
             return
-        if finding.kind in ("decision", "constraint"):
+        if finding.kind in ("decision", "constraint") and not is_guess:
             for old in self._standing():
                 if old.candidate.kind == "open_question" and _answers(entry, old):
                     old.standing = False
@@ -66,46 +65,53 @@ class Ledger:
         self._recent.append(entry)
         self._titles[finding.title.casefold()] = entry
 
-    def hear(self, exchange: Exchange, sentence: Sentence, last_prompt: str | None) -> None:
-        """Withdraw whatever this sentence takes back."""
-        if sentence.asks or not _TAKES_BACK.search(sentence.low):
-            return
-        by_person = sentence.turn is exchange.prompt
-        wholly = by_person and _ALL_OF_IT.match(sentence.low.removeprefix("actually").lstrip(", "))
-        about = topic(FILLER.sub("", sentence.text)) - _RETRACTION_WORDS
+    def take_back(self, retraction: Retraction) -> None:
         for old in self._standing():
-            turns = [evidence.turn for evidence in old.candidate.evidence]
-            if (wholly and last_prompt in turns) or _contradicted(old, sentence, about, by_person):
+            if retraction.undoes(old.candidate, old.words, is_guess=old.is_guess):
                 old.standing = False
+
+    def withdrawn(self) -> list[str]:
+        return [e.stored for e in self._entries if not e.standing and e.stored is not None]
+
+    def candidates(self) -> list[Candidate]:
+        standing = [entry for entry in self._entries if entry.standing]
+        new = [entry for entry in standing if entry.stored is None]
+        cards = sum(entry.candidate.load_bearing for entry in standing)
+        for entry in sorted(new, key=lambda entry: -entry.candidate.confidence):
+            found = entry.candidate
+            bar = ASK + _HARDER_BY * max(cards + 1 - _EASY_CARDS, 0)
+            if found.kind != "open_question" and (entry.plain or found.confidence >= bar):
+                entry.candidate = replace(found, load_bearing=True)
+                cards += 1
+            elif found.kind in ("constraint", "dead_end"):
+                # These kinds always make a card, which a doubtful finding does not deserve.
+                entry.candidate = replace(
+                    found, kind="fact" if found.kind == "dead_end" else "decision"
+                )
+        return [entry.candidate for entry in new]
 
     def _standing(self) -> list[_Entry]:
         return [entry for entry in self._recent if entry.standing]
 
 
-def may_take_back(text: str) -> bool:
-    return bool(_TAKES_BACK.search(text[:600].lower().replace("’", "'")))
-
-
-def _contradicted(old: _Entry, sentence: Sentence, about: Topic, by_person: bool) -> bool:
-    item = old.candidate
-    if not by_person and (item.kind != "fact" or item.evidence[0].speaker == "user"):
-        return False
-    shared = len(about & old.words)
-    if _CLEARS.search(sentence.low):
-        # "X is fine" undoes a complaint about X, but a rule about X is for the person to settle.
-        subject = topic(sentence.text[: _CLEARS.split(sentence.low)[0].__len__()])
-        complains = _COMPLAINS.search(f"{item.title} {item.body}") or item.kind == "dead_end"
-        return bool(complains) and share(subject - _RETRACTION_WORDS, old.words) > 0.5
-    return shared >= 2 or (shared == 1 and len(about) <= 2)
+def _assistants_alone(item: Candidate) -> bool:
+    return all(evidence.speaker == "assistant" for evidence in item.evidence)
 
 
 def _repeats(new: _Entry, old: _Entry) -> bool:
-    if new.words.isdisjoint(old.words) or old.candidate.kind == "open_question":
+    ours, theirs = new.candidate, old.candidate
+    if (ours.kind == "open_question") != (theirs.kind == "open_question"):
         return False
-    if negated(new.candidate.title) != negated(old.candidate.title):
+    if any(_same_words(ours.evidence[0], quote) for quote in theirs.evidence):
+        return not new.plain or len(new.words & old.words) > 1
+    if len(new.words & old.words) < 2 or negated(ours.title) != negated(theirs.title):
         return False
     other_number = any(word.isdigit() for word in new.words - old.words)
-    return share(new.words, old.words) >= 0.7 and not other_number
+    return share(new.words, old.words) >= 0.6 and not other_number
+
+
+def _same_words(one: Evidence, other: Evidence) -> bool:
+    return one.turn == other.turn and (one.quote in other.quote or other.quote in one.quote)
 
 
 def _answers(new: _Entry, question: _Entry) -> bool:

@@ -4,35 +4,45 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from mneia_tui.capture.extractors.offline.echo import support
+from mneia_tui.capture.extractors.offline.cue import Cue
+from mneia_tui.capture.extractors.offline.echo import echoes, settles, support, title_options
 from mneia_tui.capture.extractors.offline.exchange import Exchange
 from mneia_tui.capture.extractors.offline.finding import Finding
 from mneia_tui.capture.extractors.offline.titles import title, unmarked
-from mneia_tui.capture.extractors.offline.words import cue, topic
+from mneia_tui.capture.extractors.offline.wording import best_wording, polish
 from mneia_tui.capture.transcripts.turn import Turn
 
-_LABEL = cue(r"(?i)^(?:(?:implementation |fix )?plan(?: for| to|:| [—–-])|fix:|feature:) ?")
+_LABEL = Cue(r"(?i)^(?:(?:implementation |fix )?plan(?: for| to|:| [—–-])|feature:) ?| plan$")
+_PREAMBLE = Cue(r"context|goal|summary|overview|problem|approach|solution|background|design|fix")
+
+
+def adopted_plan(exchange: Exchange) -> Turn | None:
+    """The last plan of the reply, if work followed it."""
+    plan = next((turn for turn in reversed(exchange.reply) if turn.form == "plan"), None)
+    return plan if plan is not None and plan is not exchange.reply[-1] and exchange.acted else None
 
 
 def plans(exchange: Exchange) -> Iterator[Finding]:
-    for turn, following in zip(exchange.reply, exchange.reply[1:], strict=False):
-        if turn.form == "plan" and following.form != "plan" and exchange.acted:
-            yield from _plan(exchange, turn)
-
-
-def _plan(exchange: Exchange, plan: Turn) -> Iterator[Finding]:
+    plan = adopted_plan(exchange)
     said = exchange.sentences(plan)
     heading = next((sentence for sentence in said[:3] if sentence.heading), None)
-    if heading is None:
+    if plan is None or heading is None:
         return
-    named = title(_LABEL.sub("", heading.text))
+    preamble = [s for s in said[:25] if not s.heading and _PREAMBLE.search(s.under)]
+    aims = [sentence for sentence in preamble if settles(sentence)][:3]
+    subject = heading.words.union(*(aim.words for aim in aims))
+    restated = echoes([s for s in exchange.answers if s.turn.form != "plan"], subject)
+    named, source = title(_LABEL.remove(heading.text)), heading
+    other = best_wording([(aim, 0.1) for aim in aims] + title_options(restated))
+    if other and other.polish > polish(named) + 0.15:
+        named, source = other.title, other.source
     if not named.stands_alone:
         return
-    finding = Finding("decision", named.text, 0.62, f"plan {plan.key}")
-    opening = next((s for s in said if s.start > heading.start and not s.heading), None)
-    finding.cite(plan, heading.text)
-    if opening:
-        finding.body = unmarked(exchange.excerpt(opening))
-        finding.cite(plan, exchange.excerpt(opening))
-    support(finding, exchange, topic(named.text))
+    finding = Finding("decision", named.text, "plan")
+    finding.cite(source.turn, source.text if source is heading else exchange.excerpt(source))
+    for sentence in (aims or preamble)[:1]:
+        finding.body = unmarked(exchange.excerpt(sentence))
+        finding.cite(plan, exchange.excerpt(sentence))
+    support(finding, exchange, restated)
+    finding.note(plan=True)
     yield finding

@@ -5,13 +5,16 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import takewhile
 
+from mneia_tui.capture.extractors.offline.words import Topic, topic
 from mneia_tui.capture.transcripts.turn import Turn
 
 MAX_QUOTE = 400
 # What lies past these limits is a dump, not conversation.
-_MAX_TURN = 20_000
+MAX_TURN = 20_000
 _MAX_LINE = 4_000
+_SHORT_LIST = 70
 
 # Code is moved to private-use characters of the same length, so that no pattern sees inside it.
 _HIDE = {code: 0x10FF00 + code for code in range(32, 127)}
@@ -21,6 +24,7 @@ CODE = "\U0010ff20-\U0010ff7e"
 _SPAN = re.compile(r"`[^`\n]{1,300}`")
 _QUOTED = re.compile(r'"[^"\n]{1,200}"|“[^”\n]{1,200}”')
 _MARKER = re.compile(r" *(?:(#{1,6}) +|[-*•+] +(?:\[.\] )?)?(?:\**Q?(\d{1,2})[.):]\** +)?")
+_BOLD_LINE = re.compile(r"\*\*[^*.!?]{1,60}\*\*:?")
 _END = re.compile(r"""[.!?]{1,3}[*"”)]{0,3}(?= )|[。！？]|(?<=[a-z])\.\.(?=[a-z])""")
 _ABBREVIATIONS = ("e.g.", "i.e.", "vs.", "etc.", "cf.", "approx.", "incl.", "...")
 _MACHINE = re.compile(
@@ -38,7 +42,7 @@ _SHOWS_OUTPUT = re.compile(
 )
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, eq=False)
 class Sentence:
     turn: Turn
     start: int
@@ -50,10 +54,25 @@ class Sentence:
     number: int | None = None
     listed: bool = False
     heading: bool = False
+    # The heading or lead-in that it stands under, in lower case.
+    under: str = ""
+    # The short list that it leads into, on one line.
+    items: str = ""
+    _words: Topic | None = None
+
+    @property
+    def words(self) -> Topic:
+        if self._words is None:
+            self._words = topic(self.text)
+        return self._words
 
     @property
     def text(self) -> str:
         return self.turn.text[self.start : self.end]
+
+    @property
+    def with_list(self) -> str:
+        return f"{self.text} {self.items}" if self.items else self.text
 
     @property
     def asks(self) -> bool:
@@ -77,24 +96,37 @@ def _hidden(match: re.Match[str]) -> str:
 
 
 def sentences(turn: Turn) -> list[Sentence]:
-    lines = list(_prose_lines(turn.text[:_MAX_TURN]))
+    lines = list(_prose_lines(turn.text[:MAX_TURN]))
     if turn.role == "user":
         lines = _without_output(lines)
     found: list[Sentence] = []
-    number = None
+    number, section, lead_in = None, "", ""
     for offset, line in lines:
         marker = _MARKER.match(line)
         assert marker  # every part of the pattern is optional
         if marker[2]:
             number = int(marker[2])
-        heading, listed = bool(marker[1]), bool(marker[0].strip()) and not marker[1]
+        listed = bool(marker[0].strip()) and not marker[1]
+        heading = bool(marker[1]) or (not listed and bool(_BOLD_LINE.fullmatch(line)))
+        under = lead_in or section
         hidden = hide_quoted(hide_code(line))
         for start, end in _spans(hidden, marker.end()):
             low = hidden[start:end].lower().replace("’", "'").replace("**", "")
-            found.append(
-                Sentence(turn, offset + start, offset + end, low, offset, number, listed, heading)
-            )
+            start, end = offset + start, offset + end
+            found.append(Sentence(turn, start, end, low, offset, number, listed, heading, under))
+        if found and heading:
+            section, lead_in = found[-1].low, ""
+        elif found and not listed:
+            lead_in = found[-1].low if found[-1].low.endswith(":") else ""
+    for place, sentence in enumerate(found):
+        if sentence.low.endswith((":", "：")) and not sentence.listed:
+            sentence.items = _short_list(found[place + 1 : place + 6])
     return found
+
+
+def _short_list(following: list[Sentence]) -> str:
+    items = "; ".join(s.text.rstrip(".") for s in takewhile(lambda s: s.listed, following))
+    return items if len(items) <= _SHORT_LIST else ""
 
 
 def _prose_lines(text: str) -> Iterator[tuple[int, str]]:

@@ -1,146 +1,173 @@
-"""What one of the person's sentences does: lay down a rule, choose, suggest, or just give a task."""
+"""What a person's sentence does: lay down a rule, choose, suggest, or just give a task."""
 
 from __future__ import annotations
 
-from typing import NamedTuple
-
-from mneia_tui.capture.extractors.offline.finding import PLAIN
-from mneia_tui.capture.extractors.offline.languages import foreign_stance
+from mneia_tui.capture.extractors.offline import languages
+from mneia_tui.capture.extractors.offline.cue import Cue
 from mneia_tui.capture.extractors.offline.prose import Sentence
 from mneia_tui.capture.extractors.offline.titles import FILLER
-from mneia_tui.capture.extractors.offline.words import cue
+from mneia_tui.capture.extractors.offline.verbs import VERBS
 from mneia_tui.memory.item import Kind
 
-
-class Stance(NamedTuple):
-    kind: Kind
-    score: float
-    # A suggestion counts only once the assistant takes it up.
-    tentative: bool = False
-
-
-_CLAUSE = r"(?:^|[,;:] (?:so |and |but |please |then )?| [—–-] (?:so )?| (?:so|but) )"
-_ERRAND = r"""(?:commit|push|pull|merge|rebase|stash|run|re-?run|open|check|look|take a look|read
-    |show|explain|tell|give me|list|find|search|investigate|debug|review|analy[sz]e|verify|test|see
-    |fix|continue|proceed|resume|go ahead|go on|start (?:with|by|on|the|working|implementing)|do
-    |try (?:again|it|that|this)|retry|help|think|discuss|talk|plan|research|summari[sz]e|finish
-    |release|deploy|ship|publish|bump|build|rebuild|install|clean|address|work on|focus|move on|get
-    |wait|stop there|know|understand|figure|make sure (?:it|that it|everything)|double|compare
-    |(?:create|make|update) (?:a |an |the )?(?:new )?(?:pr|pull request|branch|commit|issue|plan))\b"""
-_ASKING = r"""(?:let'?s|(?:can|could|would|should|shall) (?:you|we)|(?:we|you) (?:should|need to|can)
-    |i(?: want| need|'d like| would like)(?: you)? to) (?:also |just |first |now |please |maybe )*"""
-ERRAND = cue(rf"^(?:{_ASKING})?{_ERRAND}(?! not)")
-_PASSING = cue(r"""
-    \b(?:yet|this time|right now|for the moment|for a (?:sec|second|moment|minute)|today|just now
-    |(?:for|in) this (?:task|session|run|step|turn|pr|commit|one)|until (?:i|you)\b|plan file)\b
-    |\b(?:don'?t|do not|no need to|never) (?:\w+ly )?(?:worry|bother|forget|stop|mind|know|think|see
-    |understand|care|get|remember|have (?!to)|like|hesitate|ask|wait|apologi[sz]e|explain|guess|do
-    |implement|start|continue|proceed|fix|need to|be|make (?:any )?(?:code )?changes
-    |write (?:any )?code|\w+ (?:anything|it|them|this|that)(?: again| now| else)?\W*$)
-    |^(?:don'?t|do not) .*\bfor now\b|^(?:don'?t|do not) (?:commit|push|merge)(?: or push)?\W*$
-    |\buse (?:the |a |an |your )?(?:\S+ ){0,2}(?:skill|sub-?agents?|agents?|tool|mcp)\b""")
-_STANDING = cue(r"""\b(?:from now on|going forward|in (?:the )?future|as a rule|ever again
-    |in this (?:repo|repository|project|codebase))\b|^(?:new )?(?:rule|constraint|convention):""")
-_OPEN = cue(r"""
-    ^(?:(?:an?|one|the|another) )?(?:still )?(?:open (?:question|point|issue)|unresolved|undecided|tbd)
-    (?: is\b| ?[:—–-])|\b(?:haven'?t|have not|not yet) (?:yet )?(?:decided|settled|agreed)\b
-    |\b(?:still (?:need|have) to|have yet to|need to) decide\b|\b(?:is|are|remains?) (?:still )?
-    (?:undecided|unresolved|tbd|an open question|to be decided)\b|\bdecide (?:\w+ ){0,4}later\b
-    |^(?:we|i)(?:'re|'m| are| am)? (?:still (?:not sure|unsure|don't know)|(?:not sure|don't know) yet)""")
-_DEAD_END = cue(r"""
-    ^(?:(?:we|i)(?:'ve| have)? )?(?:already |also |once )?(?:tried|attempted|experimented with)
-    (?! (?:it|this|that|again|to|running)\b) .*\b(?:but|and it|didn'?t|failed|too \w+|broke)\b
-    |\b(?:was|is) a dead end\b|\bwe (?:\w+ )?(?:abandoned|gave up on|ruled out|rejected|backed out)\b
-    |\bso we (?:dropped|reverted|removed|ditched)\b|^we (?:dropped|reverted|ditched) .* because
-    |^(?!it|this|that)\S.{2,80} (?:didn't|did not|won't) work(?: out)?,? (?:because|since|so)\b""")
-_DECIDED = cue(r"""
-    \b(?:we|i)(?:'ve| have)? (?:decided|settled on|chose|agreed (?:to|on|that)|opted|went with)\b
-    |^(?:we(?:'re| are)|i'm) (?:going with|switching|sticking|standardi[sz]ing|moving (?:to|from))
-    |^(?:let'?s|we'll|we will|we're going to) (?:just )?(?:go with|use|switch|stick|adopt|standardi)
-    |^(?:the )?decision is\b|^going with """)
-_ABSOLUTE = cue(rf"""
-    {_CLAUSE}(?:(?:we|you) (?:should |must |will )?)?(?:never|always) (?!\w+ed\b|mind|got|had|saw|said)
-    \w|\b(?:must|mustn't)\b(?! (?:have (?:been|\w+ed)|be (?:a|an|some|something|why|the (?:\w+ )?
-    (?:cause|reason|problem|issue)|missing|wrong|broken)\b))|\bshould (?:never|always)\b
-    |\b(?:is|are) (?:not allowed|forbidden|banned|prohibited|mandatory|off[- ]limits)\b
+_CLAUSE = r"(?:^|[,;:] (?:so |and |but |please |then )?| [—–-] (?:so )?| (?:so|but|and) )"
+_ERRAND = r"""(?:commit|push|pull|merge|rebase|stash|run|re-?run|open (?:an?|the)|check|look
+    |take a look|read|show me|explain|tell|give me|list|find|search|investigate|debug|review
+    |analy[sz]e|verify|test|see|fix|continue|proceed|resume|go ahead|go on|start (?:with|by|on|the
+    |working|implementing)|do|try (?:again|it|that|this)|retry|help|think|discuss|talk|plan|research
+    |summari[sz]e|finish|release|deploy|ship|publish|bump|build|rebuild|install|clean|address
+    |work on|focus|move on|get|wait|stop there|know|understand|figure|make sure (?:it|that it
+    |everything)|double|compare|explore|(?:create|make|update) (?:a |an |the )?(?:new )?
+    (?:pr|pull request|branch|commit|issue|plan))\b"""
+_ASKING = r"""(?:let'?s|(?:can|could|would|should|shall) (?:you|we)|(?:we|you) (?:should|need to
+    |can)|i(?: want| need|'d like| would like)
+    (?: you)? to) (?:also |just |first |now |please |maybe )*"""
+ERRAND = Cue(rf"^(?:now )?(?:{_ASKING})?{_ERRAND}(?! not)")
+# About this task or this conversation, not about the project.
+_PASSING = Cue(r"""\b(?:yet|this time|right now|for the moment|for a (?:sec|second|moment|minute)
+    |today|just now|(?:for|in) this (?:task|session|run|step|turn|pr|commit|one)|until (?:i|you)\b
+    |plan file|to (?:see|check|find out) (?:what|if|whether|why|how))\b|\bnever ?mind\b
+    |(?:^|[,;:—] )(?:don'?t|do not|no need to) (?:\w+ly )?(?:worry|bother|forget|stop|mind|know
+    |think|see|understand|care|get|remember|have (?!to)|like|hesitate|ask|wait|apologi[sz]e|explain
+    |guess|do\b|implement|start|continue|proceed|need to|be\b|make (?:any )?(?:code )?changes|work\b
+    |seem|want|write (?:any )?code|\w+ (?:anything|it|them|this|that)(?: again| now| else)?\W*$)
+    |^(?:don'?t|do not) .*(?:\bfor now|, just)\b|^(?:don'?t|do not) (?:commit|push|merge)
+    (?: or push)?\W*$|\buse (?:the |a |an |your )?(?:\S+ ){0,2}(?:skills?|sub-?agents?|agents?|tool
+    |mcp)\b""")
+_STANDING = Cue(r"""\b(?:from now on|going forward|in (?:the )?future|as a rule|ever again
+    |(?:in|for|across) (?:this|the whole|our) (?:repo|repository|project|codebase))\b""")
+_LABELS: list[tuple[Kind, Cue]] = [
+    ("open_question", Cue(r"(?:\w+ ){0,2}(?:open (?:question|point)s?|unresolved|undecided|tbd)")),
+    ("dead_end", Cue(r"(?:\w+ )?(?:dead[ -]ends?|ruled out|rejected|(?:what|things) we tried)")),
+    ("decision", Cue(r"(?:\w+ ){0,2}(?:decisions?|decided)")),
+    ("constraint", Cue(r"""(?:\w+ ){0,3}(?:rules?|constraints?|conventions?|policy)
+        (?: (?:for|in) .*)?""")),
+]  # fmt: skip
+OPEN = Cue(r"""^(?:(?:an?|one|the|another) )?open (?:question|point|issue)(?: is\b| remains\b
+    | ?[—–-])|\b(?:haven'?t|have not|not yet) (?:yet )?(?:decided|settled|agreed
+    |figured out (?:whether|which))\b|\b(?:still (?:need|have) to|have yet to|need to) (?:decide
+    |figure out (?:whether|if|which))\b|(?:\b(?:is|are|remains?)|'s) (?:still )?(?:undecided
+    |unresolved|tbd|an open question|to be decided|not (?:yet )?(?:decided|settled)|up in the air)\b
+    |\bdecide (?:\w+ ){0,4}later\b|^todo: (?:figure out|decide)\b|\bleave (?:\w+ ){1,2}open\b
+    |^(?:not decided|undecided|still open|tbd)\b|\bstill open\b|^(?:(?:we|i)(?:'re|'m| are| am)? )?
+    (?:still (?:not sure|unsure|unclear|don't know)|(?:not sure|don't know) yet) (?:whether|if we
+    |which|how (?:we|to))""")
+TRIED = Cue(r"""^(?:(?:we|i)(?:'ve| have)? )?(?:already |also |once |first )?
+    (?:tried|attempted|experimented with|looked at|evaluated|considered)
+    (?! (?:it|this|that|again|to (?:run|open|click|log)|running|clicking|opening|your)\b) """)
+FAILED = Cue(r"""\b(?:but|didn'?t|did not|doesn'?t|does not|fail\w*|too \w+|broke\w*|no luck|gave up
+    |revert\w*|abandon\w*|dropped|worse|won't|couldn't|can't|crash\w*|deadlock\w*|and it|kept \w+ing
+    |went back|never|\w+n't|not)\b""")
+_DEAD_END = Cue(r"""\b(?:was|is|to be) a dead[ -]end\b|\bwe (?:\w+ )?(?:abandoned|gave up on
+    |ruled out|rejected|backed out)\b|\bso we (?:dropped|reverted|removed|ditched)\b
+    |^we (?:dropped|reverted|ditched) .* because|^(?!it\b|this|that)\S.{2,80} (?:didn'?t|did not
+    |won't|doesn'?t|does not) (?:work|help)(?: out| here| for \w+(?: \w+)?)?
+    (?:,? (?:because|since)\b|[:;] | [—–-] )|^\w+ing .{2,80} (?:didn'?t|did not) (?:work|help)\b
+    |^(?:don'?t|do not) bother (?:with|trying) .*[,;:—]""")
+_DECIDED = Cue(r"""\b(?:we|i)(?:'ve| have)? (?:decided|settled on|chose|picked|agreed (?:to|on|that)
+    |opted|went with)\b|^(?:we(?:'re| are)|i'm) (?:going (?:with|to use)|not going to|dropping
+    |keeping|staying|switching|sticking|standardi[sz]ing|moving (?:to|from))
+    |^(?:let'?s|we'll|we will) (?:just )?(?:go with|use|switch|stick|adopt|standardi)
+    |^(?:we'll|we will|we won't) (?:not )?(?:keep|drop|store|support|stay|deploy|host)\b
+    |^(?:the )?decision is\b|^(?:go|going) with |^(?:decided|settled) (?:to
+    |on) |^switch (?:back )?to|^we(?:'re| are)? us(?:e|ing) .{1,80}(?:instead of|rather than
+    |, not )""")
+_ABSOLUTE = Cue(rf"""{_CLAUSE}(?:(?:we|you) (?:should |must |will )?)?(?:never|always) (?!\w+
+    (?:[^e]ed|[^su]s)\b|mind|got|had|saw|said|seen|heard|the\b|been)\w|\b(?:must|mustn't)\b
+    (?! (?:have (?:been|\w+ed)|be (?:a|an|some|something|why|the (?:\w+ )?(?:cause|reason|problem
+    |issue)|missing|wrong|broken)\b))|\bshould (?:never|always)\b|\b(?:is|are) (?:not allowed
+    |forbidden|banned|prohibited|mandatory|off[- ]limits|non-negotiable)\b
     |^(?:under no circumstances|only (?:ever )?use|use only|stop using|avoid|no more)\b
-    |\bmake sure (?:to |you |we )?(?:always|never)\b""")
-_FORBIDS = cue(rf"{_CLAUSE}(?:don'?t|do not) \w+ \S")
-_USE = cue(r"^(?:use|prefer|stick (?:to|with)|switch (?:back )?to) ")
-_REFUSES = cue(r"""
-    \b(?:i|we) (?:\w+ )?(?:don'?t|do not|never) (?:want|support|allow|use|need)\b
+    |\b(?:make sure|remember|want you) (?:to |you |we )?(?:always|never)\b|^no \S.{{2,60}}\b
+    (?:ever|allowed|anywhere|in (?:this|the) (?:repo|project|codebase))\b|^only .{{2,60}} (?:may
+    |is allowed to|are allowed to) |^(?:our|the) (?:rule|convention|policy) is\b
+    |\bha(?:s|ve) to (?:stay|remain)\b|^(?:i|we) never (?:want|use|allow)\b
+    |^we (?:don'?t|do not) (?:use|allow)\b|^(?:all|every) .{{2,60}} (?:ha(?:s|ve) to
+    |needs? to) |^we (?:can'?t|cannot) (?:use|break|depend|rely)\b""")
+_FORBIDS = Cue(rf"{_CLAUSE.replace('|but|and) )', '|but) )')}(?:don'?t|do not) \w+ \S")
+_USE = Cue(r"^(?:use|prefer|stick (?:to|with)) (?!(?:it|this|that|them|these|those)\b)")
+
+_REFUSES = Cue(r"""
+    \b(?:i|we) (?:\w+ )?(?:don'?t|do not|never) (?:\w+ly )?(?:want|support|allow|use|need)\b
     |\b(?:shouldn'?t|should not)\b(?! (?:be (?:happening|failing|needed)|happen|matter|lead|fail))
-    |^let'?s not\b|\bwe (?:can'?t|cannot|won't) (?:use|have|break|change|afford|rely|depend|add)\b""")
-_REQUIRES = cue(r"(?<!\bi)(?<!\bwe)(?<!\byou) (?:needs?|has|have) to (?:be|stay|remain|use|run)\b")
-_WISHES = cue(r"""\b(?:i|we)(?: do| also| just| really)?(?: want| prefer|'d (?:like|prefer|rather)
-    | would (?:like|prefer|rather))\b|^i like\b|\bwould be (?:better|awesome|great|nice|cleaner)""")
-_PROPOSES = cue(r"(?:^|, |\bthen )let'?s\b|\bwe (?:should|need to|can just|could just)\b")
-_SHOULD = cue(r"\bshould\b(?! (?:work|be (?:ok|fine|good|working|able|there)|have been|i|we)\b)")
-_SUGGESTS = cue(r"""(?:^|[,.] ?|\bbut )(?:(?:can|could|should|shall)(?:n'?t)? we|(?:can|could) you
-    |do we (?:also )?(?:want|need)|(?:how|what) about|what if|why (?:not|don't we)
-    |(?:is there )?any ?way|(?:is it not|isn't it|wouldn't it be|would it be) better)\b""")
-_DIRECTS = cue(rf"""{_CLAUSE}(?:use|keep|make|move|rename|replace|switch|store|put|treat|drop|remove
-    |leave|split|default|limit|return|call|name|prefix|set|change|disable|hide|require|only)\b""")
-_INFORMS = cue(r"""\b(?:is|are) (?:called|named|deprecated|only|generated|deployed|hosted|pinned)\b
-    |\bthe (?:\w+ )?name is\b|^(?:we|our \w+) (?:only )?(?:use|uses|run|runs|deploy|support|target)\b
-    |\b(?:is|was) (?:intentional|deliberate|by design|on purpose)\b""")
-_REMARK = cue(r"^(?:note|remember|keep in mind|fyi|for the record|heads up)\b")
-_QUESTION = cue(r"""^(?:what|whats|why|how|which|where|who|is|are|does|did|do (?:we|you|i)
+    |\blet'?s not\b|\bwe (?:can'?t|cannot|won't) (?:use|have|break|change|afford|rely|depend|add)\b
+    |\bno need (?:for|to)\b|^no (?:new|more|extra) \w""")
+_REQUIRES = Cue(r"""(?<!\bi)(?<!\bwe)(?<!\byou) (?:needs?|has|have) to \w|\b(?:make sure|ensure)\b
+    |\bshould\b(?! (?:work|be (?:ok|fine|good|working|able|there)|have been|i|we)\b)""")
+_WISHES = Cue(rf"""\b(?:i|we)(?: do| also| just| really)?(?: want| prefer|'d (?:like|prefer|rather)
+    | would (?:like|prefer|rather))\b|^i like\b|\bwould be (?:better|awesome|great|nice|cleaner)
+    |(?:^|, |\bthen )let'?s\b|\bwe (?:should|need to|can just|could just)\b|{languages.WISHES}""")
+SUGGESTS = Cue(r"""(?:^|[,.] ?|\bbut |\bor )(?:(?:can|could|should|shall)(?:n'?t)? we
+    |(?:can|could) you|do we (?:also |really )?(?:want|need)|(?:how|what) about|what if
+    |why (?:not|don't we|are we not|aren't we)|(?:is there )?(?:any|a) ?way
+    |(?:is it not|isn't it|wouldn't it be|would it be) better|(?:would|does) it make (?:more )?sense
+    |shouldn't)\b""")
+_INFORMS = Cue(rf"""\b(?:is|are) (?:called|named|deprecated|only|generated|deployed|hosted|pinned)\b
+    |\bthe (?:\w+ )?name is\b|^(?:we|our \w+) (?:only )?(?:use|uses|run|runs|deploy|support
+    |target)\b|\b(?:is|was|are|'s) (?:intentional|deliberate|by design|on purpose|expected)\b
+    |{languages.INFORMS}""")
+_REMARK = Cue(r"^(?:note|remember|keep in mind|fyi|for the record|heads up)\b")
+_QUESTION = Cue(r"""^(?:what|whats|why|how|which|where|who|is|are|does|did|do (?:we|you|i)
     |(?:can|could|should|would|will) (?:i|we|you|it))\b""")
+_CLAUSE_START = Cue(rf"{_CLAUSE}(?:just |also |only )?(?=([a-z]+) )")
+
+# How a sentence steers the work without stating a rule, the firmest first.
+LEANINGS = ("refuses", "requires", "wishes", "informs", "suggests", "directs", "remarks")
 
 
-def stance(sentence: Sentence) -> Stance | None:
+def plain_kind(sentence: Sentence) -> Kind | None:
+    """The kind of item that a sentence states in so many words."""
     low = sentence.low
-    core = FILLER.sub("", low)
-    if _OPEN.search(core):
-        return Stance("open_question", PLAIN)
-    if foreign := foreign_stance(sentence):
-        return Stance(*foreign)
+    core = FILLER.remove(low)
+    if kind := labelled(sentence):
+        return kind
+    if OPEN.search(core) or OPEN.match(low):
+        return "open_question"
+    if kind := languages.plainly_stated(sentence):
+        return kind
     if sentence.asks or _QUESTION.match(core):
-        return _suggestion(core)
-    return _plain(low, core) or _implied(low, core)
-
-
-def _suggestion(core: str) -> Stance | None:
-    if ERRAND.match(core) or not (_SUGGESTS.search(core) or _PROPOSES.search(core)):
         return None
-    return Stance("decision", 0.3 if core.startswith(("can you", "could you")) else 0.45, True)
-
-
-def _plain(low: str, core: str) -> Stance | None:
-    if low.startswith("dead end:") or _DEAD_END.search(core):
-        return Stance("dead_end", PLAIN)
-    if low.startswith(("decision:", "decided:")) or _DECIDED.search(core):
-        return None if _PASSING.search(core) else Stance("decision", PLAIN)
-    if _ABSOLUTE.search(core):
-        return None if _PASSING.search(core) else Stance("constraint", PLAIN + 0.05)
-    forbids, uses = _FORBIDS.search(core), _USE.match(core)
-    if _STANDING.search(low) and (forbids or uses or core != low or _SHOULD.search(core)):
-        return Stance("constraint", PLAIN + 0.05)
+    if _DEAD_END.search(core) or (TRIED.match(core) and FAILED.search(core)):
+        return "dead_end"
     if _PASSING.search(core):
         return None
-    if forbids:
-        return Stance("constraint", PLAIN)
-    if uses:
-        return Stance("decision" if core.startswith("switch") else "constraint", PLAIN)
+    if _DECIDED.search(core):
+        return "decision"
+    if _ABSOLUTE.search(core) or _FORBIDS.search(core):
+        return "constraint"
+    if _STANDING.search(low) and (_STANDING.match(low) or _REQUIRES.search(core)):
+        return "constraint"
+    if _USE.match(core):
+        return "decision" if " instead" in core or " rather than " in core else "constraint"
     return None
 
 
-def _implied(low: str, core: str) -> Stance | None:
+def labelled(sentence: Sentence) -> Kind | None:
+    """The kind that is given by a label: "Decision: …", or a list under "Rules:"."""
+    label, colon, rest = sentence.low[:200].partition(":")
+    opens_item = sentence.listed and sentence.start - sentence.line < 10
+    for name in (colon and rest.strip() and label, opens_item and sentence.under.rstrip(": ")):
+        if name and len(name) < 50:
+            for kind, cue in _LABELS:
+                if cue.pattern.fullmatch(name):
+                    return kind
+    return None
+
+
+def leaning(sentence: Sentence) -> str | None:
+    core = FILLER.remove(sentence.low)
+    if (sentence.asks and not _WISHES.match(core)) or _QUESTION.match(core):
+        suggests = SUGGESTS.search(core) or _WISHES.search(core) or " we should " in core
+        return "suggests" if suggests and not ERRAND.match(core) else None
     if _REFUSES.search(core):
-        return Stance("constraint", 0.65)
-    if ERRAND.match(core) or _PASSING.search(core):
+        return "refuses"
+    if ERRAND.match(core) or _PASSING.search(core) or core.startswith(("/", "@")):
         return None
-    if _REQUIRES.search(core):
-        return Stance("constraint", 0.55)
     if _WISHES.search(core):
-        return Stance("decision", 0.5)
-    if _PROPOSES.search(core):
-        return Stance("decision", 0.48)
-    if _SHOULD.search(core):
-        return Stance("decision", 0.42)
-    if _INFORMS.search(core) or _REMARK.match(low):
-        return Stance("fact", 0.5)
-    if _DIRECTS.search(core):
-        return Stance("decision", 0.35)
-    return None
+        return "wishes"
+    if _REQUIRES.search(core):
+        return "requires"
+    if _INFORMS.search(core) or _REMARK.match(sentence.low):
+        return "informs"
+    if any(start[1] in VERBS for start in _CLAUSE_START.pattern.finditer(core)):
+        return "directs"
+    return "remarks"

@@ -5,74 +5,119 @@ from __future__ import annotations
 import re
 from typing import NamedTuple
 
+from mneia_tui.capture.extractors.offline.cue import Cue
 from mneia_tui.capture.extractors.offline.prose import CODE, hide_code, hide_quoted, reveal
-from mneia_tui.capture.extractors.offline.words import cue, negated, topic
+from mneia_tui.capture.extractors.offline.verbs import ONGOING, PAST
+from mneia_tui.capture.extractors.offline.words import negated, topic
 
 SHORT = 100
 # A sentence that cannot be brought under this makes no title, unless it is a plain rule.
 LONG = 150
 
-_LINK = re.compile(r"\[([^\]\n]{1,200})\]\([^)\s]{1,400}\)")
-_EMPHASIS = re.compile(r"\*\*|(?<![\w*/.:])\*(?=\w)([^*\n]{1,80})(?<=\w)\*(?![\w*])")
-_PICTURES = re.compile("[\u2600-\u27bf\ufe0f\U0001f300-\U0001faff]")
-_PLACE = cue(r"""(?i) ?\((?:see )?(?:lines? ~?[\d, –~-]+|recommended|推奨|推薦|推荐)\)
+_LINK = Cue(r"\[([^\]\n]{1,200})\]\([^)\s]{1,400}\)")
+_IN_LINKED_FILES = Cue(r"""(?<!\bis)(?<!\bare) (?:in
+    |at) \[[^\]\n]{1,200}\]\([^)\s]{1,400}[:#]L?\d+\)(?=[,.]|$| now| so)""")
+_EMPHASIS = Cue(r"\*\*|(?<![\w*/.:])\*(?=\w)([^*\n]{1,80})(?<=\w)\*(?![\w*])")
+_PICTURES = Cue("[\u2600-\u27bf\ufe0f\U0001f300-\U0001faff]")
+_PLACE = Cue(r"""(?i) ?\((?:see )?(?:lines? ~?[\d, –~-]{1,30}|recommended|推奨|推薦|推荐)\)
     | (?:at|on) lines? \d+(?:[-–]\d+)?""")
-_ASIDE = re.compile(r" \([^()]{1,200}\)")
-FILLER = cue(r"""(?i)^(?:
-    (?:ok(?:ay)?|so|yeah|yea|yep|yes|yup|sure|alright|hm+|ah+|oh|ugh|and|but|also|then|plus|btw
-    |please|pls|actually|honestly|basically|ideally|maybe|perhaps|anyway|however|though|just|fyi
-    |by the way|one more thing|that means|in that case|from now on|going forward|in (?:the )?future
-    |as a rule|i think(?: that)?|i guess|i believe|i feel like|imo|(?:it )?(?:seems|looks) like
-    |(?:note|remember|keep in mind)(?: that| to)?(?=[,:]| that| to| we))(?:[,:.!]+ ?| [—–-] | )
-    |(?:no|nope|nah|well|wait|now|good|great|perfect|cool|nice|thanks|right|done|sorry|again|agreed
-    |got it|noted|understood|interesting|i see|important|warning|rule|new rule|constraint|decision
-    |decided|dead end|reminder|heads up|for the record|to be clear|scratch that|change of plans?
-    |on second thoughts?|you're right|good (?:call|point|idea|catch)|found it|recommendation
-    |my (?:suggestion|recommendation))(?:[,:.!]+ | [—–-] ))+""")
+_ASIDE = Cue(r" \([^()]{1,200}\)")
+FILLER = Cue(r"""(?i)^(?:(?:ok(?:ay)?|so|yeah|yea|yep|yes|yup|sure|alright|hm+|ah+|oh|ugh|and|but
+    |also|then|plus|btw|please|pls|actually|honestly|basically|ideally|maybe|perhaps|anyway|however
+    |though|just|fyi|by the way|given that(?=,)|one more thing|that means|this means|in that case
+    |from now on|going forward|in (?:the )?future|as a rule|i think(?: that)?|i guess|i believe
+    |i feel like|imo|i said|i told you(?: to)?|i(?:'ve| have)? (?:confirmed|found|noticed|discovered
+    |learned) that|(?:it )?(?:seems|looks) like|(?:it )?turn(?:s|ed) out(?: that)?
+    |(?:note|remember|keep in mind)(?: that| to)?(?=[,:]| that| to| we)(?: that| to)?)(?:[,:.!]+ ?
+    | [—–-] | )|(?:no|nope|nah|well|wait|now|good|great|perfect|cool|nice|thanks|right|done|sorry
+    |again|agreed|got it|noted|understood|interesting|i see|important|warning
+    |(?:new |one |hard |house )?rule|constraint|convention|(?:final |design )?decision|decided
+    |dead end|reminder|heads up|instead|todo|for the record|to be clear|i(?:'ve)? (?:confirmed
+    |found) (?:an?|one|the) [\w ]{3,50}(?=:)|scratch that|change of plans?|on second thoughts?|stop
+    |first|second|finally|you're right|good (?:call|point|idea|catch)|found it|recommendation
+    |in short|confirmed|my (?:suggestion|recommendation|mistake)|(?:the )?(?:fix|solution|approach
+    |result|answer)|after)(?:[,:.!]+ | [—–-] ))+""")
+_ADVERBS = r"(?:(?:also|just|first|maybe|then|now|probably|still|please|really|simply|rather) )*"
 _FRAMES = [
-    (cue("(?i)^" + frame), wording)
+    (Cue("(?i)^" + frame), wording)
     for frame, wording in (
-        (r"(?:let'?s|(?:we|you) (?:should|must)|we (?:decided|agreed)(?: to)?) not (?:to )?", "Do not "),
+        (r"""(?:let'?s|(?:we|you) (?:should|must)|we(?:'ve| have)? (?:decided|agreed)
+            (?: to)?) not (?:to )?""", "Do not "),
         (r"(?:(?:we|you) (?:shouldn'?t|mustn't)|we(?:'re| are) not going to|we won't) ", "Do not "),
-        (r"(?:i|we) (?:also |really )?(?:don'?t|do not) want (?:you |us )?to ", "Do not "),
-        (r"(?:i|we) (?:also |really )?(?:don'?t|do not) want (?:any )?", "Avoid "),
-        (r"(?:i|we) never want (?:you |us )?to ", "Never "),
+        (r"(?:can|could) (?:we|you) (?:please )?not ", "Do not "),
+        (rf"(?:i|we) {_ADVERBS}(?:don'?t|do not) want (?:you |us )?to ", "Do not "),
+        (rf"""(?:i|we) {_ADVERBS}(?:don'?t|do not) want (
+            (?:\S+ ){{1,6}}?)to (?=be |have )""", r"""
+            \1should not """),
+        (rf"(?:i|we) {_ADVERBS}(?:don'?t|do not) want (?:any )?", "Avoid "),
+        (r"(?:i|we) never want (?:you |us )?to (?!see|have)", "Never "),
+        (r"(?:i|we) never want (?:to see |to have )?", "Never allow "),
         (r"dont ", "Do not "),
-        (r"i(?:'d| would) (?:rather )?not (?:try to )?", "Do not "),
-        (r"i(?:'m| am) not (?=\w+ing )", "Not "),
-        (r"(?:let'?s|we'll|we will|i'll|we) (?:just )?go (?:with|for) ", "Use "),
-        (r"(?:we(?:'re| are) |i'm )?going with |go with |(?:we|i) (?:chose|picked|went with) ", "Use "),
+        (r"i(?:'d| would) (?:rather )?(?:we )?not (?:try to )?", "Do not "),
+        (r"(?:let'?s|we'll|we will|i'll|i'd|we) (?:just )?go (?:with|for) ", "Use "),
+        (r"(?:we|i)(?:'ve| have)? (?:decided|agreed) to go (?:with|for) ", "Use "),
+        (r"""(?:we(?:'re| are) |i'm )?going with |go with |(?:we|i) (?:chose(?! to| not)|picked
+            |went with|opted for) """, "Use "),
         (r"(?:we|i)(?:'ve| have)? (?:decided|settled|agreed) on ", "Use "),
-        (r"(?:we|i)(?:'ve| have)? (?:decided|agreed) against ", "Do not use "),
-        (r"(?:we|i)(?:'ve| have)? (?:decided|agreed) (?:to |that )?", ""),
-        (r"let'?s (?:also |just |first |maybe |then |now )*(?:try (?:and|to) )?", ""),
-        (r"(?:can|could|should|shall|would) (?:we|you) (?:also |just |maybe |please |still )*(?!not)", ""),
-        (r"(?:is there )?any ?way (?:for us to|we can|to) |why (?:not|don't we) (?:just )?", ""),
+        (r"""(?:we|i)(?:'ve| have)? (?:decided|agreed) against (?:using )?
+            (?!\w+ing )""", "Do not use "),
+        (r"""(?:we|i)(?:'ve| have)? (?:decided|agreed|chose|opted) (?:to |that )?(?!against
+            |not)""", ""),
+        (rf"let'?s {_ADVERBS}(?:try (?:and|to) )?", ""),
+        (rf"(?:can|could|should|shall|would) (?:we|you) {_ADVERBS}(?!not)", ""),
+        (r"""(?:is there )?(?:any|a) ?way (?:for us to|we can|to) |why (?:not
+            |don't we) (?:just )?""", ""),
         (r"(?:is it not|isn't it|wouldn't it be|would it be|it(?:'d| would) be) better,? to ", ""),
-        (r"(?:how|what) about (?:we )?|what if we ", ""),
-        (r"(?:we|you) (?:should|must|need to|have to|will|can just) (?:also |just |probably )*(?!not)", ""),
-        (r"(?:we'll|we're going to|i'll|i will|let me) (?:also |just |now )*(?!not)", ""),
-        (r"(?:i|we)(?: do| also| just| really)? (?:want|need) (?:you |us )?to ", ""),
+        (r"(?:how|what) about (?:we )?|what if we |do we (?:also )?want to ", ""),
+        (rf"""(?:we|you) {_ADVERBS}(?:should|must|need to|have to|will|can just) {_ADVERBS}
+            (?!not)""", ""),
+        (rf"""(?:now )?(?:we'll|we're going to|i'll|i will|i'm going to|let me|i need to) {_ADVERBS}
+            (?!not)""", ""),
+        (rf"(?:i|we) (?:do )?{_ADVERBS}(?:want|need) (?:you |us )?to ", ""),
         (r"(?:i|we)(?:'d| would) (?:like|prefer|love) (?:you |us )?to |i'd rather (?:we )?", ""),
-        (r"(?:i|we)(?: do| also| just)?(?: want|'d like| would like) ((?:\S+ ){1,6}?)to ", r"\1should "),
-        (r"(?:i|we)(?:'d| would)? (?:prefer|like) ", "Prefer "),
-        (r"i(?:'d| would)? (?:recommend|suggest)(?: that)?(?: we)? |i(?:'d| would) ", ""),
+        (r"""(?:i|we)(?: do| also| just)?(?: want|'d like| would like) (
+            (?:\S+ ){1,6}?)to (?!the |a )""", r"""
+            \1should """),
+        (r"(?:i|we)(?:'d| would)? (?:prefer|like) (?!to )", "Prefer "),
+        (r"""i(?:'d| would)? (?:recommend|suggest)(?: that)?(?: we)? (?!against)
+            |i(?:'d| would) (?!recommend)""", ""),
         (r"(?:do you )?(?:want|would you like) me to (?:go ahead and )?|(?:shall|should) i ", ""),
-        (r"the (?:\w+ )?(?:fix|solution|trick|approach|way|workaround) (?:here )?is(?: to|:) ", ""),
-        (r"(?:we|i) (?:already |also )?tried ", "Tried "),
-        (r"(?:we|i)(?:'ve| have)? (?:already |also )?(?=[a-z]{3,}ed |kept |left |made )(?!need)", ""),
+        (r"(?:if you (?:want|like), )i can ", ""),
+        (r"""the (?:\w+ ){0,2}(?:fix|solution|trick|approach|way|workaround|option) (?:here )?
+            (?:is|was|would be)(?: to|:) """, ""),
+        (r"the (?:\w+ )?(?:fix|solution|approach): ", ""),
+        (r"(?:we|i)(?:'ve| have)? (?:already |also |first )?tried ", "Tried "),
+        (r"now (?!that )", ""),
     )
 ]  # fmt: skip
-_TAIL = cue(r"""(?i)(?:,? (?:please|pls|thanks|for me|or something|as well)|, (?:or|right|ok|okay|no
-    |too|though))?[ .,:;!?。：！~～\\]{0,8}$""")
-_REASON = cue(r""",? (?:because|since|so that|given that|as (?=(?:we|it|they|that|this) )
+_REPORT = Cue(r"""(?i)^(?:(?:i|we)(?:'ve| have|'m| am|'re| are)? (?:(?:also|now|just|deliberately
+    |intentionally) )*(not )?)?([a-z]+) (?=\S)""")
+_NOW = Cue(r"(?<!\bfor)(?<!right)(?<!from)(?<!until) now(?= [a-z])")
+# Talk on either side of the point: "Given X, can we …", "… so what do we need to do?"
+_LEAD_UP = Cue(
+    r"""(?i)^(?!if|when|for|in|on|unless).{5,120}?(?:[,.] ?(?:so )?| so )
+        (?=(?:can|could|should) we |let'?s )"""
+)
+_AFTERTHOUGHT = Cue(r"""(?i)(?<=.{25}),? (?:so |and )?(?:(?:what|how) (?:do|would|should|can) (?:we
+    |you|i)|thoughts|wdyt|does that make sense|right)\b[^?]{0,60}\?$""")
+_INNER_FRAME = Cue(r"(?i)(?<=, )(?:let'?s|can you|can we|please) (?:also |just )?(?!not)")
+_TAIL = Cue(r"""(?i)(?:,? (?:please|pls|thanks|for me|or something|as well|as requested
+    |(?<!for )now)|, (?:or|right|ok|okay|no|too|though))?[ .,:;!?。：！~～\\]{0,8}$""")
+_REASON = Cue(r""",? (?:because|since|so that|given that|as (?=(?:we|it|they|that|this) )
     |otherwise|which (?:is|means|keeps|makes|avoids|would))\b|, (?:so|since) | [—–] | -{1,2} """)
-_CLAUSE = re.compile(r", (?:which|and then|then|with|e\.g\.|i\.e\.|like|similar to) |; |, and |: ")
-_POINTER = cue(r"""(?i)^(?:it|its|they|them|this|that|these|those|both|there|here|which|he|she)\b
-    (?<!there)|^(?:\S+ ){1,3}(?:it|them|both)\b|\b(?:this|that|these|those)(?:$|[,.;]| (?:one|part
-    |way|approach|instead|for|to|in|with|as|again|too|earlier|back|similar|case|bit)\b)
-    |\b(?:option|approach|plan) (?:[a-d]|\d)\b|\bthe (?:former|latter|above|following|other)\b""")
-_IDENTIFIER = re.compile(rf"[a-z]+(?:[A-Z{CODE}]|[_/.:=(@-]\S|\d)")
+_CLAUSE = Cue(r"""
+    , (?:which|and then|then|with|e\.g\.|i\.e\.|like|similar to|where|including|[a-z]{3,}ing) |;[ ]
+    |, and |: | so (?=the|it|we|they|you)|，(?=避免|因[为為]|所以|[这這][样樣])""")
+_POINTER = Cue(r"""(?i)^(?:it|its|they|them|their|this|that|these|those|both|here|which|he|she)\b
+    |^(?:(?:do not|don't|never|always|not) )?\w+ (?:it|them)\b|\b(?:this|that|these|those)(?:$|[,.;]
+    | (?:one|part|way|approach|instead|for|to|in|with|as|again|too|earlier|back|similar|case|bit
+    |change|changes|issue|fix|by|problem|from|on|into|so|up|out|now|first)\b)
+    |\b(?:option|approach|plan) (?:[a-d]|\d)\b|\bthe (?:former|latter|above|following|other one
+    |same thing)\b|\bboth (?:places|cases|ways)\b|(?:方法|方案|選項|选项) ?[a-d1-4]
+    |(?:like|as) (?:so|follows|before)$|(?:^|(?:do|with|for) )(?-i:[A-D])
+    (?: (?:is|would|instead|for)\b|$)|^(?:\S+ )?(?:the )?current (?:one|setup|way)
+    |\bwith the current\b""")
+_IDENTIFIER = Cue(rf"[a-z]+(?:[A-Z{CODE}]|[_/.:=(@-]\S|\d)")
 _LOWER_CASE_NAMES = ("npm", "pnpm", "npx", "uv", "pip", "pytest", "git", "gh", "ruff", "mypy")
 
 
@@ -83,11 +128,11 @@ class Title(NamedTuple):
     @property
     def dangles(self) -> bool:
         """Whether it leans on something that was said before it."""
-        return bool(_POINTER.search(hide_quoted(self.text))) or len(topic(self.text)) < 1
+        return bool(_POINTER.search(hide_quoted(self.text))) or not topic(self.text)
 
     @property
     def stands_alone(self) -> bool:
-        return not self.dangles and len(self.text) <= LONG and len(topic(self.text)) >= 2
+        return len(self.text) <= LONG and not self.dangles and len(topic(self.text)) >= 2
 
 
 def unmarked(text: str) -> str:
@@ -95,56 +140,78 @@ def unmarked(text: str) -> str:
     return _shown(_unmarked(text))
 
 
+def capitalised(text: str) -> str:
+    if _IDENTIFIER.match(text) or text.partition(" ")[0] in _LOWER_CASE_NAMES:
+        return text
+    return text[:1].upper() + text[1:]
+
+
 def title(sentence: str, *, keep_reason: bool = False) -> Title:
     """Reword a sentence. A cause or a dead end keeps its reason, if there is room."""
-    text = FILLER.sub("", _PLACE.sub("", _unmarked(sentence)))
+    text = FILLER.remove(_PLACE.remove(_unmarked(_IN_LINKED_FILES.remove(sentence))))
+    if not keep_reason:
+        text = _INNER_FRAME.remove(_LEAD_UP.remove(_AFTERTHOUGHT.remove(text)))
+    text = _trimmed(_unframed(text, as_order=not keep_reason)).replace(" ()", "")
+    if len(text) > SHORT:
+        text = _ASIDE.pattern.sub(lambda aside: aside[0] if negated(aside[0]) else "", text)
+    whole = text
+    if not keep_reason or len(text) > SHORT + 25:
+        text = _before(_REASON, text, 40 if keep_reason else 12)
+    if len(text) > SHORT + 25 * keep_reason:
+        text = _before(_CLAUSE, text, 45)
+    reason = whole.removeprefix(text).lstrip(" ,，;:—–-")
+    return Title(_shown(capitalised(text)), _shown(capitalised(reason)) + "." if reason else "")
+
+
+def _unframed(text: str, *, as_order: bool) -> str:
+    """Drop the speaker's "I think we should", and put a report of work as the order it follows."""
     for frame, wording in _FRAMES:
         if match := frame.match(text):
-            text = match.expand(wording) + FILLER.sub("", text[match.end() :])
-            break
-    text = _trimmed(text)
-    whole = text
-    if len(text) > SHORT:
-        text = _ASIDE.sub(lambda aside: aside[0] if negated(aside[0]) else "", text)
-    if not keep_reason or len(text) > SHORT:
-        text = _before(_REASON, text, 40 if keep_reason else 12)
-    if len(text) > SHORT:
-        text = _before(_CLAUSE, text, 45)
-    reason = "" if text == whole else whole.removeprefix(text).lstrip(" ,;:—–-")
-    return Title(_sentence_case(text), _sentence_case(reason) + "." if reason else "")
+            text = match.expand(wording) + FILLER.remove(text[match.end() :])
+            return _ordered(text, ONGOING) if as_order else text
+    if not as_order:
+        return text
+    spoken = text.lower().startswith(("i'm ", "i am ", "we're ", "we are "))
+    return _NOW.remove(_ordered(text, ONGOING if spoken else PAST))
+
+
+def _ordered(text: str, forms: dict[str, str]) -> str:
+    report = _REPORT.match(text)
+    if not report or (verb := forms.get(report[2].lower())) is None:
+        return text
+    rest = re.sub(
+        r"(?:(?<=, )|(?<= and )|(?<= then ))[a-z]+(?= (?:the|a|an|all|its|it) |\s[^\x00-\x7f])",
+        lambda word: forms.get(word[0], word[0]),
+        text[report.end() :],
+    )
+    return f"{'Do not ' if report[1] else ''}{verb} {rest}"
 
 
 def _unmarked(text: str) -> str:
     text = hide_code(text)
     if "](" in text:
-        text = _LINK.sub(r"\1", text)
+        text = _LINK.pattern.sub(r"\1", text)
     if "*" in text:
-        text = _EMPHASIS.sub(r"\1", text)
+        text = _EMPHASIS.pattern.sub(r"\1", text)
     if not text.isascii():
-        text = _PICTURES.sub("", text).replace("’", "'")
+        text = _PICTURES.remove(text).replace("’", "'")
     return hide_quoted(" ".join(text.split()))
 
 
 def _trimmed(text: str) -> str:
-    return text[:-40] + _TAIL.sub("", text[-40:], count=1)
+    return text[:-40] + _TAIL.pattern.sub("", text[-40:], count=1)
 
 
-def _before(joint: re.Pattern[str], text: str, least: int) -> str:
+def _before(joint: Cue, text: str, least: int) -> str:
     """Cut at the first joint that leaves a whole thought, and no "not" or "unless" behind."""
-    for match in joint.finditer(text, least):
+    for match in joint.pattern.finditer(text, least):
         head, rest = text[: match.start()], text[match.start() :]
-        unfinished = head.count("(") != head.count(")") or len(topic(reveal(head))) < 2
+        thin = len(topic(reveal(head))) < (4 if rest[1] in "—–-" else 2)
         conditional = re.match(r"(?i)(?:if|when|after|once|since|because) [^,]*$", head)
         limited = re.match(r"\W+(?:and )?(?:but|not|never|unless|except|only|don't|do not)\b", rest)
-        if not (unfinished or conditional or limited):
+        if not (thin or conditional or limited or head.count("(") != head.count(")")):
             return _trimmed(head)
     return text
-
-
-def _sentence_case(text: str) -> str:
-    if not _IDENTIFIER.match(text) and text.partition(" ")[0] not in _LOWER_CASE_NAMES:
-        text = text[:1].upper() + text[1:]
-    return _shown(text)
 
 
 def _shown(text: str) -> str:

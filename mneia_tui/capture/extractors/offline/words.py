@@ -61,8 +61,3 @@ def share(part: Topic, whole: Topic) -> float:
 
 def negated(text: str) -> bool:
     return bool(_NEGATION.search(text))
-
-
-def cue(pattern: str) -> re.Pattern[str]:
-    """Compile a pattern that is laid out over several lines. Spaces within a line count."""
-    return re.compile(re.sub(r"\n *", "", pattern))
