@@ -24,11 +24,11 @@ from mneia_tui.capture.transcripts.turn import Turn
 
 # Characters of conversation, counted from the end, in which one checkpoint looks for what is only
 # implied. Further back it takes the person's plain statements alone.
-IN_DEPTH = 300_000
+IN_DEPTH = 150_000
 # What a turn counts for beyond its length, so that a flood of short ones is bounded too.
 _TURN_COST = 100
 
-_PROPOSERS = (dialog_answers, assents, plain_statements, steering, setbacks, plans, lessons)
+_PROPOSERS = (dialog_answers, assents, plain_statements, steering, setbacks, plans)
 
 
 class OfflineExtractor:
@@ -47,7 +47,7 @@ class OfflineExtractor:
             if not new:
                 continue
             in_depth = new[-1].key in recent
-            for retraction in retractions(exchange, new if in_depth else prompt):
+            for retraction in retractions(exchange, new if in_depth else new[: len(prompt)]):
                 ledger.take_back(retraction)
             if not in_depth:
                 found = list(plain_statements(exchange, in_depth=False))
@@ -80,12 +80,10 @@ class OfflineExtractor:
 def proposals(exchange: Exchange) -> Iterator[Finding]:
     """Everything that an exchange may have settled, before it is ranked."""
     found = [finding for propose in _PROPOSERS for finding in propose(exchange)]
-    led = any("assistant" not in f.signs and f.kind != "fact" for f in found)
-    for finding in found:
-        # A report of work that the person directed says their decision again.
-        if not (led and finding.signs & {"outcome", "remedy"}):
-            note_setting(finding, exchange)
-            yield finding
+    led = any(finding.kind != "fact" for finding in found)
+    for finding in [*found, *lessons(exchange, led=led)]:
+        note_setting(finding, exchange)
+        yield finding
 
 
 def _recent(turns: Sequence[Turn]) -> set[str]:

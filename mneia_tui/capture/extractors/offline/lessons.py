@@ -33,10 +33,12 @@ _HEDGES = Cue(r"\b(?:might|may|maybe|perhaps|possibly|could|would|seems?|if you)
 _SLIP = Cue(r"""\b(?:typo|imports?|unused|lint\w*|indent\w*|syntax|assert\w*|my (?:edit|change|test)
     |the tests?|mocks?|compil\w+|type errors?|sandbox|pre-existing|unrelated)\b""")
 _OUTSPOKEN = ("gave_up", "own_choice", "left_open")
+_REPORTS = ("outcome", "remedy")
 _MAX_TURNS = 40
 
 
-def lessons(exchange: Exchange) -> Iterator[Finding]:
+def lessons(exchange: Exchange, *, led: bool) -> Iterator[Finding]:
+    """Where the person `led` the work, a report of it only says their decision again."""
     # Asked for nothing new and changing nothing, the assistant can only repeat what it was told.
     if exchange.recalling and not any(map(is_edit, exchange.tools)):
         return
@@ -52,7 +54,9 @@ def lessons(exchange: Exchange) -> Iterator[Finding]:
             if len(sentence.low) > 600:
                 continue
             made = claim(sentence, following, troubled=troubled)
-            if made and _grounded(exchange, made) and (finding := _finding(exchange, made)):
+            if made is None or (led and made.sign in _REPORTS):
+                continue
+            if _grounded(exchange, made) and (finding := _finding(exchange, made)):
                 yield finding
 
 
@@ -60,7 +64,7 @@ def _grounded(exchange: Exchange, made: Claim) -> bool:
     """Whether it rests on work or answers the person, as opposed to recalling or speculating."""
     if NARRATION.search(lowered(made.words)):
         return False
-    if made.sign in ("outcome", "remedy"):
+    if made.sign in _REPORTS:
         return exchange.acted
     if made.sign == "warns":
         sentence = made.sentence
@@ -121,7 +125,7 @@ def _named(made: Claim) -> Title | None:
     if made.kind == "open_question":
         named = Title(capitalised(unmarked(made.words)).rstrip("."))
         return None if named.dangles or len(named.text) > LONG else named
-    if made.sign in ("outcome", "remedy"):
+    if made.sign in _REPORTS:
         wording = best_wording([(made.sentence, 0)])
         return wording.title if wording else None
     named = title(made.words, keep_reason=made.kind in ("fact", "dead_end"))

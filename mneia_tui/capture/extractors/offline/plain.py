@@ -112,7 +112,7 @@ def _own_words(said: list[Sentence], place: int, kind: Kind) -> tuple[Title | No
 def _joined(first: Title, second: Title) -> Title | None:
     is_name = second.text[1:2].isupper() or second.text.startswith("I ")
     text = f"{first.text}: {second.text if is_name else second.text[:1].lower() + second.text[1:]}"
-    return Title(text, second.reason) if first.stands_alone and len(text) <= LONG else None
+    return Title(text, second.reason) if not first.dangles and len(text) <= LONG else None
 
 
 def _question(sentence: Sentence) -> Title:

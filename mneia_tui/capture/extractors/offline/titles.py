@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from functools import lru_cache
 from typing import NamedTuple
 
 from mneia_tui.capture.extractors.offline.cue import Cue
@@ -103,8 +104,9 @@ _AFTERTHOUGHT = Cue(r"""(?i)(?<=.{25}),? (?:so |and )?(?:(?:what|how) (?:do|woul
 _INNER_FRAME = Cue(r"(?i)(?<=, )(?:let'?s|can you|can we|please) (?:also |just )?(?!not)")
 _TAIL = Cue(r"""(?i)(?:,? (?:please|pls|thanks|for me|or something|as well|as requested
     |(?<!for )now)|, (?:or|right|ok|okay|no|too|though))?[ .,:;!?。：！~～\\]{0,8}$""")
-_REASON = Cue(r""",? (?:because|since|so that|given that|as (?=(?:we|it|they|that|this) )
-    |otherwise|which (?:is|means|keeps|makes|avoids|would))\b|, (?:so|since) | [—–] | -{1,2} """)
+_REASON = Cue(r""",? (?:because|since|so that|given that
+    |as (?=(?:we|it|they|that|this) (?!(?:is|are|was|were)$))|otherwise|which (?:is|means|keeps
+    |makes|avoids|would))\b|, (?:so|since) | [—–] | -{1,2} """)
 _CLAUSE = Cue(r"""
     , (?:which|and then|then|with|e\.g\.|i\.e\.|like|similar to|where|including|[a-z]{3,}ing) |;[ ]
     |, and |: | so (?=the|it|we|they|you)|，(?=避免|因[为為]|所以|[这這][样樣])""")
@@ -146,6 +148,7 @@ def capitalised(text: str) -> str:
     return text[:1].upper() + text[1:]
 
 
+@lru_cache(maxsize=512)
 def title(sentence: str, *, keep_reason: bool = False) -> Title:
     """Reword a sentence. A cause or a dead end keeps its reason, if there is room."""
     text = FILLER.remove(_PLACE.remove(_unmarked(_IN_LINKED_FILES.remove(sentence))))

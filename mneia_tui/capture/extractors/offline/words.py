@@ -29,6 +29,7 @@ your
 _STOP = frozenset(_COMMON.split())
 
 
+@lru_cache(maxsize=512)
 def topic(text: str) -> Topic:
     if "](" in text:
         text = _LINK_TARGET.sub(" ", text)

@@ -1,0 +1,56 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from mneia_tui.capture.extractors.offline.extractor import IN_DEPTH
+from tests.capture.extractors.offline.conversation import EDIT, agent, answer, found, titles
+
+PIECES = [
+    "Never ",
+    "use ",
+    "tabs",
+    "yes",
+    "B",
+    "1. ",
+    "2. ",
+    "# ",
+    "- ",
+    "**",
+    "`",
+    "```",
+    '"',
+    "\n",
+]
+PIECES += ["The root cause is ", "Open question: ", "instead of ", "now ", "? ", ". ", ": ", "金額"]
+TEXT = st.lists(st.sampled_from(PIECES), max_size=25).map("".join)
+STEP = st.one_of(
+    TEXT,
+    st.just(EDIT),
+    st.builds(agent, TEXT, st.sampled_from(["message", "plan"])),
+    st.builds(answer, TEXT, st.lists(TEXT, max_size=2), TEXT),
+)
+
+
+@given(st.lists(STEP, max_size=8))
+def test_any_conversation_gives_titles_with_verbatim_quotes(steps):
+    assert all(item.title.strip() for item in found(*steps))
+
+
+@pytest.mark.parametrize("piece", [" ", "(", "`", '"', "*", "[a](", "a, ", "no ", "so ", "1."])
+def test_a_dump_does_not_hide_the_rule_before_it(piece):
+    dump = "\n".join(piece * (size // len(piece)) for size in (590, 3_900, 1_000_000))
+    assert titles(f"Never log tokens.\n{dump}", EDIT, agent(dump)) == ["Never log tokens"]
+
+
+def test_a_plain_rule_is_found_however_far_back_it_lies():
+    filler = ["What is in src?", agent("word " * 2_000)] * (IN_DEPTH // 5_000)
+    assert titles("Never log tokens.", agent("OK."), *filler) == ["Never log tokens"]
+
+
+def test_a_long_interview_does_not_flood_the_queue():
+    answers = [
+        answer(f"Which size should we use for pool{n}x?", [], f"{n}0 slots") for n in range(40)
+    ]
+    items = found("Tune the pools.", *answers)
+    assert len(items) == 40
+    assert 4 <= sum(item.load_bearing for item in items) <= 10
