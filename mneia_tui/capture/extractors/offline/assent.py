@@ -151,7 +151,9 @@ def _numbered(exchange: Exchange, number: int, said: Sentence) -> Finding | None
         finding.cite(exchange.offer, text)
         finding.note(chosen=True)
         support(finding, exchange, restated)
-    if share(topic(heading), topic(finding.title)) <= 0.5 and len(heading + finding.title) < SHORT:
+    has_label = " — " in finding.title[:40] or ": " in finding.title[:40]
+    is_new = share(topic(heading), topic(finding.title)) <= 0.5 and not has_label
+    if is_new and len(heading + finding.title) < SHORT:
         finding.title = f"{heading}: {finding.title}"
     return finding if len(finding.title) <= LONG and len(topic(finding.title)) > 1 else None
 

@@ -7,6 +7,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from mneia_tui.capture.extractors.offline.cue import Cue
+from mneia_tui.capture.extractors.offline.frames import reframed
 from mneia_tui.capture.extractors.offline.prose import CODE, hide_code, hide_quoted, reveal
 from mneia_tui.capture.extractors.offline.verbs import ONGOING, PAST
 from mneia_tui.capture.extractors.offline.words import negated, topic
@@ -38,59 +39,6 @@ FILLER = Cue(r"""(?i)^(?:(?:ok(?:ay)?|so|yeah|yea|yep|yes|yup|sure|alright|hm+|a
     |first|second|finally|you're right|good (?:call|point|idea|catch)|found it|recommendation
     |in short|confirmed|my (?:suggestion|recommendation|mistake)|(?:the )?(?:fix|solution|approach
     |result|answer)|after)(?:[,:.!]+ | [—–-] ))+""")
-_ADVERBS = r"(?:(?:also|just|first|maybe|then|now|probably|still|please|really|simply|rather) )*"
-_FRAMES = [
-    (Cue("(?i)^" + frame), wording)
-    for frame, wording in (
-        (r"""(?:let'?s|(?:we|you) (?:should|must)|we(?:'ve| have)? (?:decided|agreed)
-            (?: to)?) not (?:to )?""", "Do not "),
-        (r"(?:(?:we|you) (?:shouldn'?t|mustn't)|we(?:'re| are) not going to|we won't) ", "Do not "),
-        (r"(?:can|could) (?:we|you) (?:please )?not ", "Do not "),
-        (rf"(?:i|we) {_ADVERBS}(?:don'?t|do not) want (?:you |us )?to ", "Do not "),
-        (rf"""(?:i|we) {_ADVERBS}(?:don'?t|do not) want (
-            (?:\S+ ){{1,6}}?)to (?=be |have )""", r"""
-            \1should not """),
-        (rf"(?:i|we) {_ADVERBS}(?:don'?t|do not) want (?:any )?", "Avoid "),
-        (r"(?:i|we) never want (?:you |us )?to (?!see|have)", "Never "),
-        (r"(?:i|we) never want (?:to see |to have )?", "Never allow "),
-        (r"dont ", "Do not "),
-        (r"i(?:'d| would) (?:rather )?(?:we )?not (?:try to )?", "Do not "),
-        (r"(?:let'?s|we'll|we will|i'll|i'd|we) (?:just )?go (?:with|for) ", "Use "),
-        (r"(?:we|i)(?:'ve| have)? (?:decided|agreed) to go (?:with|for) ", "Use "),
-        (r"""(?:we(?:'re| are) |i'm )?going with |go with |(?:we|i) (?:chose(?! to| not)|picked
-            |went with|opted for) """, "Use "),
-        (r"(?:we|i)(?:'ve| have)? (?:decided|settled|agreed) on ", "Use "),
-        (r"""(?:we|i)(?:'ve| have)? (?:decided|agreed) against (?:using )?
-            (?!\w+ing )""", "Do not use "),
-        (r"""(?:we|i)(?:'ve| have)? (?:decided|agreed|chose|opted) (?:to |that )?(?!against
-            |not)""", ""),
-        (rf"let'?s {_ADVERBS}(?:try (?:and|to) )?", ""),
-        (rf"(?:can|could|should|shall|would) (?:we|you) {_ADVERBS}(?!not)", ""),
-        (r"""(?:is there )?(?:any|a) ?way (?:for us to|we can|to) |why (?:not
-            |don't we) (?:just )?""", ""),
-        (r"(?:is it not|isn't it|wouldn't it be|would it be|it(?:'d| would) be) better,? to ", ""),
-        (r"(?:how|what) about (?:we )?|what if we |do we (?:also )?want to ", ""),
-        (rf"""(?:we|you) {_ADVERBS}(?:should|must|need to|have to|will|can just) {_ADVERBS}
-            (?!not)""", ""),
-        (rf"""(?:now )?(?:we'll|we're going to|i'll|i will|i'm going to|let me|i need to) {_ADVERBS}
-            (?!not)""", ""),
-        (rf"(?:i|we) (?:do )?{_ADVERBS}(?:want|need) (?:you |us )?to ", ""),
-        (r"(?:i|we)(?:'d| would) (?:like|prefer|love) (?:you |us )?to |i'd rather (?:we )?", ""),
-        (r"""(?:i|we)(?: do| also| just)?(?: want|'d like| would like) (
-            (?:\S+ ){1,6}?)to (?!the |a )""", r"""
-            \1should """),
-        (r"(?:i|we)(?:'d| would)? (?:prefer|like) (?!to )", "Prefer "),
-        (r"""i(?:'d| would)? (?:recommend|suggest)(?: that)?(?: we)? (?!against)
-            |i(?:'d| would) (?!recommend)""", ""),
-        (r"(?:do you )?(?:want|would you like) me to (?:go ahead and )?|(?:shall|should) i ", ""),
-        (r"(?:if you (?:want|like), )i can ", ""),
-        (r"""the (?:\w+ ){0,2}(?:fix|solution|trick|approach|way|workaround|option) (?:here )?
-            (?:is|was|would be)(?: to|:) """, ""),
-        (r"the (?:\w+ )?(?:fix|solution|approach): ", ""),
-        (r"(?:we|i)(?:'ve| have)? (?:already |also |first )?tried ", "Tried "),
-        (r"now (?!that )", ""),
-    )
-]  # fmt: skip
 _REPORT = Cue(r"""(?i)^(?:(?:i|we)(?:'ve| have|'m| am|'re| are)? (?:(?:also|now|just|deliberately
     |intentionally) )*(not )?)?([a-z]+) (?=\S)""")
 _NOW = Cue(r"(?<!\bfor)(?<!right)(?<!from)(?<!until) now(?= [a-z])")
@@ -168,10 +116,9 @@ def title(sentence: str, *, keep_reason: bool = False) -> Title:
 
 def _unframed(text: str, *, as_order: bool) -> str:
     """Drop the speaker's "I think we should", and put a report of work as the order it follows."""
-    for frame, wording in _FRAMES:
-        if match := frame.match(text):
-            text = match.expand(wording) + FILLER.remove(text[match.end() :])
-            return _ordered(text, ONGOING) if as_order else text
+    if parts := reframed(text):
+        text = parts[0] + FILLER.remove(parts[1])
+        return _ordered(text, ONGOING) if as_order else text
     if not as_order:
         return text
     spoken = text.lower().startswith(("i'm ", "i am ", "we're ", "we are "))
