@@ -24,11 +24,19 @@ _PHRASES = {
         (Word("favor-of", "in favor of"), "in favor of,in favour of"),
         (Word("disabl", "turn off"), "turn off,switch off"),
         (Word("enabl", "turn on"), "turn on,switch on"),
+        (Word("remov", "remove"), "get rid of,do away with,rip out,phase out"),
+        (Word("reject", "decide against"), "decide against,rule out,move away from,give up on"),
+        (Word("timeout", "time out"), "time out"),
+        (Word("expir", "live for"), "live for,valid for"),
+        (Word("manual", "by hand"), "by hand"),
+        (Word("lazy", "on demand"), "on demand"),
+        (Word("use", "use"), "standardise on,standardize on,rely on,power by,back by"),
         (Word("use", "use"), "go with,stick with,stick to,settle on,opt for"),
         (Word("must", "must"), "make sure to,make sure,be sure to,have to,need to,remember to"),
         (Word("must", "must"), "decide to,decide on,agree to,want to,going to,not forget to"),
         (Word("must", "must"), "from now on,going forward,at all times,in this repo"),
         (Word("must", "must"), "in this project,as a rule"),
+        (Word("only", "only for"), "just for"),
     )
     for phrase in phrases.split(",")
 }
@@ -43,6 +51,8 @@ class Claim:
     winner: tuple[Word, ...] = ()
     # The words of "except …" or "unless …".
     exception: tuple[Word, ...] = ()
+    # The words of "without …".
+    lacking: tuple[Word, ...] = ()
 
 
 def phrased(text: str) -> list[Word]:
@@ -82,8 +92,7 @@ def _clauses(words: list[Word]) -> Iterator[list[Word]]:
 
 
 def _opens(keys: list[str]) -> bool:
-    starters = ("never", "always", "use", "avoid", "no", "we", "it", "so", "prefer", "keep")
-    return bool(keys) and (keys[0] in starters or keys[1:] == ["not"])
+    return bool(keys) and (keys[0] in known.CLAUSE_OPENERS or keys[1:] == ["not"])
 
 
 def _read(clause: list[Word]) -> Iterator[Claim]:
@@ -91,7 +100,15 @@ def _read(clause: list[Word]) -> Iterator[Claim]:
     if (cut := _find(clause, known.EXCEPTIONS)) is not None:
         clause, exception = clause[:cut], tuple(clause[cut:])
     winner, loser = _sides(clause)
+    lacking: list[Word] = []
+    if cut := _find(winner, {"without"}):
+        winner, lacking = winner[:cut], winner[cut + 1 :]
     claim = replace(_polarised(winner), exception=exception)
+    if lacking and claim.denied:  # "Never merge without review" forbids less than merging.
+        claim = replace(claim, exception=(*exception, *lacking))
+    elif lacking:
+        yield Claim((*claim.words, *lacking), denied=True, lacking=tuple(lacking))
+        claim = replace(claim, lacking=tuple(lacking))
     yield claim
     if loser and not claim.denied:
         yield Claim(tuple(w for w in loser if w.key != "not"), denied=True, winner=claim.words)
@@ -114,10 +131,11 @@ def _sides(clause: list[Word]) -> tuple[list[Word], list[Word]]:
         if (joint := _find(clause, {"with", "by"}, start)) is not None:
             return clause[joint + 1 :], clause[:start] + clause[start + 1 : joint]
         return clause[:start], clause[start + 1 :]
-    if "from" in keys and (verb := _find(clause, known.MOVES)) is not None:
-        start = keys.index("from")
-        if verb < start and (end := _find(clause, {"to"}, start)) is not None:
-            return clause[:verb] + clause[verb + 1 : start] + clause[end:], clause[start + 1 : end]
+    verb = _find(clause, known.MOVES)
+    if verb is not None and (origin := _find(clause, {"from", "off"}, verb)):
+        subject = clause[:verb] + clause[verb + 1 : origin]
+        if end := _find(clause, {"to", "onto"}, origin):
+            return subject + clause[end:], clause[origin + 1 : end]
     return [word for word in clause if word.key != "instead"], []
 
 
@@ -144,6 +162,8 @@ def _polarised(clause: list[Word]) -> Claim:
 def _refuses(clause: list[Word], index: int) -> bool:
     key = clause[index].key
     if key == "disabl" or (key in known.PASSIVE_REFUSALS and _is_predicate(clause, index)):
+        return True
+    if key == "out" and _find(clause[:index], {"keep", "stay", "leav"}) is not None:
         return True
     leading = all(w.key in known.FILLER or w.key in known.NEGATIONS for w in clause[:index])
     return key in known.REFUSALS and leading

@@ -6,9 +6,11 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from mneia_tui.capture.comparison._claims import claims_of, phrased
-from mneia_tui.capture.comparison._conflicts import Stance, disagreement, revival
+from mneia_tui.capture.comparison._conflicts import disagreement
+from mneia_tui.capture.comparison._dead_ends import revival
 from mneia_tui.capture.comparison._outcome import Comparison
 from mneia_tui.capture.comparison._restatement import Signature, signature
+from mneia_tui.capture.comparison._stance import Stance
 from mneia_tui.memory.item import MAX_BODY, Candidate
 
 _UNRELATED = Comparison("unrelated")
@@ -17,6 +19,9 @@ _REPEAT = Comparison("repeat", "the same, said again")
 _STATEMENTS = frozenset(("decision", "constraint", "fact"))
 # Claims are compared pairwise, so a long body is read for conflicts only this far.
 _MAX_CLAIMS = 12
+_MAX_WORDS = 60
+# Under one title, a body with one of these says less than the title alone.
+_LIMITS = frozenset(("except", "unless", "only", "until"))
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,8 +37,8 @@ class _Reading:
 def _read(text: str) -> _Reading:
     words = phrased(text[:MAX_BODY])
     return _Reading(
-        signature(words),
-        tuple(map(Stance.of, claims_of(words)[:_MAX_CLAIMS])),
+        signature(text, words),
+        tuple(Stance.of(c) for c in claims_of(words)[:_MAX_CLAIMS] if len(c.words) <= _MAX_WORDS),
         frozenset(word.key for word in words),
         frozenset(word.key for word in words if word.sort in ("name", "value")),
     )
@@ -43,7 +48,9 @@ def compare(new: Candidate, old: Candidate) -> Comparison:
     """Say whether `new` restates `old`, contradicts it, or neither."""
     kinds = {new.kind, old.kind}
     if _alike(new, old) and _same(new.title, old.title):
-        return _compare_bodies(new.body, old.body)
+        asks = [item.title.rstrip().endswith(("?", "？")) for item in (new, old)]
+        agree = asks[0] == asks[1] or new.kind == "open_question"
+        return _compare_bodies(new, old) if agree else _UNRELATED
     if "open_question" in kinds or kinds == {"dead_end"}:
         return _UNRELATED
     if "dead_end" in kinds:
@@ -72,15 +79,21 @@ def _denies(reading: _Reading) -> set[bool]:
 
 def _same(new: str, old: str) -> bool:
     ours = _read(new).signature
-    return new == old or (bool(ours) and ours == _read(old).signature)
+    return new.strip() == old.strip() or (bool(ours) and ours == _read(old).signature)
 
 
-def _compare_bodies(new: str, old: str) -> Comparison:
-    if not new.strip() or not old.strip() or _same(new, old):
+def _compare_bodies(new: Candidate, old: Candidate) -> Comparison:
+    """Under one title, a body may give a reason. It may also hold the whole difference."""
+    if _same(new.body, old.body):
         return _REPEAT
-    if reason := _conflict(new, old):
+    ours, theirs = _read(new.body), _read(old.body)
+    if not ours.signature or not theirs.signature:
+        adds_a_value = any("|" in key for key in ours.marks - _read(old.title).keys)
+        return _UNRELATED if adds_a_value or (ours.keys | theirs.keys) & _LIMITS else _REPEAT
+    reason = _conflict(new.body, old.body)
+    if reason := reason or _conflict(f"{new.title} {new.body}", f"{old.title} {old.body}"):
         return Comparison("conflict", reason)
-    return _REPEAT if set(_read(new).signature) <= set(_read(old).signature) else _UNRELATED
+    return _REPEAT if set(ours.signature) <= set(theirs.signature) else _UNRELATED
 
 
 def _conflict(new: str, old: str) -> str | None:
@@ -96,6 +109,6 @@ def _revived(choice: Candidate, dead_end: Candidate) -> str | None:
     if choice.kind not in ("decision", "constraint") or not attempts:
         return None
     for stance in _read(choice.title).stances:
-        if reason := revival(stance, attempts[0].topic):
+        if reason := revival(stance, attempts):
             return reason
     return None

@@ -16,21 +16,22 @@ GLUE = PREPOSITIONS | stems(
     "and or when if while per up them their they which each every all any only may can get set "
     "keep make go prefer choose pick adopt stick switch move migrate change stay live put allow "
     "permit require run both either than anymore again everywhere anywhere longer try new fine ok "
-    "okay acceptable welcome mandatory"
+    "okay acceptable welcome mandatory across revert come about anything something"
 )
 
 NEGATIONS = stems("not no never avoid nobody nothing none neither nor")
 # These deny what follows when they open a clause, and what came before when they end one.
 REFUSALS = stems(
     "stop drop remove ban forbid prohibit disallow skip abandon deprecate ditch exclude reject "
-    "disable omit retire"
+    "disable omit retire eliminate cancel"
 )
 PASSIVE_REFUSALS = REFUSALS | stems("optional unsupported unnecessary off")
 # Of the refusals, those that say no more than "do not".
 PLAIN_REFUSALS = stems("ban forbid prohibit disallow")
 
+CLAUSE_OPENERS = stems("never always use avoid no we it so prefer keep then")
 UNIVERSALS = stems("all every any always everywhere everyone anyone each everything both anywhere")
-EXCEPTIONS = stems("except unless excluding")
+EXCEPTIONS = stems("except unless")
 REASONS = stems("because since")
 MOVES = stems("switch move migrate change go port convert upgrade downgrade raise lower bump")
 MOVES |= stems("increase reduce decrease rename")
@@ -38,7 +39,30 @@ CHOICES = stems("prefer favor favour choose pick use")
 # After one of these, a number is a name: "issue 12", "step 3".
 LABELS = stems("issue ticket pr bug step phase stage migration rfc adr task item case option #")
 # Verbs of adding one more of something, which leaves the others in place.
-ADDITIONS = stems("support add accept include allow offer test document install provide also ship")
+ADDITIONS = stems(
+    "support add accept include allow offer test document install provide ship filter integrate "
+    "cover check"
+)
+# Verbs that say little beside their object: "never write raw SQL" is "no raw SQL".
+LIGHT_VERBS = stems("write add create introduce include build call ship")
+# Verbs after which "in" or "at" gives the one place, time or form, and not a rule's reach.
+PLACING = stems(
+    "store save persist live keep put locate host version compute generate render return happen "
+    "define declare process measure express hold sit belong calculate resolve"
+)
+# Things that have one value at a time, as in "the default theme is dark".
+ATTRIBUTES = stems(
+    "color name level format mode theme owner default strategy language region policy source "
+    "provider font currency timezone encoding algorithm target prefix"
+)
+# These use many things at once.
+WHOLES = stems("project app application repository codebase service frontend backend stack team")
+# What a tool is, which says nothing of what it is used for.
+CATEGORIES = stems(
+    "package manager database storage store framework library runner format lint bundle language "
+    "engine tool orm main primary default"
+)
+MEANS = stems("use with via through by from per =")
 
 # Words that are alike enough to show a shared topic, though not a restatement.
 SYNONYMS = {
@@ -48,7 +72,7 @@ SYNONYMS = {
         "minimum least",
         "store save persist",
         "delete erase purge",
-        "expire expiry expiration ttl lifetime",
+        "expire expiry expiration ttl lifetime lasts",
         "retry attempt",
         "indent indentation",
         "deploy deployment",
@@ -57,96 +81,31 @@ SYNONYMS = {
         "paginate pagination",
         "approve approval",
         "retain retention",
+        "license licence",
+        "cache memoize",
         "format formatter",
         "lint linter",
         "bundle bundler",
         "auth authenticate",
         "enable turn",
+        "lazy lazily",
+        "direct directly",
+        "migrate migration",
+        "edit modify touch patch",
     )
     for word in group.split()
 }
 
-# Alternatives for one job: choosing one usually rules out the others.
-_RIVALS = (
-    "postgres mysql mariadb sqlite mongodb dynamodb cassandra redis memcached oracle firestore",
-    "redis kafka rabbitmq sqs nats celery postgres pubsub",
-    "npm pnpm yarn bun",
-    "pip uv poetry conda pipenv pdm",
-    "jest vitest mocha jasmine",
-    "pytest unittest",
-    "playwright cypress selenium puppeteer",
-    "webpack vite esbuild rollup parcel",
-    "react vue svelte angular",
-    "django flask fastapi",
-    "express fastify koa hono",
-    "prisma drizzle typeorm sequelize",
-    "black ruff flake8 pylint",
-    "eslint biome prettier",
-    "requests httpx aiohttp",
-    "axios fetch",
-    "python rust golang java kotlin typescript javascript ruby php c c++ c# swift",
-    "aws gcp azure vercel netlify heroku cloudflare fly.io",
-    "rest graphql grpc soap",
-    "websockets sse polling",
-    "json yaml toml xml protobuf csv ini",
-    "jwt sessions",
-    "cookies localstorage",
-    "bcrypt argon2 argon2id scrypt md5 sha256",
-    "uuid ulid integer bigint serial",
-    "float integer decimal",
-    "tabs spaces",
-    "camelcase snake_case kebab pascalcase",
-    "rebase squash merge",
-    "main master develop trunk",
-    "utc local",
-    "http https",
-    "mit apache gpl agpl bsd",
-    "monday tuesday wednesday thursday friday saturday sunday",
-    "hourly daily nightly weekly monthly quarterly yearly",
-    "english german french spanish chinese japanese",
-    "seconds milliseconds",
-    "cursor offset",
-    "threads processes asyncio",
-    "monorepo polyrepo",
-    "monolith microservices",
-    "server client browser",
-    "frontend backend",
-    "sync async",
-    "before after",
-    "true false",
-    "public private internal",
-    "soft hard",
-    "single double multiple",
-    "light dark",
-    "first last",
-    "oldest newest",
-    "ascending descending",
-    "lowercase uppercase",
-    "manual automatic",
-    "eager eagerly lazy lazily",
-    "optimistic pessimistic",
-    "mutable immutable",
-    "stateful stateless",
-    "sensitive insensitive",
-    "relative absolute",
-    "static dynamic",
-    "parallel serially sequentially concurrently",
-    "open closed",
-    "show hide",
-    "increase decrease",
-    "named default",
-    "memory disk",
-    "inline separate",
-    "singular plural",
-    "left right",
-    "top bottom",
-)
-RIVAL_GROUPS: dict[str, set[int]] = {}
-for _number, _group in enumerate(_RIVALS):
-    for _key in stems(_group):
-        RIVAL_GROUPS.setdefault(_key, set()).add(_number)
-
 # Places that each have rules of their own: a difference here is no disagreement.
 SETTINGS = stems(
     "production staging development ci linux macos windows ios android mobile desktop web"
+)
+# Before a noun, these pick out some of its kind: "client components", "old rows".
+SORTS = stems(
+    "server client frontend backend public private internal first last old new open closed"
+)
+PREDICATE_OPENERS = stems("must should may can be need require have get shall will")
+TRIALS = stems("evaluate attempt consider explore investigate")
+FAILURES = stems(
+    "fail break cause crash hang deadlock leak corrupt lose abandon work leave exhaust"
 )

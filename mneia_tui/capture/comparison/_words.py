@@ -23,12 +23,9 @@ _NAME = re.compile(r".[A-Z]|[./_@#+]|::|^-|\d")
 _CONTRACTION = re.compile(r"\b(can|won|shan|[a-z]{2,6}n)'t\b|\b(cannot|dont|doesnt)\b", re.I)
 _VERB_OF = {"can": "can", "won": "will", "shan": "shall", "cannot": "can"}
 
-_NUMBERS = {
-    word: str(number)
-    for number, word in enumerate(
-        "zero one two three four five six seven eight nine ten eleven twelve".split()
-    )
-} | {"fifteen": "15", "twenty": "20", "thirty": "30", "forty": "40", "fifty": "50", "sixty": "60"}
+_SMALL = "zero one two three four five six seven eight nine ten eleven twelve"
+_NUMBERS = {word: str(number) for number, word in enumerate(_SMALL.split())}
+_NUMBERS |= {"fifteen": "15", "twenty": "20", "thirty": "30", "sixty": "60", "ninety": "90"}
 _COUNTS = {"once": "1", "twice": "2"}
 
 # A unit's dimension and size, so that "1 minute" is "60 s".
@@ -58,27 +55,35 @@ _UNITS = {
     for spelling in spellings.split()
 }
 
-_SPELLINGS = {
-    variant: plain
-    for plain, *variants in map(
-        str.split,
-        (
-            "write written wrote,keep kept,run ran,send sent,build built,make made,go went goes,"
-            "choose chose chosen,throw thrown threw,hide hidden,break broke broken,hold held,"
-            "take took taken,give gave given,leave left,forbid forbidden,do does did done doing,"
-            "use uses used using,try tried tries,add added adding,have has had having,"
-            "be is are was were been being am,postgres postgresql,kubernetes k8s,database db dbs,"
-            "javascript js,typescript ts,production prod,repository repo repos,config configuration,"
-            "dependency deps,environment env,directory dir folder folders,docs documentation,"
-            "maximum max,minimum min,async asynchronous asynchronously,node node.js nodejs,"
-            "sync synchronous synchronously,index indices,color colour colours,auth authentication,"
-            "manual manually,automatic automatically,local locally,development dev,mongodb mongo"
-        ).split(","),
-    )
-    for variant in variants
-}
+_PERIODS = {"hourly": "hour", "daily": "day", "nightly": "day", "weekly": "week"}
+_PERIODS |= {"monthly": "month", "yearly": "year", "annually": "year"}
+_MONTHS = "January February March April June July August September October November December"
+
+
+def _table(rows: str) -> dict[str, str]:
+    return {word: row.split()[0] for row in rows.split(",") for word in row.split()}
+
+
+# Other names for the very same thing.
+ALIASES = _table(
+    "postgres postgresql,kubernetes k8s,database db,javascript js,typescript ts,production prod,"
+    "repository repo,config configuration,dependencies deps,docs documentation,color colour,"
+    "maximum max,minimum min,node node.js nodejs,mongodb mongo"
+)
+_SPELLINGS = ALIASES | _table(
+    "write written wrote,keep kept,run ran,send sent,build built,make made,go went goes,"
+    "choose chose chosen,throw thrown threw,hide hidden,break broke broken,hold held,"
+    "take took taken,give gave given,leave left,forbid forbidden,do does did done doing,"
+    "use uses used using,try tried tries,add added adding,have has had having,"
+    "be is are was were been being am,database dbs,repository repos,environment env,"
+    "directory dir folder folders,async asynchronous asynchronously,index indices,"
+    "sync synchronous synchronously,auth authentication,manual manually,local locally,"
+    "automatic automatically,development dev,sensitive sensitively,insensitive insensitively"
+)
 # Stemming would turn each of these into another word.
-_WHOLE = frozenset("https news rails ios aws windows less its this redis uses bing note".split())
+_WHOLE = frozenset(
+    ("https", "news", "rails", "windows", "less", "this", "redis", "uses", "bing", "note")
+)
 
 
 class Word(NamedTuple):
@@ -86,6 +91,8 @@ class Word(NamedTuple):
     text: str
     # "value" has the key "number|dimension". A "name" looks like a product, a path or code.
     sort: str = "plain"
+    # Between backticks, where every letter counts.
+    quoted: bool = False
 
 
 def stem(word: str) -> str:
@@ -113,12 +120,32 @@ def stems(words: str) -> frozenset[str]:
 def words_of(text: str) -> list[Word]:
     words: list[Word] = []
     for word in _split(_CONTRACTION.sub(_expand, _plain(text))):
-        unit = _UNITS.get(word.text.lower())
-        if unit and words and words[-1].key.endswith("|"):
-            number = words.pop()
-            word = _value(number.key[:-1], unit, f"{number.text} {word.text}")
+        if words and (joined := _measure(words[-1], word)):
+            words.pop()
+            word = joined
+        if words and words[-1].key in ("every", "per", "each") and word.key.endswith("|ms"):
+            word = Word(f"{word.key}-apart", f"{words.pop().text} {word.text}", "value")
         words.append(word)
     return words
+
+
+def _measure(before: Word, word: Word) -> Word | None:
+    """Join a unit to its amount: "30 seconds", "an hour", "per minute"."""
+    if not (unit := _unit(word.text)):
+        return None
+    text = f"{before.text} {word.text}"
+    if before.key.endswith("|"):
+        return _value(before.key[:-1], unit, text)
+    if unit[0] != "ms" or word.text.endswith("s"):
+        return None
+    if before.key in ("every", "per", "each"):
+        return _value("1", ("ms-apart", unit[1]), text)
+    return _value("1", unit, text) if before.key in ("a", "an") and word.text != "second" else None
+
+
+def _unit(text: str) -> tuple[str, int] | None:
+    # A megabit is no megabyte.
+    return None if text in ("Kb", "Mb", "Gb") else _UNITS.get(text.lower())
 
 
 def _plain(text: str) -> str:
@@ -131,13 +158,15 @@ def _expand(match: re.Match[str]) -> str:
 
 
 def _split(text: str) -> Iterator[Word]:
-    opening = True
+    opening, quoted, seen = True, False, 0
     for match in _WORD.finditer(text):
+        quoted ^= text.count("`", seen, match.start()) % 2 == 1
+        seen = match.start()
         if match.lastgroup == "cjk":
             for key, shown in _cjk.split(match[0]):
                 yield Word(key, shown, "value" if key.endswith("|") else "plain")
         elif match.lastgroup == "word":
-            yield from _read(match[0], opening, text[: match.start()].endswith("`"))
+            yield from _read(match[0], opening, quoted)
         elif match.lastgroup == "mark":
             yield Word("," if match[0] in ",、" else ":" if match[0] == ":" else ";", "", "mark")
         else:
@@ -151,9 +180,15 @@ def _read(text: str, opening: bool, quoted: bool) -> Iterator[Word]:
     if amount and not amount[2]:
         # Kept as written: Python 3.10 is not Python 3.1.
         yield Word(f"{amount[1]}|", text, "value")
-    elif amount and amount[2] in _UNITS:
-        yield _value(amount[1], _UNITS[amount[2]], text)
-    elif re.fullmatch(r"\$?\d[\d.:,-]*[x+]?|v\d+\.[\d.]+", lower):
+    elif amount and (unit := _unit(text[-len(amount[2]) :])):
+        yield _value(amount[1], unit, text)
+    elif lower in _PERIODS:
+        yield _value("1", ("ms-apart", _UNITS[_PERIODS[lower]][1]), text)
+    elif lower == "immediately":
+        yield Word("0|ms", text, "value")
+    elif text in _MONTHS.split():
+        yield Word(f"{lower}|month", text, "value")
+    elif re.fullmatch(r"\$?\d[\d.:,-]*[x+]?|v\d[\d.]*|[\d.]+e-?\d+", lower):
         yield Word(f"{lower.removeprefix('v')}|#", text, "value")
     elif "-" in lower[1:] and not quoted and re.fullmatch(r"(?:\d+-)?[a-z]+(?:-[a-z]+)*", lower):
         for part in text.split("-"):
@@ -164,11 +199,11 @@ def _read(text: str, opening: bool, quoted: bool) -> Iterator[Word]:
         named = (
             quoted or (not shouted and _NAME.search(text)) or (text[0].isupper() and not opening)
         )
-        yield Word(stem(lower), text, "name" if named else "plain")
+        yield Word(stem(lower), text, "name" if named else "plain", quoted)
 
 
 # Inside a hyphenated word these are no grammar: "sign-in", "no-op", "read-only".
-_PARTICLES = frozenset("in on to of by for at no not only all from with a".split())
+_PARTICLES = stems("in on to of by for at no not only all from with a")
 
 
 def _value(number: str, unit: tuple[str, int], text: str) -> Word:
