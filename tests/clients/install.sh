@@ -1,8 +1,8 @@
 #!/bin/sh
-# Install the real clients from npm into a folder of their own:
-#     tests/clients/install.sh DIR && MNEIA_TEST_CLIENTS=DIR pytest -m clients
+# Install the real clients from npm into a folder of their own. The rig runs this when it needs to.
 set -eu
 [ $# -eq 1 ] || { echo "usage: $0 DIR" >&2; exit 2; }
+script=$(cd "$(dirname "$0")" && pwd)/install.sh
 mkdir -p "$1/bin"
 cd "$1"
 
@@ -13,3 +13,6 @@ ln -sf "$(command -v node)" bin/node
 ln -sf ../node_modules/.bin/codex ../node_modules/.bin/gemini bin/
 # Without its install script, Claude Code's own launcher is only a placeholder.
 ln -sf "../node_modules/@anthropic-ai/claude-code-$(node -p 'process.platform + "-" + process.arch')/claude" bin/claude
+
+# The rig installs again when this script has changed.
+cp "$script" installed-by.sh

@@ -9,7 +9,7 @@
         assert sandbox.model.heard("README.md")
 
 A test folder gets the `sandbox` fixture by importing it from `tests.clients.rig.fixtures` in its
-conftest.py. MNEIA_TEST_CLIENTS names the folder that tests/clients/install.sh filled.
+conftest.py. The clients are installed on first use, into MNEIA_TEST_CLIENTS or pytest's cache.
 """
 
 from tests.clients.rig.clients import CLIENTS

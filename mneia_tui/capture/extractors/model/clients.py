@@ -35,7 +35,7 @@ from mneia_tui.memory import files
 
 _INSTRUCTIONS = "instructions.md"
 _LOGGED_OUT = re.compile(
-    r"\b401\b|logged in|log ?in\b|sign in|authenticat|auth method|unauthorized|api.key", re.I
+    r"\b401\b|logged in|log ?in\b|sign in|authenticat|auth method|unauthorized|(api.|_)key", re.I
 )
 _BUSY = re.compile(r"\b(429|5\d\d)\b|rate.limit|usage limit|hit your|quota|overloaded", re.I)
 

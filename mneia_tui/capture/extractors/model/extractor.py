@@ -79,7 +79,11 @@ class ModelExtractor:
         request = Request(
             prompts.JUDGE, as_data({"pairs": shown}), prompts.judge_schema(len(shown))
         )
-        reply = self._ask(request)
+        try:
+            reply = self._ask(request)
+        except TimedOutError:
+            self._spent += request.tokens
+            reply = Reply("", Usage(tokens_in=request.tokens))
         answer = answers.find_list(reply.text, "answers") or {}
         asked = answers.comparisons(answer, pairs[: len(shown)])
         return asked + answers.comparisons({}, pairs[len(shown) :]), reply.usage

@@ -35,7 +35,7 @@ class Endpoint:
 
 CLIENTS = {
     "claude-code": Client("Claude Code", "claude", "Anthropic", "Run `claude` and type /login."),
-    "codex": Client("Codex", "codex", "OpenAI", "Run `codex login`."),
+    "codex": Client("Codex", "codex", "OpenAI", "Run `codex login`, or export its key."),
     "gemini": Client("Gemini CLI", "gemini", "Google", "Run `gemini` and sign in."),
 }
 
