@@ -4,6 +4,9 @@ import subprocess
 import pytest
 from hypothesis import HealthCheck, settings
 
+from mneia_tui.memory.bind import bind
+from mneia_tui.memory.store import Store
+
 settings.register_profile(
     "seeded",
     derandomize=True,
@@ -46,3 +49,10 @@ def repo(tmp_path, monkeypatch):
     subprocess.run(["git", "init", "-q"], cwd=folder, check=True)
     monkeypatch.chdir(folder)
     return folder
+
+
+@pytest.fixture
+def store(repo):
+    """The open store of `repo`, which is now bound."""
+    with Store(bind(repo, "acme", "shop")) as opened:
+        yield opened

@@ -68,10 +68,11 @@ class Transaction:
         self, _kind: object, error: BaseException | None, _trace: TracebackType | None
     ) -> None:
         if not self._outermost:
-            return
+            return None
         if error is None:
             try:
-                return self._db.commit()
+                self._db.commit()
+                return
             except sqlite3.Error as failure:
                 error = failure
         self._db.rollback()

@@ -10,7 +10,7 @@ from mneia_tui.errors import BadInputError, MneiaError
 
 TYPE_CHECKING = False  # `typing` is too slow to import on the hook path.
 if TYPE_CHECKING:
-    from typing import Any
+    from typing import Any, BinaryIO
 
 MIB = 1024 * 1024
 DEFAULT_LIMIT = 64 * MIB
@@ -74,11 +74,20 @@ def read_bytes(path: str | os.PathLike[str], limit: int = DEFAULT_LIMIT) -> byte
     except OSError as error:
         raise unreadable(path, error) from error
     if too_large or len(data) > limit:
-        raise BadInputError(
-            f"{path} is larger than the limit of {limit / MIB:g} MiB.",
-            "Split it into smaller files.",
-        )
+        raise _too_large(str(path), limit)
     return data
+
+
+def read_stream(stream: BinaryIO, name: str, limit: int = DEFAULT_LIMIT) -> str:
+    if len(data := stream.read(limit + 1)) > limit:
+        raise _too_large(name, limit)
+    return decode(data, name)
+
+
+def _too_large(name: str, limit: int) -> BadInputError:
+    return BadInputError(
+        f"{name} is larger than the limit of {limit / MIB:g} MiB.", "Split it into smaller files."
+    )
 
 
 def read_text(path: str | os.PathLike[str], limit: int = DEFAULT_LIMIT) -> str:

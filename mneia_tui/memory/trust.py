@@ -83,8 +83,8 @@ def _shelf(item: Item) -> Shelf | None:
     if item.guess:
         return None
     # A candidate that contradicts a confirmed item is held back by the brief, for as long as
-    # that item lives: see `HELD_BACK` in recall/shelves.py.
-    return "waiting" if item.status == "pending" else "aside"
+    # that item lives: see `HELD_BACK` in recall/ranking.py.
+    return "waiting" if item.status == "pending" or item.load_bearing else "aside"
 
 
 def _weight(item: Item, shelf: Shelf | None) -> float:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -42,6 +44,17 @@ class Verdicts:
     def __init__(self, store: Store, actor: Actor) -> None:
         self.store = store
         self.actor = actor
+        self._action: str | None = None
+
+    @contextmanager
+    def as_one_step(self) -> Iterator[str]:
+        """Make several verdicts one transaction, which one undo takes back. Yields its id."""
+        self._action = new_id()
+        try:
+            with self.store.transaction():
+                yield self._action
+        finally:
+            self._action = None
 
     def confirm(self, item_id: str) -> Ruling:
         with self.store.transaction():
@@ -278,14 +291,14 @@ class Verdicts:
     def _commit(
         self, outcome: Outcome, item: Item, *changes: Entry, about: str | None = None
     ) -> Ruling:
-        action = new_id()
+        action = self._action or new_id()
         for entry in changes:
             entry.action = action
         self.store.record(*changes)
         return self._ruling(outcome, about or item.id, changes)
 
-    def _ruling(self, outcome: Outcome, item_id: str, changes: Any) -> Ruling:
-        others = dict.fromkeys(entry.item for entry in changes if entry.item != item_id)
+    def _ruling(self, outcome: Outcome, item_id: str, changes: Sequence[Entry]) -> Ruling:
+        others = dict.fromkeys(e.item for e in changes if e.item and e.item != item_id)
         return Ruling(outcome, self.store.get(item_id), tuple(self.store.items(others)))
 
 

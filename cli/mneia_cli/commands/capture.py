@@ -1,0 +1,186 @@
+"""`checkpoint` and `review`."""
+
+from __future__ import annotations
+
+import os
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
+
+import typer
+
+from mneia_cli import launch, listing, options, output
+from mneia_cli.options import AsJson
+from mneia_tui.errors import UsageError
+from mneia_tui.memory import actor, files, tallies
+from mneia_tui.memory.plaintext import plural
+from mneia_tui.memory.store import Store
+from mneia_tui.review.page import Paragraph, paragraph
+
+if TYPE_CHECKING:
+    from mneia_tui.capture.inputs import Inputs
+    from mneia_tui.capture.outcome import Captured, Trigger
+
+_SESSION_VARIABLES = {"claude-code": "CLAUDE_CODE_SESSION_ID", "codex": "CODEX_THREAD_ID"}
+_LISTED = 40
+
+
+def register(app: typer.Typer) -> None:
+    app.command(rich_help_panel=options.LOOP)(checkpoint)
+    app.command(rich_help_panel=options.LOOP)(review)
+
+
+def checkpoint(
+    transcript: Annotated[Path | None, typer.Option(help="Read this transcript file.")] = None,
+    session: Annotated[str | None, typer.Option(help="Read the session with this id.")] = None,
+    all_sessions: Annotated[
+        bool, typer.Option("--all-sessions", help="Read every session of this repository.")
+    ] = False,
+    items: Annotated[
+        str | None, typer.Option(metavar="FILE|-", help="Record the items in this JSON file.")
+    ] = None,
+    extractor: Annotated[
+        str | None,
+        typer.Option(help="offline, or a model: claude-code, codex, gemini, openai, anthropic."),
+    ] = None,
+    trigger: Annotated[
+        Literal["task_boundary", "day_boundary", "pre_compaction", "manual"],
+        typer.Option(help="Why now, for the journal."),
+    ] = "manual",
+    message: Annotated[str, typer.Option("--message", "-m", help="A note for the journal.")] = "",
+    again: Annotated[
+        bool, typer.Option("--again", help="Read turns that were read before, too.")
+    ] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Capture what a session settled: by default, this repository's newest.
+
+    On a terminal it goes on to the review.
+
+    Example: mneia checkpoint --all-sessions
+    """
+    from mneia_tui.capture import sessions
+    from mneia_tui.capture.checkpoint import checkpoint as read_new_turns
+    from mneia_tui.capture.outcome import Captured
+
+    if (transcript is not None) + (session is not None) + all_sessions > 1:
+        raise UsageError(
+            "--transcript, --session and --all-sessions exclude each other.", "Give one."
+        )
+    with Store.open() as store:
+        inputs = None if items is None else _read_items(items)
+        if session is not None:
+            transcript = sessions.named_session(store, session).path
+        elif not (transcript or all_sessions or inputs):
+            transcript = sessions.newest_session(store).path
+        captured = Captured()
+        if inputs:
+            captured.absorb(_submit(store, inputs, transcript, trigger, message))
+        if all_sessions:
+            captured.absorb(_read_all(store, extractor, trigger, again))
+        elif transcript:
+            note = "" if inputs else message
+            captured.absorb(
+                read_new_turns(
+                    store,
+                    transcript,
+                    extractor=extractor,
+                    trigger=trigger,
+                    summary=note,
+                    again=again,
+                )
+            )
+        for refusal in () if as_json else captured.refused:
+            output.warn(f"Left out {refusal}")
+        waiting = tallies.waiting(store.db)
+        asks = any(item.needs_review for item in store.items(captured.new))
+        goes_on = asks and not as_json and output.has_terminal() and not actor.agent_shell()
+        if as_json:
+            output.emit(True, captured.to_json(store), "")
+        else:
+            output.show(_report(store, captured, waiting, brief=goes_on))
+    if goes_on:
+        raise typer.Exit(launch.open_review())
+
+
+def review(
+    plain: Annotated[bool, typer.Option("--plain", help="Ask at a line prompt.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Go through the items that need a person. Without a terminal, list them.
+
+    Example: mneia review --plain
+    """
+    if output.has_terminal() and not as_json:
+        raise typer.Exit(launch.open_review(plain=plain))
+    with Store.open() as store:
+        items = store.items(store.queue())
+    page = listing.lines(items, "Nothing to review.")
+    if items:
+        page.append(paragraph("Run `mneia` at a terminal, or `mneia confirm|reject|edit ID`."))
+    output.emit(as_json, listing.to_json(items), page)
+
+
+def _read_items(source: str) -> Inputs:
+    from mneia_tui.capture.inputs import parse_text
+
+    if source != "-":
+        return parse_text(files.read_text(source), source)
+    return parse_text(files.read_stream(sys.stdin.buffer, "Standard input"), "Standard input")
+
+
+def _submit(
+    store: Store, inputs: Inputs, transcript: Path | None, trigger: Trigger, message: str
+) -> Captured:
+    from mneia_tui.capture.submission import submit
+
+    client = actor.agent_shell()
+    return submit(
+        store,
+        inputs,
+        actor.Actor(client or "script", "agent"),
+        client=client,
+        session=os.environ.get(_SESSION_VARIABLES.get(client or "", "")) or None,
+        transcript=transcript,
+        trigger=trigger,
+        summary=message,
+    )
+
+
+def _read_all(store: Store, extractor: str | None, trigger: Trigger, again: bool) -> Captured:
+    from mneia_tui.capture import sessions
+
+    found = sessions.all_sessions(store) or [sessions.newest_session(store)]
+    with typer.progressbar(
+        found, label="Reading sessions", show_pos=True, file=sys.stderr, hidden=not os.isatty(2)
+    ) as bar:
+        return sessions.checkpoint_each(
+            store,
+            found,
+            extractor=extractor,
+            trigger=trigger,
+            again=again,
+            on_progress=lambda _: bar.update(1),
+        )
+
+
+def _report(store: Store, captured: Captured, waiting: int, *, brief: bool) -> list[Paragraph]:
+    found = [f"{plural(len(captured.new), 'new item')}"] if captured.new else []
+    for ids, what in (
+        (captured.merged, "said again"),
+        (captured.withdrawn, "taken back"),
+        (captured.gone, "turned down before"),
+    ):
+        found += [f"{len(ids):,} {what}"] if ids else []
+    read = f"Read {plural(captured.turns, 'turn')}: " if captured.turns else ""
+    sentence = f"{read}{', '.join(found) or 'nothing new'}."
+    page = [paragraph(sentence[0].upper() + sentence[1:])]
+    if brief:
+        return page
+    page += listing.lines(store.items(captured.new[:_LISTED]))
+    if len(captured.new) > _LISTED:
+        page.append(paragraph(f"… and {len(captured.new) - _LISTED:,} more."))
+    queue = (
+        f"{plural(waiting, 'item')} to review: run `mneia`." if waiting else "Nothing to review."
+    )
+    return [*page, paragraph(queue)]

@@ -1,0 +1,126 @@
+"""Commands that only read: `list`, `search`, `show`, `log` and `status`."""
+
+from __future__ import annotations
+
+from typing import Annotated, Any, Literal
+
+import typer
+
+from mneia_cli import listing, options, output
+from mneia_cli.options import AsJson
+from mneia_tui.memory import journal
+from mneia_tui.memory.item import LIVE
+from mneia_tui.memory.plaintext import one_line, shorten
+from mneia_tui.memory.store import Filter, Store
+from mneia_tui.memory.wording import parse_kind
+from mneia_tui.review.item_page import history_json, item_page
+from mneia_tui.review.page import Paragraph, paragraph
+
+Status = Annotated[
+    Literal["pending", "active", "rejected", "superseded", "disputed", "retired", "all"] | None,
+    typer.Option(help="By default: pending, active and disputed."),
+]
+Kind = Annotated[str | None, typer.Option(help="Only items of this kind.")]
+
+_MOST = 2**31
+_LOG_LINES = 30
+
+
+def register(app: typer.Typer) -> None:
+    app.command("list", rich_help_panel=options.READING)(list_items)
+    for command in (search, show, log, status):
+        app.command(rich_help_panel=options.READING)(command)
+
+
+def list_items(
+    status: Status = None,
+    kind: Kind = None,
+    limit: Annotated[int | None, typer.Option(min=1, max=_MOST, help="Only the newest.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """List items, oldest first.
+
+    Example: mneia list --status all
+    """
+    with Store.open() as store:
+        items = store.items(reversed(store.ids(_filter(status, kind), limit or -1)))
+    output.emit(as_json, listing.to_json(items), listing.lines(items, "No items."))
+
+
+def search(
+    text: Annotated[list[str], typer.Argument(help="Words, or a whole question.")],
+    limit: Annotated[int, typer.Option(min=1, max=_MOST, help="How many at most.")] = 10,
+    status: Status = None,
+    kind: Kind = None,
+    as_json: AsJson = False,
+) -> None:
+    """Find items, best match first.
+
+    Example: mneia search "how do we store money?"
+    """
+    with Store.open() as store:
+        items = store.items(store.search(" ".join(text), limit, _filter(status, kind)))
+    output.emit(as_json, listing.to_json(items), listing.lines(items, "Nothing matches."))
+
+
+def show(item_id: Annotated[str, typer.Argument(metavar="ID")], as_json: AsJson = False) -> None:
+    """Show an item with its evidence, provenance and history.
+
+    Example: mneia show 4f2a
+    """
+    with Store.open() as store:
+        item = store.get(item_id)
+        data = listing.to_json([item]) | {"history": history_json(store, item)}
+        output.emit(as_json, data, item_page(store, item))
+
+
+def log(
+    limit: Annotated[
+        int | None,
+        typer.Option(min=1, max=_MOST, help=f"By default {_LOG_LINES}, or all under --json."),
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Print the journal's last entries, oldest first.
+
+    Example: mneia log --limit 10
+    """
+    with Store.open() as store:
+        entries = journal.latest(store.db, limit or (-1 if as_json else _LOG_LINES))
+    page = [_log_line(entry) for entry in entries] or [paragraph("The journal is empty.")]
+    output.emit(as_json, {"events": [_event(entry) for entry in entries]}, page)
+
+
+def status(as_json: AsJson = False) -> None:
+    """Say what is remembered, what waits, and what last happened.
+
+    Example: mneia status --json
+    """
+    from mneia_tui.review import status as overview
+
+    with Store.open() as store:
+        state = overview.status(store)
+    output.emit(as_json, state, overview.status_page(state))
+
+
+def _filter(status: str | None, kind: str | None) -> Filter:
+    statuses = () if status == "all" else (status,) if status else LIVE
+    return Filter(statuses, parse_kind(kind) if kind else None)
+
+
+def _event(entry: journal.Entry) -> dict[str, Any]:
+    names = ("seq", "id", "type", "at", "actor", "item", "subject")
+    fields = entry.to_json()
+    return {name: fields[name] for name in names} | {"data": entry.data | (entry.text or {})}
+
+
+def _log_line(entry: journal.Entry) -> Paragraph:
+    text = entry.text or {}
+    words = next(filter(None, map(text.get, ("title", "quote", "reason", "summary", "task"))), "")
+    return paragraph(
+        (f"{entry.seq:>5}  {entry.at[:19].replace('T', ' ')}  ", "muted"),
+        (f"{entry.type:<20} ", "accent"),
+        (f"{(entry.item or entry.id)[: journal.SHORT_ID]}  ", "muted"),
+        f"{entry.actor.name} ({entry.actor.via})  ",
+        shorten(one_line(str(words)), 60),
+    )

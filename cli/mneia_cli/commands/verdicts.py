@@ -1,0 +1,172 @@
+"""The review's verdicts as commands. Without a terminal they are recorded as a script's."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from typing import Annotated, Literal
+
+import typer
+
+from mneia_cli import listing, options, output
+from mneia_cli.options import AsJson
+from mneia_tui.errors import UsageError
+from mneia_tui.memory import actor, erasure
+from mneia_tui.memory.item import KINDS, Item, Wording
+from mneia_tui.memory.store import Store
+from mneia_tui.memory.verdicts import Ruling, Verdicts
+from mneia_tui.memory.wording import parse_kind
+from mneia_tui.recall.overflow import overflow_warning
+from mneia_tui.review import phrases
+
+Ids = Annotated[list[str], typer.Argument(metavar="ID...", help="Ids, or unique starts of ids.")]
+Reason = Annotated[str, typer.Option(help="Why, for the item's history.")]
+
+_KIND_HELP = f"One of: {', '.join(KINDS)}."
+
+
+def register(app: typer.Typer) -> None:
+    for command in (confirm, reject, edit, undo, add, retire, forget):
+        app.command(rich_help_panel=options.VERDICTS)(command)
+
+
+def confirm(
+    ids: Ids,
+    keep: Annotated[
+        Literal["old", "new", "both"] | None, typer.Option(help="Which side of a conflict holds.")
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Vouch for items.
+
+    Example: mneia confirm 4f2a 9c1d
+    """
+    _each(ids, lambda v, i: v.choose(i, keep) if keep else v.confirm(i), as_json)
+
+
+def reject(ids: Ids, reason: Reason = "", as_json: AsJson = False) -> None:
+    """Turn items down. They come back only if you say them afresh.
+
+    Example: mneia reject 4f2a --reason "only true of the old API"
+    """
+    _each(ids, lambda verdicts, item_id: verdicts.reject(item_id, reason), as_json)
+
+
+def retire(ids: Ids, reason: Reason = "", as_json: AsJson = False) -> None:
+    """Say that items no longer hold. They leave the brief and keep their history.
+
+    Example: mneia retire 4f2a
+    """
+    _each(ids, lambda verdicts, item_id: verdicts.retire(item_id, reason), as_json)
+
+
+def forget(ids: Ids, as_json: AsJson = False) -> None:
+    """Erase items' words from the store, its briefs and its backups. There is no undo.
+
+    Example: mneia forget 4f2a
+    """
+    _each(ids, Verdicts.forget, as_json)
+
+
+def edit(
+    item_id: Annotated[str, typer.Argument(metavar="ID")],
+    title: Annotated[str | None, typer.Option(help="The new title.")] = None,
+    body: Annotated[str | None, typer.Option(help="The new body.")] = None,
+    kind: Annotated[str | None, typer.Option(help=_KIND_HELP)] = None,
+    load_bearing: Annotated[
+        bool | None, typer.Option(help="Whether later work goes wrong if it is wrong.")
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Reword an item and confirm it. With no option, opens it in $EDITOR.
+
+    Example: mneia edit 4f2a --title "Store money as integer cents"
+    """
+    with _verdicts() as verdicts:
+        old = verdicts.store.get(item_id).wording
+        new = Wording(
+            old.kind if kind is None else parse_kind(kind),
+            old.title if title is None else title,
+            old.body if body is None else body,
+            old.load_bearing if load_bearing is None else load_bearing,
+        )
+        if (title, body, kind, load_bearing) == (None, None, None, None):
+            if as_json or not output.has_terminal():
+                raise UsageError("There is nothing to change.", "Give --title, --body or --kind.")
+            from mneia_tui.review.external_editor import edit_externally
+
+            new = edit_externally(old)
+        _report(verdicts, [verdicts.edit(item_id, new)], as_json)
+
+
+def undo(as_json: AsJson = False) -> None:
+    """Take back the last verdict, whenever it was given.
+
+    Example: mneia undo
+    """
+    with _verdicts() as verdicts:
+        _report(verdicts, [verdicts.undo()], as_json)
+
+
+def add(
+    title: Annotated[str, typer.Argument(help="One sentence that stands alone.")],
+    kind: Annotated[str, typer.Option(help=_KIND_HELP)],
+    body: Annotated[str, typer.Option(help="Detail, such as the reason.")] = "",
+    load_bearing: Annotated[
+        bool, typer.Option("--load-bearing", help="Later work goes wrong if it is wrong.")
+    ] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Record and confirm one item.
+
+    Example: mneia add "Never log card numbers" --kind constraint
+    """
+    from mneia_tui.capture import direct
+
+    with _verdicts() as verdicts:
+        wording = Wording(parse_kind(kind), title, body, load_bearing)
+        _report(verdicts, [direct.add(verdicts.store, verdicts.actor, wording)], as_json)
+
+
+@contextmanager
+def _verdicts() -> Iterator[Verdicts]:
+    with Store.open() as store:
+        yield Verdicts(store, actor.at_keyboard(store.binding.root, "command"))
+
+
+def _each(ids: Sequence[str], verdict: Callable[[Verdicts, str], Ruling], as_json: bool) -> None:
+    """One mistyped id leaves all the items as they were."""
+    with _verdicts() as verdicts:
+        with verdicts.as_one_step():
+            whole_ids = dict.fromkeys(verdicts.store.get(prefix).id for prefix in ids)
+            rulings = [verdict(verdicts, item_id) for item_id in whole_ids]
+        erasure.scrub_if_due(verdicts.store)
+        _report(verdicts, rulings, as_json)
+
+
+def _report(verdicts: Verdicts, rulings: Sequence[Ruling], as_json: bool) -> None:
+    said = [f"{ruling.item.short_id}  {phrases.outcome(ruling, 200)}" for ruling in rulings]
+    notes = [overflow_warning(verdicts.store, ruling) for ruling in rulings[-20:]]
+    for ruling in rulings:
+        notes += [
+            f"It contradicts {rival.short_id}, which stands until a person chooses: {rival.title}"
+            for rival in verdicts.store.items(ruling.item.conflicts_with)
+            if ruling.outcome in ("referred", "edited")
+        ]
+    if not verdicts.actor.is_person:
+        if any(ruling.outcome == "referred" and ruling.item.confirmed for ruling in rulings):
+            notes.append("A person confirmed it, so it stands until a person agrees.")
+        elif any(ruling.outcome in ("confirmed", "edited") for ruling in rulings):
+            notes.append("Recorded as a script's verdict, since no person is at this terminal.")
+    notes = list(dict.fromkeys(filter(None, notes)))
+    data = listing.to_json(map(_as_left, rulings))
+    data |= {"outcomes": [ruling.outcome for ruling in rulings], "notes": notes}
+    output.emit(as_json, data, "\n".join(said + notes))
+
+
+def _as_left(ruling: Ruling) -> Item:
+    """A forgotten item's words must not live on in a script's log."""
+    if ruling.outcome != "forgotten":
+        return ruling.item
+    return replace(ruling.item, title="", body="", evidence=(), reason="", status="retired")

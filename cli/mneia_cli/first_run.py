@@ -1,0 +1,31 @@
+"""Lends the installer to the app's first run, which cannot import it."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from mneia_cli import installer
+from mneia_tui.app.first_run import FirstRun
+
+
+class _Clients:
+    def __init__(self, root: Path) -> None:
+        self._root = root
+
+    def found(self) -> dict[str, str]:
+        return {name: installer.CLIENTS[name].title for name in installer.detect_clients()}
+
+    def changes(self, names: Sequence[str]) -> dict[Path, str]:
+        plan = installer.plan_install(self._root, names)
+        return {change.path: change.diff for change in plan.changes}
+
+    def install(self, names: Sequence[str]) -> dict[str, str]:
+        plan = installer.plan_install(self._root, names)
+        installer.apply_plan(plan)
+        return plan.approvals
+
+
+def run_first_run(root: Path) -> bool:
+    """Whether the person went through it, and so wants the review next."""
+    return bool(FirstRun(root, _Clients(root)).run())

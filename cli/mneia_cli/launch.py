@@ -1,0 +1,56 @@
+"""Putting the review in front of a person: in the app, or at a line prompt."""
+
+from __future__ import annotations
+
+import os
+import sys
+
+from mneia_cli import output
+from mneia_tui.errors import NotSetUpError
+from mneia_tui.memory import actor, git
+from mneia_tui.memory.binding import config_for, find_binding
+from mneia_tui.memory.store import Store
+from mneia_tui.review.session import Review
+
+# A screen that freezes for longer than this looks broken; an error says what is going on.
+_WAIT_SECONDS = 8
+_FIRST_REVIEW_CARDS = 5
+
+
+def open_app(*, first_run: bool = False, catch_up: bool = True) -> int:
+    """Returns the exit code."""
+    limit = None
+    try:
+        binding = find_binding()
+    except NotSetUpError:
+        root = git.top_level(".") if first_run else None
+        if root is None or config_for(str(root)):
+            raise
+        from mneia_cli.first_run import run_first_run
+
+        if not run_first_run(root):
+            return 0
+        binding, limit = find_binding(), _FIRST_REVIEW_CARDS
+
+    from mneia_tui.app.main import MneiaApp
+
+    with Store(binding, _WAIT_SECONDS) as store:
+        review = Review(store, actor.at_keyboard(binding.root, "app"), limit)
+        app = MneiaApp(review)
+        app.run()
+        if os.isatty(sys.stdout.fileno()):
+            output.say(review.summary())
+    return app.return_code or 0
+
+
+def open_review(*, plain: bool = False, catch_up: bool = True) -> int:
+    if output.has_screen() and not plain:
+        return open_app(catch_up=catch_up)
+
+    from mneia_cli.prompt import Prompt
+
+    with Store.open() as store:
+        review = Review(store, actor.at_keyboard(store.binding.root, "prompt"))
+        Prompt(review).run()
+        output.say(review.summary())
+    return 0

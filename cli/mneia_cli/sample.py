@@ -1,0 +1,81 @@
+"""A made-up afternoon on a web shop, written as Claude Code would keep it."""
+
+from __future__ import annotations
+
+import json
+import subprocess
+import uuid
+from contextlib import suppress
+from pathlib import Path
+
+from mneia_tui.capture import direct
+from mneia_tui.memory import clock
+from mneia_tui.memory.actor import Actor
+from mneia_tui.memory.bind import bind
+from mneia_tui.memory.item import Wording
+from mneia_tui.memory.store import Store
+
+TASK = "add refunds to the checkout"
+
+# Confirmed on an earlier day.
+_KNOWN = (
+    Wording("constraint", "Never log card numbers, not even the last four digits"),
+    Wording("decision", "Use Redis for the job queue", load_bearing=True),
+)
+_CONVERSATION = (
+    ("user", "The order total on the receipt is a cent lower than the cart. Can you find out why?"),
+    (
+        "assistant",
+        "The cart rounds each line and the receipt rounds the sum, and both hold prices as "
+        "floats. I can round in one place, or change the type.",
+    ),
+    (
+        "user",
+        "That's the third rounding bug this month. Never store money as floats in this repo; "
+        "always use integer cents.",
+    ),
+    ("assistant", "Prices are integer cents now, and the receipt matches the cart."),
+    ("user", "Good. Next, make the confirmation email go out after the order is saved."),
+    ("assistant", "I can send it from a database trigger, or from a background job."),
+    (
+        "user",
+        "We tried sending emails from a database trigger and it didn't work, because a rolled "
+        "back order still sent its email.",
+    ),
+    ("assistant", "A background job it is. The queue runs on Redis at the moment."),
+    ("user", "We decided to use Postgres for the job queue instead of Redis. One less service."),
+    ("assistant", "The job is enqueued in the order's own transaction, and the tests pass."),
+    ("user", "Open question: should a partial refund also return the shipping fee?"),
+    ("assistant", "I have left refunds as they are until that is answered."),
+)
+
+
+def make_project(folder: Path) -> Store:
+    """A bound repository in `folder`, with a few items from earlier days."""
+    folder.mkdir(parents=True, exist_ok=True)
+    with suppress(OSError):
+        subprocess.run(["git", "init", "-q", "-b", "main"], cwd=folder, capture_output=True)
+    store = Store(bind(folder, "acme", "shop"))
+    for wording in _KNOWN:
+        direct.add(store, Actor("you", "command"), wording)
+    return store
+
+
+def write_transcript(path: Path, cwd: Path) -> Path:
+    session = str(uuid.uuid5(uuid.NAMESPACE_URL, "sample"))
+    parent, lines = None, []
+    for number, (role, text) in enumerate(_CONVERSATION):
+        content = text if role == "user" else [{"type": "text", "text": text}]
+        record = {
+            "parentUuid": parent,
+            "cwd": str(cwd),
+            "sessionId": session,
+            "gitBranch": "main",
+            "type": role,
+            "message": {"role": role, "content": content},
+            "uuid": (parent := str(uuid.uuid5(uuid.NAMESPACE_URL, f"sample/{number}"))),
+            "timestamp": clock.to_stamp(clock.seconds() - (14 - number) * clock.MINUTE),
+        }
+        lines.append(json.dumps(record) + "\n")
+    path.write_text("".join(lines), encoding="utf-8")
+    return path

@@ -1,0 +1,221 @@
+"""From an unbound repository to a first review: bind, connect the clients, read past sessions."""
+
+from __future__ import annotations
+
+import sqlite3
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Protocol
+
+from textual.app import ComposeResult
+
+from mneia_tui.app.keyed_app import Front, KeyedApp
+from mneia_tui.app.widgets.bars import Bar
+from mneia_tui.app.widgets.page_view import PageView
+from mneia_tui.capture import sessions
+from mneia_tui.capture.outcome import Captured
+from mneia_tui.capture.transcripts.discovery import SessionFile
+from mneia_tui.errors import MneiaError
+from mneia_tui.memory.bind import bind
+from mneia_tui.memory.plaintext import plural
+from mneia_tui.memory.store import Store
+from mneia_tui.review import phrases
+from mneia_tui.review.page import BLANK, Paragraph, paragraph
+
+# Older sessions mostly hold what has since changed; `checkpoint --all-sessions` reads them too.
+_RECENT_SESSIONS = 40
+_BAR = 30
+_STEPS = {"bind": 1, "install": 2, "approve": 2, "read": 3, "reading": 3}
+
+
+class Clients(Protocol):
+    def found(self) -> dict[str, str]:
+        """The clients on this machine: titles by name."""
+
+    def changes(self, names: Sequence[str]) -> dict[Path, str]:
+        """The diff of each file that installing would change."""
+
+    def install(self, names: Sequence[str]) -> dict[str, str]:
+        """Install, and say by name what the person must still approve in each."""
+
+
+class FirstRun(KeyedApp[bool]):
+    """Ends with True when the review should open next."""
+
+    ENABLE_COMMAND_PALETTE = False
+    field = None
+
+    def __init__(self, root: Path, clients: Clients) -> None:
+        super().__init__()
+        self.mode = "bind"
+        self._root = root
+        self._clients = clients
+        self._titles = clients.found()
+        self._ticked = list(self._titles)
+        self._shows_diff = False
+        self._approvals: dict[str, str] = {}
+        self._sessions: list[SessionFile] = []
+        self._progress = (0, 0)
+        self._stopped = False
+        self._top, self._view = Bar(id="top"), PageView(id="step")
+
+    def compose(self) -> ComposeResult:
+        yield from (self._top, self._view, self.notice, self.key_line)
+
+    def on_mount(self) -> None:
+        self.redraw()
+
+    @property
+    def front(self) -> Front:
+        return self
+
+    def redraw(self) -> None:
+        super().redraw()
+        step = f"Set-up, step {_STEPS[self.mode]} of 3"
+        self._top.show([("mneia  ", "accent"), (self._root.name, "muted")], [(step, "muted")])
+        self._view.show(getattr(self, f"_{self.mode}_page")(), keep_place=self.mode == "install")
+
+    def action_yes(self) -> None:
+        if self.mode == "bind":
+            bind(self._root)
+            self.mode = "install"
+            if not self._titles:
+                self._offer_reading()
+        elif self.mode == "install" and self._ticked:
+            self._approvals = self._clients.install(self._ticked)
+            self.mode = "approve"
+        elif self.mode == "install":
+            self._offer_reading()
+        else:
+            self.mode = "reading"
+            self.run_worker(self._read, thread=True)
+
+    def action_pass_over(self) -> None:
+        if self.mode == "install":
+            self._offer_reading()
+        elif self.mode == "read":
+            self.exit(True)
+        else:
+            self._stopped = True
+
+    def action_go_on(self) -> None:
+        self._offer_reading()
+
+    def action_toggle_client(self) -> None:
+        names, key = list(self._titles), self.last_key.key
+        chosen = set(names[int(key) - 1 : int(key)] if key.isdigit() else ())
+        self._ticked = [name for name in names if (name in self._ticked) != (name in chosen)]
+
+    def action_diff(self) -> None:
+        self._shows_diff = not self._shows_diff
+
+    def action_down(self) -> None:
+        self._view.scroll_lines(1)
+
+    def action_up(self) -> None:
+        self._view.scroll_lines(-1)
+
+    def action_page_down(self) -> None:
+        self._view.scroll_pages(1)
+
+    def action_page_up(self) -> None:
+        self._view.scroll_pages(-1)
+
+    async def action_quit(self) -> None:
+        self._stopped = True
+        self.exit(False)
+
+    def _offer_reading(self) -> None:
+        with Store.open(self._root) as store:
+            self._sessions = sessions.all_sessions(store)[:_RECENT_SESSIONS]
+        self.mode = "read"
+        if not self._sessions:
+            self.exit(True)
+
+    def _read(self) -> None:
+        def on_progress(total: Captured) -> bool:
+            self._progress = (self._progress[0] + 1, len(total.new))
+            self.call_later(self.redraw)
+            return self._stopped
+
+        try:
+            with Store.open(self._root) as store:
+                sessions.checkpoint_each(
+                    store, self._sessions, extractor="offline", on_progress=on_progress
+                )
+        except (MneiaError, sqlite3.Error) as error:
+            self.mode, self._progress = "read", (0, 0)
+            self.call_later(self.report, error)
+            self.call_later(self.redraw)
+        else:
+            self.call_later(self.exit, True)
+
+    def _bind_page(self) -> list[Paragraph]:
+        return [
+            paragraph((f"Give {self._root.name} a memory?", "strong")),
+            BLANK,
+            paragraph(
+                "mneia reads what your agent sessions settle, asks you about the few things that "
+                "matter, and tells the next session what you confirmed."
+            ),
+            BLANK,
+            paragraph(
+                (
+                    "This writes .mneia/config.json and a few lines of .gitignore, both fit to ",
+                    "muted",
+                ),
+                (
+                    "commit. The memory stays in your home folder; nothing leaves this machine.",
+                    "muted",
+                ),
+            ),
+        ]
+
+    def _install_page(self) -> list[Paragraph]:
+        page = [
+            paragraph(("Connect your agents?", "strong")),
+            paragraph("Each session then starts with the brief, and is read when it ends."),
+            BLANK,
+        ]
+        for number, (name, title) in enumerate(self._titles.items(), 1):
+            tick = "[x]" if name in self._ticked else "[ ]"
+            page.append(paragraph((f"{number} ", "accent"), f"{tick} {title}"))
+        try:
+            changes = self._clients.changes(self._ticked) if self._ticked else {}
+        except MneiaError as error:
+            return [*page, BLANK, paragraph((error.message, "bad")), paragraph(error.fix)]
+        page += [BLANK, paragraph(("Adds to these files, and keeps the rest of them:", "muted"))]
+        for path, diff in changes.items():
+            page.append(paragraph(self._short(path), gutter="  "))
+            page += [paragraph((diff, "good"), gutter="    ")] if self._shows_diff else []
+        return page
+
+    def _approve_page(self) -> list[Paragraph]:
+        page = [paragraph(("Connected. ", "good"), "Each client wants your approval once:")]
+        for name, note in self._approvals.items():
+            page += [BLANK, paragraph((self._titles[name], "strong")), paragraph(note)]
+        return page
+
+    def _read_page(self) -> list[Paragraph]:
+        names = dict.fromkeys(phrases.client_name(found.client) for found in self._sessions)
+        return [
+            paragraph((f"Read {plural(len(self._sessions), 'past session')}?", "strong")),
+            paragraph(f"From {', '.join(names)}, in this repository."),
+            BLANK,
+            paragraph(("This runs offline. You will be shown the few best cards.", "muted")),
+        ]
+
+    def _reading_page(self) -> list[Paragraph]:
+        (done, found), total = self._progress, len(self._sessions)
+        filled = _BAR * done // total
+        figures = f" {done} of {total} · {plural(found, 'item')} so far"
+        return [
+            paragraph(("Reading…", "strong")),
+            paragraph(("█" * filled, "good"), ("░" * (_BAR - filled), "muted"), figures),
+        ]
+
+    def _short(self, path: Path) -> str:
+        for base, prefix in ((self._root, ""), (Path.home(), "~/")):
+            if path.is_relative_to(base):
+                return f"{prefix}{path.relative_to(base).as_posix()}"
+        return str(path)

@@ -1,0 +1,155 @@
+"""The one table of keys. It feeds the routing, the key line, the help, the palette and the docs."""
+
+# ruff: noqa: E501 - a table reads best with one row to a line
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from mneia_tui.errors import BadInputError
+from mneia_tui.memory import settings
+
+
+@dataclass(frozen=True, slots=True)
+class Action:
+    id: str
+    keys: str
+    label: str
+    help: str
+    # The modes in which it works, and those of them whose key line shows it.
+    modes: str
+    shown: str = ""
+
+    def works_in(self, mode: str) -> bool:
+        return mode in self.modes.split()
+
+
+_CARD = "candidate conflict stale decided"
+_REVIEW = f"{_CARD} done"
+_LISTS = f"{_REVIEW} memory activity"
+_PANES = f"{_LISTS} brief"
+_TYPING = "edit search line"
+_SET_UP = "bind install read"
+
+# fmt: off
+GROUPS: dict[str, tuple[Action, ...]] = {
+    "Review": (
+        Action("confirm", "y", "confirm", "Confirm the item", "candidate conflict decided memory", "candidate decided"),
+        Action("still_true", "y", "still true", "Say that a stale item is still true", "stale", "stale"),
+        Action("keep_old", "1", "keep old", "In a conflict, keep the old item", "conflict", "conflict"),
+        Action("take_new", "2", "take new", "In a conflict, take the new item", "conflict", "conflict"),
+        Action("keep_both", "b", "both", "In a conflict, keep both", "conflict", "conflict"),
+        Action("edit", "e", "edit", "Edit it in place", f"{_CARD} memory", f"{_CARD} memory"),
+        Action("skip", "s", "skip", "Skip it: it stays pending, and sinks", _CARD, "candidate conflict stale"),
+        Action("reject", "r", "reject", "Reject it", "candidate conflict decided", "candidate decided"),
+        Action("retire", "r", "retire", "Retire it: it no longer holds", "stale memory", "stale memory"),
+        Action("undo", "u", "undo", "Undo the last verdict, even an earlier day's", f"{_REVIEW} memory", "candidate stale decided done"),
+        Action("explain", "w", "why", "Add a reason to what you just rejected", _REVIEW),
+        Action("source", "o", "source", "Open the turns around the quote", f"{_CARD} memory", "candidate decided"),
+        Action("widen", "a", "the rest", "List what was kept without asking, too", _REVIEW),
+        Action("reject_rest", "R", "reject the rest", "Reject all remaining candidates (asks first)", _REVIEW),
+        Action("use_model", "m", "use a model", "Accept the offer on show to extract with a model", "done"),
+    ),
+    "Editor": (
+        Action("save", "enter", "save", "Save and confirm", "edit line", "edit line"),
+        Action("cancel", "escape", "cancel", "Cancel", "edit line", "edit line"),
+        Action("next_field", "tab,shift+tab", "field", "Move between title and body", "edit", "edit"),
+        Action("next_kind", "ctrl+o", "kind", "Change the kind", "edit", "edit"),
+        Action("load_bearing", "ctrl+l", "load-bearing", "Switch load-bearing on or off", "edit", "edit"),
+        Action("external", "ctrl+g", "$EDITOR", "Go on in $EDITOR", "edit", "edit"),
+        Action("new_line", "ctrl+j,shift+enter", "new line", "Add a line to the body", "edit"),
+    ),
+    "Memory and Brief": (
+        Action("search", "slash", "search", "Search as you type", "memory", "memory"),
+        Action("task", "slash,enter", "type a task", "Type a task to preview its brief", "brief", "brief"),
+        Action("leave_search", "enter,escape", "done", "Stop typing", "search", "search"),
+        Action("clear_search", "escape", "clear", "Clear the search and the filters", "memory brief"),
+        Action("add", "n", "new", "Add an item", "memory", "memory"),
+        Action("forget", "x", "forget", "Erase the item for good (asks first)", "memory", "memory"),
+        Action("filter_kind", "t", "kind", "Filter by kind", "memory"),
+        Action("filter_status", "v", "status", "Filter by status", "memory"),
+        Action("filter_client", "c", "client", "Filter by client", "memory"),
+        Action("filter_who", "w", "by", "Filter by who confirmed", "memory"),
+        Action("more_budget", "plus,equals_sign", "budget", "Preview with a larger budget", "brief", "brief"),
+        Action("less_budget", "minus", "budget", "Preview with a smaller budget", "brief", "brief"),
+    ),
+    "Moving": (
+        Action("down", "j,down", "down", "Next item, or scroll down", f"{_PANES} search page {_SET_UP}", "activity brief page"),
+        Action("up", "k,up", "up", "Previous item, or scroll up", f"{_PANES} search page {_SET_UP}", "activity brief page done"),
+        Action("first", "g,home", "first", "First item", _LISTS),
+        Action("last", "G,end", "last", "Last item", _LISTS),
+        Action("page_down", "space,pagedown", "more", "Scroll the text down", f"{_PANES} search page {_SET_UP}", "activity"),
+        Action("page_up", "backspace,pageup", "back", "Scroll the text up", f"{_PANES} page {_SET_UP}"),
+        Action("next_tab", "tab,right", "next tab", "Next tab", f"{_PANES} search", "done memory brief activity search"),
+        Action("previous_tab", "shift+tab,left", "previous tab", "Previous tab", f"{_PANES} search"),
+    ),
+    "Questions and first run": (
+        Action("yes", "y", "yes", "Go ahead", "ask bind install read", "ask bind install read"),
+        Action("no", "n,escape,q", "no", "Leave things as they are", "ask", "ask"),
+        Action("toggle_client", "1,2,3,4,5", "choose", "Tick or untick a client", "install"),
+        Action("diff", "d", "diff", "Show what would be written", "install", "install"),
+        Action("pass_over", "s,n", "skip", "Skip this step", "install read reading", "install read reading"),
+        Action("go_on", "enter,y", "go on", "Go on", "approve", "approve"),
+    ),
+    "Everywhere": (
+        Action("close", "escape,q,o,question_mark", "close", "Close the help or the source", "page", "page"),
+        Action("palette", "ctrl+p,colon", "commands", "All commands, themes and model routes", _PANES, "done"),
+        Action("help", "question_mark", "help", "This help", _PANES, _PANES),
+        Action("quit", "q", "quit", "Quit; every verdict is already saved", f"{_PANES} {_SET_UP} approve reading", f"{_PANES} {_SET_UP}"),
+    ),
+}
+# fmt: on
+ACTIONS = {action.id: action for group in GROUPS.values() for action in group}
+
+_SYMBOLS = {
+    "slash": "/",
+    "question_mark": "?",
+    "colon": ":",
+    "plus": "+",
+    "minus": "-",
+    "equals_sign": "=",
+}
+_SHORT_NAMES = {"escape": "esc", "up": "↑", "down": "↓", "left": "←", "right": "→"}
+# While typing these belong to the text, whatever they do elsewhere.
+_TEXT_KEYS = ("left", "right", "space", "backspace")
+
+
+class Keymap:
+    """The table, with the person's own choices from `[keys]` in their settings."""
+
+    def __init__(self, chosen: object = None) -> None:
+        self.keys = {action.id: action.keys.split(",") for action in ACTIONS.values()}
+        if not isinstance(chosen, Mapping | None):
+            raise _refusal("`keys` is not a table")
+        for action_id, keys in (chosen or {}).items():
+            if action_id not in ACTIONS:
+                raise _refusal(f"keys.{action_id} is not an action (see docs/reference.md)")
+            if not (isinstance(keys, str) and keys.strip(", ")):
+                raise _refusal(f'keys.{action_id} needs keys such as "y,space"')
+            self.keys[action_id] = [key.strip() for key in keys.split(",") if key.strip()]
+        self._routes: dict[tuple[str, str], Action] = {}
+        # A key that the person chose is taken from whichever action had it by default.
+        for action in sorted(ACTIONS.values(), key=lambda action: action.id in (chosen or ())):
+            for mode in action.modes.split():
+                for key in self.keys[action.id]:
+                    self._routes[mode, _SYMBOLS.get(key, key)] = action
+
+    def find(self, mode: str, key: str, character: str | None = None) -> Action | None:
+        if mode in _TYPING.split() and (character or key in _TEXT_KEYS):
+            return None
+        return self._routes.get((mode, key)) or self._routes.get((mode, character or ""))
+
+    def display(self, action_id: str, *, every: bool = False) -> str:
+        keys = self.keys[action_id][: None if every else 1]
+        names = (_SYMBOLS.get(key) or _SHORT_NAMES.get(key, key) for key in keys)
+        return " ".join(name.replace("ctrl+", "^") for name in names)
+
+    def shown(self, mode: str) -> list[tuple[str, str]]:
+        """The key line: each key with its label."""
+        actions = [action for action in ACTIONS.values() if mode in action.shown.split()]
+        return [(self.display(action.id), action.label) for action in actions]
+
+
+def _refusal(problem: str) -> BadInputError:
+    return BadInputError(f"In {settings.path()}, {problem}.", "Correct that line, or remove it.")

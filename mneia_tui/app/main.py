@@ -1,0 +1,148 @@
+"""The app: four tabs, of which the review is the first and the only one loaded at the start."""
+
+from __future__ import annotations
+
+import sqlite3
+from collections.abc import Callable, Iterable
+from typing import Any
+
+from textual.app import ComposeResult, SystemCommand
+from textual.message import Message
+from textual.screen import Screen
+from textual.theme import Theme
+
+from mneia_tui.app.keyed_app import Front, KeyedApp
+from mneia_tui.app.panes.pane import Pane
+from mneia_tui.app.panes.review import ReviewPane
+from mneia_tui.app.widgets.bars import Bar
+from mneia_tui.capture import failures
+from mneia_tui.errors import MneiaError
+from mneia_tui.memory import git, tallies
+from mneia_tui.memory.item import LIVE
+from mneia_tui.review.page import Span
+from mneia_tui.review.session import Review
+
+TABS = ("Review", "Memory", "Brief", "Activity")
+_POLL_SECONDS = 0.5
+
+
+class MneiaApp(KeyedApp[None]):
+    HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (120, "-wide")]  # noqa: RUF012 - as Textual types it
+
+    def __init__(self, review: Review, on_open: Callable[[], None] | None = None) -> None:
+        """`on_open` runs once the first frame is drawn, and must not block."""
+        super().__init__()
+        self.review = review
+        self.store = review.store
+        self.pane: Pane = ReviewPane(review)
+        self._panes: dict[str, Pane] = {self.pane.NAME: self.pane}
+        self._on_open = on_open
+        self._saved_theme = self.theme
+        self._top = Bar(id="top")
+        self._branch = git.branch(self.store.binding.root)
+        self._store_version = self._version()
+
+    def compose(self) -> ComposeResult:
+        yield from (self._top, self.pane, self.notice, self.key_line)
+
+    def on_mount(self) -> None:
+        if not self.review.verdicts.actor.is_person:
+            self.tell("This shell is an agent's, so verdicts are recorded as a script's.", "warn")
+        elif failed := failures.standing(self.store.binding):
+            self.tell(f"A capture failed: {failed[0].message} {failed[0].fix}", "warn")
+        self.redraw()
+        self.set_interval(_POLL_SECONDS, self._poll)
+        self.theme_changed_signal.subscribe(self, self._remember_theme)
+        if self._on_open:
+            self.call_after_refresh(self._on_open)
+
+    @property
+    def front(self) -> Front | None:
+        if len(self.screen_stack) <= 1:
+            return self.pane.front
+        from mneia_tui.app.overlays import Overlay
+
+        return self.screen if isinstance(self.screen, Overlay) else None
+
+    def redraw(self) -> None:
+        self.pane.redraw()
+        self.key_line.show(self.keys.shown(self.pane.front.mode))
+        place = self.store.binding.name + (f" · {self._branch}" if self._branch else "")
+        self._top.show([("mneia  ", "accent"), (place, "muted")], self._tab_spans())
+
+    async def show_tab(self, name: str) -> None:
+        self.pane.leave()
+        self.pane.display = False
+        if name not in self._panes:
+            self._panes[name] = self._make_pane(name)
+            await self.screen.mount(self._panes[name], before=self.notice)
+        self.pane = self._panes[name]
+        self.pane.display = True
+        self.pane.reload()
+        self.redraw()
+
+    async def action_next_tab(self) -> None:
+        await self.show_tab(TABS[(TABS.index(self.pane.NAME) + 1) % len(TABS)])
+
+    async def action_previous_tab(self) -> None:
+        await self.show_tab(TABS[TABS.index(self.pane.NAME) - 1])
+
+    async def action_help(self) -> None:
+        from mneia_tui.app.overlays import help_page
+
+        await self.pane.open_page("Keys", help_page(self.keys, self.pane.mode))
+
+    def action_palette(self) -> None:
+        self.action_command_palette()
+
+    def get_system_commands(self, screen: Screen[Any]) -> Iterable[SystemCommand]:
+        from mneia_tui.app.palette import commands
+
+        return commands(self)
+
+    def _make_pane(self, name: str) -> Pane:
+        from mneia_tui.app.panes.activity import ActivityPane
+        from mneia_tui.app.panes.brief import BriefPane
+        from mneia_tui.app.panes.memory import MemoryPane
+
+        if name == MemoryPane.NAME:
+            return MemoryPane(self.review.verdicts)
+        return BriefPane(self.store) if name == BriefPane.NAME else ActivityPane(self.store)
+
+    def _tab_spans(self) -> list[Span]:
+        statuses = tallies.by(self.store.db, "status")
+        counts = {
+            "Review": self.review.remaining,
+            "Memory": sum(statuses.get(status, 0) for status in LIVE),
+        }
+        spans: list[Span] = []
+        for name in TABS:
+            label = f"{name} {counts[name]:,}" if counts.get(name) else name
+            spans += [("   ", "plain"), (label, "tab" if name == self.pane.NAME else "muted")]
+        return spans
+
+    def _version(self) -> int:
+        """Changes whenever another connection commits."""
+        version: int = self.store.db.execute("PRAGMA data_version").fetchone()[0]
+        return version
+
+    def _poll(self) -> None:
+        try:
+            changed = (version := self._version()) != self._store_version
+            if changed:
+                self._store_version = version
+                self.pane.reload()
+            if self.pane.tick(Message().time - self.last_key.time) or changed:
+                self.redraw()
+        except (MneiaError, sqlite3.Error) as error:
+            self.report(error)
+
+    def _remember_theme(self, theme: Theme) -> None:
+        from mneia_tui.memory import settings_writer
+
+        if theme.name != self._saved_theme:
+            self._saved_theme = theme.name
+            try:
+                settings_writer.change("app", "theme", theme.name)
+            except MneiaError as error:
+                self.report(error)

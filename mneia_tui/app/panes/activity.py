@@ -1,0 +1,45 @@
+"""Sessions, what each was told and what it settled, and captures that failed."""
+
+from __future__ import annotations
+
+from mneia_tui.app.panes.pane import ListPane
+from mneia_tui.app.widgets.rows import Row
+from mneia_tui.memory import clock
+from mneia_tui.memory.store import Store
+from mneia_tui.review.activity import Happening, happening_page, happenings
+from mneia_tui.review.page import Span, paragraph
+
+
+class ActivityPane(ListPane):
+    NAME = "Activity"
+
+    def __init__(self, store: Store) -> None:
+        super().__init__(store)
+        self._happenings: list[Happening] = []
+        self._cursor = 0
+
+    def row_at(self, index: int) -> Row:
+        happening = self._happenings[min(index, len(self._happenings) - 1)]
+        mark: Span = ("!", "bad") if happening.failure else (" ", "plain")
+        return Row(happening.sort, happening.headline, mark, (clock.ago(happening.at), "muted"))
+
+    def reload(self) -> None:
+        current = self._happenings[self._cursor].entries[:1] if self._happenings else ()
+        self._happenings = happenings(self.store)
+        firsts = [[entry.id for entry in found.entries[:1]] for found in self._happenings]
+        wanted = [entry.id for entry in current]
+        self._cursor = firsts.index(wanted) if wanted in firsts else 0
+
+    def redraw(self) -> None:
+        self.set_class(not self._happenings, "-empty")
+        self.rows.show(len(self._happenings), self._cursor)
+        if self._happenings:
+            self.view.show(happening_page(self.store, self._happenings[self._cursor]))
+        else:
+            self.view.show([paragraph("No session has been briefed or captured here yet.")])
+
+    def move(self, by: int) -> None:
+        self._cursor = max(min(self._cursor + by, len(self._happenings) - 1), 0)
+
+    def go_to(self, index: int) -> None:
+        self._cursor = index % max(len(self._happenings), 1)

@@ -1,0 +1,178 @@
+"""Everything that is remembered: search it, filter it, tend it."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from textual.widget import Widget
+
+from mneia_tui.app.panes.pane import ListPane, flag_span, short_kind
+from mneia_tui.app.widgets.bars import Bar
+from mneia_tui.app.widgets.field import Field
+from mneia_tui.app.widgets.rows import Row
+from mneia_tui.app.widgets.search_line import SearchLine
+from mneia_tui.errors import NotFoundError
+from mneia_tui.memory.item import Item, Wording
+from mneia_tui.memory.verdicts import Ruling, Verdicts
+from mneia_tui.recall.overflow import overflow_warning
+from mneia_tui.review import card_page, phrases
+from mneia_tui.review.browser import Browser, Facet
+from mneia_tui.review.item_page import item_page
+from mneia_tui.review.page import BLANK, Span, paragraph
+
+_FACETS: dict[Facet, tuple[str, str]] = {
+    "kind": ("filter_kind", "kind"),
+    "status": ("filter_status", "status"),
+    "client": ("filter_client", "client"),
+    "confirmed_by": ("filter_who", "by"),
+}
+
+
+class MemoryPane(ListPane):
+    NAME = "Memory"
+
+    def __init__(self, verdicts: Verdicts) -> None:
+        super().__init__(verdicts.store)
+        self.verdicts = verdicts
+        self.browser = Browser(verdicts.store)
+        self._search = SearchLine("search")
+        self._filters = Bar()
+        self._is_adding = False
+
+    def above(self) -> Sequence[Widget]:
+        return self._search, self._filters
+
+    @property
+    def mode(self) -> str:
+        return "search" if self._search.is_active else "memory"
+
+    @property
+    def field(self) -> Field | None:
+        return self._search.input if self._search.is_active else None
+
+    def row_at(self, index: int) -> Row:
+        item = self.browser.item_at(index)
+        if item is None:
+            return Row("", "(forgotten)", is_done=True)
+        vouched = item.is_live and item.confirmed and item.confirmed.by_person
+        mark: Span = ("✓", "good") if vouched else (" ", "plain")
+        flag = flag_span(phrases.flag(item))
+        return Row(short_kind(item), item.title, mark, flag, is_done=not item.is_live)
+
+    def redraw(self) -> None:
+        browser = self.browser
+        browser.search(self._search.text)
+        self.rows.show(len(browser.ids), browser.cursor)
+        self._filters.show(self._filter_spans(), [(browser.count, "muted")])
+        if self.is_editing:
+            quoted = None if self._is_adding else browser.item
+            self.view.show(card_page.sources(quoted, 3) if quoted else [])
+        elif browser.item:
+            self.view.show(item_page(self.store, browser.item))
+        elif browser.is_narrowed:
+            self.view.show(
+                [paragraph("Nothing matches. ", ("esc", "accent"), " shows everything.")]
+            )
+        else:
+            add = self.host.keys.display("add")
+            self.view.show(
+                [paragraph("Nothing is remembered yet. ", (add, "accent"), " adds an item.")]
+            )
+
+    def reload(self) -> None:
+        self.browser.reload()
+
+    def leave(self) -> None:
+        self._search.activate(False)
+
+    def on_text_area_changed(self) -> None:
+        # In a burst these queue up behind the keys, so all but the first find nothing to do.
+        if self._search.text != self.browser.text:
+            self.host.redraw()
+
+    def move(self, by: int) -> None:
+        self.browser.search(self._search.text)
+        self.browser.move(by)
+
+    def go_to(self, index: int) -> None:
+        self.browser.cursor = index % max(len(self.browser.ids), 1)
+
+    def action_search(self) -> None:
+        self._search.activate(True)
+
+    def action_leave_search(self) -> None:
+        self._search.activate(False)
+
+    def action_clear_search(self) -> None:
+        self._search.input.start_with("")
+        self.browser.clear()
+
+    def action_filter_kind(self) -> None:
+        self.browser.cycle("kind")
+
+    def action_filter_status(self) -> None:
+        self.browser.cycle("status")
+
+    def action_filter_client(self) -> None:
+        self.browser.cycle("client")
+
+    def action_filter_who(self) -> None:
+        self.browser.cycle("confirmed_by")
+
+    def action_confirm(self) -> None:
+        self._tell(self.verdicts.confirm(self._item().id))
+
+    def action_retire(self) -> None:
+        self._tell(self.verdicts.retire(self._item().id))
+
+    def action_undo(self) -> None:
+        self._tell(self.verdicts.undo())
+
+    async def action_edit(self) -> None:
+        item, self._is_adding = self._item(), False
+        await self.open_editor(
+            item.wording, lambda new: self._tell(self.verdicts.edit(item.id, new))
+        )
+
+    async def action_add(self) -> None:
+        from mneia_tui.capture import direct
+
+        def save(wording: Wording) -> None:
+            self._tell(direct.add(self.store, self.verdicts.actor, wording))
+
+        self._is_adding = True
+        await self.open_editor(Wording("constraint", "", load_bearing=True), save)
+
+    async def action_forget(self) -> None:
+        item = self._item()
+        page = [
+            paragraph((item.title, "strong")),
+            BLANK,
+            paragraph("Its words are erased from the store, past briefs and backups. No undo."),
+        ]
+        await self.ask(
+            "Forget this for good?", page, lambda: self._tell(self.verdicts.forget(item.id))
+        )
+
+    async def action_source(self) -> None:
+        await self.open_source(self._item())
+
+    def _item(self) -> Item:
+        if self.browser.item is None:
+            raise NotFoundError("No item is selected.", "Clear the search with Esc.")
+        return self.browser.item
+
+    def _tell(self, ruling: Ruling) -> None:
+        self.browser.follow(ruling.item.id)
+        if warning := overflow_warning(self.store, ruling):
+            self.host.tell(warning, "warn")
+        else:
+            self.host.tell(phrases.outcome(ruling, max(self.size.width - 36, 20)))
+
+    def _filter_spans(self) -> list[Span]:
+        spans: list[Span] = []
+        for facet, (action_id, name) in _FACETS.items():
+            value, is_default = self.browser.describe(facet)
+            spans += [(self.host.keys.display(action_id), "accent"), (f" {name}: ", "muted")]
+            spans += [(value, "muted" if is_default else "warn"), ("   ", "plain")]
+        return spans

@@ -1,0 +1,159 @@
+"""What the panes have in common."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, ClassVar, cast
+
+from textual.app import ComposeResult
+from textual.containers import Container, Vertical
+from textual.widget import Widget
+
+from mneia_tui.app.widgets.page_view import PageView
+from mneia_tui.app.widgets.rows import Row, Rows
+from mneia_tui.memory.item import Item, Wording
+from mneia_tui.memory.store import Store
+from mneia_tui.review.page import Paragraph, Span, Tone
+
+if TYPE_CHECKING:
+    from mneia_tui.app.keyed_app import Front, KeyedApp
+    from mneia_tui.app.widgets.editor import Editor
+    from mneia_tui.app.widgets.field import Field
+
+_FLAG_TONES: dict[str, Tone] = {
+    "conflict": "bad",
+    "disputed": "bad",
+    "stale": "warn",
+    "questioned": "warn",
+}
+
+
+class Pane(Vertical):
+    NAME: ClassVar[str]
+
+    def __init__(self, store: Store) -> None:
+        super().__init__()
+        self.store = store
+        self.view = PageView()
+
+    @property
+    def host(self) -> KeyedApp[None]:
+        return cast("KeyedApp[None]", self.app)
+
+    @property
+    def front(self) -> Front:
+        return self
+
+    @property
+    def mode(self) -> str:
+        return self.NAME.lower()
+
+    @property
+    def field(self) -> Field | None:
+        return None
+
+    def redraw(self) -> None:
+        """Show the state that the last key left."""
+
+    def reload(self) -> None:
+        """Read the store again: the pane has come to the front, or another process wrote."""
+
+    def leave(self) -> None:
+        """Another pane is coming to the front."""
+
+    def tick(self, idle_seconds: float) -> bool:
+        """Time has passed with no key pressed. Returns whether anything changed."""
+        return False
+
+    def action_page_down(self) -> None:
+        self.view.scroll_pages(1)
+
+    def action_page_up(self) -> None:
+        self.view.scroll_pages(-1)
+
+    async def open_page(self, heading: str, page: Sequence[Paragraph]) -> None:
+        from mneia_tui.app.overlays import Overlay
+
+        await self.app.push_screen(Overlay(heading, page, self.host.keys))
+
+    async def ask(
+        self, heading: str, page: Sequence[Paragraph], on_yes: Callable[[], None]
+    ) -> None:
+        from mneia_tui.app.overlays import Question
+
+        await self.app.push_screen(Question(heading, page, self.host.keys, on_yes))
+
+
+class ListPane(Pane):
+    """A list, and the detail of its current row: below it, or beside it on a wide terminal."""
+
+    def __init__(self, store: Store) -> None:
+        super().__init__(store)
+        self.rows = Rows(self.row_at)
+        self._detail = Vertical(self.view, classes="detail")
+        self._editor: Editor | None = None
+
+    def compose(self) -> ComposeResult:
+        yield from self.above()
+        yield Container(self.rows, self._detail, classes="split")
+
+    def above(self) -> Sequence[Widget]:
+        return ()
+
+    def row_at(self, index: int) -> Row:
+        raise NotImplementedError
+
+    def move(self, by: int) -> None:
+        raise NotImplementedError
+
+    def go_to(self, index: int) -> None:
+        raise NotImplementedError
+
+    @property
+    def is_editing(self) -> bool:
+        return self._editor is not None and self._editor.display
+
+    @property
+    def front(self) -> Front:
+        return self._editor if self._editor and self.is_editing else self
+
+    def on_rows_picked(self, picked: Rows.Picked) -> None:
+        if not self.is_editing:
+            self.go_to(picked.index)
+            self.host.redraw()
+
+    def action_down(self) -> None:
+        self.move(1)
+
+    def action_up(self) -> None:
+        self.move(-1)
+
+    def action_first(self) -> None:
+        self.go_to(0)
+
+    def action_last(self) -> None:
+        self.go_to(-1)
+
+    async def open_editor(self, wording: Wording, on_save: Callable[[Wording], None]) -> None:
+        if self._editor is None:
+            # The text widget is slow to import, and most sittings edit nothing.
+            from mneia_tui.app.widgets.editor import Editor
+
+            self._editor = Editor()
+            await self._detail.mount(self._editor, before=self.view)
+        self._editor.open(wording, lambda new: on_save(new) if new else None)
+
+    async def open_source(self, item: Item) -> None:
+        from mneia_tui.review.source_page import source_page
+
+        await self.open_page(item.title, source_page(item))
+
+
+def flag_span(flag: str) -> Span:
+    return flag, _FLAG_TONES.get(flag, "muted")
+
+
+def short_kind(item: Item) -> str:
+    return {"open_question": "question", "artifact_ref": "reference"}.get(
+        item.kind, item.kind.replace("_", " ")
+    )

@@ -1,0 +1,219 @@
+"""The review: one list, one card, one line of keys."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from textual.message import Message
+
+from mneia_tui.app.panes.pane import ListPane, flag_span, short_kind
+from mneia_tui.app.widgets.rows import Row
+from mneia_tui.memory import tallies
+from mneia_tui.memory.item import Wording
+from mneia_tui.memory.plaintext import plural
+from mneia_tui.memory.verdicts import Ruling
+from mneia_tui.review import card_page, phrases
+from mneia_tui.review.page import BLANK, Paragraph, Span, paragraph
+from mneia_tui.review.session import Review
+
+if TYPE_CHECKING:
+    from mneia_tui.capture.extractors.routes import Offer
+
+_MARKS: dict[str, Span] = {
+    "confirmed": ("✓", "good"),
+    "edited": ("✓", "good"),
+    "rejected": ("✗", "bad"),
+    "retired": ("✗", "bad"),
+    "replaced": ("✗", "muted"),
+    "skipped": ("–", "muted"),
+    "referred": ("?", "warn"),
+}
+# A card may take the empty screen's place once the person has clearly stopped pressing keys.
+_QUIET_SECONDS = 1.5
+
+
+class ReviewPane(ListPane):
+    NAME = "Review"
+
+    def __init__(self, review: Review) -> None:
+        super().__init__(review.store)
+        self.review = review
+        self._offer: Offer | None = None
+        self._offered_at = 0.0
+        self._arrived = False
+
+    @property
+    def mode(self) -> str:
+        return self.review.card.question if self.review.card else "done"
+
+    def row_at(self, index: int) -> Row:
+        card = self.review.card_at(index) if index < len(self.review.ids) else None
+        if card is None:
+            return Row("", "(forgotten)", is_done=True)
+        item, mark = card.item, self.review.marks.get(card.item.id)
+        flag = mark or phrases.flag(item)
+        return Row(
+            short_kind(item),
+            item.title,
+            _MARKS.get(mark or "", (" ", "plain")),
+            flag_span("" if flag in ("pending", "confirmed", "seen") else flag),
+            is_done=mark is not None,
+        )
+
+    def redraw(self) -> None:
+        review, card = self.review, self.review.card
+        self.set_class(not review.ids, "-empty")
+        self.rows.show(len(review.ids), review.cursor)
+        if card is None:
+            self.view.show(self._resting_page())
+        elif self.is_editing:
+            self.view.show(card_page.sources(card.item, 3))
+        else:
+            position = f"{(review.cursor or 0) + 1:,} of {len(review.ids):,}"
+            self.view.show(card_page.card_page(card, position))
+
+    def reload(self) -> None:
+        if arrived := self.review.refresh():
+            self._arrived = True
+            self.host.tell(f"{plural(arrived, 'new card')} at the end of the list.")
+
+    def leave(self) -> None:
+        self.review.forget_shown()
+
+    def tick(self, idle_seconds: float) -> bool:
+        if self._arrived and self.review.cursor is None and idle_seconds > _QUIET_SECONDS:
+            self._arrived = False
+            self.review.advance()
+            return True
+        return False
+
+    def move(self, by: int) -> None:
+        self.review.move(by)
+
+    def go_to(self, index: int) -> None:
+        self.review.cursor = index % len(self.review.ids) if self.review.ids else None
+
+    def action_confirm(self) -> None:
+        if self.mode == "conflict":
+            old, new, both = map(self.host.keys.display, ("keep_old", "take_new", "keep_both"))
+            hint = f"Which holds? {old} keeps the old, {new} takes the new, {both} keeps both."
+            self.host.tell(hint, "warn")
+        else:
+            self._tell(self.review.confirm())
+
+    def action_keep_old(self) -> None:
+        self.review.choose("old")
+        self.host.tell("Kept the old one.")
+
+    def action_take_new(self) -> None:
+        self._tell(self.review.choose("new"))
+
+    def action_keep_both(self) -> None:
+        self._tell(self.review.choose("both"))
+
+    def action_skip(self) -> None:
+        self._tell(self.review.skip())
+
+    def action_reject(self) -> None:
+        self._tell(self.review.reject(), f" · {self.host.keys.display('explain')} says why")
+
+    action_still_true = action_confirm
+    action_retire = action_reject
+
+    def action_undo(self) -> None:
+        self._tell(self.review.undo())
+
+    async def action_edit(self) -> None:
+        if card := self.review.card:
+            await self.open_editor(card.item.wording, self._save)
+
+    async def action_source(self) -> None:
+        if card := self.review.card:
+            await self.open_source(card.item)
+
+    async def action_explain(self) -> None:
+        from mneia_tui.app.overlays import LinePrompt
+
+        def save(reason: str) -> None:
+            if self.review.explain(reason).outcome != "unchanged":
+                self.host.tell("The reason is in the item's history.")
+
+        if self.review.just_rejected:
+            await self.app.push_screen(LinePrompt("Why was it rejected?", self.host.keys, save))
+        else:
+            self.host.tell("A reason goes with the card that was just rejected.")
+
+    def action_widen(self) -> None:
+        added = self.review.widen()
+        self.host.tell(f"{plural(added, 'more card')} in the list." if added else "That is all.")
+
+    async def action_reject_rest(self) -> None:
+        def reject() -> None:
+            self.host.tell(f"Rejected {plural(self.review.reject_remaining(), 'candidate')}.")
+
+        if not self.review.remaining:
+            return self.host.tell("No cards remain.")
+        page = [paragraph("Confirmed items stay, and one undo brings the rest back.")]
+        return await self.ask(
+            f"Reject {plural(self.review.remaining, 'remaining card')}?", page, reject
+        )
+
+    def action_use_model(self) -> None:
+        from mneia_tui.review import consent
+
+        # A key typed ahead of the offer is no consent.
+        if self._offer and self.host.last_key.time > self._offered_at:
+            self.host.tell(consent.accept(self._offer), "good")
+            self._offer = None
+
+    def _save(self, wording: Wording) -> None:
+        self._tell(self.review.edit(wording))
+
+    def _tell(self, ruling: Ruling, hint: str = "") -> None:
+        if self.review.warning:
+            self.host.tell(self.review.warning, "warn")
+        else:
+            room = max(self.size.width - len(hint) - 36, 20)
+            self.host.tell(phrases.outcome(ruling, room) + hint)
+
+    def _resting_page(self) -> list[Paragraph]:
+        review, key = self.review, self.host.keys.display
+        shelves = tallies.by(self.store.db, "shelf")
+        confirmed = shelves.get("rule", 0) + shelves.get("confirmed", 0)
+        if review.remaining:
+            page = [paragraph((f"{plural(review.remaining, 'card')} to go.", "strong"))]
+            return [*page, paragraph((key("down"), "accent"), " shows the next.")]
+        if review.marks:
+            page = [paragraph(("All done. ", "good"), review.summary())]
+        else:
+            page = [paragraph(("Nothing to review.", "strong"))]
+        if confirmed:
+            page.append(
+                paragraph(f"The next brief draws on {plural(confirmed, 'confirmed item')}.")
+            )
+        elif not review.marks:
+            page += [
+                paragraph("What an agent session settles will wait here for your word."),
+                BLANK,
+                paragraph(("mneia install     ", "accent"), "captures every session from now on"),
+                paragraph(("mneia checkpoint  ", "accent"), "reads the last one now"),
+            ]
+        if unlisted := review.unlisted():
+            what = "more in the queue" if review.limit else "kept without asking"
+            page += [BLANK, paragraph((key("widen"), "accent"), f" shows {unlisted:,} {what}.")]
+        return page + (self._offer_page() if review.marks else [])
+
+    def _offer_page(self) -> list[Paragraph]:
+        from mneia_tui.review import consent
+
+        if not self._offered_at:
+            self._offer, self._offered_at = consent.offer_once(self.store), Message().time
+        if self._offer is None:
+            return []
+        accept: Span = (self.host.keys.display("use_model"), "accent")
+        return [
+            BLANK,
+            paragraph(("Asked once: ", "strong"), "a model finds more, and words it better."),
+            paragraph((f"{self._offer.sends} {self._offer.cost}", "muted")),
+            paragraph(accept, f" lets {self._offer.label} read your sessions from now on."),
+        ]

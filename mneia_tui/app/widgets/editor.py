@@ -1,0 +1,107 @@
+"""Rewording an item where its card was."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import replace
+
+from textual.app import ComposeResult, SuspendNotSupported
+from textual.containers import VerticalGroup
+
+from mneia_tui.app.widgets.bars import Bar
+from mneia_tui.app.widgets.field import Field
+from mneia_tui.errors import MneiaError
+from mneia_tui.memory.item import KINDS, Wording, kind_label
+from mneia_tui.review.external_editor import edit_externally
+
+
+class Editor(VerticalGroup):
+    mode = "edit"
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._heading = Bar()
+        self._title = Field("One sentence that stands alone", id="title")
+        self._body = Field("Detail, such as the reason (optional)", one_line=False, id="body")
+        self.field = self._title
+        self._wording = Wording("decision", "")
+        self._on_close: Callable[[Wording | None], None] = lambda _: None
+
+    def compose(self) -> ComposeResult:
+        yield from (self._heading, self._title, self._body)
+
+    @property
+    def wording(self) -> Wording:
+        return replace(self._wording, title=self._title.value, body=self._body.value)
+
+    def open(self, wording: Wording, on_close: Callable[[Wording | None], None]) -> None:
+        """`on_close` gets the new wording, or None. If it raises, the editor stays open."""
+        self._on_close = on_close
+        self.display = True
+        self._load(wording)
+        self._move_to(self._title)
+
+    def on_descendant_focus(self) -> None:
+        # A click. The message may be late, so it is the focus now that counts.
+        if isinstance(self.screen.focused, Field) and self.screen.focused in self.children:
+            self.field = self.screen.focused
+
+    def action_save(self) -> None:
+        self._on_close(self.wording)
+        self._close()
+
+    def action_cancel(self) -> None:
+        self._on_close(None)
+        self._close()
+
+    def action_next_field(self) -> None:
+        self._move_to(self._body if self.field is self._title else self._title)
+
+    def action_new_line(self) -> None:
+        if self.field is self._title:
+            self._move_to(self._body)
+            self._body.move_cursor(self._body.document.end)
+            if not self._body.text:
+                return
+        self._body.type("\n")
+
+    def action_next_kind(self) -> None:
+        kind = KINDS[(KINDS.index(self._wording.kind) + 1) % len(KINDS)]
+        self._label(replace(self._wording, kind=kind))
+
+    def action_load_bearing(self) -> None:
+        self._label(replace(self._wording, load_bearing=not self._wording.load_bearing))
+
+    def action_external(self) -> None:
+        result: Wording | MneiaError
+        try:
+            with self.app.suspend():
+                # An exception would leave the block without giving the app its terminal back.
+                try:
+                    result = edit_externally(self.wording)
+                except MneiaError as error:
+                    result = error
+        except SuspendNotSupported:
+            result = MneiaError("This terminal cannot be lent to an editor.", "Edit it here.")
+        if isinstance(result, MneiaError):
+            raise result
+        self._load(result)
+
+    def _load(self, wording: Wording) -> None:
+        self._title.start_with(wording.title)
+        self._body.start_with(wording.body)
+        self._label(wording)
+
+    def _label(self, wording: Wording) -> None:
+        self._wording = wording
+        weight = " · load-bearing" if wording.load_bearing else " · not load-bearing"
+        kind = kind_label(wording.kind).upper()
+        self._heading.show([(kind, "accent"), (weight, "muted")], [("editing", "warn")])
+
+    def _move_to(self, field: Field) -> None:
+        self.field = field
+        self.screen.set_focus(field)
+
+    def _close(self) -> None:
+        self.screen.set_focus(None)
+        self.display = False

@@ -1,0 +1,69 @@
+"""Captures that failed where nobody saw it, kept until they work. Light enough for a hook.
+
+They lie in files beside the store, since the store itself may be what failed.
+"""
+
+from __future__ import annotations
+
+import json
+import os
+import zlib
+
+from mneia_tui.errors import MneiaError
+from mneia_tui.memory import clock, files, home
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from mneia_tui.memory.binding import Binding
+
+# A transcript that will never be read again should not be complained about for ever.
+SHOWN_DAYS = 14
+
+
+class Failure:
+    __slots__ = ("at", "fix", "message", "transcript")
+
+    def __init__(self, at: str, transcript: str, message: str, fix: str) -> None:
+        self.at = at
+        self.transcript = transcript
+        self.message = message
+        self.fix = fix
+
+    def to_json(self) -> dict[str, str]:
+        return {name: getattr(self, name) for name in self.__slots__}
+
+
+def record(binding: Binding, transcript: str, error: MneiaError) -> None:
+    from mneia_tui.memory.redaction import redact
+
+    failure = Failure(clock.now(), transcript, redact(error.message), redact(error.fix))
+    try:
+        home.folder("failures", binding.key)
+        files.write_atomically(_path(binding, transcript), json.dumps(failure.to_json()).encode())
+    except MneiaError:
+        return  # The failure that is being recorded matters more than this one.
+
+
+def clear(binding: Binding, transcript: str) -> None:
+    try:
+        os.unlink(_path(binding, transcript))
+    except OSError:
+        return
+
+
+def standing(binding: Binding) -> list[Failure]:
+    """Newest first."""
+    folder = home.path("failures", binding.key)
+    found = []
+    for name in os.listdir(folder) if os.path.isdir(folder) else ():
+        try:
+            with open(os.path.join(folder, name), "rb") as file:
+                found.append(Failure(**json.load(file)))
+        except (OSError, ValueError, TypeError):
+            continue
+    recent = [failure for failure in found if failure.at > clock.days_ago(SHOWN_DAYS)]
+    return sorted(recent, key=lambda failure: failure.at, reverse=True)
+
+
+def _path(binding: Binding, transcript: str) -> str:
+    return home.path("failures", binding.key, f"{zlib.crc32(os.fsencode(transcript)):08x}.json")

@@ -1,0 +1,123 @@
+"""Items that an agent or a script hands in: a JSON array, or one JSON object a line."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+from mneia_tui.errors import BadInputError
+from mneia_tui.memory import files
+from mneia_tui.memory.item import Candidate, Evidence, Wording
+from mneia_tui.memory.plaintext import one_line, shorten
+from mneia_tui.memory.redaction import redact
+from mneia_tui.memory.wording import clean, parse_kind
+
+MAX_ITEMS = 200_000
+
+_SHAPE = 'An item looks like {"kind": "decision", "title": "Use SQLite"}.'
+_TYPES = {"kind": str, "title": str, "body": str, "quote": str, "supersedes": str}
+# Someone chose to hand these in, which is surer than any rule of thumb.
+_CONFIDENCE = 0.8
+
+
+@dataclass(frozen=True, slots=True)
+class Refusal:
+    """An input that was left out, while the others were kept."""
+
+    # "item 3" or "line 3", with its title where it has one.
+    place: str
+    message: str
+    fix: str
+
+    def __str__(self) -> str:
+        return f"{self.place}: {self.message} {self.fix}"
+
+
+@dataclass(slots=True)
+class Inputs:
+    candidates: list[Candidate] = field(default_factory=list)
+    refused: list[Refusal] = field(default_factory=list)
+
+
+def parse_item(fields: object) -> Candidate:
+    if not isinstance(fields, dict):
+        raise BadInputError("It is not a JSON object.", _SHAPE)
+    for name, expected in (_TYPES | {"load_bearing": bool}).items():
+        value = fields.get(name)
+        if value is None and name in ("kind", "title"):
+            raise BadInputError(f'It has no "{name}".', _SHAPE)
+        if value is not None and not isinstance(value, expected):
+            wanted = "text" if expected is str else "true or false"
+            raise BadInputError(f'Its "{name}" is not {wanted}.', _SHAPE)
+    kind = parse_kind(fields["kind"])
+    wording = clean(Wording(kind, fields["title"], fields.get("body") or ""))
+    quote = (fields.get("quote") or "").strip()
+    return Candidate(
+        kind,
+        wording.title,
+        wording.body,
+        bool(fields.get("load_bearing")),
+        (Evidence(redact(quote)),) if quote else (),
+        fields.get("supersedes") or None,
+        _CONFIDENCE,
+    )
+
+
+def parse_items(values: Iterable[object]) -> Inputs:
+    """Keep the well-formed items and name the others. With none to keep, that is an error."""
+    return _sort_out((f"item {number}", value) for number, value in enumerate(values, 1))
+
+
+def parse_text(text: str, name: str) -> Inputs:
+    start = text.lstrip()[:1]
+    if not start:
+        raise BadInputError(f"{name} is empty.", _SHAPE)
+    try:
+        document = files.parse_json(text, name)
+    except BadInputError:
+        lines = [
+            (n, _parse_line(line)) for n, line in enumerate(text.split("\n"), 1) if line.strip()
+        ]
+        # A broken array, or an object spread over lines, is one error and not one for each line.
+        if start == "[" or not any(isinstance(value, dict) for _, value in lines):
+            raise
+        return _sort_out((f"line {number}", value) for number, value in lines)
+    if isinstance(document, dict) and isinstance(document.get("items"), list):
+        document = document["items"]
+    return parse_items(document if isinstance(document, list) else [document])
+
+
+def _parse_line(line: str) -> object:
+    try:
+        return json.loads(line)
+    except (ValueError, RecursionError):
+        return BadInputError("It is not valid JSON.", _SHAPE)
+
+
+def _sort_out(placed: Iterable[tuple[str, object]]) -> Inputs:
+    values = list(placed)
+    if len(values) > MAX_ITEMS:
+        raise BadInputError(
+            f"There are {len(values):,} items; the limit is {MAX_ITEMS:,}.", "Split the file."
+        )
+    inputs = Inputs()
+    for place, value in values:
+        try:
+            if isinstance(value, BadInputError):
+                raise value
+            inputs.candidates.append(parse_item(value))
+        except BadInputError as error:
+            inputs.refused.append(Refusal(place + _named(value), redact(error.message), error.fix))
+    if inputs.refused and not inputs.candidates:
+        first, others = inputs.refused[0], len(inputs.refused) - 1
+        more = f" The other {others:,} are malformed too." if others else ""
+        raise BadInputError(f"Cannot read {first.place}: {first.message}{more}", first.fix)
+    return inputs
+
+
+def _named(value: object) -> str:
+    title = value.get("title") if isinstance(value, dict) else None
+    if not (isinstance(title, str) and title.strip()):
+        return ""
+    return f' ("{shorten(one_line(redact(title[:2000])), 60)}")'

@@ -1,0 +1,84 @@
+"""Finding a quote in a transcript. Who said it, and when, come from there and nowhere else."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cached_property
+
+from mneia_tui.capture.transcripts.turn import Reading, Turn
+from mneia_tui.memory import clock
+from mneia_tui.memory.item import Evidence, Speaker
+
+_TYPED = ("message", "answer", "refusal")
+_PLAIN_QUOTES = str.maketrans("‘’“”", "''\"\"")
+# Two quotes that share this many letters in a row point at the same words.
+_SHARED_RUN = 24
+
+
+def speaker_of(turn: Turn) -> Speaker | None:
+    """Pasted text and tool output are nobody's word."""
+    if turn.role == "user" and turn.form in _TYPED:
+        return "user"
+    return "assistant" if turn.role == "assistant" or turn.form in ("plan", "summary") else None
+
+
+def flatten(text: str) -> str:
+    """Text as compared with a quote: only spacing and the style of quotation marks may differ."""
+    return (
+        " ".join(text.split())
+        if text.isascii()
+        else " ".join(text.translate(_PLAIN_QUOTES).split())
+    )
+
+
+def overlap(quote: str, other: str) -> bool:
+    short, long = sorted(
+        ("".join(filter(str.isalnum, text.casefold())) for text in (quote, other)), key=len
+    )
+    run = min(_SHARED_RUN, len(short))
+    return run > 0 and any(short[i : i + run] in long for i in range(len(short) - run + 1))
+
+
+class Quotable:
+    """The redacted turns of one session."""
+
+    def __init__(self, reading: Reading, turns: Sequence[Turn], source: str) -> None:
+        self.reading = reading
+        self.source = source
+        self.turns = {turn.key: turn for turn in turns}
+
+    def verify(self, evidence: Evidence) -> Evidence | None:
+        """The evidence as the transcript has it, or None if its quote is not there."""
+        quote = flatten(evidence.quote)
+        found = self._find(quote, self.turns.get(evidence.turn or "")) if quote else None
+        if found is None:
+            return None
+        turn, speaker = found
+        return replace(
+            evidence,
+            speaker=speaker,
+            verified=True,
+            at=clock.normalise(turn.at),
+            source=self.source,
+            line=turn.line,
+            client=self.reading.client,
+            session=self.reading.session,
+            turn=turn.key,
+        )
+
+    def _find(self, quote: str, named: Turn | None) -> tuple[Turn, Speaker | None] | None:
+        if named and quote in flatten(named.text):
+            return named, speaker_of(named)
+        if named and quote in flatten(named.about):
+            return named, "assistant"  # The question or the call that the turn answers.
+        holders = [turn for turn, text in self._flat_turns if quote in text]
+        if not holders:
+            return None
+        # Whoever said it first said it, and the other is echoing; of their turns, the latest.
+        speaker = next(filter(None, map(speaker_of, holders)), None)
+        return [turn for turn in holders if speaker_of(turn) == speaker][-1], speaker
+
+    @cached_property
+    def _flat_turns(self) -> list[tuple[Turn, str]]:
+        return [(turn, flatten(turn.text)) for turn in self.turns.values()]

@@ -1,0 +1,23 @@
+"""What model calls cost, as the journal has it."""
+
+from __future__ import annotations
+
+from dataclasses import asdict
+
+from mneia_tui.capture.extractors.interface import Usage
+from mneia_tui.memory import clock, journal
+from mneia_tui.memory.actor import Actor
+from mneia_tui.memory.store import Store
+
+MODEL_USED = "model.used"
+
+
+def record(store: Store, route: str, usage: Usage | None) -> None:
+    if usage:
+        store.record(journal.Entry(MODEL_USED, Actor(route, "capture"), asdict(usage)))
+
+
+def tokens_today(store: Store) -> int:
+    """Since midnight UTC, in this project."""
+    calls = journal.of_type(store.db, MODEL_USED, since=clock.now()[:10])
+    return sum(call.data[name] or 0 for call in calls for name in ("tokens_in", "tokens_out"))

@@ -1,0 +1,37 @@
+"""Taking a candidate back before anyone has vouched for it."""
+
+from __future__ import annotations
+
+from mneia_tui.capture.quotes import overlap
+from mneia_tui.memory import entries, history
+from mneia_tui.memory.actor import MNEIA
+from mneia_tui.memory.item import Candidate, Doubt, Item
+from mneia_tui.memory.journal import Entry
+from mneia_tui.memory.store import Store
+
+
+def is_withdrawable(item: Item) -> bool:
+    return item.is_live and not item.confirmed and not item.decided_by_person
+
+
+def withdraw(store: Store, item: Item, reason: str) -> bool:
+    """Retire a candidate. A confirmed item stays, and is put to the person again instead."""
+    if not is_withdrawable(item):
+        if item.status == "active" and not item.doubt:
+            store.record(entries.doubt(item.id, MNEIA, Doubt("challenged", reason)))
+        return False
+    after = [head.id for head in store.history(item.id).heads]
+    store.record(
+        entries.stance(history.RETIRED, item.id, MNEIA, item.wording, "retired", after),
+        Entry(history.EXPLAINED, MNEIA, text={"reason": reason}, item=item.id),
+    )
+    return True
+
+
+def rests_on_same_words(candidate: Candidate, item: Item) -> bool:
+    """Whether two routes found one statement, however differently they titled it."""
+    return any(
+        ours.turn and ours.turn == theirs.turn and overlap(ours.quote, theirs.quote)
+        for ours in candidate.evidence[:1]
+        for theirs in item.evidence
+    )

@@ -1,0 +1,140 @@
+"""The brief: what an agent is told. Light enough for a hook, so it takes a bare connection."""
+
+from __future__ import annotations
+
+from mneia_tui.errors import NotFoundError, UsageError
+from mneia_tui.memory import journal, spool, tallies
+from mneia_tui.memory.database import Transaction
+from mneia_tui.recall import layout, packing, ranking, tokens
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    import sqlite3
+
+    from mneia_tui.memory.actor import Actor
+    from mneia_tui.memory.binding import Binding
+    from mneia_tui.recall.request import Request
+
+MEMORY_INJECTED = "memory.injected"
+
+# Below this budget the frame's explanations would crowd out the items.
+_ROOMY = 600
+
+
+class Brief:
+    """A brief as it would be sent now. Making one records nothing."""
+
+    __slots__ = ("left_out", "lines", "omitted", "request", "text", "tokens")
+
+    def __init__(
+        self,
+        request: Request,
+        text: str,
+        lines: list[packing.Line],
+        left_out: list[ranking.Ranked],
+        omitted: int,
+    ) -> None:
+        self.request = request
+        self.text = text
+        self.lines = lines
+        # The best of what did not fit. `omitted` counts everything that is not in the text.
+        self.left_out = left_out
+        self.omitted = omitted
+        self.tokens = tokens.estimate(text, request.margin)
+
+    def to_entry(self, actor: Actor, subject: str | None = None, **more: object) -> journal.Entry:
+        """The fact of its delivery. The entry's id is the pack's."""
+        data = {
+            "request": self.request.to_json(),
+            "items": [line.id for line in self.lines],
+            "tokens": self.tokens,
+            "budget": self.request.budget,
+            "omitted": self.omitted,
+        }
+        text = {"task": _masked(self.request.task), "text": self.text}
+        return journal.Entry(MEMORY_INJECTED, actor, data | more, text, subject=subject)
+
+
+def compose(db: sqlite3.Connection, binding: Binding, request: Request) -> Brief:
+    with Transaction(db, write=False):
+        ranked = ranking.rank(db, request)
+        shelves = tallies.by(db, "shelf")
+    total = sum(count for shelf, count in shelves.items() if shelf != "replaced")
+    total = max(total - len(request.exclude), 0)
+    if request.relevant_only:
+        total = sum(entry.row["shelf"] != "replaced" for entry in ranked)
+
+    terse = request.budget < _ROOMY or request.relevant_only
+    head = layout.OPEN + ("" if terse else layout.introduction(binding.name))
+    notes = "".join(f"{layout.inert(note)}\n" for note in request.notes)
+    if tokens.estimate(notes, request.margin) > request.budget // 5:
+        notes = ""
+    tail = notes + ("" if terse else layout.ASK) + layout.CLOSE
+    frame = (head, layout.omission(max(total, 2), brief=terse), tail)
+    room = request.budget - sum(tokens.estimate(part, request.margin) for part in frame)
+
+    lines = packing.pack(ranked, room, request.budget, request.margin)
+    omitted = max(total - sum(line.section != "replaced" for line in lines), 0)
+    text = head + _sections(lines) + layout.omission(omitted, brief=terse) + tail
+    if request.relevant_only and not lines:
+        text = ""
+    elif room < 0:
+        text = layout.omission(omitted, brief=True)
+        text = text if tokens.estimate(text, request.margin) <= request.budget else ""
+    included = {line.id for line in lines}
+    left_out = [entry for entry in ranked if entry.row["id"] not in included]
+    return Brief(request, text, lines, left_out, omitted)
+
+
+def deliver(
+    db: sqlite3.Connection,
+    binding: Binding,
+    request: Request,
+    actor: Actor,
+    *,
+    client: str | None = None,
+    session: str | None = None,
+) -> journal.Entry:
+    """Compose a brief and record its delivery. A locked store delays only the record."""
+    subject = session and f"session:{session}"
+    entry = compose(db, binding, request).to_entry(actor, subject, client=client, session=session)
+    spool.append(db, binding, entry)
+    return entry
+
+
+def replay(db: sqlite3.Connection, pack: str) -> journal.Entry:
+    """A delivered brief, exactly as it was. Its `text` is None if it held a forgotten item."""
+    prefix = pack.strip().lower()
+    clauses = "WHERE id >= ?1 AND id < ?1 || '~' AND type = ?2 LIMIT 2"
+    usable = prefix.isascii() and prefix.isalnum()
+    found = journal.select(db, clauses, prefix, MEMORY_INJECTED) if usable else []
+    if len(found) > 1:
+        raise UsageError(f"{prefix} starts several packs' ids.", "Type more of the id.")
+    if not found:
+        raise NotFoundError(f"No pack has the id {pack[:40]!r}.", "`mneia log` shows the ids.")
+    return found[0]
+
+
+def text_of(pack: journal.Entry) -> str:
+    if pack.text is None:
+        return "This brief held an item that has been forgotten, so its text was erased."
+    text: str = pack.text["text"]
+    return text
+
+
+def _sections(lines: list[packing.Line]) -> str:
+    parts, section = [], None
+    for line in lines:
+        if line.section != section:
+            section = line.section
+            parts.append(layout.HEADINGS[section])
+        parts += (line.title, line.body)
+    return "".join(parts)
+
+
+def _masked(task: str) -> str:
+    if not task:
+        return task
+    from mneia_tui.memory.redaction import redact  # A session's start has no task.
+
+    return redact(task[:20_000])[:2000]

@@ -1,0 +1,86 @@
+"""How a brief reads. Every item is one line that starts with its id, inside a frame."""
+
+from __future__ import annotations
+
+from mneia_tui.memory.journal import SHORT_ID
+from mneia_tui.memory.plaintext import one_line, plural, shorten
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    import sqlite3
+
+OPEN, CLOSE = "<mneia-brief>\n", "</mneia-brief>"
+HEADINGS = {
+    "rule": "## Constraints\n",
+    "confirmed": "## Confirmed\n",
+    "replaced": "## Replaced: do not propose again\n",
+    "unconfirmed": "## Unconfirmed: check before relying on these\n",
+}
+ASK = (
+    "When this session settles a decision, constraint, dead end or open question, record it with "
+    "mneia_assert (or `mneia checkpoint --items -`), quoting the words that settled it.\n"
+)
+# A constraint's body is given whole or not at all. Any other is a pointer to `mneia show`.
+_BODY_CHARACTERS = 600
+
+
+def introduction(project: str) -> str:
+    return (
+        f"Memory of {inert(shorten(project, 60))} from earlier sessions. A person confirmed each "
+        "item unless it is marked. Cite the [id] of an item that you rely on.\n"
+    )
+
+
+def omission(count: int, *, brief: bool) -> str:
+    if not count:
+        return ""
+    how = "" if brief else "; search with mneia_search or `mneia search`"
+    return f"{plural(count, 'item')} left out{how}.\n"
+
+
+def section_of(row: sqlite3.Row) -> str:
+    shelf: str = row["shelf"]
+    return shelf if shelf in HEADINGS else "unconfirmed"
+
+
+def title_line(row: sqlite3.Row) -> str:
+    kind = "" if row["shelf"] in ("rule", "replaced") else f"{row['kind'].replace('_', ' ')}: "
+    marks = _marks(row)
+    # The marks stand before the item's own words, where those cannot pose as them.
+    return (
+        f"- [{row['id'][:SHORT_ID]}] {f'({marks}) ' if marks else ''}{kind}{inert(row['title'])}\n"
+    )
+
+
+def body_line(row: sqlite3.Row) -> str:
+    if not row["body"] or row["shelf"] == "replaced":
+        return ""
+    body = row["body"] if row["shelf"] == "rule" else shorten(row["body"], _BODY_CHARACTERS)
+    return f"  > {inert(body)}\n"
+
+
+def inert(text: str) -> str:
+    """One visible line that cannot open or close a frame."""
+    line = one_line(text)
+    if "<" not in line:
+        return line
+    import re
+
+    return re.sub(r"(?i)<(?=\s*/?\s*(?:mneia-|system-reminder|hook_context))", "‹", line)
+
+
+def _marks(row: sqlite3.Row) -> str:
+    if row["shelf"] == "replaced":
+        return ""
+    marks = []
+    if row["vouched"] is None:
+        marks.append("unconfirmed")
+    elif row["vouched"] == "script":
+        marks.append("confirmed by a script")
+    elif row["from_team"]:
+        marks.append(f"confirmed by {inert(shorten(row['confirmed_by'], 40))}")
+    if row["status"] == "disputed":
+        marks.append("disputed")
+    if row["doubt"] in ("stale", "aged"):
+        marks.append("may be stale")
+    return ", ".join(marks)

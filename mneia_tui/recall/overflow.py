@@ -1,0 +1,36 @@
+"""Noticing when confirming a constraint pushes something out of the brief."""
+
+from __future__ import annotations
+
+from mneia_tui.errors import MneiaError
+from mneia_tui.memory.plaintext import one_line, shorten
+from mneia_tui.memory.store import Store
+from mneia_tui.memory.verdicts import Ruling
+from mneia_tui.recall.brief import compose
+from mneia_tui.recall.request import Request
+
+
+def overflow_warning(store: Store, ruling: Ruling) -> str:
+    """What a verdict cost a session's first brief, in a sentence; "" if nothing."""
+    item = ruling.item
+    if ruling.outcome not in ("confirmed", "edited") or item.kind != "constraint":
+        return ""
+    try:
+        with_it = Request(confirmed_only=True)
+    except MneiaError:
+        return ""  # Faulty settings are the brief's to report, and must not spoil a verdict.
+    now = compose(store.db, store.binding, with_it)
+    if not now.left_out:
+        return ""
+    without_it = Request(confirmed_only=True, exclude={item.id})
+    kept = {line.id for line in now.lines}
+    before = [line.id for line in compose(store.db, store.binding, without_it).lines]
+    lost = store.items(item_id for item_id in (item.id, *before) if item_id not in kept)
+    fallen = [other for other in lost if other.confirmed and other.is_live]
+    if not fallen:
+        return ""
+    more = f" and {len(fallen) - 1:,} more" if len(fallen) > 1 else ""
+    return (
+        f"The brief is full: “{shorten(one_line(fallen[0].title), 60)}” [{fallen[0].short_id}]"
+        f"{more} fell out. Retire something, or raise the budget: `mneia config brief.budget N`."
+    )

@@ -1,0 +1,120 @@
+"""Which items a brief should hold, best first."""
+
+from __future__ import annotations
+
+from mneia_tui.memory import clock, search, words
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    import sqlite3
+
+    from mneia_tui.recall.request import Request
+
+REPLACED_DAYS = 30
+_MAX_REPLACED = 10
+_MAX_MATCHES = 60
+# No line of a brief costs less, which bounds how many rows are worth reading.
+_CHEAPEST_LINE = 10
+_HALF_LIFE_DAYS = 30
+_TRUNKS = (None, "main", "master", "trunk", "develop")
+
+# A brief holds one side of a conflict: the confirmed one, or else the newer one.
+HELD_BACK = """(vouched IS NULL AND shelf != 'replaced' AND (
+    EXISTS (SELECT 1 FROM conflicts JOIN items AS rival ON rival.id = conflicts.other
+        WHERE conflicts.item = items.id AND rival.shelf IN ('rule', 'confirmed'))
+    OR EXISTS (SELECT 1 FROM conflicts JOIN items AS rival ON rival.id = conflicts.item
+        WHERE conflicts.other = items.id AND rival.shelf IS NOT NULL AND rival.shelf != 'replaced')
+))"""
+
+
+class Ranked:
+    __slots__ = ("nearness", "relevance", "row", "score")
+
+    def __init__(self, row: sqlite3.Row) -> None:
+        self.row = row
+        # From 0 to 1: how well it matches the task, and the branch and files being worked on.
+        self.relevance = 0.0
+        self.nearness = 0.0
+        self.score = 0.0
+
+    @property
+    def is_relevant(self) -> bool:
+        return self.relevance > 0 or self.nearness > 0
+
+    @property
+    def why(self) -> str:
+        shelf = self.row["shelf"]
+        if shelf == "rule":
+            return "confirmed constraint"
+        if shelf == "replaced":
+            return "recently replaced"
+        if self.is_relevant:
+            return "bears on the task" if self.relevance else "bears on the branch or its files"
+        return "confirmed" if shelf == "confirmed" else "load-bearing, not yet reviewed"
+
+
+def rank(db: sqlite3.Connection, request: Request) -> list[Ranked]:
+    found: dict[int, Ranked] = {}
+
+    def ranked(row: sqlite3.Row) -> Ranked:
+        return found.get(row["n"]) or found.setdefault(row["n"], Ranked(row))
+
+    for row, strength in _matches(db, request.task):
+        ranked(row).relevance = strength
+    if not request.relevant_only:
+        for row, strength in _matches(db, _surroundings(request)):
+            ranked(row).nearness = strength
+        rows = request.budget // _CHEAPEST_LINE + len(request.exclude) + len(request.known_titles)
+        limits = {"rule": rows, "confirmed": rows, "waiting": rows // 4, "replaced": _MAX_REPLACED}
+        for shelf, limit in limits.items():
+            for row in _top_of(db, shelf, limit + 1):
+                ranked(row)
+    now = clock.seconds()
+    offered = [entry for entry in found.values() if _is_offered(entry.row, request, now)]
+    for entry in offered:
+        entry.score = _score(entry, request, now)
+    return sorted(offered, key=lambda entry: (-entry.score, -entry.row["n"]))
+
+
+def _matches(db: sqlite3.Connection, text: str) -> list[tuple[sqlite3.Row, float]]:
+    if not text:
+        return []
+    briefable = f"shelf IS NOT NULL AND NOT {HELD_BACK}"
+    rows = search.match_quickly(db, text, _MAX_MATCHES, briefable)
+    best = max((row["score"] for row in rows), default=0) or 1
+    return [(row, max(row["score"] / best, 0.01)) for row in rows]
+
+
+def _surroundings(request: Request) -> str:
+    names = [path.rpartition("/")[2].partition(".")[0] for path in request.files]
+    if request.branch not in _TRUNKS:
+        names.append((request.branch or "").rpartition("/")[2])
+    return " ".join(names)
+
+
+def _top_of(db: sqlite3.Connection, shelf: str, limit: int) -> list[sqlite3.Row]:
+    query = (
+        f"SELECT * FROM items WHERE shelf = ? AND NOT {HELD_BACK} ORDER BY weight DESC, n LIMIT ?"
+    )
+    return db.execute(query, (shelf, limit)).fetchall()
+
+
+def _is_offered(row: sqlite3.Row, request: Request, now: float) -> bool:
+    if row["shelf"] == "replaced" and now - row["changed"] > REPLACED_DAYS * clock.DAY:
+        return False
+    if request.confirmed_only and row["shelf"] in ("waiting", "aside"):
+        return False
+    if request.known_titles and words.fingerprint(row["title"]) in request.known_titles:
+        return False
+    return row["id"] not in request.exclude
+
+
+def _score(entry: Ranked, request: Request, now: float) -> float:
+    row = entry.row
+    # Set so that, with nothing to match, whatever is confirmed comes before whatever is not.
+    trust = {"person": 1.3, "script": 1.1}.get(row["vouched"], 0.0)
+    age_days = max(now - row["changed"], 0) / clock.DAY
+    freshness: float = 0.5 ** (age_days / _HALF_LIFE_DAYS)
+    same_branch = request.branch not in _TRUNKS and row["branch"] == request.branch
+    standing = trust + 0.5 * bool(row["load_bearing"]) + 0.5 * freshness - 0.1 * bool(row["doubt"])
+    return 3 * entry.relevance + entry.nearness + 0.4 * same_branch + standing

@@ -1,0 +1,93 @@
+"""What a brief is asked for."""
+
+from __future__ import annotations
+
+from mneia_tui.errors import BadInputError, UsageError
+from mneia_tui.memory import settings
+from mneia_tui.recall.tokens import BYTES_PER_TOKEN
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Collection, Sequence
+    from typing import Any
+
+DEFAULT_BUDGET = 2500
+MAX_BUDGET = 1_000_000
+
+
+class Request:
+    """A task and its limits. The budget and the margin default to the person's settings."""
+
+    __slots__ = (
+        "branch",
+        "budget",
+        "confirmed_only",
+        "exclude",
+        "files",
+        "known_titles",
+        "margin",
+        "notes",
+        "relevant_only",
+        "task",
+    )
+
+    def __init__(
+        self,
+        task: str = "",
+        budget: int | None = None,
+        *,
+        max_bytes: int | None = None,
+        branch: str | None = None,
+        files: Sequence[str] = (),
+        exclude: Collection[str] = (),
+        known_titles: Collection[str] = (),
+        relevant_only: bool = False,
+        confirmed_only: bool = False,
+        notes: Sequence[str] = (),
+    ) -> None:
+        chosen = parse_settings(settings.load().get("brief", {}))
+        budget = chosen.get("budget", DEFAULT_BUDGET) if budget is None else budget
+        if not 0 < budget <= MAX_BUDGET:
+            raise UsageError(
+                f"A budget of {budget:,} tokens is out of range.",
+                f"Give a number from 1 to {MAX_BUDGET:,}.",
+            )
+        self.task = task.strip()
+        # A client's cap on size is met by lowering the budget.
+        self.budget: int = min(budget, max_bytes // BYTES_PER_TOKEN) if max_bytes else budget
+        self.margin: float = chosen.get("margin", 1.0)
+        self.branch = branch
+        self.files = files
+        # Ids that the session has been sent, and fingerprints of lines that its client loads.
+        self.exclude = exclude
+        self.known_titles = known_titles
+        # Only what bears on the task, constraints included; with no match the text is empty.
+        self.relevant_only = relevant_only
+        self.confirmed_only = confirmed_only
+        # Lines of mneia's own for the agent, such as a capture failure.
+        self.notes = notes
+
+    def to_json(self) -> dict[str, Any]:
+        """All but the task, whose words are stored apart."""
+        return {
+            "budget": self.budget,
+            "margin": self.margin,
+            "branch": self.branch,
+            "relevant_only": self.relevant_only,
+            "confirmed_only": self.confirmed_only,
+        }
+
+
+def parse_settings(chosen: object) -> dict[str, Any]:
+    if (
+        isinstance(chosen, dict)
+        and type(budget := chosen.get("budget", 1)) is int
+        and 0 < budget <= MAX_BUDGET
+        and type(margin := chosen.get("margin", 1)) in (int, float)
+        and 1 <= margin <= 10
+    ):
+        return chosen
+    raise BadInputError(
+        f"brief.budget is a whole number up to {MAX_BUDGET:,}, and brief.margin is from 1 to 10.",
+        f"Correct it in {settings.path()}.",
+    )

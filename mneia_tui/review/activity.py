@@ -1,0 +1,124 @@
+"""What has been going on: sessions, what each was told and what it settled, and failures."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Literal
+
+from mneia_tui.capture import failures
+from mneia_tui.capture.outcome import CHECKPOINT_RECORDED
+from mneia_tui.memory import clock, journal
+from mneia_tui.memory.journal import SHORT_ID, Entry
+from mneia_tui.memory.plaintext import plural
+from mneia_tui.memory.store import Store
+from mneia_tui.recall import brief
+from mneia_tui.review import phrases
+from mneia_tui.review.page import BLANK, Paragraph, paragraph
+
+_RECENT_ENTRIES = 1000
+
+
+@dataclass(frozen=True, slots=True)
+class Happening:
+    """A session with its briefs and checkpoints, one of those on its own, or a failure."""
+
+    sort: Literal["session", "brief", "checkpoint", "failure"]
+    at: str
+    headline: str
+    entries: tuple[Entry, ...] = ()
+    failure: failures.Failure | None = None
+
+
+def happenings(store: Store) -> list[Happening]:
+    """Failures, then the rest with the newest first."""
+    entries = [
+        entry
+        for entry_type in (CHECKPOINT_RECORDED, brief.MEMORY_INJECTED)
+        for entry in journal.of_type(store.db, entry_type, _RECENT_ENTRIES)
+    ]
+    groups: dict[str, list[Entry]] = {}
+    for entry in sorted(entries, key=lambda entry: (entry.at, entry.seq), reverse=True):
+        groups.setdefault(entry.subject or entry.id, []).insert(0, entry)
+    failed = [
+        Happening("failure", failure.at, failure.message, failure=failure)
+        for failure in failures.standing(store.binding)
+    ]
+    return failed + [_happening(group) for group in groups.values()]
+
+
+def happening_page(store: Store, happening: Happening) -> list[Paragraph]:
+    if failure := happening.failure:
+        return [
+            paragraph(("CAPTURE FAILED", "bad"), aside=clock.ago(failure.at)),
+            paragraph((failure.message, "strong")),
+            paragraph(failure.fix),
+            BLANK,
+            paragraph((failure.transcript, "muted")),
+            paragraph(("Its turns are still unread, and are captured once this works.", "muted")),
+        ]
+    entries = happening.entries
+    page = [paragraph((happening.headline, "strong"), aside=clock.ago(happening.at))]
+    if subject := entries[0].subject:
+        page.append(paragraph((subject.replace(":", " ", 1), "muted")))
+    for label, key in (
+        ("Cited by the agent", "cited"),
+        ("Settled", "items"),
+        ("Repeated", "merged"),
+    ):
+        page += _listed(store, label, _gathered(entries, key))
+    for entry in entries:
+        page += [BLANK, *(_told(entry) if entry.type == brief.MEMORY_INJECTED else _read(entry))]
+    return page
+
+
+def _happening(entries: list[Entry]) -> Happening:
+    last = entries[-1]
+    client = next(filter(None, (entry.data.get("client") for entry in entries)), None)
+    told = {i for e in entries if e.type == brief.MEMORY_INJECTED for i in e.data.get("items", ())}
+    counts = {
+        "told": told,
+        "cited": _gathered(entries, "cited"),
+        "new": _gathered(entries, "items"),
+    }
+    figures = ", ".join(f"{len(ids):,} {name}" for name, ids in counts.items() if ids)
+    headline = f"{phrases.client_name(client) or last.actor.name} · {figures or 'nothing new'}"
+    if last.subject:
+        return Happening("session", last.at, headline, tuple(entries))
+    is_brief = last.type == brief.MEMORY_INJECTED
+    return Happening("brief" if is_brief else "checkpoint", last.at, headline, tuple(entries))
+
+
+def _gathered(entries: list[Entry] | tuple[Entry, ...], key: str) -> list[str]:
+    checkpoints = (entry for entry in entries if entry.type == CHECKPOINT_RECORDED)
+    return list(dict.fromkeys(i for entry in checkpoints for i in entry.data.get(key, ())))
+
+
+def _listed(store: Store, label: str, ids: list[str]) -> list[Paragraph]:
+    lines = [
+        paragraph(
+            (f"[{item.short_id}] ", "muted"),
+            item.title,
+            (f" · {phrases.flag(item) or 'confirmed'}", "muted"),
+        )
+        for item in store.items(ids[:50])
+    ]
+    return [BLANK, paragraph((label, "accent")), *lines] if lines else []
+
+
+def _told(pack: Entry) -> list[Paragraph]:
+    cost = f"{pack.data.get('tokens', 0):,} of {pack.data.get('budget', 0):,} tokens"
+    facts = f" · {clock.ago(pack.at)} · {cost} · pack {pack.id[:SHORT_ID]}"
+    task = (pack.text or {}).get("task")
+    return [
+        paragraph(("Was told", "accent"), (facts, "muted")),
+        *([paragraph(("For the task: ", "muted"), task)] if task else []),
+        paragraph(brief.text_of(pack) or "Nothing bore on it.", gutter="│ "),
+    ]
+
+
+def _read(entry: Entry) -> list[Paragraph]:
+    data, summary = entry.data, (entry.text or {}).get("summary")
+    facts = [clock.ago(entry.at), data["trigger"].replace("_", " "), data["extractor"]]
+    facts += [plural(data["turns"], "turn")] if data["turns"] else []
+    head = paragraph(("Checkpoint", "accent"), ("".join(f" · {fact}" for fact in facts), "muted"))
+    return [head, paragraph(summary)] if summary else [head]

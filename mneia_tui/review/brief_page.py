@@ -1,0 +1,47 @@
+"""A brief as a person inspects it: the text, what it costs, why each item is in, what is not."""
+
+from __future__ import annotations
+
+from mneia_tui.memory.journal import SHORT_ID
+from mneia_tui.memory.plaintext import one_line, plural
+from mneia_tui.recall.brief import Brief
+from mneia_tui.review.page import BLANK, Paragraph, paragraph
+
+_BAR = 24
+_FALLEN_SHOWN = 30
+
+
+def budget_bar(brief: Brief) -> Paragraph:
+    filled = round(_BAR * brief.tokens / brief.request.budget)
+    figures = f" {brief.tokens:,} of {brief.request.budget:,} tokens"
+    figures += f" · {plural(len(brief.lines), 'item')}"
+    return paragraph(
+        ("█" * filled, "warn" if brief.left_out else "good"),
+        ("░" * (_BAR - filled), "muted"),
+        figures,
+        (f" · {len(brief.left_out):,} fell out" if brief.left_out else "", "warn"),
+    )
+
+
+def brief_page(brief: Brief) -> list[Paragraph]:
+    """The exact text, with a note under each item. The notes are not part of it."""
+    notes = {
+        line.title.rstrip("\n"): f"{line.ranked.why} · {line.tokens} tokens"
+        + (" · cut to its title" if line.is_cut else "")
+        for line in brief.lines
+    }
+    page = []
+    for text in brief.text.split("\n"):
+        is_item = text in notes or text.startswith("  >")
+        page.append(
+            paragraph((text, "plain" if is_item else "accent" if text[:1] == "#" else "muted"))
+        )
+        if text in notes:
+            page.append(paragraph((f"↳ {notes[text]}", "good"), gutter="  "))
+    if brief.left_out:
+        page += [BLANK, paragraph(("Fell out, for want of room", "warn"))]
+        page += [
+            paragraph((f"[{entry.row['id'][:SHORT_ID]}] ", "muted"), one_line(entry.row["title"]))
+            for entry in brief.left_out[:_FALLEN_SHOWN]
+        ]
+    return page

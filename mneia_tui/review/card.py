@@ -1,0 +1,71 @@
+"""An item as it is put to a person: what is being asked, and why."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Literal
+
+from mneia_tui.memory.item import Item
+from mneia_tui.memory.store import Store
+
+Question = Literal["candidate", "conflict", "stale", "decided"]
+
+_BECAUSE = {
+    "constraint": "every later session will be told that this is a rule",
+    "dead_end": "later sessions will be told not to try this again",
+    "decision": "later work will be built on this decision",
+    "open_question": "later sessions will be told that this is still open",
+    "fact": "later work will rely on this being true",
+    "artifact_ref": "later sessions will be pointed here",
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Card:
+    item: Item
+    # The live items that it contradicts.
+    rivals: tuple[Item, ...] = ()
+
+    @classmethod
+    def load(cls, store: Store, item_id: str) -> Card | None:
+        item = store.lookup(item_id)
+        return cls(item, tuple(store.items(item.conflicts_with))) if item else None
+
+    @property
+    def question(self) -> Question:
+        item = self.item
+        if self.rivals or item.sides:
+            return "conflict"
+        if item.doubt:
+            return "stale"
+        vouched = item.confirmed and item.confirmed.by_person
+        return "candidate" if item.is_live and not vouched else "decided"
+
+    @property
+    def why(self) -> str:
+        item = self.item
+        if item.sides:
+            return "Asked because two people changed it without seeing each other's change."
+        if self.rivals:
+            rival = "a confirmed item" if self.rivals[0].confirmed else "an earlier candidate"
+            verb = "would replace" if item.supersedes else "contradicts"
+            reason = f": {item.conflict_reason}" if item.conflict_reason else ""
+            return f"Asked because it {verb} {rival}{reason.rstrip('.')}."
+        if item.doubt:
+            return f"Asked because {item.doubt.summary.rstrip('.')}."
+        if item.status == "pending":
+            return f"Asked because {_BECAUSE[item.kind]}."
+        if self.question == "decided":
+            return ""
+        if item.confirmed:
+            return "A script confirmed this, and briefs say so until a person does."
+        return "Kept without asking. It stays marked as unconfirmed until a person confirms it."
+
+    def asks_the_same_as(self, other: Card) -> bool:
+        """Whether a verdict given on one holds for the other. New evidence changes nothing."""
+
+        def gist(card: Card) -> object:
+            items = (card.item, *card.rivals)
+            return [(i.id, i.wording, i.is_live, i.sides) for i in items]
+
+        return gist(self) == gist(other)

@@ -1,0 +1,95 @@
+"""The short phrases that every surface uses for the same facts."""
+
+from __future__ import annotations
+
+from mneia_tui.memory import clock
+from mneia_tui.memory.item import Evidence, Item
+from mneia_tui.memory.plaintext import one_line, shorten
+from mneia_tui.memory.verdicts import Ruling
+
+_CLIENTS = {
+    "claude-code": "Claude Code",
+    "claude-desktop": "Claude Desktop",
+    "codex": "Codex",
+    "cursor": "Cursor",
+    "gemini": "Gemini CLI",
+    "markdown": "a chat export",
+}
+
+
+def client_name(client: str | None) -> str:
+    return _CLIENTS.get(client or "", client or "")
+
+
+def attribution(item: Item, evidence: Evidence) -> str:
+    """Who said it, where and when: "You, in Claude Code · 12 minutes ago · main@4f2a9c1"."""
+    client = client_name(evidence.client or item.provenance.client)
+    person = "A teammate" if item.from_team and not evidence.source else "You"
+    if evidence.speaker:
+        who = person if evidence.speaker == "user" else "The assistant"
+        who += f", in {client}" if client else ""
+    elif item.provenance.extractor == "agent" and not evidence.verified:
+        who = f"Recorded by an agent in {client}" if client else "Recorded by an agent or script"
+    elif evidence.turn:
+        who = f"Pasted text or tool output, in {client or 'a session'}"
+    else:
+        who = f"From {place(evidence)}" if evidence.source else "Source unknown"
+    unchecked = not evidence.verified and not evidence.speaker and evidence.quote != item.title
+    parts = [who, clock.ago(evidence.at) if evidence.at else ""]
+    if evidence.session in (None, item.provenance.session):
+        parts.append(checkout(item))
+    return " · ".join(filter(None, [*parts, "quote not verified" if unchecked else ""]))
+
+
+def place(evidence: Evidence) -> str:
+    return f"{evidence.source}:{evidence.line}" if evidence.line else evidence.source or ""
+
+
+def checkout(item: Item) -> str:
+    branch, commit = item.provenance.branch or "", (item.provenance.commit or "")[:7]
+    return f"{branch}@{commit}" if branch and commit else branch or commit
+
+
+def standing(item: Item) -> str:
+    """Its status, and who stands behind it."""
+    if not item.is_live:
+        return item.status
+    if item.confirmed is None:
+        return "pending" if item.status == "pending" else "unconfirmed"
+    who = item.confirmed.by if item.confirmed.by_person else f"a script ({item.confirmed.by})"
+    confirmed = f"confirmed by {who}, {clock.ago(item.confirmed.at)}"
+    return f"disputed, {confirmed}" if item.status == "disputed" else confirmed
+
+
+def flag(item: Item) -> str:
+    """One word on what is special about an item, for the edge of a list."""
+    if not item.is_live:
+        return item.status
+    if item.status == "disputed":
+        return "disputed"
+    if item.conflicts_with:
+        return "conflict"
+    if item.doubt:
+        return "stale" if item.doubt.cause != "challenged" else "questioned"
+    if item.confirmed:
+        return "" if item.confirmed.by_person else "script"
+    return "pending" if item.status == "pending" else "unconfirmed"
+
+
+def outcome(ruling: Ruling, width: int = 70) -> str:
+    """What a verdict did, in a line."""
+    item = ruling.item
+    title = shorten(one_line(item.title), width)
+    if ruling.outcome == "forgotten":
+        return "Forgotten: its words are erased."
+    if ruling.outcome == "referred":
+        return f"Waits for a person in `mneia review`: {title}"
+    if ruling.outcome == "undone":
+        return f"Undone, {flag(item) or 'confirmed'} {'again' if item.is_live else 'now'}: {title}"
+    if ruling.outcome == "unchanged":
+        return f"Unchanged, already {flag(item) or 'confirmed'}: {title}"
+    if ruling.outcome == "edited" and item.confirmed:
+        return f"Edited and confirmed: {title}"
+    if any(other.status == "superseded" for other in ruling.others):
+        return f"Confirmed in place of the old one: {title}"
+    return f"{ruling.outcome.capitalize()}: {title}"

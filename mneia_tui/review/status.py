@@ -1,0 +1,54 @@
+"""The state of a project's memory, at a glance."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from mneia_tui.capture import failures
+from mneia_tui.capture.outcome import CHECKPOINT_RECORDED
+from mneia_tui.memory import clock, database, journal, tallies
+from mneia_tui.memory.item import STATUSES
+from mneia_tui.memory.plaintext import plural
+from mneia_tui.memory.store import Store
+from mneia_tui.recall.brief import MEMORY_INJECTED
+from mneia_tui.review.page import Paragraph, paragraph
+
+
+def status(store: Store) -> dict[str, Any]:
+    counts, shelves = tallies.by(store.db, "status"), tallies.by(store.db, "shelf")
+
+    def last(entry_type: str) -> str | None:
+        return next((entry.at for entry in journal.of_type(store.db, entry_type, 1)), None)
+
+    return store.binding.to_json() | {
+        "root": store.binding.root,
+        "store": database.store_path(store.binding),
+        "pending": tallies.waiting(store.db),
+        "confirmed": shelves.get("rule", 0) + shelves.get("confirmed", 0),
+        "counts": {name: counts.get(name, 0) for name in STATUSES},
+        "last_checkpoint": last(CHECKPOINT_RECORDED),
+        "last_brief": last(MEMORY_INJECTED),
+        "failures": [failure.to_json() for failure in failures.standing(store.binding)],
+    }
+
+
+def status_page(state: dict[str, Any]) -> list[Paragraph]:
+    counts = state["counts"]
+    live = counts["pending"] + counts["active"] + counts["disputed"]
+    waiting = f"{plural(state['pending'], 'item')}: run `mneia`" if state["pending"] else "nothing"
+    facts = {
+        "Memory": f"{state['confirmed']:,} confirmed, {live - state['confirmed']:,} unconfirmed",
+        "To review": waiting,
+        "Last capture": _ago(state["last_checkpoint"]),
+        "Last brief": _ago(state["last_brief"]),
+    }
+    page = [paragraph((f"{state['workspace']}/{state['project']}", "strong"))]
+    page += [paragraph((f"{name:<14}", "muted"), value) for name, value in facts.items()]
+    return page + [
+        paragraph((f"Capture failed {_ago(f['at'])}: {f['message']} {f['fix']}", "warn"))
+        for f in state["failures"][:3]
+    ]
+
+
+def _ago(stamp: str | None) -> str:
+    return clock.ago(stamp) if stamp else "never"
