@@ -12,7 +12,7 @@ from mneia_tui.capture.extractors.offline.stance import labelled
 from mneia_tui.capture.extractors.offline.titles import FILLER
 from mneia_tui.memory.item import Kind
 
-_NAMES = r"""(?i)^(?:(?:now )?(?:i )?(?:can )?(?:found|see|identified|have
+_NAMES = r"""(?i)^(?:(?:now )?(?:i |i've |the \w+ )?(?:can )?(?:found|see|identified|have
     |understand) |here's |that's )?(?:the |an? )?(?:(?:real|actual|main|underlying|core|likely
     |concrete|fundamental|key) )*"""
 _ROOT_CAUSE = Cue(rf"""{_NAMES}(?:root cause|(?<=key )(?:insight|finding)|culprit|gotcha|catch
@@ -20,7 +20,8 @@ _ROOT_CAUSE = Cue(rf"""{_NAMES}(?:root cause|(?<=key )(?:insight|finding)|culpri
 _PROBLEM = Cue(rf"""{_NAMES}(?:problem|issue|bug|cause|reason|what(?:'s| was) happening
     |what happened|why it fail(?:s|ed))(?: here| i(?:'ve)? found)?""")
 _INTRODUCES = Cue(r"""^(?:(?: is| was)(?: (?:now )?clear| confirmed)?| now| clearly)?(?:[.!:]*$
-    |[:,] | [—–-] )|^ (?:is|was)(?: (?:most )?likely| probably| actually)?(?: that)? """)
+    |[:,] | [—–-] )|^ (?:is|was)(?: (?:most )?likely| probably| actually)?(?: that)?
+    [ ](?!fixed|resolved|solved|gone|clear|now|in\b)""")
 _EXPLAINS = Cue(rf"""\bcaus(?:ed|es|ing)\b|\bturn(?:s|ed) out\b|\b(?:that's|this is|which is) why\b
     |\b(?:fail|break|broke|hang|crash|happen|occur|was|were)\w*\b.{{0,60}} (?:because|due to)\b
     |(?:n't|\bnot|\bnever|\bonly)\b.{{3,160}}, (?:so|which means|meaning) |{languages.CAUSE}""")
@@ -33,7 +34,7 @@ _GAVE_UP = Cue(r"""^(?:i|we) (?:first |also |initially )?tried .*\b(?:but|and it
     |^i(?:'ve)? reverted .*\b(?:because|since)\b|\b(?:is|was) a dead end\b""")
 _DECLINED = Cue(rf"""^i(?:'m| am) not (?:\w+ing|going to)(?<!seeing)(?<!finding)(?<!getting)\b
     |^i (?:decided against|ruled out)|^i (?:skipped|avoided|kept|left|didn't|did not) .*\b(?:because
-    |since)\b|\b(?:deliberately|intentionally|on purpose|by design)\b|{languages.ON_PURPOSE}""")
+    |since)\b|\b(?:deliberately|intentionally|on purpose)\b|{languages.ON_PURPOSE}""")
 _CHOSE = Cue(r"""^(?:i|we)(?:'ve)? (?:chose|went with|decided|opted|settled on)\b
     |^(?:i'm|i'll|we'll|we're) (?:going|go|sticking|stick) with\b
     |^we(?:'ll| will) use .{1,80} (?:instead of|rather than) """)
@@ -41,6 +42,10 @@ _REMEDY = Cue(r"""^(?:the )?(?:\w+ )?(?:fix|solution|approach|workaround|trick)(
     (?:: | (?:is|was)(?: to|:) | [—–-] )""")
 _WARNS = Cue(r"""(?:^|[,;:—] (?:so |and |just )?)(?:(?:you|we) (?:should |must )?)?
     (?:never|always) \w|\bmust\b(?! (?:have been|be (?:a|an|some)\w*)\b)""")
+_SWEEPING_RULE = Cue(r"""(?:every|all|each|no) .{3,80}\b(?:must|never|always|use)\b|never \w
+    |.{3,80}\bmust (?:never|not)\b""")
+_PROHIBITS = Cue(r"""\W{0,4}(?:do not|don't|never) \w.{3,120}(?: [—–] |\b(?:because|otherwise
+    |or it)\b)""")
 _DESCRIBES_CODE = Cue(r"^(?:i|let me)\b|\b(?:never|always) \w+(?:[^su]s|ed)\b")
 _FAULT = Cue(r"""\b(?:because|since|but|never|without|instead of|missing|only|before
     |even (?:though|when|if)|not|no)\b|n't\b|, so """)
@@ -80,6 +85,8 @@ def claim(sentence: Sentence, following: Sentence | None, *, troubled: bool) -> 
         sign, kind = "remedy", "decision"
     elif _EXPLAINS.search(sentence.low) and not OUTCOME.search(core):
         sign, kind = "explains", "fact"
+    elif _is_firm_rule(sentence, core):
+        sign, kind = "firm_rule", "constraint"
     elif _WARNS.search(core) and not _DESCRIBES_CODE.search(core):
         sign, kind = "warns", "constraint"
     elif _LIMIT.search(core):
@@ -95,13 +102,20 @@ def claim(sentence: Sentence, following: Sentence | None, *, troubled: bool) -> 
     return Claim(sign, kind, sentence, sentence.text)
 
 
+def _is_firm_rule(sentence: Sentence, core: str) -> bool:
+    """A sweeping rule in an adopted plan, or a prohibition with what would go wrong."""
+    if sentence.turn.form == "plan" and _SWEEPING_RULE.match(core):
+        return True
+    return bool(_PROHIBITS.match(core))
+
+
 def _named_cause(sentence: Sentence, following: Sentence | None) -> Claim | None:
     words = FILLER.remove(sentence.text.replace("**", "").replace("’", "'"))
     for sign, cue in (("root_cause", _ROOT_CAUSE), ("problem", _PROBLEM)):
         named = cue.match(words)
         if named and (joint := _INTRODUCES.match(words[named.end() :])):
             if rest := words[named.end() + joint.end() :]:
-                return Claim(sign, "fact", sentence, rest if rest.count(" ") > 3 else words)
+                return Claim(sign, "fact", sentence, rest) if rest.count(" ") > 3 else None
             # The first of a row of numbered steps is not the cause.
             if following and not following.heading and not following.listed:
                 return Claim(sign, "fact", following, following.text)

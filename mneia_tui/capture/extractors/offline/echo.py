@@ -26,7 +26,8 @@ OUTCOME = Cue(rf"""(?<=\S )now (?!let|i\b|we\b|that\b|the\b|and\b|so\b|to\b|unus
     |complete|work(?:s|ing)\b|pass(?:es|ing)?\W*$|fixed|ready|clean|done|see\b|be gone
     |in place)[a-z]|^now (?:it|the|both|all|every|when|if)\b|\bno longer\b|{languages.OUTCOME}""")
 _INTENT = Cue(r"(?:(?:i|we)(?:'ll| will|'m| am|'ve| have)?|let me) (?:also |now |just )?([a-z]+) ")
-_NORM = Cue(r"\b(?:should(?:n't)?|must|needs? to be|(?:don't|do not) need to)\b|^the fix\b")
+_NORM = Cue(r"""\b(?:should(?:n't)?|must|needs? to be|(?:don't|do not) need to)\b|^the fix\b
+    |\bis an? [^,.]{3,40}, not an? """)
 
 
 def settles(sentence: Sentence) -> bool:
@@ -74,7 +75,7 @@ def title_options(restated: list[Sentence]) -> list[tuple[Sentence, float]]:
     ]
 
 
-def support(finding: Finding, exchange: Exchange, restated: list[Sentence]) -> None:
+def quote(finding: Finding, exchange: Exchange, restated: list[Sentence]) -> None:
     """Quote the closest restatements, from different turns where there are several."""
     quoted = {evidence.turn for evidence in finding.evidence}
     for sentence in restated:
@@ -83,6 +84,11 @@ def support(finding: Finding, exchange: Exchange, restated: list[Sentence]) -> N
             finding.cite(sentence.turn, exchange.excerpt(sentence))
     for sentence in restated[:2]:
         finding.cite(sentence.turn, exchange.excerpt(sentence))
+
+
+def support(finding: Finding, exchange: Exchange, restated: list[Sentence]) -> None:
+    """That the assistant says back what the person wanted is a sign that it was taken up."""
+    quote(finding, exchange, restated)
     finding.note(
         restated=restated,
         restated_with_contrast=any(CONTRAST.search(echo.low) for echo in restated[:3]),

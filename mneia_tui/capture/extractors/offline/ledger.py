@@ -12,8 +12,8 @@ from mneia_tui.capture.extractors.offline.words import Topic, negated, share, to
 from mneia_tui.memory.item import Candidate, Evidence
 
 # The least chance at which a finding is kept unconfirmed, and at which it is put to the person.
-KEEP = 0.55
-ASK = 0.6
+KEEP = 0.6
+ASK = 0.63
 # Each card past the first few has to be surer than the last.
 _EASY_CARDS = 4
 _HARDER_BY = 0.04

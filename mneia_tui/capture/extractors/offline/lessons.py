@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from mneia_tui.capture.extractors.offline.claims import Claim, claim
 from mneia_tui.capture.extractors.offline.cue import Cue
-from mneia_tui.capture.extractors.offline.echo import CONTRAST, NARRATION, echoes, support
+from mneia_tui.capture.extractors.offline.echo import CONTRAST, NARRATION, echoes, quote
 from mneia_tui.capture.extractors.offline.exchange import Exchange, is_edit, lowered
 from mneia_tui.capture.extractors.offline.finding import Finding
 from mneia_tui.capture.extractors.offline.plans import adopted_plan
@@ -30,10 +30,13 @@ _RETELLS = Cue(r"""\b(?:mneia|the brief\b|project(?:'s)? (?:memory|rules|notes|i
 _DESCRIBES = Cue(r"^(?:we|our|this (?:repo|project|service)|i (?:have|use)|there (?:is|are))\b")
 _HEDGES = Cue(r"\b(?:might|may|maybe|perhaps|possibly|could|would|seems?|if you)\b")
 # A mistake of the moment, which teaches the next session nothing.
-_SLIP = Cue(r"""\b(?:typo|imports?|unused|lint\w*|indent\w*|syntax|assert\w*|my (?:edit|change|test)
-    |the tests?|mocks?|compil\w+|type errors?|sandbox|pre-existing|unrelated)\b""")
+_SLIP = Cue(r"""\b(?:typo|unused|(?:missing|wrong|the) (?:\S+ )?import\b|lint\w*|indent\w*|syntax
+    |assert\w*|my (?:edit|change|test)|the tests?|mocks?|type errors?|sandbox|pre-existing
+    |unrelated)\b""")
 _OUTSPOKEN = ("gave_up", "own_choice", "left_open")
 _REPORTS = ("outcome", "remedy")
+# These come several to a reply.
+_IN_LISTS = ("own_choice", "firm_rule", "left_open")
 _MAX_TURNS = 40
 
 
@@ -66,6 +69,8 @@ def _grounded(exchange: Exchange, made: Claim) -> bool:
         return False
     if made.sign in _REPORTS:
         return exchange.acted
+    if made.sign == "firm_rule":
+        return bool(exchange.tools) or _is_new_advice(exchange, made)
     if made.sign == "warns":
         sentence = made.sentence
         in_passing = sentence.listed and sentence.turn.form != "plan"
@@ -93,8 +98,7 @@ def _finding(exchange: Exchange, made: Claim) -> Finding | None:
     finding.cite(sentence.turn, exchange.excerpt(sentence))
     elsewhere = [other for other in exchange.answers if other.turn is not sentence.turn]
     again = [s for s in echoes(elsewhere, sentence.words) if share(sentence.words, s.words) >= 0.35]
-    support(finding, exchange, again)
-    finding.signs -= {"restated", "restated_with_contrast"}
+    quote(finding, exchange, again)
     finding.signs.add(made.sign)
     finding.note(
         assistant=True,
@@ -109,14 +113,12 @@ def _finding(exchange: Exchange, made: Claim) -> Finding | None:
         reason=REASON.search(sentence.low),
         hedged=_HEDGES.search(sentence.low),
         slip=_SLIP.search(sentence.low),
-        listed=sentence.listed and made.sign != "own_choice",
+        listed=sentence.listed and made.sign not in _IN_LISTS,
     )
-    advises = made.sign == "warns" and _is_new_advice(exchange, made)
-    outspoken = made.sign in _OUTSPOKEN and not (
-        sentence.listed or finding.signs & {"slip", "in_plan"}
-    )
-    finding.plain = advises or outspoken
-    if finding.plain:
+    advises = made.kind == "constraint" and _is_new_advice(exchange, made)
+    in_passing = sentence.listed or finding.signs & {"slip", "in_plan"}
+    finding.plain = advises or (made.sign in _OUTSPOKEN and not in_passing)
+    if finding.plain or made.sign in _IN_LISTS:
         finding.origin = f"lesson {sentence.turn.key} {sentence.start}"
     return finding
 

@@ -9,7 +9,7 @@ from mneia_tui.capture.extractors.offline.echo import echoes, support, title_opt
 from mneia_tui.capture.extractors.offline.exchange import Exchange
 from mneia_tui.capture.extractors.offline.finding import Finding
 from mneia_tui.capture.extractors.offline.prose import Sentence
-from mneia_tui.capture.extractors.offline.stance import FAILED, OPEN, TRIED, plain_kind
+from mneia_tui.capture.extractors.offline.stance import FAILED, OPEN, RECORDS, TRIED, plain_kind
 from mneia_tui.capture.extractors.offline.titles import (
     FILLER,
     LONG,
@@ -99,10 +99,15 @@ def _own_words(said: list[Sentence], place: int, kind: Kind) -> tuple[Title | No
         refers_back = before and len(topic(OPEN.remove(sentence.low)) - topic("later")) < 2
         question = _question(before if before and refers_back else sentence)
         return (question if topic(question.text) else None), bool(refers_back)
-    own = title(sentence.with_list, keep_reason=kind == "dead_end")
+    words = FILLER.remove(sentence.with_list)
+    own = title(
+        RECORDS.remove(words) if RECORDS.match(words) else words, keep_reason=kind == "dead_end"
+    )
     if rest := _second_half(said, place):
         return _joined(own, title(rest.text, keep_reason=True)) or own, True
-    if not own.dangles and len(own.text) <= MAX_TITLE:
+    # A word that says nothing in prose, such as `any`, can still be the name of something.
+    names_code = "`" in words and not own.points_back
+    if (names_code or not own.dangles) and len(own.text) <= MAX_TITLE:
         return own, False
     if before and not before.asks and not plain_kind(before):
         return _joined(title(before.text, keep_reason=True), own), True

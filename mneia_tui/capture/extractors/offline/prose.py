@@ -25,6 +25,7 @@ _SPAN = re.compile(r"`[^`\n]{1,300}`")
 _QUOTED = re.compile(r'"[^"\n]{1,200}"|“[^”\n]{1,200}”')
 _MARKER = re.compile(r" *(?:(#{1,6}) +|[-*•+] +(?:\[.\] )?)?(?:\**Q?(\d{1,2})[.):]\** +)?")
 _BOLD_LINE = re.compile(r"\*\*[^*.!?]{1,60}\*\*:?")
+_RUNS_ON = re.compile(r" {0,4}[a-z`(]")
 _END = re.compile(r"""[.!?]{1,3}[*"”)]{0,3}(?= )|[。！？]|(?<=[a-z])\.\.(?=[a-z])""")
 _ABBREVIATIONS = ("e.g.", "i.e.", "vs.", "etc.", "cf.", "approx.", "incl.", "...")
 _MACHINE = re.compile(
@@ -99,6 +100,7 @@ def sentences(turn: Turn) -> list[Sentence]:
     lines = list(_prose_lines(turn.text[:MAX_TURN]))
     if turn.role == "user":
         lines = _without_output(lines)
+    lines = _unwrapped(lines)
     found: list[Sentence] = []
     number, section, lead_in = None, "", ""
     for offset, line in lines:
@@ -154,6 +156,22 @@ def _without_output(lines: list[tuple[int, str]]) -> list[tuple[int, str]]:
         if indented or _SHOWS_OUTPUT.search(before[-60:]) or (adjoins and n - 1 in dropped):
             dropped.add(n)
     return [line for n, line in enumerate(lines) if n not in dropped]
+
+
+def _unwrapped(lines: list[tuple[int, str]]) -> list[tuple[int, str]]:
+    """Join lines that were broken in the middle of a sentence to fit a margin."""
+    joined: list[tuple[int, str]] = []
+    width = 0
+    for offset, line in lines:
+        start, before = joined[-1] if joined else (0, "")
+        gap = offset - start - len(before)
+        wrapped = gap <= 2 and 55 <= width <= 125 and before[-1] not in ".:!?" and before[0] != "#"
+        if wrapped and _RUNS_ON.match(line) and len(before) < _MAX_LINE:
+            joined[-1] = start, f"{before}{' ' * gap}{line}"
+        else:
+            joined.append((offset, line))
+        width = len(line)
+    return joined
 
 
 def _spans(line: str, start: int) -> Iterator[tuple[int, int]]:

@@ -12,9 +12,9 @@ from mneia_tui.capture.extractors.offline.prose import Sentence
 from mneia_tui.capture.extractors.offline.titles import FILLER
 from mneia_tui.capture.extractors.offline.wording import best_wording
 
-_NO_BETTER = Cue(r"""^(?:(?:that|this|it|the (?:fix|change)) )?(?:still )?(?:didn'?t|did not
-    |doesn'?t|does not)[ ](?:work|help|fix|change anything|solve)|\b(?:made (?:it|things)|is|it's
-    |got) (?:even )?worse\b|^(?:(?:it|it's|i'm|i am|i|the \w+(?: \w+)?) )?
+_NO_BETTER = Cue(r"""^(?:(?:(?:that|this|the)(?: fix| change| approach)?|it) )?(?:still )?(?:didn'?t
+    |did not|doesn'?t|does not)[ ](?:work|help|fix|change anything|solve)|\b(?:made (?:it|things)|is
+    |it's|got) (?:even )?worse\b|^(?:(?:it|it's|i'm|i am|i|the \w+(?: \w+)?) )?
     (?:is |are )?still (?:broken|fail|crash|hang|happen|not work|the same|getting the same
     |get the same|see the same)|^(?:exact )?same (?:error|problem|issue|result)
     |^no (?:change|difference|luck)\b|^nothing changed""")

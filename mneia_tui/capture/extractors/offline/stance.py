@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from functools import lru_cache
+
 from mneia_tui.capture.extractors.offline import languages
 from mneia_tui.capture.extractors.offline.cue import Cue
 from mneia_tui.capture.extractors.offline.prose import Sentence
@@ -10,14 +12,14 @@ from mneia_tui.capture.extractors.offline.verbs import VERBS
 from mneia_tui.memory.item import Kind
 
 _CLAUSE = r"(?:^|[,;:] (?:so |and |but |please |then )?| [—–-] (?:so )?| (?:so|but|and) )"
-_ERRAND = r"""(?:commit|push|pull|merge|rebase|stash|run|re-?run|open (?:an?|the)|check|look
-    |take a look|read|show me|explain|tell|give me|list|find|search|investigate|debug|review
-    |analy[sz]e|verify|test|see|fix|continue|proceed|resume|go ahead|go on|start (?:with|by|on|the
-    |working|implementing)|do|try (?:again|it|that|this)|retry|help|think|discuss|talk|plan|research
-    |summari[sz]e|finish|release|deploy|ship|publish|bump|build|rebuild|install|clean|address
-    |work on|focus|move on|get|wait|stop there|know|understand|figure|make sure (?:it|that it
-    |everything)|double|compare|explore|(?:create|make|update) (?:a |an |the )?(?:new )?
-    (?:pr|pull request|branch|commit|issue|plan))\b"""
+_ERRAND = r"""(?:commit|push|pull|merge|rebase|stash|run|re-?run|open (?:an?|the)|check|look|read
+    |take a look|show me|explain|tell|give me|list|find|search|investigate|debug|review|analy[sz]e
+    |verify|test|see|fix|continue|proceed|resume|go ahead|go on|do|try (?:again|it|that|this)|retry
+    |start (?:with|by|on|the|working|implementing)|help|think|discuss|talk|plan|research|finish
+    |summari[sz]e|release|deploy|ship|publish|bump|build|rebuild|install|clean|address|work on|focus
+    |move on|get|wait|stop there|know|understand|figure|double|compare|explore|make sure (?:that )?
+    (?:it|everything|(?:the |all )?(?:lint|test|build|ci)\w*)|(?:create|make|update) (?:an? |the )?
+    (?:\w+ )?(?:pr|pull request|branch|commit|issue|plan))\b"""
 _ASKING = r"""(?:let'?s|(?:can|could|would|should|shall) (?:you|we)|(?:we|you) (?:should|need to
     |can)|i(?: want| need|'d like| would like)
     (?: you)? to) (?:also |just |first |now |please |maybe )*"""
@@ -42,49 +44,57 @@ _LABELS: list[tuple[Kind, Cue]] = [
     ("constraint", Cue(r"""(?:\w+ ){0,3}(?:rules?|constraints?|conventions?|policy)
         (?: (?:for|in) .*)?""")),
 ]  # fmt: skip
-OPEN = Cue(r"""^(?:(?:an?|one|the|another) )?open (?:question|point|issue)(?: is\b| remains\b
-    | ?[—–-])|\b(?:haven'?t|have not|not yet) (?:yet )?(?:decided|settled|agreed
-    |figured out (?:whether|which))\b|\b(?:still (?:need|have) to|have yet to|need to) (?:decide
-    |figure out (?:whether|if|which))\b|(?:\b(?:is|are|remains?)|'s) (?:still )?(?:undecided
-    |unresolved|tbd|an open question|to be decided|not (?:yet )?(?:decided|settled)|up in the air)\b
-    |\bdecide (?:\w+ ){0,4}later\b|^todo: (?:figure out|decide)\b|\bleave (?:\w+ ){1,2}open\b
-    |^(?:not decided|undecided|still open|tbd)\b|\bstill open\b|^(?:(?:we|i)(?:'re|'m| are| am)? )?
-    (?:still (?:not sure|unsure|unclear|don't know)|(?:not sure|don't know) yet) (?:whether|if we
-    |which|how (?:we|to))""")
+OPEN = Cue(r"""
+    ^(?:(?:an?|one|the|another) )?open (?:question|point|issue)(?: is\b| remains\b| ?[—–-])
+    |^(?:not decided|undecided|still open|tbd|question for later|todo: (?:figure out|decide))\b
+    |\b(?:haven'?t|have not|not yet) (?:yet )?(?:decided|settled|agreed)\b
+    |\b(?:still have to|have yet to|need to) (?:decide|figure out (?:whether|if|which))\b
+    |(?:\b(?:is|are|remains?)|'s) (?:still )?(?:undecided|unresolved|tbd|an open question
+    |to be decided|not (?:yet )?(?:decided|settled)|up in the air)\b
+    |\bdecide (?:\w+ ){0,4}later\b|\bleave (?:that|this|it|the question) open\b
+    |^(?:(?:we|i|it)(?:'re|'m|'s| are| am| is)? )?(?:still (?:not sure|unsure|unclear|don't know)
+    |(?:not sure|don't know) yet) (?:whether|if we|which|how (?:we|to))""")
+# Asking for something to be written down for later sessions.
+RECORDS = Cue(r"""(?i)(?:(?:can|could) you )?(?:please )?(?:(?:add|put|note|write|update|extend
+    |save)\b.{0,40}\b(?:(?:claude|agents|gemini)\.md|cursorrules|memory)\b.{0,40}?(?: that|:)
+    |(?:add|make) (?:it )?a rule(?: that|:)) (?=\S+ \S)""")
 TRIED = Cue(r"""^(?:(?:we|i)(?:'ve| have)? )?(?:already |also |once |first )?
-    (?:tried|attempted|experimented with|looked at|evaluated|considered)
+    (?:tried|attempted|experimented with|evaluated|considered)
     (?! (?:it|this|that|again|to (?:run|open|click|log)|running|clicking|opening|your)\b) """)
-FAILED = Cue(r"""\b(?:but|didn'?t|did not|doesn'?t|does not|fail\w*|too \w+|broke\w*|no luck|gave up
-    |revert\w*|abandon\w*|dropped|worse|won't|couldn't|can't|crash\w*|deadlock\w*|and it|kept \w+ing
-    |went back|never|\w+n't|not)\b""")
-_DEAD_END = Cue(r"""\b(?:was|is|to be) a dead[ -]end\b|\bwe (?:\w+ )?(?:abandoned|gave up on
-    |ruled out|rejected|backed out)\b|\bso we (?:dropped|reverted|removed|ditched)\b
-    |^we (?:dropped|reverted|ditched) .* because|^(?!it\b|this|that)\S.{2,80} (?:didn'?t|did not
-    |won't|doesn'?t|does not) (?:work|help)(?: out| here| for \w+(?: \w+)?)?
-    (?:,? (?:because|since)\b|[:;] | [—–-] )|^\w+ing .{2,80} (?:didn'?t|did not) (?:work|help)\b
+FAILED = Cue(r"""\b(?:but|\w+n't|didnt|doesnt|not|never|fail\w*|too \w+|broke\w*|no luck|gave up
+    |revert\w*|abandon\w*|dropped|worse|crash\w*|deadlock\w*|kept \w+ing|went back
+    |and it (?!(?:\w+ )?(?:work|help|pass|fine|good|great|ok|fix)))\b""")
+_DEAD_END = Cue(r"""\b(?:was|is|to be) a (?:dead[ -]end|no-go|non-starter)\b
+    |\bwe (?:\w+ )?(?:abandoned|gave up on|ruled out|rejected|backed out)\b
+    |\bso we (?:dropped|reverted|removed|ditched)\b|^we (?:dropped|reverted|ditched) .* because
+    |^(?!it\b|this|that)\S.{2,80} (?:didn'?t|did not|won't|doesn'?t|does not) (?:work|help)
+    (?: out| here| for \w+(?: \w+)?)?(?:,? (?:because|since)\b|[:;] | [—–-] )
+    |^\w+ing .{2,80} (?:didn'?t|did not) (?:work|help)\b
+    |^(?!this|that).{2,60} (?:approach|attempt|idea) failed\b
     |^(?:don'?t|do not) bother (?:with|trying) .*[,;:—]""")
-_DECIDED = Cue(r"""\b(?:we|i)(?:'ve| have)? (?:decided|settled on|chose|picked|agreed (?:to|on|that)
-    |opted|went with)\b|^(?:we(?:'re| are)|i'm) (?:going (?:with|to use)|not going to|dropping
-    |keeping|staying|switching|sticking|standardi[sz]ing|moving (?:to|from))
-    |^(?:let'?s|we'll|we will) (?:just )?(?:go with|use|switch|stick|adopt|standardi)
+_DECIDED = Cue(r"""\b(?:we|i)(?:'ve| have)? (?:decided|settled on|chosen?|picked|opted|went with
+    |agreed (?:to|on|that))\b|^(?:the )?decision is\b|^(?:decided|settled) (?:to|on)[ ]
+    |^(?:we(?:'re| are)|i'm) (?:going (?:with|to use)|not going to|dropping|keeping|staying
+    |switching|sticking|standardi[sz]ing|moving (?:to|from))
+    |^(?:let'?s|(?:for .{2,40} )?(?:we'll|we will)) (?:just )?(?:go with|use|switch|stick|adopt)
     |^(?:we'll|we will|we won't) (?:not )?(?:keep|drop|store|support|stay|deploy|host)\b
-    |^(?:the )?decision is\b|^(?:go|going) with |^(?:decided|settled) (?:to
-    |on) |^switch (?:back )?to|^we(?:'re| are)? us(?:e|ing) .{1,80}(?:instead of|rather than
-    |, not )""")
-_ABSOLUTE = Cue(rf"""{_CLAUSE}(?:(?:we|you) (?:should |must |will )?)?(?:never|always) (?!\w+
-    (?:[^e]ed|[^su]s)\b|mind|got|had|saw|said|seen|heard|the\b|been)\w|\b(?:must|mustn't)\b
-    (?! (?:have (?:been|\w+ed)|be (?:a|an|some|something|why|the (?:\w+ )?(?:cause|reason|problem
-    |issue)|missing|wrong|broken)\b))|\bshould (?:never|always)\b|\b(?:is|are) (?:not allowed
-    |forbidden|banned|prohibited|mandatory|off[- ]limits|non-negotiable)\b
-    |^(?:under no circumstances|only (?:ever )?use|use only|stop using|avoid|no more)\b
-    |\b(?:make sure|remember|want you) (?:to |you |we )?(?:always|never)\b|^no \S.{{2,60}}\b
-    (?:ever|allowed|anywhere|in (?:this|the) (?:repo|project|codebase))\b|^only .{{2,60}} (?:may
-    |is allowed to|are allowed to) |^(?:our|the) (?:rule|convention|policy) is\b
-    |\bha(?:s|ve) to (?:stay|remain)\b|^(?:i|we) never (?:want|use|allow)\b
-    |^we (?:don'?t|do not) (?:use|allow)\b|^(?:all|every) .{{2,60}} (?:ha(?:s|ve) to
-    |needs? to) |^we (?:can'?t|cannot) (?:use|break|depend|rely)\b""")
-_FORBIDS = Cue(rf"{_CLAUSE.replace('|but|and) )', '|but) )')}(?:don'?t|do not) \w+ \S")
-_USE = Cue(r"^(?:use|prefer|stick (?:to|with)) (?!(?:it|this|that|them|these|those)\b)")
+    |^(?:go with|going with|switch (?:back )?to)[ ]
+    |^we(?:'re| are)? us(?:e|ing) .{1,80}(?:instead of|rather than|, not )""")
+_ABSOLUTE = Cue(rf"""(?:{_CLAUSE}|important that )(?:(?:we|you) (?:should |must |will )?)?
+    (?:never|always) (?!\w+(?:[^e]ed|[^su]s)\b|mind|got|had|saw|said|seen|heard|the\b|been)\w
+    |\b(?:must|mustn't)\b(?! (?:have (?:been|\w+ed)|be (?:a|an|some|something|why|missing|wrong
+    |broken|joking|kidding|the (?:\w+ )?(?:cause|reason|problem|issue))\b))
+    |\bshould (?:never|always)\b|\bha(?:s|ve) to (?:stay|remain)\b|\b(?:is|are) (?:not allowed
+    |forbidden|banned|prohibited|mandatory|off[- ]limits)\b|\b(?:is|are) always (?:stored|kept
+    |written|in|(?=\w+ (?:in|on) the ))|^(?:under no circumstances|only (?:ever )?use|use only
+    |stop using|avoid(?! the )|no more)\b|\b(?:make sure|remember|want you) (?:to |you |we )?
+    (?:always|never)\b|^no \S.{{2,60}}\b(?:ever|allowed|anywhere|in (?:this|the) (?:repo|project
+    |codebase))\b|^only .{{2,60}} (?:may|is allowed to|are allowed to)\b
+    |^(?:our|the) (?:rule|convention|policy) is\b|^(?:all|every) .{{2,60}} (?:ha(?:s|ve)
+    |needs?) to\b|^(?:i|we) never (?:want|use|allow)\b|^we (?:don'?t|do not) (?:use|allow)\b
+    |^we (?:can'?t|cannot) (?:use|break|depend|rely)\b""")
+_FORBIDS = Cue(rf"{_CLAUSE}(?<! and )(?:don'?t|do not) \w+ \S")
+_USE = Cue(r"^(?:use|prefer|stick (?:to|with)) (?!(?:it|this|that|them|these|those|your)\b)")
 
 _REFUSES = Cue(r"""
     \b(?:i|we) (?:\w+ )?(?:don'?t|do not|never) (?:\w+ly )?(?:want|support|allow|use|need)\b
@@ -108,12 +118,13 @@ _INFORMS = Cue(rf"""\b(?:is|are) (?:called|named|deprecated|only|generated|deplo
 _REMARK = Cue(r"^(?:note|remember|keep in mind|fyi|for the record|heads up)\b")
 _QUESTION = Cue(r"""^(?:what|whats|why|how|which|where|who|is|are|does|did|do (?:we|you|i)
     |(?:can|could|should|would|will) (?:i|we|you|it))\b""")
-_CLAUSE_START = Cue(rf"{_CLAUSE}(?:just |also |only )?(?=([a-z]+) )")
+_CLAUSE_START = Cue(rf"(?:{_CLAUSE}| then )(?:just |also |only |do )?(?=([a-z]+) )")
 
 # How a sentence steers the work without stating a rule, the firmest first.
 LEANINGS = ("refuses", "requires", "wishes", "informs", "suggests", "directs", "remarks")
 
 
+@lru_cache(maxsize=64)
 def plain_kind(sentence: Sentence) -> Kind | None:
     """The kind of item that a sentence states in so many words."""
     low = sentence.low
@@ -122,6 +133,8 @@ def plain_kind(sentence: Sentence) -> Kind | None:
         return kind
     if OPEN.search(core) or OPEN.match(low):
         return "open_question"
+    if RECORDS.match(core):
+        return "constraint"
     if kind := languages.plainly_stated(sentence):
         return kind
     if sentence.asks or _QUESTION.match(core):

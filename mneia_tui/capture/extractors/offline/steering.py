@@ -16,7 +16,13 @@ from mneia_tui.capture.extractors.offline.exchange import Exchange
 from mneia_tui.capture.extractors.offline.finding import Finding
 from mneia_tui.capture.extractors.offline.plain import is_document
 from mneia_tui.capture.extractors.offline.prose import Sentence
-from mneia_tui.capture.extractors.offline.stance import LEANINGS, SUGGESTS, leaning, plain_kind
+from mneia_tui.capture.extractors.offline.stance import (
+    ERRAND,
+    LEANINGS,
+    SUGGESTS,
+    leaning,
+    plain_kind,
+)
 from mneia_tui.capture.extractors.offline.titles import FILLER, title, unmarked
 from mneia_tui.capture.extractors.offline.wording import best_wording
 from mneia_tui.capture.extractors.offline.words import Topic, share
@@ -57,7 +63,7 @@ def main_points(exchange: Exchange) -> list[tuple[Sentence, str]]:
             continue
         if plain_kind(sentence):
             taken.add(sentence.line)
-        elif sentence.words and (leans := leaning(sentence)):
+        elif sentence.words and (leans := leaning(sentence) or _challenge(exchange, sentence)):
             firmness = -LEANINGS.index(leans) + min(len(sentence.words), 6) / 2
             firmness += 3 * bool(CONTRAST.search(sentence.low))
             if sentence.line not in best or firmness > best[sentence.line][0]:
@@ -68,6 +74,12 @@ def main_points(exchange: Exchange) -> list[tuple[Sentence, str]]:
         for place, (_, sentence, leans) in enumerate(ranked[:_POINTS_A_PROMPT])
         if leans != "remarks" or not (place or taken)
     ]
+
+
+def _challenge(exchange: Exchange, sentence: Sentence) -> str | None:
+    """A question that makes the assistant concede and change course is a correction."""
+    conceded = sentence.asks and exchange.offer and exchange.agreed and exchange.acted
+    return "remarks" if conceded and not ERRAND.match(FILLER.remove(sentence.low)) else None
 
 
 def _steered(exchange: Exchange, said: Sentence, leans: str, *, alone: bool) -> Finding | None:
@@ -87,7 +99,8 @@ def _steered(exchange: Exchange, said: Sentence, leans: str, *, alone: bool) -> 
         # Words that the assistant never repeats are often slips of the finger.
         heard = Topic().union(*(echo.words for echo in restated))
         options.append((said, 0.1 + 0.3 * share(said.words, heard)))
-    if (wording := best_wording(options)) is None:
+    wording = best_wording(options)
+    if wording is None or ERRAND.match(wording.title.text.lower()):
         return None
     named, source, _ = wording
     kind = _KINDS.get(leans, "decision") if source is said else "decision"
@@ -103,15 +116,17 @@ def _steered(exchange: Exchange, said: Sentence, leans: str, *, alone: bool) -> 
         corrects=exchange.offer
         and (_CORRECTS.search(exchange.said[0].low) or said.turn.form == "refusal"),
         agreed=exchange.agreed,
-        opening_request=exchange.offer is None,
     )
+    # The first prompt is usually the task itself, unless it draws a line.
+    draws_line = finding.signs & {"refuses", "contrast", "reason", "sweeping"}
+    finding.note(opening_request=exchange.offer is None and not draws_line)
     return finding
 
 
 def _noted(exchange: Exchange, said: Sentence, leans: str) -> Finding | None:
     named = title(said.text)
-    asks = any(sentence.asks for sentence in exchange.said)
-    chatter = leans == "remarks" and (asks or exchange.troubled or len(said.words) < 4)
+    personal = any(s.asks or s.low.startswith(("i ", "i'")) for s in exchange.said)
+    chatter = leans == "remarks" and (personal or exchange.troubled or len(said.words) < 4)
     if said.asks or chatter or not named.stands_alone:
         return None
     kind = "constraint" if leans == "requires" else _KINDS.get(leans, "decision")

@@ -23,22 +23,24 @@ _EMPHASIS = Cue(r"\*\*|(?<![\w*/.:])\*(?=\w)([^*\n]{1,80})(?<=\w)\*(?![\w*])")
 _PICTURES = Cue("[\u2600-\u27bf\ufe0f\U0001f300-\U0001faff]")
 _PLACE = Cue(r"""(?i) ?\((?:see )?(?:lines? ~?[\d, –~-]{1,30}|recommended|推奨|推薦|推荐)\)
     | (?:at|on) lines? \d+(?:[-–]\d+)?""")
+_MENTION = Cue(r"(?<!\S)@(?=[\w./-]{1,200}\.[a-z]{1,4}\b)")
 _ASIDE = Cue(r" \([^()]{1,200}\)")
 FILLER = Cue(r"""(?i)^(?:(?:ok(?:ay)?|so|yeah|yea|yep|yes|yup|sure|alright|hm+|ah+|oh|ugh|and|but
     |also|then|plus|btw|please|pls|actually|honestly|basically|ideally|maybe|perhaps|anyway|however
-    |though|just|fyi|by the way|given that(?=,)|one more thing|that means|this means|in that case
-    |from now on|going forward|in (?:the )?future|as a rule|i think(?: that)?|i guess|i believe
-    |i feel like|imo|i said|i told you(?: to)?|i(?:'ve| have)? (?:confirmed|found|noticed|discovered
-    |learned) that|(?:it )?(?:seems|looks) like|(?:it )?turn(?:s|ed) out(?: that)?
+    |though|just|fyi|by the way|given that(?=,)|one (?:more )?thing|that means|this means
+    |in that case|from now on|going forward|in (?:the )?future|as a rule|i think(?: that)?|i guess
+    |i believe|i feel like|imo|i said|i told you(?: to)?|i(?:'ve| have)? (?:confirmed|found|noticed
+    |discovered|learned) that|(?:it )?(?:seems|looks) like|(?:it )?turn(?:s|ed) out(?: that)?
     |(?:note|remember|keep in mind)(?: that| to)?(?=[,:]| that| to| we)(?: that| to)?)(?:[,:.!]+ ?
     | [—–-] | )|(?:no|nope|nah|well|wait|now|good|great|perfect|cool|nice|thanks|right|done|sorry
     |again|agreed|got it|noted|understood|interesting|i see|important|warning
     |(?:new |one |hard |house )?rule|constraint|convention|(?:final |design )?decision|decided
-    |dead end|reminder|heads up|instead|todo|for the record|to be clear|i(?:'ve)? (?:confirmed
-    |found) (?:an?|one|the) [\w ]{3,50}(?=:)|scratch that|change of plans?|on second thoughts?|stop
-    |first|second|finally|you're right|good (?:call|point|idea|catch)|found it|recommendation
-    |in short|confirmed|my (?:suggestion|recommendation|mistake)|(?:the )?(?:fix|solution|approach
-    |result|answer)|after)(?:[,:.!]+ | [—–-] ))+""")
+    |dead end|reminder|correction|net|conclusion|short answer|straightforward|heads up|instead|todo
+    |for the record|to be clear|i(?:'ve)? (?:confirmed|found) (?:an?|one|the) [\w ]{3,50}(?=:)
+    |scratch that|change of plans?|on second thoughts?|stop|first|second|finally|you're right
+    |good (?:call|point|idea|catch)|found it|recommendation|in short|confirmed
+    |my (?:suggestion|recommendation|mistake)|(?:the )?(?:fix|solution|approach|result|answer)
+    |after)(?:[,:.!]+ | [—–-] ))+""")
 _REPORT = Cue(r"""(?i)^(?:(?:i|we)(?:'ve| have|'m| am|'re| are)? (?:(?:also|now|just|deliberately
     |intentionally) )*(not )?)?([a-z]+) (?=\S)""")
 _NOW = Cue(r"(?<!\bfor)(?<!right)(?<!from)(?<!until) now(?= [a-z])")
@@ -51,7 +53,7 @@ _AFTERTHOUGHT = Cue(r"""(?i)(?<=.{25}),? (?:so |and )?(?:(?:what|how) (?:do|woul
     |you|i)|thoughts|wdyt|does that make sense|right)\b[^?]{0,60}\?$""")
 _INNER_FRAME = Cue(r"(?i)(?<=, )(?:let'?s|can you|can we|please) (?:also |just )?(?!not)")
 _TAIL = Cue(r"""(?i)(?:,? (?:please|pls|thanks|for me|or something|as well|as requested
-    |(?<!for )now)|, (?:or|right|ok|okay|no|too|though))?[ .,:;!?。：！~～\\]{0,8}$""")
+    |(?<!for )now)|, (?:and|but|so|or|right|ok|okay|no|too|though))?[ .,:;!?。：！~～\\]{0,8}$""")
 _REASON = Cue(r""",? (?:because|since|so that|given that
     |as (?=(?:we|it|they|that|this) (?!(?:is|are|was|were)$))|otherwise|which (?:is|means|keeps
     |makes|avoids|would))\b|, (?:so|since) | [—–] | -{1,2} """)
@@ -76,9 +78,13 @@ class Title(NamedTuple):
     reason: str = ""
 
     @property
+    def points_back(self) -> bool:
+        return bool(_POINTER.search(hide_quoted(self.text)))
+
+    @property
     def dangles(self) -> bool:
         """Whether it leans on something that was said before it."""
-        return bool(_POINTER.search(hide_quoted(self.text))) or not topic(self.text)
+        return self.points_back or not topic(self.text)
 
     @property
     def stands_alone(self) -> bool:
@@ -107,7 +113,7 @@ def title(sentence: str, *, keep_reason: bool = False) -> Title:
         text = _ASIDE.pattern.sub(lambda aside: aside[0] if negated(aside[0]) else "", text)
     whole = text
     if not keep_reason or len(text) > SHORT + 25:
-        text = _before(_REASON, text, 40 if keep_reason else 12)
+        text = _before(_REASON, text, 55 if keep_reason else 12)
     if len(text) > SHORT + 25 * keep_reason:
         text = _before(_CLAUSE, text, 45)
     reason = whole.removeprefix(text).lstrip(" ,，;:—–-")
@@ -138,9 +144,11 @@ def _ordered(text: str, forms: dict[str, str]) -> str:
 
 
 def _unmarked(text: str) -> str:
-    text = hide_code(text)
+    text = hide_code(" ".join(text.split()))
     if "](" in text:
         text = _LINK.pattern.sub(r"\1", text)
+    if "@" in text:
+        text = _MENTION.remove(text).replace(" ,", ",")
     if "*" in text:
         text = _EMPHASIS.pattern.sub(r"\1", text)
     if not text.isascii():
@@ -156,7 +164,7 @@ def _before(joint: Cue, text: str, least: int) -> str:
     """Cut at the first joint that leaves a whole thought, and no "not" or "unless" behind."""
     for match in joint.pattern.finditer(text, least):
         head, rest = text[: match.start()], text[match.start() :]
-        thin = len(topic(reveal(head))) < (4 if rest[1] in "—–-" else 2)
+        thin = len(topic(reveal(head))) < (4 if rest.lstrip()[0] in "—–-:" else 2)
         conditional = re.match(r"(?i)(?:if|when|after|once|since|because) [^,]*$", head)
         limited = re.match(r"\W+(?:and )?(?:but|not|never|unless|except|only|don't|do not)\b", rest)
         if not (thin or conditional or limited or head.count("(") != head.count(")")):

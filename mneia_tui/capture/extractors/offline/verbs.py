@@ -4,12 +4,12 @@ from __future__ import annotations
 
 _REGULAR = """
 add adjust align allow anchor apply avoid batch block cache change clamp clear combine configure
-consolidate convert create default defer delete disable drop enable enforce exclude expose extend
-extract filter fix gate guard handle ignore implement include increase inline introduce limit
-lower merge migrate move normalize omit pass patch pin point preserve raise reduce refactor reject
-remove rename reorder replace require restore restrict return reuse revert rework route scope
-separate simplify skip store strip swap switch tighten treat trim unify update use validate wire
-wrap
+consolidate convert create default defer delete disable display drop enable enforce exclude expose
+extend extract filter fix gate guard handle ignore implement include increase inline introduce
+limit lower mark merge migrate move normalize omit pass patch pin point preserve raise reduce
+refactor reject remove rename reorder replace require restore restrict return reuse revert rework
+route scope separate show simplify skip store strip swap switch tighten treat trim unify update use
+validate wire wrap
 """
 _DOUBLES = ("drop", "omit", "pin", "skip", "strip", "swap", "trim", "wrap", "defer")
 _IRREGULAR = {

@@ -10,30 +10,30 @@ from mneia_tui.capture.extractors.offline.prose import Sentence, hide_quoted
 from mneia_tui.capture.extractors.offline.titles import SHORT, Title, title
 from mneia_tui.capture.extractors.offline.words import topic
 
-_FLAWS = [
-    (cost, Cue(pattern))
-    for cost, pattern in (
-        # Still a question, or the talk around a statement.
-        (0.7, r"""\?|^(?:what|why|how|which|is|are|does|did|can|could|would|should|do (?!not))\b
-            |\b(?:can|could|should) (?:we|you)\b|\blet(?:'?s| me)\b|\bnot sure\b"""),
-        (0.4, r"\b(?:i|me|my|you|your)\b"),
-        (0.1, r"\b(?:we|us|our)\b"),
-        (0.3, r"\b(?:maybe|something|stuff|things?|somehow|kind of|a bit|essentially|etc)\b|\.\."),
-        # Means something only inside the session.
-        (0.3, r"\b(?:this|these|those|here|there|again|current|existing|same|both|back|also)\b"),
-        (0.4, r"""\blines? \d|(?:from|at) \d{3}\b|\.[a-z]+:\d|\b(?=[a-f]*\d)[\da-f]{7,40}\b|#\d
-            |/(?:users|home)/"""),
-        (0.4, r"\b(?:is|are) in \S+[./]\w|\bwill be\b|^(?:before|previously)\b[:,]"),
-        (0.3, r"""^(?:fix|update|re-?run|implement|address|handle|patch|adjust|try|refactor
-            |apply)\b"""),
-    )
-]  # fmt: skip
+_FLAWS = (
+    # Still a question, or the talk around a statement.
+    (0.7, Cue(r"\?|^(?:what|why|how|which|is|are|does|did|can|could|would|should|do(?! not))\b")),
+    (0.7, Cue(r"\b(?:can|could|should) (?:we|you)\b|\blet(?:'?s| me)\b|\bnot sure\b|^(?:i\b|#)")),
+    (0.7, Cue(r"\bno (?:\w+ )?changes? (?:is |are )?needed|^try \w+ing|\bthe plan\b")),
+    (0.3, Cue(r"\b(?:i|me|my|you|your)\b")),
+    (0.1, Cue(r"\b(?:we|us|our)\b")),
+    (0.3, Cue(r"\b(?:maybe|something|stuff|things?|somehow|kind of|a bit|essentially|etc)\b")),
+    # Means something only inside the session.
+    (0.3, Cue(r"\b(?:this|these|those|here|there|again|current|existing|same|both|back|also)\b")),
+    (0.3, Cue(r"^the (?:row|command|function|code|change|fix|file|helper|query|tests?)\b")),
+    (0.4, Cue(r"\blines? \d|\.[a-z]+:\d|\b(?=[a-f]*\d)[\da-f]{7,40}\b|#\d|/(?:users|home)/|\.\.")),
+    (0.4, Cue(r"\b(?:from|at|on) \d{2,4}\b(?! ?(?:%|[kmg]b|px|ms|sec|min|to\b))")),
+    # Tells of the work, not of what holds afterwards.
+    (0.4, Cue(r"\b(?:is|are) in \S+[./]\w|\bwill be\b|^(?:before|previously)[:,]")),
+    (0.3, Cue(r"\b(?:unused|no longer (?:needed|used))\b|\b(?:a|the) (?:\w+ )?helper\b")),
+    (0.3, Cue(r"^(?:fix|update|re-?run|implement|address|handle|patch|adjust|try|refactor)\b")),
+)
 _SPECIFIC = Cue(r"\b(?:instead of|rather than|only|never|always|must|not|no longer)\b")
 _CONSEQUENCE = Cue(r"(?:,? so(?: that)?|, where) (?=.{0,60}\b(?:now|no longer)\b)")
 _TRAILS_OFF = Cue(
     r"\b(?:shows?|produces?|is|are|like|to|with|has|have|now|will|includes?|it)\**:\**$"
 )
-_USABLE = 0.35
+_USABLE = 0.45
 
 
 class Wording(NamedTuple):

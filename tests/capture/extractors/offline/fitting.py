@@ -11,8 +11,8 @@ from mneia_tui.capture.transcripts.reader import read_transcript
 # A few hundred examples cannot settle forty weights, so each starts from its expected direction.
 _FOR = """
 accepted acknowledged advised agreed answers_trouble before_the_fix chosen closing contrast corrects
-explains gave_up informs limit on_topic own_choice plan problem reason refuses remedy requires
-restated restated_with_contrast root_cause said_twice turned_down wishes
+explains firm_rule gave_up in_plan informs left_open limit on_topic own_choice plan problem reason
+refuses remedy requires restated restated_with_contrast root_cause said_twice turned_down wishes
 """
 _AGAINST = """
 assistant chore directs document fault hedged lesser_point listed opening_request outcome remarks

@@ -142,6 +142,16 @@ def test_a_plan_counts_once_it_is_carried_out():
     ]
 
 
+def test_a_sweeping_rule_in_an_adopted_plan_is_read_across_its_line_break():
+    rule = (
+        "- Every table that holds customer data must have a tenant column, and an\n  index on it."
+    )
+    plan = agent(f"# Tenancy\n\n{rule}\n- The script must print a summary.", "plan")
+    assert titles("Plan tenancy.", plan, EDIT, agent("Done.")) == [
+        "Every table that holds customer data must have a tenant column, and an index on it"
+    ]
+
+
 @pytest.mark.parametrize(
     ("task", "report"),
     [
