@@ -15,8 +15,8 @@ from mneia_tui.memory.item import MAX_BODY, Candidate
 
 _UNRELATED = Comparison("unrelated")
 _REPEAT = Comparison("repeat", "the same, said again")
-# Extractors often differ on which of these a statement is.
-_STATEMENTS = frozenset(("decision", "constraint", "fact"))
+# Extractors often differ on which of these a choice is. A fact says what is, not what should be.
+_CHOICES = frozenset(("decision", "constraint"))
 # Claims are compared pairwise, so a long body is read for conflicts only this far.
 _MAX_CLAIMS = 12
 _MAX_WORDS = 60
@@ -51,6 +51,8 @@ def compare(new: Candidate, old: Candidate) -> Comparison:
         asks = [item.title.rstrip().endswith(("?", "？")) for item in (new, old)]
         agree = asks[0] == asks[1] or new.kind == "open_question"
         return _compare_bodies(new, old) if agree else _UNRELATED
+    if "dead_end" not in kinds and _same(new.title, old.title):
+        return _UNRELATED
     if "open_question" in kinds or kinds == {"dead_end"}:
         return _UNRELATED
     if "dead_end" in kinds:
@@ -70,7 +72,7 @@ def may_repeat(new: Candidate, old: Candidate) -> bool:
 
 
 def _alike(new: Candidate, old: Candidate) -> bool:
-    return new.kind == old.kind or {new.kind, old.kind} <= _STATEMENTS
+    return new.kind == old.kind or {new.kind, old.kind} <= _CHOICES
 
 
 def _denies(reading: _Reading) -> set[bool]:
@@ -106,7 +108,7 @@ def _conflict(new: str, old: str) -> str | None:
 
 def _revived(choice: Candidate, dead_end: Candidate) -> str | None:
     attempts = _read(dead_end.title).stances
-    if choice.kind not in ("decision", "constraint") or not attempts:
+    if choice.kind not in _CHOICES or not attempts:
         return None
     for stance in _read(choice.title).stances:
         if reason := revival(stance, attempts):

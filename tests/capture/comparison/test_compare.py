@@ -68,6 +68,12 @@ def test_scenario_07_a_shared_opening_merges_nothing():
     assert relation(f"{opening} orders table", f"{opening} refunds table") == "unrelated"
 
 
+def test_a_rule_is_not_merged_into_an_observation():
+    title = "Deploys go through the pipeline"
+    assert relation(f"constraint: {title}", f"fact: {title}") == "unrelated"
+    assert relation(f"constraint: {title}", f"decision: {title}") == "repeat"
+
+
 def test_a_reason_may_be_added_to_a_title_but_not_an_exception():
     assert relation("Use pnpm // It is faster.", "Use pnpm") == "repeat"
     assert relation("Use pnpm // Except in the docs site.", "Use pnpm") != "repeat"
