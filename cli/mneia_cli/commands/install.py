@@ -1,0 +1,144 @@
+"""`install` and `uninstall`."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
+
+import typer
+
+from mneia_cli import options, output
+from mneia_cli.options import AsJson
+from mneia_tui.errors import NotSetUpError
+from mneia_tui.memory import git
+from mneia_tui.memory.binding import find_binding
+from mneia_tui.memory.plaintext import plural
+from mneia_tui.review.page import BLANK, Paragraph, paragraph
+
+if TYPE_CHECKING:
+    from mneia_cli.installer import Plan
+
+Clients = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--client",
+        metavar="NAME",
+        help="claude-code, cursor, claude-desktop, codex or gemini. Repeat it for more.",
+    ),
+]
+ScopeOption = Annotated[
+    Literal["project", "user"] | None,
+    typer.Option(help="The repository's settings, or your own."),
+]
+DryRun = Annotated[bool, typer.Option("--dry-run", help="Show the changes and write nothing.")]
+
+
+def register(app: typer.Typer) -> None:
+    app.command(rich_help_panel=options.SET_UP)(install)
+    app.command(rich_help_panel=options.SET_UP)(uninstall)
+
+
+def install(
+    clients: Clients = None,
+    scope: ScopeOption = None,
+    dry_run: DryRun = False,
+    as_json: AsJson = False,
+) -> None:
+    """Add mneia's hooks and MCP server to your agent clients: by default, all that are found.
+
+    Claude Code and Cursor are set up in the repository, the others in your own settings.
+
+    Example: mneia install --client codex --dry-run
+    """
+    from mneia_cli.installer import Problem, plan_install
+
+    root, unbound = _repository()
+    plan = plan_install(root, clients or (), scope)
+    if unbound:
+        plan.warnings.append(Problem(unbound.message, unbound.fix))
+    _carry_out(plan, dry_run, as_json)
+
+
+def uninstall(
+    clients: Clients = None,
+    scope: ScopeOption = None,
+    dry_run: DryRun = False,
+    as_json: AsJson = False,
+) -> None:
+    """Take mneia out of your clients' settings: by default, everywhere. The memory stays.
+
+    Example: mneia uninstall --client cursor --scope project
+    """
+    from mneia_cli.installer import plan_uninstall
+
+    _carry_out(plan_uninstall(_repository()[0], clients or (), scope), dry_run, as_json)
+
+
+def _repository() -> tuple[Path | None, NotSetUpError | None]:
+    """The top folder, and why its hooks would stay silent."""
+    top = git.top_level(".")
+    try:
+        bound = Path(find_binding().root)
+    except NotSetUpError as error:
+        return top, error
+    return top or bound, None
+
+
+def _carry_out(plan: Plan, dry_run: bool, as_json: bool) -> None:
+    from mneia_cli.installer import apply_plan
+
+    if plan.changes and not as_json:
+        output.show(_changes(plan))
+        if output.has_terminal() and not dry_run and not _agrees(len(plan.changes)):
+            output.say("Nothing was changed.")
+            raise typer.Exit(1)
+    if not dry_run:
+        apply_plan(plan)
+    data = {
+        "files": [change.to_json() for change in plan.changes],
+        "dry_run": dry_run,
+        "approvals": plan.approvals,
+        "warnings": [warning.to_json() for warning in plan.warnings],
+    }
+    output.emit(as_json, data, _outcome(plan, dry_run))
+
+
+def _agrees(count: int) -> bool:
+    return typer.confirm(f"Change {plural(count, 'file')}?", default=True)
+
+
+def _changes(plan: Plan) -> list[Paragraph]:
+    from mneia_cli.installer import CLIENTS
+
+    page: list[Paragraph] = []
+    for change in plan.changes:
+        title = CLIENTS[change.client].title
+        page.append(paragraph((f"{title}: ", "accent"), f"{change.action} {change.path}"))
+        page += [
+            paragraph((line, "good" if line.startswith("+") else "bad"), gutter="  ")
+            for line in change.diff.splitlines()
+        ]
+        page.append(BLANK)
+    return page
+
+
+def _outcome(plan: Plan, dry_run: bool) -> list[Paragraph]:
+    from mneia_cli.installer import CLIENTS
+
+    files = plural(len(plan.changes), "file")
+    if plan.changes:
+        summary = f"Would change {files}. Nothing was written." if dry_run else f"Changed {files}."
+    elif plan.action == "uninstall":
+        summary = "Nothing to remove."
+    else:
+        summary = "Already installed." if plan.scopes else "Nothing was installed."
+    page = [paragraph((summary, "strong"))]
+    if plan.approvals and not dry_run:
+        page += [BLANK, paragraph("Left for you to do, once in each client:")]
+        page += [
+            paragraph((f"{CLIENTS[name].title}: ", "accent"), step, gutter="  ")
+            for name, step in plan.approvals.items()
+        ]
+    for warning in plan.warnings:
+        page += [BLANK, paragraph((warning.message, "warn")), paragraph(warning.fix)]
+    return page
