@@ -17,8 +17,17 @@ from mneia_tui.capture.extractors.model.options import (
     parse_options,
 )
 from mneia_tui.errors import UsageError
+from mneia_tui.memory import settings_writer
 
-__all__ = ["NAMES", "Offer", "Options", "choose_extractor", "offers", "parse_options"]
+__all__ = [
+    "NAMES",
+    "Offer",
+    "Options",
+    "choose_extractor",
+    "offers",
+    "parse_options",
+    "save_choice",
+]
 
 _WHAT = (
     "New messages of your sessions here, and the items they are compared with, go to {}. "
@@ -50,6 +59,20 @@ def choose_extractor(name: str | None = None, *, tokens_spent_today: int = 0) ->
     from mneia_tui.capture.extractors.model.extractor import ModelExtractor
 
     return ModelExtractor(options, tokens_spent_today)
+
+
+def save_choice(name: str) -> None:
+    """Make a route the person's setting, as it was offered: without another route's address."""
+    parse_options({"name": name})
+    if name != OFFLINE:  # Stopping works whatever else is in the table, and keeps it for later.
+        old = load_options()
+        new = old.for_route(name)
+        # Offline in between, so that a failure cannot leave the old route with no address.
+        settings_writer.change("extractor", "name", OFFLINE)
+        for key in ("model", "url", "key_variable"):
+            if getattr(new, key) != getattr(old, key):
+                settings_writer.change("extractor", key, None)
+    settings_writer.change("extractor", "name", name)
 
 
 def offers() -> list[Offer]:

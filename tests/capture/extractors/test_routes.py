@@ -4,7 +4,14 @@ import sys
 import pytest
 
 from mneia_tui.capture.extractors.model import vendors
-from mneia_tui.capture.extractors.routes import NAMES, Options, choose_extractor, offers
+from mneia_tui.capture.extractors.model.options import load_options
+from mneia_tui.capture.extractors.routes import (
+    NAMES,
+    Options,
+    choose_extractor,
+    offers,
+    save_choice,
+)
 from mneia_tui.errors import BadInputError, UsageError
 from tests.capture.extractors.model.server import configure
 from tests.capture.extractors.model.stand_in import StandIn
@@ -81,6 +88,15 @@ def test_a_bad_setting_is_named_without_its_value_and_offline_still_runs(table):
         choose_extractor()
     assert "hunter2" not in str(raised.value)
     assert choose_extractor("offline").name == "offline"
+
+
+def test_a_saved_choice_keeps_its_own_address_and_drops_another_routes():
+    configure(name="openai", url=LOCAL, model="small", key_variable="MY_KEY", timeout=9)
+    save_choice("offline")
+    save_choice("openai")
+    assert load_options() == Options("openai", "small", LOCAL, "MY_KEY", timeout=9)
+    save_choice("anthropic")
+    assert load_options() == Options("anthropic", timeout=9)
 
 
 def test_only_usable_routes_are_offered(programs, monkeypatch):
