@@ -165,6 +165,6 @@ def test_scenario_04_a_later_chunk_takes_back_what_an_earlier_one_found(store, s
         return Says(found(withdrawn=[{"item": 1, "quote": "Search is fine"}]))
 
     server.will(reply)
-    captured = checkpoint(store, write_session(tmp_path / "s.jsonl", said))
-    assert len(captured.withdrawn) == 1
+    checkpoint(store, write_session(tmp_path / "s.jsonl", said))
+    assert server.heard[-1].data["earlier"] == [{"item": 1, "title": "Search is broken"}]
     assert titles(store) == []
