@@ -24,7 +24,7 @@ from mneia_tui.capture.transcripts.turn import Turn
 
 # Characters of conversation, counted from the end, in which one checkpoint looks for what is only
 # implied. Further back it takes the person's plain statements alone.
-IN_DEPTH = 150_000
+IN_DEPTH = 80_000
 # What a turn counts for beyond its length, so that a flood of short ones is bounded too.
 _TURN_COST = 100
 
@@ -47,7 +47,7 @@ class OfflineExtractor:
             if not new:
                 continue
             in_depth = new[-1].key in recent
-            for retraction in retractions(exchange, new if in_depth else new[: len(prompt)]):
+            for retraction in retractions(exchange, new, in_depth=in_depth):
                 ledger.take_back(retraction)
             if not in_depth:
                 found = list(plain_statements(exchange, in_depth=False))

@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from mneia_tui.capture.extractors.offline.finding import Finding
 from mneia_tui.capture.extractors.offline.retractions import Retraction
 from mneia_tui.capture.extractors.offline.words import Topic, negated, share, topic
-from mneia_tui.memory.item import Candidate, Evidence
+from mneia_tui.memory.item import Candidate, Evidence, Kind
 
 # The least chance at which a finding is kept unconfirmed, and at which it is put to the person.
 KEEP = 0.6
@@ -19,6 +19,8 @@ _EASY_CARDS = 4
 _HARDER_BY = 0.04
 # People repeat and take back what they said lately. The bound keeps a long session's cost linear.
 _RECENT = 100
+# Two kinds always make a card, so a finding that deserves none is filed as another.
+_WITHOUT_A_CARD: dict[Kind, Kind] = {"constraint": "decision", "dead_end": "fact"}
 
 
 @dataclass(slots=True)
@@ -83,11 +85,8 @@ class Ledger:
             if found.kind != "open_question" and (entry.plain or found.confidence >= bar):
                 entry.candidate = replace(found, load_bearing=True)
                 cards += 1
-            elif found.kind in ("constraint", "dead_end"):
-                # These kinds always make a card, which a doubtful finding does not deserve.
-                entry.candidate = replace(
-                    found, kind="fact" if found.kind == "dead_end" else "decision"
-                )
+            elif found.kind in _WITHOUT_A_CARD:
+                entry.candidate = replace(found, kind=_WITHOUT_A_CARD[found.kind])
         return [entry.candidate for entry in new]
 
     def _standing(self) -> list[_Entry]:
@@ -106,8 +105,10 @@ def _repeats(new: _Entry, old: _Entry) -> bool:
         return not new.plain or len(new.words & old.words) > 1
     if len(new.words & old.words) < 2 or negated(ours.title) != negated(theirs.title):
         return False
-    other_number = any(word.isdigit() for word in new.words - old.words)
-    return share(new.words, old.words) >= 0.6 and not other_number
+    # One other word from the person may be a change of mind, which the review has to see.
+    if not new.is_guess or any(word.isdigit() for word in new.words - old.words):
+        return new.words <= old.words
+    return share(new.words, old.words) >= 0.6
 
 
 def _same_words(one: Evidence, other: Evidence) -> bool:

@@ -36,6 +36,7 @@ _OBJECTS = Cue(r"""\b(?:too (?:brittle|fragile|slow|risky|expensive|costly|broad
     |(?:won't|wouldn't|will not|would not) (?:work|help|be enough|scale)|i(?:'d| would) (?:not|avoid
     |advise against|recommend against)|i (?:wouldn't|don't recommend)|not (?:a good idea|possible
     |worth|feasible|viable|recommended)|isn't (?:possible|worth|feasible|viable)|bad idea)""")
+_SOURCE_FILE = Cue(r"\bin \W?[\w./-]{1,200}\w\.[a-z]{1,5}\b")
 _KINDS: dict[str, Kind] = {"refuses": "constraint", "informs": "fact"}
 _POINTS_A_PROMPT = 6
 
@@ -116,6 +117,7 @@ def _steered(exchange: Exchange, said: Sentence, leans: str, *, alone: bool) -> 
         corrects=exchange.offer
         and (_CORRECTS.search(exchange.said[0].low) or said.turn.form == "refusal"),
         agreed=exchange.agreed,
+        one_file=_SOURCE_FILE.search(said.text),
     )
     # The first prompt is usually the task itself, unless it draws a line.
     draws_line = finding.signs & {"refuses", "contrast", "reason", "sweeping"}

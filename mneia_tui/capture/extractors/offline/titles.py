@@ -24,6 +24,7 @@ _PICTURES = Cue("[\u2600-\u27bf\ufe0f\U0001f300-\U0001faff]")
 _PLACE = Cue(r"""(?i) ?\((?:see )?(?:lines? ~?[\d, –~-]{1,30}|recommended|推奨|推薦|推荐)\)
     | (?:at|on) lines? \d+(?:[-–]\d+)?""")
 _MENTION = Cue(r"(?<!\S)@(?=[\w./-]{1,200}\.[a-z]{1,4}\b)")
+_CODE_SPAN = Cue(r"`([^`]{1,300})`")
 _ASIDE = Cue(r" \([^()]{1,200}\)")
 FILLER = Cue(r"""(?i)^(?:(?:ok(?:ay)?|so|yeah|yea|yep|yes|yup|sure|alright|hm+|ah+|oh|ugh|and|but
     |also|then|plus|btw|please|pls|actually|honestly|basically|ideally|maybe|perhaps|anyway|however
@@ -144,7 +145,9 @@ def _ordered(text: str, forms: dict[str, str]) -> str:
 
 
 def _unmarked(text: str) -> str:
-    text = hide_code(" ".join(text.split()))
+    text = " ".join(text.split())
+    if "`" in text:
+        text = hide_code(_CODE_SPAN.pattern.sub(_legible, text))
     if "](" in text:
         text = _LINK.pattern.sub(r"\1", text)
     if "@" in text:
@@ -154,6 +157,12 @@ def _unmarked(text: str) -> str:
     if not text.isascii():
         text = _PICTURES.remove(text).replace("’", "'")
     return hide_quoted(" ".join(text.split()))
+
+
+def _legible(span: re.Match[str]) -> str:
+    """Code that would read as prose without its backticks is put in quotation marks."""
+    code = span[1]
+    return f'"{code}"' if code[0] in ";,?!" or (code.isalpha() and not topic(code)) else span[0]
 
 
 def _trimmed(text: str) -> str:

@@ -15,8 +15,8 @@ explains firm_rule gave_up in_plan informs left_open limit on_topic own_choice p
 refuses remedy requires restated restated_with_contrast root_cause said_twice turned_down wishes
 """
 _AGAINST = """
-assistant chore directs document fault hedged lesser_point listed opening_request outcome remarks
-rough_title slip task this_once warns
+assistant chore directs document fault hedged lesser_point listed one_file opening_request outcome
+remarks rough_title slip task this_once warns
 """
 PRIOR = dict.fromkeys(_FOR.split(), 0.3) | dict.fromkeys(_AGAINST.split(), -0.6)
 _PULL = 4

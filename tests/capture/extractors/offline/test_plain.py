@@ -41,7 +41,7 @@ REWORDED = [
         "The retry helper swallows errors. Never use it in payments.",
         "The retry helper swallows errors: never use it in payments",
     ),
-    ("constraint", "Do not use `any`.", "Do not use any"),
+    ("constraint", "Do not use `any`.", 'Do not use "any"'),
     ("constraint", "Add to AGENTS.md that ids are never reused.", "Ids are never reused"),
     ("decision", "We decided to use SQLite instead of Postgres.", "Use SQLite instead of Postgres"),
     ("decision", "OK, let's go with pnpm for the monorepo.", "Use pnpm for the monorepo"),

@@ -77,6 +77,11 @@ def test_saying_that_something_is_fine_leaves_a_rule_about_it(read):
     assert [item.kind for item in read(FINE)] == ["constraint"]
 
 
+def test_a_bug_report_takes_no_rule_back(read):
+    read([("user", "Always use the ISO date format."), ("assistant", "OK.")])
+    assert len(read([("user", "The date format was wrong in the export.")])) == 1
+
+
 def test_scratch_that_takes_back_the_last_prompt_alone(read):
     read([("user", "Never log tokens."), ("assistant", "OK."), ("user", "Use tabs.")])
     items = read([("assistant", "OK."), ("user", "Actually, scratch that.")])

@@ -46,6 +46,11 @@ def test_a_statement_that_the_assistant_only_notes_is_kept():
     ]
 
 
+def test_a_wish_that_differs_by_one_word_is_not_taken_for_a_repeat():
+    wishes = [f"Product prices should be cached in {store}" for store in ("Redis", "Postgres")]
+    assert titles(wishes[0], agent("Noted."), wishes[1], agent("Noted.")) == wishes
+
+
 def test_a_yes_takes_its_title_from_the_proposal_and_quotes_both():
     (item,) = found("Where do images go?", ADVICE, "yes please", EDIT, agent("Done."))
     assert item.title == "Store images in S3 rather than in the database"

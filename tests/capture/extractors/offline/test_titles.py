@@ -54,4 +54,4 @@ def test_a_title_that_points_elsewhere_does_not_stand_alone(said):
 @given(st.text(st.sampled_from('ab `*"“”()[]—,.:?金é'), max_size=200))
 def test_no_character_is_invented(text):
     named = title(text)
-    assert set((named.text + named.reason).lower()) <= set(text) | {".", " "}
+    assert set((named.text + named.reason).lower()) <= set(text) | set('. "')
