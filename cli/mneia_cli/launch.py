@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import sys
+from contextlib import suppress
 
 from mneia_cli import output
 from mneia_tui.errors import NotSetUpError
@@ -36,11 +37,20 @@ def open_app(*, first_run: bool = False, catch_up: bool = True) -> int:
 
     with Store(binding, _WAIT_SECONDS) as store:
         review = Review(store, actor.at_keyboard(binding.root, "app"), limit)
-        app = MneiaApp(review)
+        app = MneiaApp(review, (lambda: _catch_up(store)) if catch_up else None)
         app.run()
         if os.isatty(sys.stdout.fileno()):
             output.say(review.summary())
     return app.return_code or 0
+
+
+def _catch_up(store: Store) -> None:
+    """In a detached child, so that quitting cuts nothing short. The app notices its cards."""
+    from mneia_cli.hooks import background, tails
+
+    if background.chores_are_due(store.binding) or tails.unread(store):
+        with suppress(OSError):
+            background.start(store.binding.root, "catch-up")
 
 
 def open_review(*, plain: bool = False, catch_up: bool = True) -> int:
