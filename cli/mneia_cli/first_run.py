@@ -9,7 +9,7 @@ from mneia_cli import installer
 from mneia_tui.app.first_run import FirstRun
 
 
-class _Clients:
+class Clients:
     def __init__(self, root: Path) -> None:
         self._root = root
 
@@ -20,12 +20,12 @@ class _Clients:
         plan = installer.plan_install(self._root, names)
         return {change.path: change.diff for change in plan.changes}
 
-    def install(self, names: Sequence[str]) -> dict[str, str]:
+    def install(self, names: Sequence[str]) -> tuple[dict[str, str], list[str]]:
         plan = installer.plan_install(self._root, names)
         installer.apply_plan(plan)
-        return plan.approvals
+        return plan.approvals, [f"{problem.message} {problem.fix}" for problem in plan.warnings]
 
 
 def run_first_run(root: Path) -> bool:
     """Whether the person went through it, and so wants the review next."""
-    return bool(FirstRun(root, _Clients(root)).run())
+    return bool(FirstRun(root, Clients(root)).run())

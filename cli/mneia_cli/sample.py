@@ -16,6 +16,7 @@ from mneia_tui.memory.item import Wording
 from mneia_tui.memory.store import Store
 
 TASK = "add refunds to the checkout"
+SESSION = str(uuid.uuid5(uuid.NAMESPACE_URL, "sample"))
 
 # Confirmed on an earlier day.
 _KNOWN = (
@@ -62,14 +63,13 @@ def make_project(folder: Path) -> Store:
 
 
 def write_transcript(path: Path, cwd: Path) -> Path:
-    session = str(uuid.uuid5(uuid.NAMESPACE_URL, "sample"))
     parent, lines = None, []
     for number, (role, text) in enumerate(_CONVERSATION):
         content = text if role == "user" else [{"type": "text", "text": text}]
         record = {
             "parentUuid": parent,
             "cwd": str(cwd),
-            "sessionId": session,
+            "sessionId": SESSION,
             "gitBranch": "main",
             "type": role,
             "message": {"role": role, "content": content},

@@ -35,8 +35,8 @@ class Clients(Protocol):
     def changes(self, names: Sequence[str]) -> dict[Path, str]:
         """The diff of each file that installing would change."""
 
-    def install(self, names: Sequence[str]) -> dict[str, str]:
-        """Install, and say by name what the person must still approve in each."""
+    def install(self, names: Sequence[str]) -> tuple[dict[str, str], list[str]]:
+        """Install. Returns what the person must still approve in each, and any warnings."""
 
 
 class FirstRun(KeyedApp[bool]):
@@ -54,6 +54,7 @@ class FirstRun(KeyedApp[bool]):
         self._ticked = list(self._titles)
         self._shows_diff = False
         self._approvals: dict[str, str] = {}
+        self._warnings: list[str] = []
         self._sessions: list[SessionFile] = []
         self._progress = (0, 0)
         self._stopped = False
@@ -82,7 +83,7 @@ class FirstRun(KeyedApp[bool]):
             if not self._titles:
                 self._offer_reading()
         elif self.mode == "install" and self._ticked:
-            self._approvals = self._clients.install(self._ticked)
+            self._approvals, self._warnings = self._clients.install(self._ticked)
             self.mode = "approve"
         elif self.mode == "install":
             self._offer_reading()
@@ -192,6 +193,8 @@ class FirstRun(KeyedApp[bool]):
 
     def _approve_page(self) -> list[Paragraph]:
         page = [paragraph(("Connected. ", "good"), "Each client wants your approval once:")]
+        for warning in self._warnings:
+            page += [BLANK, paragraph((warning, "warn"))]
         for name, note in self._approvals.items():
             page += [BLANK, paragraph((self._titles[name], "strong")), paragraph(note)]
         return page

@@ -30,23 +30,24 @@ _REVIEW = f"{_CARD} done"
 _LISTS = f"{_REVIEW} memory activity"
 _PANES = f"{_LISTS} brief"
 _TYPING = "edit search line"
-_SET_UP = "bind install read"
+_SET_UP = "bind install approve read"
 
 # fmt: off
 GROUPS: dict[str, tuple[Action, ...]] = {
-    "Review": (
-        Action("confirm", "y", "confirm", "Confirm the item", "candidate conflict decided memory", "candidate decided"),
-        Action("still_true", "y", "still true", "Say that a stale item is still true", "stale", "stale"),
+    "Items": (
         Action("keep_old", "1", "keep old", "In a conflict, keep the old item", "conflict", "conflict"),
         Action("take_new", "2", "take new", "In a conflict, take the new item", "conflict", "conflict"),
         Action("keep_both", "b", "both", "In a conflict, keep both", "conflict", "conflict"),
+        Action("which", "y", "which", "In a conflict, nothing: say which side holds", "conflict"),
+        Action("still_true", "y", "still true", "Say that a stale item is still true", "stale", "stale"),
+        Action("confirm", "y", "confirm", "Confirm the item", "candidate decided memory", "candidate decided"),
         Action("edit", "e", "edit", "Edit it in place", f"{_CARD} memory", f"{_CARD} memory"),
         Action("skip", "s", "skip", "Skip it: it stays pending, and sinks", _CARD, "candidate conflict stale"),
         Action("reject", "r", "reject", "Reject it", "candidate conflict decided", "candidate decided"),
         Action("retire", "r", "retire", "Retire it: it no longer holds", "stale memory", "stale memory"),
-        Action("undo", "u", "undo", "Undo the last verdict, even an earlier day's", f"{_REVIEW} memory", "candidate stale decided done"),
-        Action("explain", "w", "why", "Add a reason to what you just rejected", _REVIEW),
+        Action("undo", "u", "undo", "Undo the last verdict, even an earlier day's", f"{_REVIEW} memory", _REVIEW),
         Action("source", "o", "source", "Open the turns around the quote", f"{_CARD} memory", "candidate decided"),
+        Action("explain", "w", "why", "Add a reason to what you just rejected", _REVIEW),
         Action("widen", "a", "the rest", "List what was kept without asking, too", _REVIEW),
         Action("reject_rest", "R", "reject the rest", "Reject all remaining candidates (asks first)", _REVIEW),
         Action("use_model", "m", "use a model", "Accept the offer on show to extract with a model", "done"),
@@ -60,7 +61,7 @@ GROUPS: dict[str, tuple[Action, ...]] = {
         Action("external", "ctrl+g", "$EDITOR", "Go on in $EDITOR", "edit", "edit"),
         Action("new_line", "ctrl+j,shift+enter", "new line", "Add a line to the body", "edit"),
     ),
-    "Memory and Brief": (
+    "This tab": (
         Action("search", "slash", "search", "Search as you type", "memory", "memory"),
         Action("task", "slash,enter", "type a task", "Type a task to preview its brief", "brief", "brief"),
         Action("leave_search", "enter,escape", "done", "Stop typing", "search", "search"),
@@ -76,7 +77,7 @@ GROUPS: dict[str, tuple[Action, ...]] = {
     ),
     "Moving": (
         Action("down", "j,down", "down", "Next item, or scroll down", f"{_PANES} search page {_SET_UP}", "activity brief page"),
-        Action("up", "k,up", "up", "Previous item, or scroll up", f"{_PANES} search page {_SET_UP}", "activity brief page done"),
+        Action("up", "k,up", "up", "Previous item, or scroll up", f"{_PANES} search page {_SET_UP}", "activity brief page"),
         Action("first", "g,home", "first", "First item", _LISTS),
         Action("last", "G,end", "last", "Last item", _LISTS),
         Action("page_down", "space,pagedown", "more", "Scroll the text down", f"{_PANES} search page {_SET_UP}", "activity"),
@@ -96,7 +97,7 @@ GROUPS: dict[str, tuple[Action, ...]] = {
         Action("close", "escape,q,o,question_mark", "close", "Close the help or the source", "page", "page"),
         Action("palette", "ctrl+p,colon", "commands", "All commands, themes and model routes", _PANES, "done"),
         Action("help", "question_mark", "help", "This help", _PANES, _PANES),
-        Action("quit", "q", "quit", "Quit; every verdict is already saved", f"{_PANES} {_SET_UP} approve reading", f"{_PANES} {_SET_UP}"),
+        Action("quit", "q", "quit", "Quit; every verdict is already saved", f"{_PANES} {_SET_UP} reading", f"{_PANES} {_SET_UP}"),
     ),
 }
 # fmt: on

@@ -112,7 +112,7 @@ class MneiaApp(KeyedApp[None]):
     def _tab_spans(self) -> list[Span]:
         statuses = tallies.by(self.store.db, "status")
         counts = {
-            "Review": self.review.remaining,
+            "Review": tallies.waiting(self.store.db),
             "Memory": sum(statuses.get(status, 0) for status in LIVE),
         }
         spans: list[Span] = []

@@ -9,7 +9,7 @@ from textual.app import ComposeResult
 from textual.containers import Vertical
 from textual.screen import ModalScreen
 
-from mneia_tui.app.keys import GROUPS, Keymap
+from mneia_tui.app.keys import ACTIONS, GROUPS, Keymap
 from mneia_tui.app.widgets.bars import Bar, KeyLine
 from mneia_tui.app.widgets.page_view import PageView
 from mneia_tui.review.page import BLANK, Paragraph, paragraph
@@ -88,15 +88,11 @@ class LinePrompt(Overlay):
 
 
 def help_page(keys: Keymap, mode: str) -> list[Paragraph]:
-    """The keys that work here, and then the editor's."""
-    modes = (
-        ("candidate", "conflict", "stale") if mode in ("candidate", "decided", "done") else (mode,)
-    )
+    """The keys that work here, and the editor's where it can be opened."""
     page = []
     for name, group in GROUPS.items():
-        edits = name == "Editor" and mode not in ("brief", "activity")
-        actions = [action for action in group if edits or any(map(action.works_in, modes))]
-        if actions:
+        edits = name == "Editor" and ACTIONS["edit"].works_in(mode)
+        if actions := [action for action in group if edits or action.works_in(mode)]:
             page += [BLANK, paragraph((name, "strong"))]
             page += [
                 paragraph((f"  {keys.display(action.id, every=True):<18}", "accent"), action.help)

@@ -19,7 +19,11 @@ from mneia_tui.review.page import BLANK, paragraph
 def commands(app: MneiaApp) -> Iterator[SystemCommand]:
     for name, group in GROUPS.items():
         for action in group if name != "Moving" else ():
-            if action.works_in(app.pane.mode) and action.id not in ("palette", "use_model"):
+            if action.works_in(app.pane.mode) and action.id not in (
+                "palette",
+                "use_model",
+                "which",
+            ):
                 keys = f"Key: {app.keys.display(action.id)}"
                 yield SystemCommand(action.help, keys, partial(app.perform, action.id))
     for name in TABS:

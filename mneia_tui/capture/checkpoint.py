@@ -91,12 +91,17 @@ class _Checkpoint:
         total = Captured(withdrawn=self._follow_rewinds())
         done = 0
         if self.turns:
-            earlier = {i.id: i.as_candidate() for i in self._session_items() if i.is_live}
+            earlier = self._live_session_items()
             for part in self.extractor.extract(Passage(self.turns, self.context, earlier)):
                 spending.record(self.store, self.extractor.name, part.usage)
                 covered = self.turns[done : done + part.covered]
                 done += len(covered)
                 total.absorb(self._store(part, covered, done == len(self.turns), trigger, summary))
+                if done < len(self.turns):
+                    # In place: the extractor holds this mapping, and its next part may take
+                    # back what this one found.
+                    earlier.clear()
+                    earlier.update(self._live_session_items())
         elif summary:
             self._store(Extraction(0), (), True, trigger, summary)
         elif self.reading.position != self.position:
@@ -171,6 +176,9 @@ class _Checkpoint:
             return []
         ours = Filter(statuses=(), session=self.reading.session)
         return self.store.items(reversed(self.store.ids(ours, _SESSION_ITEMS)))
+
+    def _live_session_items(self) -> dict[str, Candidate]:
+        return {item.id: item.as_candidate() for item in self._session_items() if item.is_live}
 
     def _follow_rewinds(self) -> list[str]:
         abandoned = self.reading.abandoned

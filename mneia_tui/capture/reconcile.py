@@ -9,7 +9,7 @@ from typing import Literal
 from mneia_tui.capture.comparison import Comparison, compare
 from mneia_tui.memory import entries, history, search, trust, words
 from mneia_tui.memory.actor import Actor
-from mneia_tui.memory.item import Candidate, Evidence, Item, Kind, Provenance, Status, Wording
+from mneia_tui.memory.item import Candidate, Evidence, Item, Provenance, Status, Wording
 from mneia_tui.memory.journal import Entry
 from mneia_tui.memory.store import Store
 from mneia_tui.memory.wording import clean
@@ -19,6 +19,8 @@ SHORTLIST = 8
 MAX_RIVALS = 3
 # Past this, one more source adds nothing but the time to load it.
 MAX_EVIDENCE = 100
+
+_CHOICES = {"decision", "constraint"}
 
 # Earlier items by id, each with how the candidate relates to it.
 Relations = dict[str, Comparison]
@@ -90,7 +92,7 @@ class Reconciler:
         query = "SELECT id FROM wordings JOIN items USING (n) WHERE fingerprint = ? ORDER BY n DESC"
         rows = self.store.db.execute(f"{query} LIMIT 20", (fingerprint,)).fetchall()
         for item in self.store.items(row[0] for row in rows):
-            if _family(item.kind) != _family(candidate.kind):
+            if not self._is_same_sort(candidate, item):
                 continue
             if words.fingerprint(item.title) != fingerprint:
                 # An edit may have turned the meaning round, and then this is no longer its item.
@@ -101,6 +103,13 @@ class Reconciler:
                 or compare(candidate, item.as_candidate()).relation == "repeat"
             ):
                 yield item
+
+    def _is_same_sort(self, candidate: Candidate, item: Item) -> bool:
+        """One title means different things as a choice, a fact, a dead end and a question."""
+        kinds = {candidate.kind, item.kind}
+        if kinds <= _CHOICES or (not item.is_live and kinds <= {*_CHOICES, "fact"}):
+            return True
+        return len(kinds) == 1 or candidate.kind in self.store.history(item.id).kinds()
 
     def _merge(self, candidate: Candidate, item: Item) -> Admission:
         turns = {evidence.turn for evidence in item.evidence if evidence.turn}
@@ -155,11 +164,6 @@ class Reconciler:
         made[0].action = self.action
         self.store.record(*made)
         return Admission("new", made[0].item or "")
-
-
-def _family(kind: Kind) -> str:
-    """One title means different things as a dead end, as a question, and as something true."""
-    return kind if kind in ("dead_end", "open_question") else "holds"
 
 
 def _adds_nothing(body: str, known: str) -> bool:

@@ -117,6 +117,10 @@ class History:
             entry.text["title"] for entry in self.standing if entry.type in STANCES and entry.text
         }
 
+    def kinds(self) -> set[str]:
+        """Every kind that the item has had."""
+        return {entry.data["kind"] for entry in self._of_type(*STANCES)}
+
     def _of_type(self, *types: str, since: Entry | None = None) -> list[Entry]:
         first = since.version if since else 0
         return [e for e in self.standing if e.type in types and e.version >= first]

@@ -53,7 +53,7 @@ def happening_page(store: Store, happening: Happening) -> list[Paragraph]:
             paragraph((failure.message, "strong")),
             paragraph(failure.fix),
             BLANK,
-            paragraph((failure.transcript, "muted")),
+            paragraph((phrases.short_path(failure.transcript), "muted")),
             paragraph(("Its turns are still unread, and are captured once this works.", "muted")),
         ]
     entries = happening.entries

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import os
 
-from mneia_tui.capture.extractors.routes import Offer, offers
+from mneia_tui.capture.extractors.routes import Offer, offers, save_choice
 from mneia_tui.capture.outcome import CHECKPOINT_RECORDED
 from mneia_tui.errors import MneiaError
-from mneia_tui.memory import files, home, journal, settings, settings_writer
+from mneia_tui.memory import files, home, journal, settings
 from mneia_tui.memory.store import Store
 
 _OFFERED = "model-offered"
@@ -29,10 +29,10 @@ def offer_once(store: Store) -> Offer | None:
 
 
 def accept(offer: Offer) -> str:
-    settings_writer.change("extractor", "name", offer.name)
+    save_choice(offer.name)
     return f"{offer.label} will read new turns. To stop: mneia config extractor.name offline"
 
 
 def withdraw() -> str:
-    settings_writer.change("extractor", "name", "offline")
+    save_choice("offline")
     return "Extraction is offline: nothing leaves this machine."

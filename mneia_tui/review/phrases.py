@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import os
+
 from mneia_tui.memory import clock
 from mneia_tui.memory.item import Evidence, Item
 from mneia_tui.memory.plaintext import one_line, shorten
@@ -15,6 +17,7 @@ _CLIENTS = {
     "gemini": "Gemini CLI",
     "markdown": "a chat export",
 }
+_STATES = {"conflict": "in conflict", "script": "confirmed by a script"}
 
 
 def client_name(client: str | None) -> str:
@@ -42,7 +45,13 @@ def attribution(item: Item, evidence: Evidence) -> str:
 
 
 def place(evidence: Evidence) -> str:
-    return f"{evidence.source}:{evidence.line}" if evidence.line else evidence.source or ""
+    source = short_path(evidence.source or "")
+    return f"{source}:{evidence.line}" if evidence.line else source
+
+
+def short_path(path: str) -> str:
+    home = os.path.join(os.path.expanduser("~"), "")
+    return os.path.join("~", path.removeprefix(home)) if path.startswith(home) else path
 
 
 def checkout(item: Item) -> str:
@@ -76,20 +85,24 @@ def flag(item: Item) -> str:
     return "pending" if item.status == "pending" else "unconfirmed"
 
 
-def outcome(ruling: Ruling, width: int = 70) -> str:
+def outcome(ruling: Ruling, width: int = 100) -> str:
     """What a verdict did, in a line."""
-    item = ruling.item
-    title = shorten(one_line(item.title), width)
     if ruling.outcome == "forgotten":
         return "Forgotten: its words are erased."
+    return shorten(f"{_verb(ruling)}: {one_line(ruling.item.title)}", max(width, 40))
+
+
+def _verb(ruling: Ruling) -> str:
+    item = ruling.item
+    state = flag(item) or "confirmed"
     if ruling.outcome == "referred":
-        return f"Waits for a person in `mneia review`: {title}"
+        return "Waits for a person in `mneia review`"
     if ruling.outcome == "undone":
-        return f"Undone, {flag(item) or 'confirmed'} {'again' if item.is_live else 'now'}: {title}"
+        return f"Undone; it is {_STATES.get(state, state)}"
     if ruling.outcome == "unchanged":
-        return f"Unchanged, already {flag(item) or 'confirmed'}: {title}"
+        return f"Unchanged; it is {_STATES.get(state, state)}"
     if ruling.outcome == "edited" and item.confirmed:
-        return f"Edited and confirmed: {title}"
+        return "Edited and confirmed"
     if any(other.status == "superseded" for other in ruling.others):
-        return f"Confirmed in place of the old one: {title}"
-    return f"{ruling.outcome.capitalize()}: {title}"
+        return "Confirmed in place of the old one"
+    return ruling.outcome.capitalize()

@@ -83,7 +83,12 @@ def _change(name: str, typed: str | None) -> None:
             raise UsageError(f"{name} needs a number.", "Give one, such as 4000.") from error
     if value is not None:
         _check(table, {key: value})
-    settings_writer.change(table, key, value)
+    if name == "extractor.name" and typed:
+        from mneia_tui.capture.extractors.routes import save_choice
+
+        save_choice(typed)
+    else:
+        settings_writer.change(table, key, value)
 
 
 def _check(table: str, change: dict[str, Any]) -> None:

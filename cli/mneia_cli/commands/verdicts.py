@@ -146,7 +146,7 @@ def _each(ids: Sequence[str], verdict: Callable[[Verdicts, str], Ruling], as_jso
 
 
 def _report(verdicts: Verdicts, rulings: Sequence[Ruling], as_json: bool) -> None:
-    said = [f"{ruling.item.short_id}  {phrases.outcome(ruling, 200)}" for ruling in rulings]
+    said = [f"{ruling.item.short_id}  {phrases.outcome(ruling, 400)}" for ruling in rulings]
     notes = [overflow_warning(verdicts.store, ruling) for ruling in rulings[-20:]]
     for ruling in rulings:
         notes += [

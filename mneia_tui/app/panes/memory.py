@@ -167,7 +167,7 @@ class MemoryPane(ListPane):
         if warning := overflow_warning(self.store, ruling):
             self.host.tell(warning, "warn")
         else:
-            self.host.tell(phrases.outcome(ruling, max(self.size.width - 36, 20)))
+            self.host.tell(phrases.outcome(ruling, self.app.size.width - 2))
 
     def _filter_spans(self) -> list[Span]:
         spans: list[Span] = []

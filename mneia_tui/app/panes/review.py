@@ -94,12 +94,12 @@ class ReviewPane(ListPane):
         self.review.cursor = index % len(self.review.ids) if self.review.ids else None
 
     def action_confirm(self) -> None:
-        if self.mode == "conflict":
-            old, new, both = map(self.host.keys.display, ("keep_old", "take_new", "keep_both"))
-            hint = f"Which holds? {old} keeps the old, {new} takes the new, {both} keeps both."
-            self.host.tell(hint, "warn")
-        else:
-            self._tell(self.review.confirm())
+        self._tell(self.review.confirm())
+
+    def action_which(self) -> None:
+        old, new, both = map(self.host.keys.display, ("keep_old", "take_new", "keep_both"))
+        hint = f"Which holds? {old} keeps the old, {new} takes the new, {both} keeps both."
+        self.host.tell(hint, "warn")
 
     def action_keep_old(self) -> None:
         self.review.choose("old")
@@ -173,7 +173,7 @@ class ReviewPane(ListPane):
         if self.review.warning:
             self.host.tell(self.review.warning, "warn")
         else:
-            room = max(self.size.width - len(hint) - 36, 20)
+            room = self.app.size.width - len(hint) - 2
             self.host.tell(phrases.outcome(ruling, room) + hint)
 
     def _resting_page(self) -> list[Paragraph]:

@@ -63,7 +63,7 @@ class PageView(ScrollView, can_focus=False):
                 if is_marked and self._marked_line is None:
                     self._marked_line = len(self._lines)
                 self._lines.append(line)
-        self.virtual_size = Size(width, max(len(self._lines), self.size.height))
+        self.virtual_size = Size(width, len(self._lines))
         self.refresh()
 
 

@@ -17,13 +17,14 @@ class Passage:
     turns: Sequence[Turn]
     # The turns just before. They were read last time, so they only explain the new ones.
     context: Sequence[Turn] = ()
-    # This session's unconfirmed items by id, in case a new turn takes one back.
+    # This session's live items by id, in case a new turn takes one back. Kept current between
+    # parts. A confirmed item that is taken back is put to the person again.
     earlier: Mapping[str, Candidate] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, slots=True)
 class Usage:
-    """What one model call cost. A figure that the route does not report is None."""
+    """What one model call cost. Tokens that the route does not report are estimated."""
 
     model: str | None = None
     tokens_in: int | None = None

@@ -155,7 +155,6 @@ def test_a_secret_is_not_sent_and_an_invented_quote_is_not_kept(store, server, t
     assert titles(store) == ["Never store money as floats"]
 
 
-@pytest.mark.xfail(strict=True, reason="`Passage.earlier` is not refreshed between parts")
 def test_scenario_04_a_later_chunk_takes_back_what_an_earlier_one_found(store, server, tmp_path):
     said = [("user", "Search is broken."), *CHATTER, ("user", "Search is fine after all.")]
 

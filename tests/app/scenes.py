@@ -1,0 +1,137 @@
+"""The app's states, staged the same way every time, for the snapshots and the screenshots."""
+
+import os
+import random
+import shutil
+from dataclasses import dataclass
+from pathlib import Path
+
+from mneia_cli import sample
+from mneia_cli.first_run import Clients
+from mneia_tui.app.first_run import FirstRun
+from mneia_tui.app.main import MneiaApp
+from mneia_tui.capture import failures
+from mneia_tui.capture.inputs import parse_items
+from mneia_tui.capture.submission import submit
+from mneia_tui.errors import ExtractorError
+from mneia_tui.memory import entries
+from mneia_tui.memory.actor import MNEIA, Actor
+from mneia_tui.memory.bind import bind
+from mneia_tui.memory.item import Doubt
+from mneia_tui.memory.store import Store
+from mneia_tui.recall import brief
+from mneia_tui.recall.request import Request
+from mneia_tui.review.session import Review
+from tests.commands import git
+from tests.memories import AGENT, remember
+
+YOU = Actor("you", "app")
+SMALL, WIDE = (80, 24), (160, 48)
+EARLIER, NOW = "2026-01-02T10:00:00Z", "2026-01-05T16:30:00Z"
+
+# Worded here, so that a better extractor redraws nothing.
+ITEMS = [
+    {
+        "kind": "constraint",
+        "title": "Never store money as floats; use integer cents",
+        "quote": "That's the third rounding bug this month. Never store money as floats in this "
+        "repo; always use integer cents.",
+    },
+    {
+        "kind": "dead_end",
+        "title": "Sending order emails from a database trigger",
+        "body": "A rolled back order still sent its email.",
+        "quote": "We tried sending emails from a database trigger and it didn't work",
+    },
+    {
+        "kind": "open_question",
+        "title": "Should a partial refund also return the shipping fee?",
+        "load_bearing": True,
+        "quote": "should a partial refund also return the shipping fee?",
+    },
+]
+RIVAL = {
+    "kind": "decision",
+    "title": "Use Postgres for the job queue",
+    "quote": "We decided to use Postgres for the job queue instead of Redis. One less service.",
+}
+
+
+@dataclass(frozen=True)
+class Scene:
+    keys: tuple[str, ...] = ()
+    stage: str = "candidates"
+    size: tuple[int, int] = SMALL
+    theme: str = "textual-dark"
+
+
+SCENES = {
+    "review": Scene(),
+    "review-wide": Scene(("y",), size=WIDE),
+    "review-light": Scene(("y",), theme="textual-light"),
+    "edit": Scene(("e", *" everywhere")),
+    "conflict": Scene(stage="conflict"),
+    "stale": Scene(stage="stale"),
+    "source": Scene(("o",)),
+    "done": Scene(("y", "r", "s")),
+    "empty": Scene(stage="empty"),
+    "help": Scene(("?",)),
+    "ask": Scene(("R",)),
+    "memory": Scene(("y", "tab", "/", *"money")),
+    "memory-wide": Scene(("y", "y", "tab", "j", "j"), stage="conflict", size=WIDE),
+    "brief": Scene(("y", "y", "tab", "tab", "/", *"refund emails")),
+    "activity": Scene(("y", "shift+tab", "j"), stage="activity"),
+    "first-run": Scene(stage="unbound"),
+    "first-run-clients": Scene(("y",), stage="unbound"),
+}
+
+
+def stage(scene, home, patch):
+    """Build the scene's app in `home`. `patch` is a pytest MonkeyPatch."""
+    patch.setattr(os, "urandom", random.Random(7).randbytes)
+    # With git alone on the path, no client of this machine's is found.
+    Path(home, "bin").mkdir()
+    Path(home, "bin", "git").symlink_to(shutil.which("git"))
+    patch.setenv("PATH", str(Path(home, "bin")))
+    for name in ("MNEIA_NOW", "GIT_AUTHOR_DATE", "GIT_COMMITTER_DATE"):
+        patch.setenv(name, EARLIER)
+    shop = Path(home, "shop")
+    shop.mkdir()
+    git("init", "-q", "-b", "main", cwd=shop)
+    git("commit", "-q", "--allow-empty", "-m", "Start", cwd=shop)
+    if scene.stage == "unbound":
+        for client in (".claude", ".codex", ".cursor"):
+            Path(home, client).mkdir()
+        app = FirstRun(shop, Clients(shop))
+    else:
+        store = (
+            Store(bind(shop, "acme", "shop"))
+            if scene.stage == "empty"
+            else _fill(scene, shop, patch)
+        )
+        app = MneiaApp(Review(store, YOU))
+    app.theme = scene.theme
+    return app
+
+
+def _fill(scene, shop, patch):
+    store = sample.make_project(shop)
+    if scene.stage == "stale":
+        item = remember(store, "Round prices only in src/cart/totals.py", by=YOU)
+        patch.setenv("MNEIA_NOW", NOW)
+        detail = "-def round_total(lines):\n-    return round(sum(lines), 2)"
+        doubt = Doubt("stale", "src/cart/totals.py was deleted", detail)
+        store.record(entries.doubt(item.id, MNEIA, doubt))
+        return store
+    patch.setenv("MNEIA_NOW", NOW)
+    transcript = sample.write_transcript(shop.parent / "session.jsonl", shop)
+    if scene.stage == "activity":
+        session = sample.SESSION
+        brief.deliver(
+            store.db, store.binding, Request(), MNEIA, client="claude-code", session=session
+        )
+        error = ExtractorError("Codex is not logged in.", "Run `codex login`.")
+        failures.record(store.binding, str(shop.parent / "other.jsonl"), error)
+    items = [*ITEMS, RIVAL] if scene.stage == "conflict" else ITEMS
+    submit(store, parse_items(items), AGENT, transcript=transcript)
+    return store

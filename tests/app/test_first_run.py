@@ -1,0 +1,85 @@
+import os
+import shutil
+
+import pytest
+
+from mneia_tui.memory import settings
+from mneia_tui.memory.store import Store
+from tests.capture.sessions import session_path, write_session
+from tests.commands import MNEIA
+from tests.memories import propose
+from tests.terminal import ENTER, Terminal
+
+RULES = [
+    "Never store money as floats.",
+    "Always run the linter before every commit.",
+    "Never log card numbers.",
+    "Always write migrations by hand in this repo.",
+    "Never push directly to the main branch.",
+    "Always pin dependency versions in this project.",
+    "Never call the payment provider from tests.",
+]
+
+
+@pytest.fixture(autouse=True)
+def programs(tmp_path, monkeypatch):
+    """A path with none of this machine's clients on it."""
+    folder = tmp_path / "bin"
+    folder.mkdir()
+    for program in (shutil.which("git"), MNEIA):
+        (folder / os.path.basename(program)).symlink_to(program)
+    monkeypatch.setenv("PATH", str(folder))
+    return folder
+
+
+def test_from_an_unbound_repository_to_the_few_best_cards(repo, home):
+    (home / ".codex").mkdir()
+    for number, rule in enumerate(RULES):
+        path = session_path(home, "claude-code", repo, f"s{number}")
+        write_session(path, [("user", rule)], session=f"s{number}", cwd=repo)
+    with Terminal() as terminal:
+        for sign, keys in (
+            ("Give shop a memory?", "y"),
+            ("[x] Codex", "2d"),
+            ("mneia hook", "y"),
+            ("your approval", ENTER),
+            ("Read 7 past sessions?", "y"),
+            ("1 of 5", "yyyyy"),
+            ("2 more in the queue", "q"),
+        ):
+            terminal.wait_for(sign)
+            terminal.send(keys)
+        assert terminal.finish() == 0
+    assert "mneia" in (repo / ".claude/settings.json").read_text()
+    assert list((home / ".codex").iterdir()) == []
+    with Store.open() as store:
+        assert len(store.queue()) == 2
+
+
+def test_quitting_at_once_writes_nothing(repo):
+    with Terminal() as terminal:
+        terminal.wait_for("Give shop a memory?")
+        terminal.send("q")
+        assert terminal.finish() == 0
+    assert [path.name for path in repo.iterdir()] == [".git"]
+
+
+@pytest.mark.parametrize("accepts", [True, False])
+def test_a_model_is_offered_once_and_takes_a_key_pressed_after_seeing_it(store, programs, accepts):
+    (programs / "codex").touch(0o755)
+    propose(store, "Alpha"), propose(store, "Bravo")
+    with Terminal() as terminal:
+        terminal.wait_for("q quit")
+        terminal.send("yym")
+        terminal.wait_for("m lets Codex read your sessions")
+        assert "Secrets are masked" in " ".join(terminal.text.split())
+        terminal.send("mq" if accepts else "q")
+        terminal.finish()
+    assert settings.load() == ({"extractor": {"name": "codex"}} if accepts else {})
+    with Terminal() as terminal:
+        terminal.wait_for("q quit")
+        terminal.send("uy")
+        terminal.wait_for("All done")
+        terminal.send("q")
+        terminal.finish()
+    assert b"Asked once" not in terminal.raw

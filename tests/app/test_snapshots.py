@@ -1,0 +1,10 @@
+import pytest
+
+from tests.app.scenes import SCENES, stage
+
+
+@pytest.mark.parametrize("name", SCENES)
+def test_looks_as_it_did(name, snap_compare, home, monkeypatch):
+    scene = SCENES[name]
+    app = stage(scene, home, monkeypatch)
+    assert snap_compare(app, press=scene.keys, terminal_size=scene.size)

@@ -1,0 +1,88 @@
+from dataclasses import replace
+
+from mneia_tui.capture.checkpoint import checkpoint
+from mneia_tui.memory.actor import MNEIA
+from mneia_tui.memory.verdicts import Verdicts
+from mneia_tui.recall import brief
+from mneia_tui.recall.request import Request
+from mneia_tui.review.activity import happening_page, happenings
+from mneia_tui.review.browser import Browser
+from mneia_tui.review.card import Card
+from mneia_tui.review.card_page import card_page
+from mneia_tui.review.item_page import item_page
+from mneia_tui.review.page import as_text
+from mneia_tui.review.source_page import source_page
+from tests.capture.sessions import write_session
+from tests.memories import PERSON, SCRIPT, propose, remember, titles
+
+RULE = "Never store money as floats."
+
+
+def marked(page):
+    return [text for part in page for text, tone in part.spans if tone == "mark"]
+
+
+def test_a_conflict_marks_the_difference(store):
+    remember(store, "Cache prices for 5 minutes")
+    new = propose(store, "Cache prices for 30 minutes")
+    assert marked(card_page(Card.load(store, new.id))) == ["5", "30"]
+
+
+def test_an_unverified_quote_is_not_credited_to_the_person(store):
+    item = propose(store, "Use cents", quote="The user demands cents")
+    text = as_text(card_page(Card(item)))
+    assert "quote not verified" in text
+    assert "You" not in text
+
+
+def test_the_source_highlights_the_quote_or_says_that_it_is_gone(store, tmp_path):
+    secret = "ghp_" + "a1B2" * 9
+    turns = [("user", f"Why is it off? {secret}"), ("assistant", "Rounding."), ("user", RULE)]
+    path = write_session(tmp_path / "s.jsonl", turns)
+    item = store.get(checkpoint(store, path).new[0])
+    page = source_page(item)
+    assert marked(page) == [RULE]
+    assert "Rounding." in as_text(page)
+    assert secret not in as_text(page)
+    path.unlink()
+    assert "transcript is gone" in as_text(source_page(item))
+    assert RULE in as_text(source_page(item))
+
+
+def test_the_detail_tells_the_whole_story(store):
+    remember(store, "Use tabs")
+    new, verdicts = propose(store, "Do not use tabs"), Verdicts(store, PERSON)
+    verdicts.choose(new.id, "new")
+    item = verdicts.edit(new.id, replace(new.wording, title="Indent with spaces")).item
+    text = as_text(item_page(store, item))
+    for part in ("] Use tabs", "Do not use tabs", "confirmed by dev (app)", "edited by dev (app)"):
+        assert part in text
+
+
+def test_activity_replays_what_a_session_was_told_and_what_it_cited(store, tmp_path):
+    item = remember(store, "Use cents")
+    brief.deliver(store.db, store.binding, Request(), MNEIA, client="claude-code", session="s1")
+    turns = [("user", "Go."), ("assistant", f"As [{item.short_id}] says.")]
+    checkpoint(store, write_session(tmp_path / "s.jsonl", turns))
+    Verdicts(store, PERSON).edit(item.id, replace(item.wording, title="Use pennies"))
+    (session,) = happenings(store)
+    assert session.headline == "Claude Code · 1 told, 1 cited"
+    assert f"│ - [{item.short_id}] Use cents" in as_text(happening_page(store, session))
+
+
+def test_the_browser_searches_and_filters(store):
+    remember(store, "Use cents")
+    remember(store, "Centralise logging", "decision", by=SCRIPT)
+    Verdicts(store, PERSON).reject(propose(store, "Centre every label").id)
+    browser = Browser(store)
+
+    def after(step, *arguments):
+        step(*arguments)
+        return set(titles(store, browser.ids))
+
+    assert after(browser.search, "cen") == {"Use cents", "Centralise logging"}
+    assert len(after(browser.cycle, "status")) == 3
+    assert after(browser.cycle, "confirmed_by") == {"Use cents"}
+    assert after(browser.cycle, "confirmed_by") == {"Centralise logging"}
+    browser.clear()
+    assert after(browser.cycle, "kind") == {"Centralise logging"}
