@@ -8,6 +8,7 @@ they arrived, and two stances that never saw each other show up as a dispute.
 from __future__ import annotations
 
 from collections.abc import Sequence
+from copy import copy
 from dataclasses import fields
 from typing import Any
 
@@ -50,6 +51,8 @@ class History:
     def __init__(self, entries: Sequence[Entry]) -> None:
         self.entries = sorted(entries, key=lambda entry: (entry.version, entry.id))
         self._void = _undone(self.entries)
+        # A script's stances that reached for a person's. They count for nothing.
+        self.overruled: set[str] = set()
         # The stances that nothing has followed. More than one means that people worked apart.
         self.heads = self._find_heads()
         self.standing = [entry for entry in self.entries if entry.id not in self._void]
@@ -64,7 +67,12 @@ class History:
 
     @property
     def is_forgotten(self) -> bool:
-        return any(entry.type == FORGOTTEN for entry in self.entries)
+        """A script's `forget` gives way to a person's verdict that it had not seen."""
+        return any(
+            trust.may_overrule(entry.actor, decided_by_person=bool(self._unseen_by(entry)))
+            for entry in self.entries
+            if entry.type == FORGOTTEN
+        )
 
     def item(self) -> Item | None:
         """The item as these entries leave it; None if it was forgotten or has no words here."""
@@ -72,7 +80,10 @@ class History:
         if proposal is None or self.is_forgotten:
             return None
         # With even its proposal undone, the item was never meant: it counts as retired.
-        contenders = [head for head in self._contenders() or [proposal] if head.text]
+        heads = self._contenders() or [proposal]
+        for forgetting in (entry for entry in self.entries if entry.type == FORGOTTEN):
+            heads = [head for head in heads if head.id in self._unseen_by(forgetting)]
+        contenders = [head for head in map(self._worded, heads) if head.text]
         if not contenders:
             return None
         stance = contenders[-1]
@@ -125,6 +136,19 @@ class History:
         first = since.version if since else 0
         return [e for e in self.standing if e.type in types and e.version >= first]
 
+    def _unseen_by(self, forgetting: Entry) -> set[str]:
+        by_people = {e.id for e in self.entries if e.type in STANCES and e.actor.is_person}
+        return by_people - set(forgetting.data.get("seen", ()))
+
+    def _worded(self, head: Entry) -> Entry:
+        """A teammate's rejection of words that never left their machine borrows the last known."""
+        if head.text or head.data["status"] in LIVE:
+            return head
+        worded = copy(head)
+        texts = (e.text for e in reversed(self.entries) if e.type in STANCES and e.text)
+        worded.text = next(texts, None)
+        return worded
+
     def _find_heads(self) -> list[Entry]:
         heads: dict[str, Entry] = {}
         stands_for: dict[str, list[Entry]] = {}
@@ -135,6 +159,7 @@ class History:
             by_person = any(stance.actor.is_person for stance in seen)
             if not trust.may_overrule(entry.actor, decided_by_person=by_person):
                 self._void.add(entry.id)
+                self.overruled.add(entry.id)
             if entry.id in self._void:
                 stands_for[entry.id] = seen
                 continue

@@ -76,6 +76,8 @@ _FIRST = (
     # Reading positions and the like: state of this machine, not memory.
     "CREATE TABLE local_state (key TEXT PRIMARY KEY, value TEXT NOT NULL) WITHOUT ROWID",
     "CREATE TABLE read_turns (key TEXT PRIMARY KEY) WITHOUT ROWID",
+    # Entries that left for a team's server, and whether it is known to hold them now.
+    "CREATE TABLE sent_entries (id TEXT PRIMARY KEY, held INTEGER NOT NULL) WITHOUT ROWID",
 )
 
 MIGRATIONS: tuple[tuple[str, ...], ...] = (_FIRST,)

@@ -33,6 +33,7 @@ _DATA: dict[str, _Shape] = {
     history.DOUBT_LIFTED: {"cause": str},
     history.DISPUTED: {"with": str},
     history.UNDONE: {"entry": str},
+    history.FORGOTTEN: {},
 }
 
 
@@ -42,10 +43,14 @@ def parse_entry(fields: object) -> Entry:
     _check(envelope["actor"], {"name": str, "via": str}, "actor")
     known = {name: envelope.get(name) for name in _ENVELOPE}
     entry = Entry.from_json(known | {"actor": {k: envelope["actor"][k] for k in ("name", "via")}})
-    _expect(_is_id(entry.id) and (entry.item is None or _is_id(entry.item)), "id")
+    _expect(is_id(entry.id) and (entry.item is None or is_id(entry.item)), "id")
     _expect(clock.normalise(entry.at) == entry.at, "time")
     _expect(0 <= entry.version < 2**53, "version")
     _check(entry.data, _DATA.get(entry.type, {}), entry.type)
+    _expect(entry.item is not None or entry.type not in _DATA, "item")
+    for name in ("after", "settles", "conflicts_with", "seen") if entry.item else ():
+        links = entry.data.get(name, [])
+        _expect(isinstance(links, list) and all(map(is_id, links)), "links")
     if entry.item:
         texts = (entry.text or {}).items()
         _expect(all(isinstance(v, str) or (k, v) == ("source", None) for k, v in texts), "text")
@@ -75,10 +80,7 @@ def absorb(store: Store, entries: Iterable[Entry]) -> int:
 
 def _check_stance(entry: Entry) -> None:
     data = entry.data
-    _expect(entry.item is not None, "item")
     _expect(data["kind"] in KINDS and data["status"] in STATUSES, "kind or status")
-    links = [*data["after"], *data.get("settles", ()), *data.get("conflicts_with", ())]
-    _expect(all(map(_is_id, links)), "links")
     if entry.type == history.PROPOSED:
         _expect(0 <= data["confidence"] <= 1, "confidence")
         _expect(all(isinstance(v, _MAYBE_TEXT) for v in data["provenance"].values()), "provenance")
@@ -95,7 +97,7 @@ def _check(value: object, shape: _Shape, name: str) -> dict[str, Any]:
     return value
 
 
-def _is_id(value: object) -> bool:
+def is_id(value: object) -> bool:
     return isinstance(value, str) and len(value) == 32 and not value.strip("0123456789abcdef")
 
 

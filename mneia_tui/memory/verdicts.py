@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 from mneia_tui.errors import NotFoundError, RefusedError
@@ -66,7 +66,10 @@ class Verdicts:
             if item.status == "active" and item.confirmed and not self._adds_trust(item):
                 return Ruling("unchanged", item)
             self._check_standing(item)
-            return self._commit("confirmed", item, self._confirmation(item))
+            # Disputed with no rival left: the other side was forgotten or taken back.
+            gone = self.store.history(item.id).item() if item.status == "disputed" else None
+            more = {"settles": list(gone.conflicts_with)} if gone else {}
+            return self._commit("confirmed", item, self._confirmation(item, **more))
 
     def edit(self, item_id: str, wording: Wording) -> Ruling:
         """Reword and confirm. A contradiction is reworded only: that choice is still to make."""
@@ -123,7 +126,8 @@ class Verdicts:
                 return self._refer_removal(item, "forget", "")
             if item.confirmed:
                 self._check_standing(item)
-            self.store.record(Entry(history.FORGOTTEN, self.actor, item=item.id))
+            seen = [e.id for e in self.store.history(item.id).entries if e.type in history.STANCES]
+            self.store.record(Entry(history.FORGOTTEN, self.actor, {"seen": seen}, item=item.id))
             erasure.erase_texts(self.store, item.id)
         erasure.scrub_if_due(self.store)
         return Ruling("forgotten", item)
@@ -150,8 +154,12 @@ class Verdicts:
                 )
                 for entry in done
             ]
+            before = self.store.get(done[0].item or "")
             self.store.record(*marks)
-            return self._ruling("undone", done[0].item or "", done)
+            if self.store.lookup(before.id) is None:
+                # All that is left is a teammate's candidate, whose words stayed with them.
+                return Ruling("undone", replace(before, status="retired", confirmed=None))
+            return self._ruling("undone", before.id, done)
 
     def _last_action(self) -> list[Entry]:
         query = """
