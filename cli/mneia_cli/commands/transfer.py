@@ -1,46 +1,89 @@
-"""`import`."""
+"""`import` and `export`."""
 
 from __future__ import annotations
 
+import sys
 from dataclasses import asdict
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
 from mneia_cli import listing, options, output
 from mneia_cli.options import AsJson
-from mneia_tui.memory import files
-from mneia_tui.memory.item import Provenance
+from mneia_tui.errors import UsageError
+from mneia_tui.memory import files, tallies
 from mneia_tui.memory.plaintext import plural
 from mneia_tui.memory.store import Store
 
 
 def register(app: typer.Typer) -> None:
     app.command("import", rich_help_panel=options.EXCHANGE)(import_files)
+    app.command(rich_help_panel=options.EXCHANGE)(export)
 
 
 def import_files(
     paths: Annotated[list[Path], typer.Argument(metavar="FILE...")], as_json: AsJson = False
 ) -> None:
-    """Take in items from files. They are kept as unconfirmed, and exact repeats are dropped.
+    """Take in an export, instruction files or input items. Exact repeats are dropped.
 
-    Example: mneia import items.jsonl
+    Example: mneia import AGENTS.md items.jsonl
     """
-    from mneia_tui.capture.direct import import_candidates
-    from mneia_tui.capture.inputs import parse_text
+    from mneia_tui.interop.importing import import_paths
 
     with Store.open() as store:
-        parsed = {path: parse_text(files.read_text(path), str(path)) for path in paths}
-        new, repeats, refused = [], 0, []
-        for path, inputs in parsed.items():
-            provenance = Provenance(extractor="import")
-            done = import_candidates(store, inputs.candidates, provenance, source=path.name)
-            new += done.new
-            repeats += done.repeats
-            refused += inputs.refused + done.refused
-        for refusal in () if as_json else refused:
-            output.warn(f"Left out {refusal}")
-        data = listing.to_json(store.items(new) if as_json else ())
-    data |= {"repeats": repeats, "refused": [asdict(refusal) for refusal in refused]}
-    output.emit(as_json, data, f"Imported {plural(len(new), 'item')}; {repeats:,} already known.")
+        done = import_paths(store, paths)
+        data = listing.to_json(store.items(done.new) if as_json else ())
+        waiting = tallies.waiting(store.db)
+    for refusal in () if as_json else done.refused:
+        output.warn(f"Left out {refusal}")
+    data |= {"repeats": done.repeats, "refused": [asdict(refusal) for refusal in done.refused]}
+    said = f"Imported {plural(len(done.new), 'item')}; {done.repeats:,} already known."
+    queue = f"\n{plural(waiting, 'item')} to review: run `mneia`." if waiting else ""
+    output.emit(as_json, data | {"pending": waiting}, said + queue)
+
+
+def export(
+    format: Annotated[
+        Literal["json", "markdown"] | None,
+        typer.Option(help="json (the default): the whole project. markdown: the confirmed items."),
+    ] = None,
+    file: Annotated[
+        Path | None, typer.Option("--output", "-o", metavar="FILE", help="Write to this file.")
+    ] = None,
+    into: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Keep a marked Markdown block in this file current."),
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Write memory out, to standard output unless a file is named.
+
+    Example: mneia export --format markdown --into AGENTS.md
+    """
+    from mneia_tui.interop.exporting import EXPORTERS
+    from mneia_tui.interop.markdown import is_someone_elses, keep_block
+
+    if into and (file or format not in (None, "markdown")):
+        raise UsageError("--into keeps a Markdown block in one file.", "Give --into on its own.")
+    chosen = format or ("markdown" if into or (file and file.suffix == ".md") else "json")
+    if file and is_someone_elses(file):
+        raise UsageError(
+            f"{file} holds text that mneia did not write.",
+            f"Use `--into {file}` to keep that text, or name another file.",
+        )
+    with Store.open() as store:
+        text = EXPORTERS[chosen](store)
+    if into:
+        changed = keep_block(into, text)
+        said = f"Updated {into}." if changed else f"{into} is current."
+        output.emit(as_json, {"path": str(into), "changed": changed}, said)
+    elif file:
+        # All but Markdown can quote transcripts, which are private.
+        files.write_atomically(file, text.encode(), None if chosen == "markdown" else 0o600)
+        output.emit(as_json, {"path": str(file), "changed": True}, f"Wrote {file}.")
+    elif as_json and chosen == "markdown":
+        output.emit(True, {"text": text}, "")
+    else:
+        sys.stdout.buffer.write(text.encode())
+        sys.stdout.buffer.flush()

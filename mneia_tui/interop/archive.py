@@ -1,0 +1,107 @@
+"""A whole project in one JSON file: its journal, and for other readers the items that result."""
+
+from __future__ import annotations
+
+import json
+from dataclasses import dataclass
+from typing import Any
+
+from mneia_tui.capture.direct import Imported
+from mneia_tui.capture.outcome import CHECKPOINT_RECORDED
+from mneia_tui.errors import BadInputError
+from mneia_tui.interop import merging
+from mneia_tui.interop.source import Source
+from mneia_tui.memory import files, journal, transfer
+from mneia_tui.memory.database import Transaction
+from mneia_tui.memory.journal import Entry
+from mneia_tui.memory.store import ALL_ITEMS, Store
+from mneia_tui.recall.brief import MEMORY_INJECTED
+from mneia_tui.recall.inbox import HANDOFF_CREATED
+
+FORMAT = "mneia-export"
+VERSION = 1
+MAX_BYTES = 512 * files.MIB
+
+_AFRESH = "Nothing was imported. Export it again."
+_MAYBE_TEXT = (str, type(None))
+# What is read back from entries that concern no item: from their data, and from their text.
+_SHAPES: dict[str, tuple[dict[str, Any], dict[str, Any]]] = {
+    MEMORY_INJECTED: (
+        {"items": list, "tokens": int, "budget": int, "omitted": int, "client": _MAYBE_TEXT},
+        {"text": str, "task": _MAYBE_TEXT},
+    ),
+    CHECKPOINT_RECORDED: (
+        {"items": list, "trigger": str, "turns": int, "extractor": _MAYBE_TEXT}
+        | {"client": _MAYBE_TEXT},
+        {"summary": _MAYBE_TEXT},
+    ),
+    HANDOFF_CREATED: ({"items": list, "to": _MAYBE_TEXT}, {"text": str}),
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Archive:
+    entries: list[Entry]
+
+    def store_in(self, store: Store) -> Imported:
+        return merging.merge(store, self.entries)
+
+
+def render(store: Store) -> str:
+    """One item or entry to a line, so that two exports can be compared with diff."""
+    with Transaction(store.db, write=False):
+        items = (store.get(item_id) for item_id in reversed(store.ids(ALL_ITEMS)))
+        item_lines = ",\n".join(json.dumps(item.to_json()) for item in items)
+        entries = journal.after(store.db, 0)
+    entry_lines = ",\n".join(json.dumps(entry.to_json()) for entry in entries)
+    project = {"workspace": store.binding.workspace, "project": store.binding.project}
+    head = json.dumps({"format": FORMAT, "version": VERSION} | project)[:-1]
+    return f'{head},\n"items": [\n{item_lines}\n],\n"journal": [\n{entry_lines}\n]}}\n'
+
+
+def recognises(source: Source) -> bool:
+    # The head is enough for mneia's own file, even one that is cut short or too large for others.
+    return _is_named_in_head(source) or _is_export(source.json)
+
+
+def parse(source: Source) -> list[Archive]:
+    name = str(source.path)
+    if _is_named_in_head(source):
+        document = files.parse_json(files.read_text(source.path, MAX_BYTES), name)
+    else:
+        document = source.json
+    if not (_is_export(document) and isinstance(document.get("journal"), list)):
+        raise BadInputError(f'{name} is an export without its "journal".', _AFRESH)
+    if document.get("version") != VERSION:
+        raise BadInputError(
+            f"{name} is not an export of version {VERSION}, which this mneia reads.",
+            "Nothing was imported. Upgrade mneia.",
+        )
+    entries = []
+    for number, fields in enumerate(document["journal"], 1):
+        try:
+            entries.append(_checked(transfer.parse_entry(fields)))
+        except BadInputError as error:
+            raise BadInputError(f"{name}, entry {number}: {error.message}", _AFRESH) from error
+    return [Archive(entries)]
+
+
+def _is_named_in_head(source: Source) -> bool:
+    start = source.head.decode(files.sniff_encoding(source.head), errors="ignore")
+    return "".join(start.lstrip("\ufeff").split()).startswith(f'{{"format":"{FORMAT}"')
+
+
+def _is_export(document: object) -> bool:
+    return isinstance(document, dict) and document.get("format") == FORMAT
+
+
+def _checked(entry: Entry) -> Entry:
+    data, text = _SHAPES.get(entry.type, ({}, {}))
+    lists = [entry.data.get(key, []) for key in ("items", "merged", "cited")]
+    if not (
+        all(isinstance(entry.data.get(key), kind) for key, kind in data.items())
+        and (entry.text is None or all(isinstance(entry.text.get(k), t) for k, t in text.items()))
+        and all(isinstance(ids, list) and all(isinstance(i, str) for i in ids) for ids in lists)
+    ):
+        raise BadInputError(f"A journal entry has a malformed {entry.type[:40]}.", _AFRESH)
+    return entry

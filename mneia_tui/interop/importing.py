@@ -1,0 +1,40 @@
+"""`import`: telling what each file is, reading them all, and only then storing them."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from mneia_tui.capture import inputs
+from mneia_tui.capture.direct import Imported
+from mneia_tui.interop import archive, instructions
+from mneia_tui.interop.source import Batch, Importer, Parsed, Source
+from mneia_tui.memory.item import Provenance
+from mneia_tui.memory.store import Store
+
+# The first that recognises a file reads it. What none recognises is read as input items.
+IMPORTERS = (
+    Importer(instructions.recognises, instructions.parse),
+    Importer(archive.recognises, archive.parse),
+)
+
+
+def import_paths(store: Store, paths: Sequence[Path]) -> Imported:
+    """If any file cannot be read, nothing is stored."""
+    parsed = [part for path in paths for part in parse(Source(path, store.binding.root))]
+    total = Imported()
+    for part in parsed:
+        done = part.store_in(store)
+        total.new += done.new
+        total.repeats += done.repeats
+        total.refused += done.refused
+    return total
+
+
+def parse(source: Source) -> Sequence[Parsed]:
+    for importer in IMPORTERS:
+        if importer.recognises(source):
+            return importer.parse(source)
+    items = inputs.parse_text(source.text, str(source.path))
+    provenance = Provenance(extractor="import")
+    return [Batch(items.candidates, provenance, source.name, refused=items.refused)]

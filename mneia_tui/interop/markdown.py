@@ -1,0 +1,112 @@
+"""The confirmed items as Markdown, alone or as a marked block in someone else's file."""
+
+from __future__ import annotations
+
+import re
+import sqlite3
+from pathlib import Path
+
+from mneia_tui.errors import BadInputError
+from mneia_tui.memory import files
+from mneia_tui.memory.journal import SHORT_ID
+from mneia_tui.memory.plaintext import one_line
+from mneia_tui.memory.store import Store
+from mneia_tui.recall.statements import BLOCK_BEGIN, BLOCK_END, CODE_SPAN, prose_lines
+
+_HEADINGS = {
+    "constraint": "Constraints",
+    "decision": "Decisions",
+    "dead_end": "Dead ends: do not try again",
+    "open_question": "Open questions",
+    "fact": "Facts",
+    "artifact_ref": "References",
+}
+_OPENING = f"{BLOCK_BEGIN} (written by `mneia export`; edits inside are overwritten) -->"
+# Markup, and `@path`, which makes Claude Code and Gemini CLI load that file.
+_SPECIAL = re.compile(
+    rf"({CODE_SPAN})(?!`)|([\\`*<\[~|]|&(?=#?\w+;)|(?<!\w)@|(?<![^\W_])_|_(?![^\W_])|^[#>+=(-]"
+    r"|(?<=^\d)[.)])"
+)
+
+
+def render(store: Store) -> str:
+    query = "SELECT * FROM items WHERE shelf IN ('rule', 'confirmed') ORDER BY n"
+    rows = store.db.execute(query).fetchall()
+    parts = [_OPENING, f"## Memory of {_as_text(store.binding.name)}"]
+    for kind, heading in _HEADINGS.items():
+        if lines := [_bullet(row) for row in rows if row["kind"] == kind]:
+            parts += [f"### {heading}", "\n".join(lines)]
+    return "\n\n".join([*parts, BLOCK_END]) + "\n"
+
+
+def keep_block(path: Path, block: str) -> bool:
+    """Put `block` in the place of the file's own, or at its end. False if it was current.
+
+    Every byte outside the block stays as it is.
+    """
+    old = files.read_bytes(path) if path.exists() else b""
+    text = files.decode(old, str(path))
+    encoding = _exact_encoding(old)
+    # Decoded again without tidying, so that the mark and the line ends survive.
+    lines = re.findall(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+", old.decode(encoding))
+    newline = (lines[0][len(lines[0].rstrip("\r\n")) :] if lines else "") or "\n"
+    block = block.replace("\n", newline)
+    if span := _find_block(text, path):
+        mark = "\ufeff" * (span.start == 0 and lines[0].startswith("\ufeff"))
+        lines[span] = [mark, block]
+    else:
+        missing = 2 - (len(text) - len(text.rstrip("\n"))) if text else 0
+        lines += [newline * missing, block]
+    new = "".join(lines).encode(encoding)
+    if not _find_block(files.decode(new, str(path)), path):
+        raise BadInputError(f"{path} ends inside a code block.", "Close it, then try again.")
+    if new != old:
+        files.write_atomically(path, new)
+    return new != old
+
+
+def is_someone_elses(path: Path) -> bool:
+    """Whether this is a Markdown file with more in it than mneia's block."""
+    if not (path.suffix.lower() in (".md", ".mdc") and path.is_file()):
+        return False
+    text = files.read_text(path)
+    lines = text.split("\n")
+    del lines[_find_block(text, path) or slice(0)]
+    return any(map(str.strip, lines))
+
+
+def _find_block(text: str, path: Path) -> slice | None:
+    marks = [
+        (number, line.strip().startswith(BLOCK_BEGIN))
+        for number, line in prose_lines(text)
+        if line.strip().startswith((BLOCK_BEGIN, BLOCK_END))
+    ]
+    if marks and [begins for _, begins in marks] != [True, False]:
+        places = ", ".join(str(number) for number, _ in marks[:6])
+        raise BadInputError(
+            f"{path} does not have one mneia:begin followed by one mneia:end (line {places}).",
+            "It is unchanged. Remove the stray marks, then try again.",
+        )
+    return slice(marks[0][0] - 1, marks[1][0]) if marks else None
+
+
+def _exact_encoding(data: bytes) -> str:
+    encoding = files.sniff_encoding(data)
+    if encoding in ("utf-16", "utf-32"):
+        return encoding + ("-le" if data[0] == 0xFF else "-be")
+    return encoding
+
+
+def _bullet(row: sqlite3.Row) -> str:
+    marks = {
+        "confirmed by a script": row["vouched"] == "script",
+        "disputed": row["status"] == "disputed",
+        "may be stale": row["doubt"] in ("stale", "aged"),
+    }
+    marked = ", ".join(mark for mark, holds in marks.items() if holds)
+    line = f"- [{row['id'][:SHORT_ID]}] {f'({marked}) ' if marked else ''}{_as_text(row['title'])}"
+    return f"{line}\n  > {_as_text(row['body'])}" if row["body"] else line
+
+
+def _as_text(words: str) -> str:
+    return _SPECIAL.sub(lambda found: found[1] or f"\\{found[2]}", one_line(words))

@@ -1,0 +1,47 @@
+"""The handoffs that nobody has picked up. Light enough for a hook."""
+
+from __future__ import annotations
+
+from mneia_tui.memory import clock, journal
+from mneia_tui.memory.plaintext import one_line, shorten
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    import sqlite3
+
+HANDOFF_CREATED = "handoff.created"
+HANDOFF_RECEIVED = "handoff.received"
+WAITS_DAYS = 14
+_MOST = 20
+
+
+def waiting(db: sqlite3.Connection) -> list[journal.Entry]:
+    """Newest first."""
+    clauses = """WHERE item IS NULL AND type = ?1 AND at >= ?2 AND text IS NOT NULL
+        AND NOT EXISTS (SELECT 1 FROM journal AS later
+            WHERE later.subject = 'handoff:' || journal.id AND later.type = ?3)
+        ORDER BY at DESC, seq DESC LIMIT ?4"""
+    since = clock.days_ago(WAITS_DAYS)
+    return journal.select(db, clauses, HANDOFF_CREATED, since, HANDOFF_RECEIVED, _MOST)
+
+
+def notice(db: sqlite3.Connection) -> str:
+    """One line for the brief, or "" if nothing waits."""
+    if not (handoffs := waiting(db)):
+        return ""
+    newest, short_id = handoffs[0], handoffs[0].id[: journal.SHORT_ID]
+    more = f" ({len(handoffs) - 1} more wait)" if len(handoffs) > 1 else ""
+    return (
+        f"Handoff {short_id} {parties(newest)} is waiting{more}: "
+        f"“{shorten(next_action(newest), 80)}”. "
+        f"To take it up, use mneia_handoff_receive or `mneia pickup {short_id}`."
+    )
+
+
+def parties(handoff: journal.Entry) -> str:
+    to = f" for {shorten(str(handoff.data['to']), 40)}" if handoff.data.get("to") else ""
+    return one_line(f"from {shorten(handoff.actor.name, 40)}{to}")
+
+
+def next_action(handoff: journal.Entry) -> str:
+    return one_line(str((handoff.text or {}).get("next_action", "")))

@@ -1,0 +1,135 @@
+"""What an instruction file says, one statement at a time. Light enough for a hook."""
+
+from __future__ import annotations
+
+import re
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
+BLOCK_BEGIN, BLOCK_END = "<!-- mneia:begin", "<!-- mneia:end -->"
+CODE_SPAN = r"`[^`\n]{1,300}`"
+
+# Left as text: `re` compiles them on first use, and many projects have no such file.
+_BULLET = r"(?:[-*+•]|\d{1,3}[.)])\s+(?:\[[ xX]\]\s+)?"
+_OWN_LINE = r"\[[0-9a-f]{8}\] (?:\((?:confirmed by|disputed|may be stale)[^)]{0,80}\) )?"
+_MARKUP = rf"({CODE_SPAN})|\\([!-/:-@\[-`{{-~])|\*\*(?=\S)((?:[^*`\\]|`[^`*]*`){{1,300}}?)\*\*"
+_BANS = ("never", "do not", "don't", "don'ts", "avoid", "must not", "forbidden", "not to do")
+# A line shorter than this was ended by its writer, not wrapped.
+_WRAPPED = 60
+
+
+class Statement:
+    """A bullet or a paragraph, with its wrapped lines joined."""
+
+    __slots__ = ("heading", "is_own", "lead_in", "line", "written")
+
+    def __init__(self, line: int, written: str, heading: str, lead_in: str, is_own: bool) -> None:
+        self.line = line
+        self.written = written
+        self.heading = heading
+        # The line that introduces its list, or else the heading.
+        self.lead_in = lead_in
+        # Written by mneia, in an export.
+        self.is_own = is_own or (written[:1] == "[" and bool(re.match(_OWN_LINE, written)))
+
+    @property
+    def text(self) -> str:
+        """Without markup, and with the lead-in where that turns the meaning round."""
+        text = plain(re.sub(f"^{_OWN_LINE}", "", self.written) if self.is_own else self.written)
+        lead_in = plain(self.lead_in).replace("’", "'").rstrip(": ")
+        bans = lead_in.lower().endswith(_BANS) or lead_in.lower().startswith(_BANS)
+        if bans and not self.is_own and not text.lower().startswith((*_BANS, "no ")):
+            return f"{lead_in}: {text}"
+        return text
+
+
+def plain(markdown: str) -> str:
+    if "\\" not in markdown and "**" not in markdown:
+        return markdown
+    return re.sub(_MARKUP, lambda found: found[1] or found[2] or found[3], markdown)
+
+
+def front_matter(text: str) -> dict[str, str]:
+    """The top-level keys between the opening `---` lines. Cursor's are often not valid YAML."""
+    lines = text.split("\n")
+    pairs = (line.partition(":") for line in lines[: _front_matter_end(lines)])
+    return {key.rstrip(): value.strip() for key, colon, value in pairs if colon}
+
+
+def statements(text: str) -> list[Statement]:
+    """All but front matter, headings, code blocks, tables and comments."""
+    found: list[Statement] = []
+    parts: list[list[str]] = []
+    heading = lead_in = previous = ""
+    is_own = in_bullet = False
+    lead_in_depth = -1
+    for number, line in prose_lines(text):
+        words = line.strip()
+        if words.startswith((BLOCK_BEGIN, BLOCK_END, "<mneia-", "</mneia-")):
+            is_own, words = words.startswith((BLOCK_BEGIN, "<mneia-")), ""
+        elif words.startswith("#") and words.lstrip("#")[:1] in (" ", ""):
+            heading, lead_in, words = words.strip("# "), "", ""
+        elif words and not words.strip("=-*_ "):
+            if previous and not in_bullet:  # It underlines a heading.
+                heading, lead_in = " ".join(parts.pop()), ""
+                found.pop()
+            words = ""
+        is_body = is_own and words.startswith(">")
+        words = "" if words.startswith("|") else words.lstrip("> ")
+        bullet = re.match(_BULLET, words)
+        depth = len(line) - len(line.lstrip()) if bullet else -1
+        if words and not (bullet or is_body) and _continues(previous, words, in_bullet):
+            parts[-1].append(words)
+        elif words:
+            last = parts[-1][-1] if parts else ""
+            introduced = last.rstrip("*_").endswith(":") and found[-1].heading == heading
+            if bullet and introduced:
+                lead_in, lead_in_depth = last, depth
+            elif depth < lead_in_depth:
+                lead_in = ""
+            parts.append([words[bullet.end() :] if bullet else words])
+            above = (lead_in or heading) if bullet else ""
+            found.append(Statement(number, parts[-1][0], heading, above, is_own))
+            in_bullet = bool(bullet)
+        previous = words
+    for statement, lines in zip(found, parts, strict=True):
+        statement.written = " ".join(lines)
+    return found
+
+
+def prose_lines(text: str) -> Iterator[tuple[int, str]]:
+    """Numbered lines, with code blocks and comments (but for mneia's marks) made blank."""
+    lines = text.split("\n")
+    start = _front_matter_end(lines)
+    fence, in_comment = "", False
+    for number, line in enumerate(lines[start:], start + 1):
+        words = line.strip()
+        if fence:
+            fence, line = "" if words.startswith(fence) and not words.strip("`~") else fence, ""
+        elif words.startswith((BLOCK_BEGIN, BLOCK_END)):
+            in_comment = False
+        elif in_comment or words.startswith("<!--"):
+            in_comment, line = "-->" not in words, words.partition("-->")[2]
+        elif words.startswith(("```", "~~~")) and "`" not in words.lstrip("`"):
+            fence, line = words[: len(words) - len(words.lstrip(words[0]))], ""
+        elif words.endswith("-->") and "<!--" in words:
+            line = line[: line.rindex("<!--")]
+        yield number, line
+
+
+def _continues(previous: str, words: str, in_bullet: bool) -> bool:
+    if not previous or previous.endswith(":"):
+        return False
+    if in_bullet or words[0].islower():
+        return True
+    return len(previous) >= _WRAPPED and previous[-1] not in ".!?。"
+
+
+def _front_matter_end(lines: list[str]) -> int:
+    first = next((n for n, line in enumerate(lines) if line.strip()), 0)
+    if lines[first].strip() != "---":
+        return 0
+    closing = (n for n in range(first + 1, min(len(lines), 100)) if lines[n].strip() == "---")
+    return next(closing, -1) + 1
