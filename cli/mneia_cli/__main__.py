@@ -7,6 +7,10 @@ import sys
 
 def main() -> None:
     arguments = sys.argv[1:]
+    if arguments[:1] == ["hook"] and "--help" not in arguments and "-h" not in arguments:
+        from mneia_cli.hooks.main import main as run_hook
+
+        run_hook(arguments[1:])
 
     from mneia_cli import output
 
@@ -20,6 +24,12 @@ def _run(arguments: list[str]) -> int:
         from mneia_cli import launch
 
         return launch.open_app(first_run=not arguments)
+
+    if arguments == ["mcp"] or (arguments[:2] == ["mcp", "--project"] and len(arguments) == 3):
+        # Some clients start their first turn without a server that is slow to answer.
+        from mneia_cli.mcp_server.server import serve
+
+        return serve(*arguments[2:])
 
     from mneia_cli import app
 

@@ -24,6 +24,7 @@ class Marker:
     __slots__ = (
         "briefed_to",
         "client",
+        "ended",
         "flushed",
         "prompted",
         "sent",
@@ -38,6 +39,7 @@ class Marker:
     def __init__(self, client: str, session: str) -> None:
         self.client = client
         self.session = session
+        self.ended = False
         # The file being written now, and each file's size at the last attempt to capture it.
         self.transcript = ""
         self.tried: dict[str, int] = {}

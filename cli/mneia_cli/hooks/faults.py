@@ -5,11 +5,16 @@ from __future__ import annotations
 import os
 
 from mneia_tui.capture import failures, markers
-from mneia_tui.errors import MneiaError
+from mneia_tui.errors import MneiaError, StoreError
+from mneia_tui.memory.plaintext import one_line, shorten
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from mneia_cli.hooks.replies import Reply
     from mneia_tui.memory.binding import Binding
+
+# In a transcript's place, for a failure of a hook itself.
+HOOK = "hook"
 
 
 def explained(error: Exception) -> MneiaError:
@@ -37,3 +42,27 @@ def worth_showing(binding: Binding) -> list[failures.Failure]:
         for failure in failures.standing(binding)
         if not os.path.isabs(failure.transcript) or markers.has_begun(failure.transcript)
     ]
+
+
+def for_a_new_session(binding: Binding) -> list[str]:
+    """The newest failure, in one line. A capture's stands until it works; a hook's is said once."""
+    found = worth_showing(binding)
+    if found:
+        failures.clear(binding, HOOK)
+    return [describe(failure) for failure in found[:1]]
+
+
+def describe(failure: failures.Failure) -> str:
+    what = "A hook" if failure.transcript == HOOK else "A capture"
+    return one_line(f"{what} failed: {shorten(failure.message, 300)} {shorten(failure.fix, 200)}")
+
+
+def report(binding: Binding, hook: str, error: Exception, reply: Reply) -> None:
+    """Say it now at a session's start. In the middle of one, keep it for the next."""
+    failure = explained(error)
+    if hook == "session-start":
+        lost = "" if reply.context else "No brief for this session. "
+        reply.notices.append(one_line(f"{lost}{failure}"))
+    elif not isinstance(failure, StoreError):
+        # A store's fault will show by itself at the next start, if it is still there.
+        failures.record(binding, HOOK, failure)

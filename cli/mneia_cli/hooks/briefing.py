@@ -1,0 +1,122 @@
+"""The brief, as a hook delivers it: from a bare connection, without git, and never waiting."""
+
+from __future__ import annotations
+
+import os
+
+from mneia_cli.hooks import faults, notices, progress
+from mneia_cli.hooks.replies import MAX_BYTES
+from mneia_tui.errors import MneiaError
+from mneia_tui.memory import binding as bindings
+from mneia_tui.memory import database, spool, tallies
+from mneia_tui.memory.actor import Actor
+from mneia_tui.recall import brief as briefs
+from mneia_tui.recall.loaded import known_titles
+from mneia_tui.recall.request import Request
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    import sqlite3
+
+    from mneia_cli.hooks.replies import Reply
+    from mneia_tui.capture.markers import Marker
+    from mneia_tui.memory.binding import Binding
+
+_SUPPLEMENT_TOKENS = 400
+# A prompt says what it wants early; the rest of a long one is a paste.
+_TASK_CHARACTERS = 2000
+
+
+def greet(binding: Binding, marker: Marker, reply: Reply) -> None:
+    """Tell the person what failed and what waits."""
+    reply.notices += faults.for_a_new_session(binding)
+    db = database.connect(binding, notices.WAIT_SECONDS)
+    try:
+        notices.tell(tallies.waiting(db), marker, reply)
+    finally:
+        db.close()
+
+
+def brief(
+    binding: Binding, marker: Marker, reply: Reply, *, task: str = "", greeting: bool = False
+) -> None:
+    failed = faults.for_a_new_session(binding)
+    reply.notices += failed if greeting else ()
+    request = Request(
+        task[:_TASK_CHARACTERS],
+        max_bytes=MAX_BYTES[marker.client],
+        branch=branch_of(binding.root),
+        known_titles=known_titles(binding.root, marker.client),
+        notes=[f"Tell the person once. {line}" for line in failed],
+    )
+    db = database.connect(binding, notices.WAIT_SECONDS)
+    try:
+        _deliver(db, binding, request, marker, reply)
+        marker.briefed_to = progress.size_of(marker.transcript)
+        if greeting:
+            notices.tell(tallies.waiting(db), marker, reply)
+    finally:
+        db.close()
+    marker.store_seen = notices.store_state(binding) if greeting else marker.store_seen
+    # For clients with no working directory, which choose among the projects used here.
+    bindings.remember(binding)
+
+
+def supplement(binding: Binding, marker: Marker, reply: Reply, task: str) -> None:
+    """The few items that bear on the first prompt, and that the brief did not hold."""
+    request = Request(
+        task[:_TASK_CHARACTERS],
+        _SUPPLEMENT_TOKENS,
+        exclude=set(marker.sent),
+        known_titles=known_titles(binding.root, marker.client),
+        relevant_only=True,
+    )
+    db = database.connect(binding, notices.WAIT_SECONDS)
+    try:
+        _deliver(db, binding, request, marker, reply)
+    finally:
+        db.close()
+
+
+def branch_of(root: str) -> str | None:
+    """The branch that HEAD names, in a checkout or a linked worktree."""
+    folder = root
+    while not os.path.exists(git := os.path.join(folder, ".git")):
+        if folder == (folder := os.path.dirname(folder)):
+            return None
+    try:
+        if os.path.isfile(git):
+            git = os.path.join(folder, _first_line(git).removeprefix("gitdir:").strip())
+        _, is_named, name = _first_line(os.path.join(git, "HEAD")).partition("ref: refs/heads/")
+    except (OSError, ValueError):
+        return None
+    # With reftable, HEAD is a placeholder.
+    return name if is_named and name != ".invalid" else None
+
+
+def _first_line(path: str) -> str:
+    with open(path, "rb") as file:
+        return os.fsdecode(file.readline(4096)).strip()
+
+
+def _deliver(
+    db: sqlite3.Connection, binding: Binding, request: Request, marker: Marker, reply: Reply
+) -> None:
+    composed = briefs.compose(db, binding, request)
+    if not composed.text:
+        return
+    reply.context = composed.text
+    marker.sent = list(dict.fromkeys([*marker.sent, *(line.id for line in composed.lines)]))
+    session = marker.session or None
+    entry = composed.to_entry(
+        Actor(marker.client, "hook"),
+        session and f"session:{session}",
+        client=marker.client,
+        session=session,
+    )
+    # A power cut may cost this one entry, but the agent does not wait for the disk.
+    db.execute("PRAGMA synchronous = NORMAL")
+    try:
+        spool.append(db, binding, entry)
+    except MneiaError as error:
+        reply.notices.append(f"The brief was sent but not recorded. {error}")

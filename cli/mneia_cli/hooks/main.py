@@ -1,0 +1,90 @@
+"""`mneia hook`: whatever happens, it is quick and it exits 0."""
+
+from __future__ import annotations
+
+import json
+import os
+
+from mneia_cli.hooks.firing import Firing, read_payload
+from mneia_cli.hooks.replies import MAX_BYTES, Reply
+from mneia_tui.errors import NotSetUpError
+from mneia_tui.memory.binding import find_binding
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import NoReturn
+
+    from mneia_tui.memory.binding import Binding
+
+HOOKS = ("session-start", "prompt", "stop", "pre-compact", "session-end")
+# Set for a client that mneia itself runs as its extractor.
+EXTRACTING = "MNEIA_EXTRACTING"
+# Set by `doctor`, to learn whether a configured command reaches this code.
+PROBE = "MNEIA_PROBE"
+
+
+def main(arguments: list[str]) -> NoReturn:
+    try:
+        if not os.environ.get(EXTRACTING):
+            _run(arguments)
+    finally:
+        # Any other code can block the prompt or start another turn. Leaving this way also spares
+        # the interpreter's clean-up, and a thread that may still be waiting for input.
+        os._exit(0)
+
+
+def _run(arguments: list[str]) -> None:
+    words = [word for argument in arguments for word in argument.split("=", 1)]
+    hook = next((word for word in words if word in HOOKS), None)
+    client = words[words.index("--client") + 1] if "--client" in words[:-1] else None
+    if hook is None or client not in MAX_BYTES:
+        _write(2, f"Usage: mneia hook {'|'.join(HOOKS)} --client {'|'.join(MAX_BYTES)}")
+        return
+    if (fields := read_payload()) is None:
+        return
+    if os.environ.get(PROBE):
+        from mneia_tui import __version__
+
+        _write(1, json.dumps({"mneia": __version__, "hook": hook, "client": client}))
+        return
+    firing = Firing(client, fields)
+    # A subagent's events carry its parent's session, whose state they must not disturb.
+    if fields.get("agent_id") or (binding := _binding(firing)) is None:
+        return
+    reply = Reply()
+    try:
+        _handle(hook, binding, firing, reply)
+    except Exception as error:
+        from mneia_cli.hooks import faults
+
+        faults.report(binding, hook, error, reply)
+    if shaped := reply.to_json(firing.client, hook):
+        _write(1, json.dumps(shaped))
+
+
+def _handle(hook: str, binding: Binding, firing: Firing, reply: Reply) -> None:
+    if hook in ("session-start", "prompt"):
+        from mneia_cli.hooks import opening
+
+        (opening.start if hook == "session-start" else opening.prompt)(binding, firing, reply)
+        return
+    from mneia_cli.hooks import closing
+
+    if hook == "stop":
+        closing.stop(binding, firing, reply)
+    else:
+        closing.flush(binding, firing, compacting=hook == "pre-compact")
+
+
+def _binding(firing: Firing) -> Binding | None:
+    for folder in firing.folders:
+        try:
+            return find_binding(folder)
+        except NotSetUpError:
+            continue
+    return None
+
+
+def _write(descriptor: int, line: str) -> None:
+    with open(descriptor, "wb", closefd=False) as stream:
+        stream.write(f"{line}\n".encode())

@@ -1,0 +1,40 @@
+"""The tools' arguments. Their schemas are sent with every request to a model, so they are small.
+
+What an item may hold is checked where `checkpoint --items` checks it, not by these types: one
+malformed item must not cost the others their place.
+"""
+
+from __future__ import annotations
+
+from typing import Annotated, Any
+
+from pydantic import BeforeValidator, WithJsonSchema
+
+from mneia_tui.memory.item import KINDS
+
+
+def described(json_type: str, description: str) -> WithJsonSchema:
+    return WithJsonSchema({"type": json_type, "description": description})
+
+
+ITEM_FIELDS: dict[str, dict[str, Any]] = {
+    "kind": {"type": "string", "enum": list(KINDS)},
+    "title": {"type": "string", "description": "One sentence that stands on its own."},
+    "body": {"type": "string", "description": "Why, and what was tried."},
+    "load_bearing": {"type": "boolean", "description": "Later work goes wrong if this is wrong."},
+    "quote": {"type": "string", "description": "The exact words that settled it."},
+    "supersedes": {"type": "string", "description": "The id of the item that it replaces."},
+}
+_ITEM = {"type": "object", "properties": ITEM_FIELDS, "required": ["kind", "title"]}
+
+# Models often send null for what they mean to leave out.
+Text = Annotated[str, BeforeValidator(lambda value: "" if value is None else value)]
+Project = Annotated[Text, described("string", "Only if an error asks for it.")]
+
+Kind = Annotated[str, WithJsonSchema(ITEM_FIELDS["kind"])]
+Title = Annotated[str, WithJsonSchema(ITEM_FIELDS["title"])]
+Body = Annotated[Text, WithJsonSchema(ITEM_FIELDS["body"])]
+LoadBearing = Annotated[bool | None, WithJsonSchema(ITEM_FIELDS["load_bearing"])]
+Quote = Annotated[Text, WithJsonSchema(ITEM_FIELDS["quote"])]
+Supersedes = Annotated[Text, WithJsonSchema(ITEM_FIELDS["supersedes"])]
+Items = Annotated[list[Any], WithJsonSchema({"type": "array", "items": _ITEM})]

@@ -1,0 +1,68 @@
+"""A client's side of a session: it writes a transcript and fires the real hooks."""
+
+import json
+import os
+import subprocess
+import time
+
+from mneia_cli.hooks import background
+from tests.capture.sessions import session_path, write_session
+from tests.commands import run
+from tests.terminal import PATIENCE
+
+CHATTER = [("user", "Carry on."), ("assistant", "Done.")]
+
+
+class Agent:
+    def __init__(self, store, client="claude-code", session="s1"):
+        self.client, self.session, self.root = client, session, store.binding.root
+        self.transcript = session_path(os.environ["HOME"], client, self.root, session)
+        background.note_chores(store.binding)
+
+    def payload(self, **fields):
+        named = {"session_id": self.session, "cwd": self.root}
+        if self.client == "cursor":
+            named = {"conversation_id": self.session, "workspace_roots": [self.root]}
+            named["cursor_version"] = "3.1"
+        return json.dumps(named | {"transcript_path": str(self.transcript)} | fields)
+
+    def fire(self, hook, *, flag=None, **fields):
+        """The hook's reply; {} if it printed nothing."""
+        arguments = ("hook", hook, "--client", flag or self.client)
+        done = run(*arguments, stdin=self.payload(**fields), cwd="/")
+        assert done.stderr == ""
+        return json.loads(done.stdout or "{}")
+
+    def started(self):
+        self.fire("session-start", source="startup")
+        return self
+
+    def writes(self, turns):
+        details = {"client": self.client, "session": self.session, "cwd": self.root}
+        write_session(self.transcript, turns, append=True, **details)
+
+    def says(self, text, entries=2):
+        self.writes([("user", text), ("assistant", "Understood."), *CHATTER * 10][:entries])
+
+    def children(self):
+        """The ids of the processes that hooks left running in this repository."""
+        listing = subprocess.run(
+            ["ps", "-A", "-ww", "-o", "pid=,args="], capture_output=True, text=True, check=True
+        )
+        ours = f"mneia_cli.hooks.child {self.root} "
+        return [int(line.split()[0]) for line in listing.stdout.splitlines() if ours in line]
+
+    def settle(self):
+        until(lambda: not self.children())
+
+
+def until(condition):
+    deadline = time.monotonic() + PATIENCE
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
+
+
+def context(reply):
+    shaped = reply.get("hookSpecificOutput", {})
+    return reply.get("additional_context") or shaped.get("additionalContext", "")
