@@ -8,7 +8,10 @@ from pathlib import Path
 from mneia_tui.capture import inputs
 from mneia_tui.capture.direct import Imported
 from mneia_tui.interop import archive, instructions
+from mneia_tui.interop.markitect import exchange as graphs
 from mneia_tui.interop.source import Batch, Importer, Parsed, Source
+from mneia_tui.interop.trajectories import ai_hist
+from mneia_tui.interop.trajectories import reading as trajectories
 from mneia_tui.memory.item import Provenance
 from mneia_tui.memory.store import Store
 
@@ -16,6 +19,9 @@ from mneia_tui.memory.store import Store
 IMPORTERS = (
     Importer(instructions.recognises, instructions.parse),
     Importer(archive.recognises, archive.parse),
+    Importer(trajectories.recognises, trajectories.parse),
+    Importer(ai_hist.recognises, ai_hist.parse),
+    Importer(graphs.recognises, graphs.parse),
 )
 
 

@@ -23,16 +23,14 @@ class Source:
 
     def __init__(self, path: Path, root: str) -> None:
         self.path = path
-        self._root = root
+        self.root = root
 
     @property
     def name(self) -> str:
         """For provenance: its path within the project, or else its bare name."""
         path = self.path.parent.resolve() / self.path.name
         return (
-            path.relative_to(self._root).as_posix()
-            if path.is_relative_to(self._root)
-            else path.name
+            path.relative_to(self.root).as_posix() if path.is_relative_to(self.root) else path.name
         )
 
     @cached_property

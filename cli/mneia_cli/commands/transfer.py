@@ -25,7 +25,7 @@ def register(app: typer.Typer) -> None:
 def import_files(
     paths: Annotated[list[Path], typer.Argument(metavar="FILE...")], as_json: AsJson = False
 ) -> None:
-    """Take in an export, instruction files or input items. Exact repeats are dropped.
+    """Take in an export, instruction files, trajectories, graphs or items. Repeats are dropped.
 
     Example: mneia import AGENTS.md items.jsonl
     """
@@ -45,8 +45,11 @@ def import_files(
 
 def export(
     format: Annotated[
-        Literal["json", "markdown"] | None,
-        typer.Option(help="json (the default): the whole project. markdown: the confirmed items."),
+        Literal["json", "markdown", "markitect"] | None,
+        typer.Option(
+            help="json (the default): the whole project. markdown: the confirmed items. "
+            "markitect: a memory graph."
+        ),
     ] = None,
     file: Annotated[
         Path | None, typer.Option("--output", "-o", metavar="FILE", help="Write to this file.")

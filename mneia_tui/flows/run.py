@@ -1,0 +1,237 @@
+"""Writing a run to the journal. The local runner and other engines both come through here.
+
+Each method is one transaction that first reads what other processes wrote, so a kill at any
+moment leaves a run that can be resumed.
+"""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import Any
+
+from mneia_tui.errors import RefusedError, UsageError
+from mneia_tui.flows import history, lessons
+from mneia_tui.flows.history import SUCCESS, RunHistory, StepState
+from mneia_tui.flows.providers import Pack, Provider, Recall
+from mneia_tui.flows.spec import Flow, MemoryRequest, Step
+from mneia_tui.flows.spend import Cost
+from mneia_tui.memory.actor import Actor
+from mneia_tui.memory.journal import SHORT_ID, Entry
+from mneia_tui.memory.redaction import redact
+from mneia_tui.memory.store import Store
+from mneia_tui.recall.brief import MEMORY_INJECTED
+
+# How much of the end of each output stream is journaled, in characters.
+KEPT_OUTPUT = 8000
+
+_ACTOR = Actor("flow", "script")
+
+
+@dataclass(frozen=True, slots=True)
+class Outcome:
+    """How an attempt ended."""
+
+    # "success", or else "worker_error", "timeout", "verification_failed" or "budget_exceeded".
+    reason: str = SUCCESS
+    # What went wrong, in a phrase.
+    error: str = ""
+    exit_code: int | None = None
+    stdout: str = ""
+    stderr: str = ""
+    # Of the execution alone: the pack was charged when it was injected.
+    cost: Cost = field(default_factory=Cost)
+
+
+class PackRefusedError(RefusedError):
+    """The step has no pack. Nothing was charged, and its attempt has ended."""
+
+
+class Run:
+    """A run of a flow, which is started if its id is new."""
+
+    def __init__(
+        self, store: Store, flow: Flow, run_id: str, provider: Provider | None = None
+    ) -> None:
+        self.store = store
+        self.flow = flow
+        self.provider = provider or Recall(store)
+        self.history = RunHistory(store, run_id)
+        with self._writing():
+            if not self.history.entries:
+                self._record(history.RUN_STARTED, {"spec_hash": flow.digest()}, {"flow": flow.name})
+            elif self.history.entries[0].data["spec_hash"] != flow.digest():
+                raise RefusedError(
+                    f"The flow has changed since run {run_id} started.",
+                    "Start a new run with another --run, or put the flow back as it was.",
+                )
+
+    def begin(self, step_id: str) -> int:
+        """Start an attempt, and return its number. One that is still open counts as interrupted."""
+        with self._writing():
+            state = self._state(step_id)
+            if state.succeeded:
+                raise RefusedError(f"Step {step_id} has already succeeded.", "Start a new run.")
+            if state.is_running:
+                self._record(history.ATTEMPT_INTERRUPTED, self._place(step_id))
+            attempt = state.attempts + 1
+            self._record(history.ATTEMPT_STARTED, {"step_id": step_id, "attempt": attempt})
+        return attempt
+
+    def inject(self, step_id: str) -> Entry:
+        """The step's `memory.injected` entry. Only the first call asks the provider and charges."""
+        step = self.flow.step(step_id)
+        request, state = memory_of(step), self._state(step_id)
+        with self._writing():
+            if not (state.injection or state.is_running):
+                self.begin(step_id)
+        while not state.injection:
+            # Outside any transaction: a slow provider must not hold the store.
+            pack = self._provide(step, request)
+            with self._writing():
+                if not state.injection:
+                    self._append_pack(step_id, request, pack)
+        if state.injection.text is None:
+            raise RefusedError(
+                f"The pack of step {step_id} held an item that has been forgotten, and was erased.",
+                "A step never gets a second pack. Start a new run with another --run.",
+            )
+        return state.injection
+
+    def complete(self, step_id: str, outcome: Outcome) -> None:
+        """End the step's attempt. A last failure ends the run, and so does a last success."""
+        self._complete(self.flow.step(step_id), outcome, was_executed=True)
+
+    def _complete(self, step: Step, outcome: Outcome, *, was_executed: bool) -> None:
+        # Masked before it is cut, since half a secret is no longer recognised.
+        stdout, stderr = redact(outcome.stdout), redact(outcome.stderr)
+        with self._writing():
+            state = self._running(step.id)
+            if fault := self._fault(outcome.cost):
+                raise RefusedError(f"Step {step.id} cannot be charged: {fault}.", "Correct it.")
+            given = self.history.injected_items
+            items = self.store.items(given)
+            # Output may repeat a pack, and so the words of an item forgotten while the step ran.
+            is_erased = len(items) < len(given)
+            has_failed = outcome.reason != SUCCESS and state.failures + 1 >= step.max_iterations
+            lesson = None
+            if has_failed and was_executed:
+                output = "" if is_erased else stderr if stderr.strip() else stdout
+                failure = lessons.Failure(self.history.id, self.flow, step, outcome.error, output)
+                lesson = lessons.propose(self.store, _ACTOR, failure, items)
+            data = self._place(step.id) | {
+                "completionReason": outcome.reason,
+                "exit_code": outcome.exit_code,
+                "budget": outcome.cost.to_json(),
+                "cited": _cited(state.injection, f"{stdout}\n{stderr}"),
+                "lesson": lesson,
+                "items": [*given, lesson] if lesson else given,
+            }
+            tails = {"stdout": stdout[-KEPT_OUTPUT:], "stderr": stderr[-KEPT_OUTPUT:]}
+            text = None if is_erased else {"error": outcome.error} | tails
+            self._record(history.STEP_COMPLETED, data, text)
+            if has_failed or (outcome.reason == SUCCESS and self._is_last(step)):
+                ending = {
+                    "completionReason": "step_failed" if has_failed else SUCCESS,
+                    "budget_total": (self.history.total + outcome.cost).to_json(),
+                }
+                self._record(history.RUN_COMPLETED, ending)
+
+    def _is_last(self, step: Step) -> bool:
+        return all(s is step or self.history.steps[s.id].succeeded for s in self.flow.steps)
+
+    def _provide(self, step: Step, request: MemoryRequest) -> Pack:
+        try:
+            pack = self.provider.provide(self.history.id, step, request)
+            json.dumps(pack.content, allow_nan=False)
+        except Exception as error:  # Any fault of a provider's is an outcome of the attempt.
+            raise self._refuse(step, "worker_error", f"the provider failed: {error}") from error
+        if fault := self._fault(pack.cost) or request.budget.overrun(pack.cost):
+            raise self._refuse(step, "budget_exceeded", f"its pack was refused: {fault}")
+        return pack
+
+    def _refuse(self, step: Step, reason: str, error: str) -> PackRefusedError:
+        self._complete(step, Outcome(reason, error), was_executed=False)
+        return PackRefusedError(
+            f"Step {step.id} did not start, because {redact(error).rstrip('.')}.",
+            "Nothing was charged. Correct that and try again.",
+        )
+
+    def _append_pack(self, step_id: str, request: MemoryRequest, pack: Pack) -> None:
+        self._running(step_id)
+        if not self.provider.name.strip():
+            raise RefusedError("The provider has no name.", "Give it one: the journal records it.")
+        if fault := self._fault(pack.cost):
+            raise RefusedError(f"Step {step_id} cannot be charged: {fault}.", "Start a new run.")
+        entry = pack.brief.to_entry(_ACTOR) if pack.brief else _as_brief(pack, request)
+        if len(self.store.items(entry.data["items"])) < len(entry.data["items"]):
+            return  # One was forgotten since the pack was made, so it is made again.
+        data = self._place(step_id) | {
+            "provider": self.provider.name,
+            "scope": request.scope,
+            "limits": request.budget.to_json(),
+            "cost": pack.cost.to_json(),
+        }
+        text = {"task": request.query, "pack": pack.content}
+        self._record(MEMORY_INJECTED, entry.data | data, (entry.text or {}) | text)
+
+    def _fault(self, cost: Cost) -> str | None:
+        if not cost.is_well_formed:
+            return f"its cost is malformed, {cost.to_json()}"
+        if not (self.history.total + cost).is_well_formed:
+            return "the run's count of tokens would overflow"
+        return None
+
+    def _state(self, step_id: str) -> StepState:
+        return self.history.steps[self.flow.step(step_id).id]
+
+    def _running(self, step_id: str) -> StepState:
+        if not (state := self._state(step_id)).is_running:
+            raise RefusedError(f"Step {step_id} has no attempt under way.", "Begin one first.")
+        return state
+
+    def _place(self, step_id: str) -> dict[str, Any]:
+        return {"step_id": step_id, "attempt": self._state(step_id).attempts}
+
+    def _record(self, type: str, data: dict[str, Any], text: dict[str, Any] | None = None) -> None:
+        self.store.record(Entry(type, _ACTOR, data, text, subject=self.history.subject))
+
+    @contextmanager
+    def _writing(self) -> Iterator[None]:
+        # The history is read before any write and after the commit, so never what may roll back.
+        with self.store.transaction():
+            self.history.catch_up()
+            yield
+        if not self.store.db.in_transaction:
+            self.history.catch_up()
+
+
+def memory_of(step: Step) -> MemoryRequest:
+    if step.memory is None:
+        raise UsageError(
+            f"Step {step.id} declares no memory.", "Give it `memory:` with scope, query and budget."
+        )
+    return step.memory
+
+
+def as_json_text(content: Any) -> str:
+    """A pack as a step is handed it."""
+    return json.dumps(content, ensure_ascii=False, separators=(",", ":"))
+
+
+def _as_brief(pack: Pack, request: MemoryRequest) -> Entry:
+    """Another provider's pack, in the shape that everything which reads a brief expects."""
+    tokens, limit = pack.cost.tokens_in, request.budget.max_tokens_in
+    data = {"items": [], "tokens": tokens, "budget": limit or tokens, "omitted": 0}
+    return Entry(MEMORY_INJECTED, _ACTOR, data, {"text": as_json_text(pack.content)})
+
+
+def _cited(injection: Entry | None, output: str) -> list[str]:
+    """The pack's items whose ids the step wrote. Printing the whole pack cites nothing."""
+    if injection is None or injection.text is None:
+        return []
+    for echo in (as_json_text(injection.text["pack"]), injection.text["text"]):
+        output = output.replace(echo, "")
+    return [item_id for item_id in injection.data["items"] if item_id[:SHORT_ID] in output]

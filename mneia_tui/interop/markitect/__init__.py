@@ -1,0 +1,30 @@
+"""Markitect's memory contracts. Markitect owns their syntax and packages; mneia plans from them."""
+
+from mneia_tui.interop.markitect.activation import Plan, plan_activation, record_plan
+from mneia_tui.interop.markitect.exchange import candidates_of, project_graph
+from mneia_tui.interop.markitect.graph import Graph
+from mneia_tui.interop.markitect.handoff import Compiler, hand_off
+from mneia_tui.interop.markitect.lifecycle import Action, plan_lifecycle, queue_reviews
+from mneia_tui.interop.markitect.profile import Profile
+from mneia_tui.interop.markitect.validation import Diagnostic, LocalValidator
+from mneia_tui.interop.markitect.validators import OptionalValidator, validate, validate_file
+
+__all__ = [
+    "Action",
+    "Compiler",
+    "Diagnostic",
+    "Graph",
+    "LocalValidator",
+    "OptionalValidator",
+    "Plan",
+    "Profile",
+    "candidates_of",
+    "hand_off",
+    "plan_activation",
+    "plan_lifecycle",
+    "project_graph",
+    "queue_reviews",
+    "record_plan",
+    "validate",
+    "validate_file",
+]

@@ -1,0 +1,231 @@
+"""The local validator: schema ids, required ids, known kinds, edges, and the values mneia reads.
+
+Keys that it does not know are let through, since Markitect owns the syntax.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from dataclasses import asdict, dataclass
+from typing import Any, Literal
+
+from mneia_tui.errors import BadInputError
+from mneia_tui.interop.markitect import vocabulary
+from mneia_tui.memory.plaintext import plural, shorten
+
+Document = dict[str, Any]
+Severity = Literal["error", "warning", "info"]
+
+MAX_MEMBERS = 1_000_000
+_SHOWN = 10
+
+
+@dataclass(frozen=True, slots=True)
+class Diagnostic:
+    severity: Severity
+    code: str
+    message: str
+    # The document, node, edge or event at fault.
+    id: str | None = None
+
+    def to_json(self) -> dict[str, Any]:
+        return asdict(self)
+
+
+def require_valid(diagnostics: Sequence[Diagnostic], name: str) -> None:
+    if errors := [d for d in diagnostics if d.severity == "error"]:
+        listed = "".join(f"\n  {error.message}" for error in errors[:_SHOWN])
+        raise BadInputError(
+            f"{name} has {plural(len(errors), 'error')}:{listed}",
+            "Correct it. `mneia markitect validate` lists every error.",
+        )
+
+
+def _is_id(value: object) -> bool:
+    return isinstance(value, str) and bool(value.strip())
+
+
+_Rule = tuple[Callable[[Any], bool], str]
+_TEXT: _Rule = (lambda v: isinstance(v, str), "text")
+_FLAG: _Rule = (lambda v: isinstance(v, bool), "true or false")
+_COUNT: _Rule = (lambda v: type(v) is int and v >= 0, "a whole number, 0 or more")
+_DAYS: _Rule = (lambda v: type(v) in (int, float) and 0 <= v < 1e9, "a number of days")
+_MAPPING: _Rule = (lambda v: isinstance(v, dict), "a mapping")
+_NAMES: _Rule = (lambda v: isinstance(v, list) and all(map(_is_id, v)), "a list of names")
+_PHASE: _Rule = (vocabulary.PHASES.__contains__, f"one of {', '.join(vocabulary.PHASES)}")
+_MAPPINGS: _Rule = (
+    lambda v: isinstance(v, list) and all(isinstance(member, dict) for member in v),
+    "a list of mappings",
+)
+_MEMBERS: _Rule = (
+    lambda v: isinstance(v, list) and len(v) <= MAX_MEMBERS,
+    f"a list of up to {MAX_MEMBERS:,}",
+)
+
+_BUDGET = dict.fromkeys(("max_items", "max_tokens", "reserve_tokens"), _COUNT)
+_PROFILE_PARTS: dict[str, dict[str, _Rule]] = {
+    "activation": _BUDGET,
+    "compaction": {"node_ids": _NAMES},
+    "metadata": {"phase_transitions": _MAPPINGS},
+    "policy": {
+        "required_labels": _NAMES,
+        "denied_labels": _NAMES,
+        "trust_zone": _TEXT,
+        "secrets_allowed": _FLAG,
+    },
+    "stores": {},
+    "limits": {},
+    "retention": {},
+}
+_PER_KIND = {
+    "limits": {"max_nodes": _COUNT, "max_items": _COUNT},
+    "retention": {"stale_after_days": _DAYS, "delete_after_days": _DAYS},
+}
+_TRANSITION = {
+    **{"kind": _TEXT, "node_kind": _TEXT, "reason": _TEXT},
+    **{"from_phase": _PHASE, "to_phase": _PHASE, "min_age_days": _DAYS},
+}
+_GRAPH = {"namespace": _MAPPING, "nodes": _MEMBERS, "edges": _MEMBERS, "events": _MEMBERS}
+_NODE = {
+    **{"text": _TEXT, "phase": _PHASE, "source_spans": _MAPPINGS},
+    **dict.fromkeys(("metadata", "policy", "namespace", "freshness"), _MAPPING),
+}
+_NODE_POLICY = {"labels": _NAMES, "trust_zone": _TEXT, "secret": _FLAG}
+_SELECTION = {
+    **{"id": _TEXT, "profile": _TEXT, "budget": _MAPPING},
+    **{"node_ids": _NAMES, "event_ids": _NAMES},
+}
+
+
+class LocalValidator:
+    def validate_memory_profile(self, profile: object) -> list[Diagnostic]:
+        check = _Check(profile, vocabulary.PROFILE)
+        top, fields = check.top, check.fields
+        parts = check.values(top, fields, dict.fromkeys(_PROFILE_PARTS, _MAPPING))
+        kinds = check.values(top, fields, {"memory_kinds": _NAMES}).get("memory_kinds", ())
+        for kind in kinds:
+            check.kind(top, kind, vocabulary.MEMORY_KINDS, strays=vocabulary.NODE_KINDS)
+            if "stores" in parts and kind not in parts["stores"]:
+                check.report(top, "missing_store", f"names no store for {kind!r}", "warning")
+        for name, part in parts.items():
+            found = check.values(top, part, _PROFILE_PARTS[name], f"{name}.")
+            for n, transition in enumerate(found.get("phase_transitions", ())):
+                prefix = f"metadata.phase_transitions[{n}]."
+                check.values(top, transition, _TRANSITION, prefix)
+                if transition.get("to_phase") is None:
+                    check.report(top, "missing_field", f"has no {prefix}to_phase")
+            if name in _PER_KIND:
+                rules = check.values(top, part, dict.fromkeys(part, _MAPPING), f"{name}.")
+                for kind, rule in rules.items():
+                    check.values(top, rule, _PER_KIND[name], f"{name}.{kind}.")
+        return check.diagnostics
+
+    def validate_memory_graph(self, graph: object) -> list[Diagnostic]:
+        check = _Check(graph, vocabulary.GRAPH)
+        parts = check.values(check.top, check.fields, _GRAPH)
+        nodes: set[str] = set()
+        for owner, node in check.members("node", parts.get("nodes", ()), nodes):
+            check.kind(owner, node.get("kind"), vocabulary.NODE_KINDS, vocabulary.MEMORY_KINDS)
+            if policy := check.values(owner, node, _NODE).get("policy"):
+                check.values(owner, policy, _NODE_POLICY, "policy.")
+        for owner, edge in check.members("edge", parts.get("edges", ()), set()):
+            check.kind(owner, edge.get("kind"), vocabulary.EDGE_KINDS)
+            for end in ("source", "target"):
+                check.link(owner, end, edge.get(end), nodes)
+        for owner, event in check.members("event", parts.get("events", ()), set()):
+            check.kind(owner, event.get("kind"), vocabulary.EVENT_KINDS)
+            updates = check.values(owner, event, {"node_updates": _MAPPINGS})
+            for update in updates.get("node_updates", ()):
+                # A log of events may well name a node that has since been removed.
+                check.link(owner, "node", update.get("node_id"), nodes, "warning")
+        return check.diagnostics
+
+    def validate_memory_selection(
+        self, selection: object, graph: Document | None = None
+    ) -> list[Diagnostic]:
+        """With a valid `graph`, the selected ids are looked up in it."""
+        check = _Check(selection, vocabulary.SELECTION, needs_id=False)
+        top, fields = check.top, check.fields
+        found = check.values(top, fields, _SELECTION)
+        check.values(top, found.get("budget", {}), _BUDGET, "budget.")
+        if fields and not _is_id(fields.get("graph")):
+            check.report(top, "missing_field", "names no graph")
+        for part in ("node", "event") if graph else ():
+            known = {member["id"] for member in (graph or {}).get(f"{part}s") or ()}
+            for member_id in found.get(f"{part}_ids", ()):
+                check.link(("selection", member_id), part, member_id, known)
+        return check.diagnostics
+
+
+# What a diagnostic is about: "node" and its id, say, or "node 3" and None.
+_Owner = tuple[str, str | None]
+
+
+class _Check:
+    def __init__(self, document: object, schema: str, *, needs_id: bool = True) -> None:
+        self.diagnostics: list[Diagnostic] = []
+        self.fields: Document = document if isinstance(document, dict) else {}
+        own_id = self.fields.get("id")
+        self.top: _Owner = (schema.split(".")[2], own_id if _is_id(own_id) else None)
+        if (declared := self.fields.get("schema_version")) != schema:
+            message = f"has the schema_version {_quoted(declared)}, not {schema}"
+            self.report(self.top, "unknown_schema", message)
+        if needs_id and self.top[1] is None:
+            self.report(self.top, "missing_id", "has no id, as text")
+
+    def report(self, owner: _Owner, code: str, fault: str, severity: Severity = "error") -> None:
+        sort, owner_id = owner
+        named = f" {shorten(owner_id, 100)}" if owner_id and sort != "selection" else ""
+        message = f"{sort.capitalize()}{named} {fault}."
+        self.diagnostics.append(Diagnostic(severity, code, message, owner_id))
+
+    def values(
+        self, owner: _Owner, fields: Document, rules: Mapping[str, _Rule], prefix: str = ""
+    ) -> Document:
+        """The values that are given and keep their rule."""
+        kept = {}
+        for key, (holds, wanted) in rules.items():
+            if (value := fields.get(key)) is None:
+                continue
+            if holds(value):
+                kept[key] = value
+            else:
+                self.report(owner, "invalid_value", f"needs {prefix}{key} to be {wanted}")
+        return kept
+
+    def members(
+        self, sort: str, members: Sequence[object], ids: set[str]
+    ) -> Iterator[tuple[_Owner, Document]]:
+        """Each member that is a mapping. Their ids are added to `ids`."""
+        for number, member in enumerate(members, 1):
+            if not isinstance(member, dict):
+                self.report((f"{sort} {number}", None), "invalid_value", "is not a mapping")
+            elif not _is_id(member.get("id")):
+                self.report((f"{sort} {number}", None), "missing_id", "has no id, as text")
+                yield (f"{sort} {number}", None), member
+            else:
+                if member["id"] in ids:
+                    self.report((sort, member["id"]), "duplicate_id", "is defined twice")
+                ids.add(member["id"])
+                yield (sort, member["id"]), member
+
+    def kind(
+        self, owner: _Owner, kind: object, known: Collection[str], strays: Collection[str] = ()
+    ) -> None:
+        """`strays` are outside Markitect's vocabulary, but in phase-memory's own examples."""
+        if not isinstance(kind, str):
+            self.report(owner, "missing_field", "has no kind")
+        elif kind not in known:
+            severity: Severity = "warning" if kind in strays else "error"
+            self.report(owner, "unknown_kind", f"has the unknown kind {_quoted(kind)}", severity)
+
+    def link(
+        self, owner: _Owner, role: str, to: object, known: set[str], severity: Severity = "error"
+    ) -> None:
+        if not (isinstance(to, str) and to in known):
+            fault = f"names the {role} {_quoted(to)}, which is not in the graph"
+            self.report(owner, "dangling_reference", fault, severity)
+
+
+def _quoted(value: object) -> str:
+    return "(none)" if value is None else shorten(repr(value), 100)
