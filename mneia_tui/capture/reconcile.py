@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from mneia_tui.capture.comparison import Comparison, compare
-from mneia_tui.memory import entries, history, search, trust, words
+from mneia_tui.memory import entries, history, search, semantic, trust, words
 from mneia_tui.memory.actor import Actor
 from mneia_tui.memory.item import Candidate, Evidence, Item, Provenance, Status, Wording
 from mneia_tui.memory.journal import Entry
@@ -36,6 +36,8 @@ class Admission:
 def shortlist(store: Store, candidate: Candidate) -> dict[str, Candidate]:
     """The items, of any status, that are near enough to be compared with a candidate."""
     rows = search.match_quickly(store.db, candidate.title, SHORTLIST)
+    # Added to the matches by words, so that no exact repeat can be crowded out.
+    rows = semantic.fuse(rows, semantic.nearest(store, candidate.title, SHORTLIST // 2))
     return {row["id"]: Candidate(row["kind"], row["title"], row["body"]) for row in rows}
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from mneia_tui.errors import NotFoundError, UsageError
 from mneia_tui.memory import journal, spool, tallies
 from mneia_tui.memory.database import Transaction
-from mneia_tui.recall import layout, packing, ranking, tokens
+from mneia_tui.recall import inbox, layout, packing, ranking, tokens
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -59,8 +59,11 @@ def compose(db: sqlite3.Connection, binding: Binding, request: Request) -> Brief
     with Transaction(db, write=False):
         ranked = ranking.rank(db, request)
         shelves = tallies.by(db, "shelf")
+        handoff = "" if request.relevant_only else inbox.notice(db)
+    loaded = {entry.row["id"] for entry in ranked if ranking.is_loaded(entry.row, request)}
+    ranked = [entry for entry in ranked if entry.row["id"] not in loaded]
     total = sum(count for shelf, count in shelves.items() if shelf != "replaced")
-    total = max(total - len(request.exclude), 0)
+    total = max(total - len(request.exclude) - len(loaded), 0)
     if request.relevant_only:
         total = sum(entry.row["shelf"] != "replaced" for entry in ranked)
 
@@ -69,6 +72,8 @@ def compose(db: sqlite3.Connection, binding: Binding, request: Request) -> Brief
     notes = "".join(f"{layout.inert(note)}\n" for note in request.notes)
     if tokens.estimate(notes, request.margin) > request.budget // 5:
         notes = ""
+    if handoff and tokens.estimate(handoff, request.margin) <= request.budget // 4:
+        head += f"{layout.inert(handoff)}\n"
     tail = notes + ("" if terse else layout.ASK) + layout.CLOSE
     frame = (head, layout.omission(max(total, 2), brief=terse), tail)
     room = request.budget - sum(tokens.estimate(part, request.margin) for part in frame)

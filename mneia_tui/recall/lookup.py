@@ -2,9 +2,17 @@
 
 from __future__ import annotations
 
+from mneia_tui.memory import search, semantic
 from mneia_tui.memory.store import LIVE_ITEMS, Filter, Store
+
+# Fusion needs to see further down each ranking than is finally shown.
+_DEPTH = 50
 
 
 def find(store: Store, text: str, limit: int, only: Filter = LIVE_ITEMS) -> list[str]:
     """The ids that best match a word or a whole question, best first."""
-    return store.search(text, limit, only)
+    depth = max(limit, _DEPTH)
+    if not (by_meaning := semantic.nearest(store, text, depth, *only.to_sql())):
+        return store.search(text, limit, only)
+    by_words = search.match(store.db, text, depth, *only.to_sql())
+    return [row["id"] for row in semantic.fuse(by_words, by_meaning)[:limit]]

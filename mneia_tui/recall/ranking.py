@@ -76,6 +76,18 @@ def rank(db: sqlite3.Connection, request: Request) -> list[Ranked]:
     return sorted(offered, key=lambda entry: (-entry.score, -entry.row["n"]))
 
 
+def is_loaded(row: sqlite3.Row, request: Request) -> bool:
+    """Whether the client's instruction files say all that the brief would say of an item."""
+    known = request.known_titles
+    # A file cannot know that its line was replaced or is in doubt.
+    if not known or row["shelf"] == "replaced" or row["doubt"] or row["status"] == "disputed":
+        return False
+    parts = [part for part in (row["title"], row["body"]) if part]
+    if all(words.fingerprint(part) in known for part in parts):
+        return True
+    return words.fingerprint(" ".join(parts)) in known
+
+
 def _matches(db: sqlite3.Connection, text: str) -> list[tuple[sqlite3.Row, float]]:
     if not text:
         return []
@@ -103,8 +115,6 @@ def _is_offered(row: sqlite3.Row, request: Request, now: float) -> bool:
     if row["shelf"] == "replaced" and now - row["changed"] > REPLACED_DAYS * clock.DAY:
         return False
     if request.confirmed_only and row["shelf"] in ("waiting", "aside"):
-        return False
-    if request.known_titles and words.fingerprint(row["title"]) in request.known_titles:
         return False
     return row["id"] not in request.exclude
 

@@ -11,18 +11,19 @@ from mneia_tui.memory import clock, journal
 from mneia_tui.memory.journal import SHORT_ID, Entry
 from mneia_tui.memory.plaintext import plural
 from mneia_tui.memory.store import Store
-from mneia_tui.recall import brief
+from mneia_tui.recall import brief, handoff, inbox
 from mneia_tui.review import phrases
 from mneia_tui.review.page import BLANK, Paragraph, paragraph
 
 _RECENT_ENTRIES = 1000
+_SHOWN = (CHECKPOINT_RECORDED, brief.MEMORY_INJECTED, inbox.HANDOFF_CREATED)
 
 
 @dataclass(frozen=True, slots=True)
 class Happening:
-    """A session with its briefs and checkpoints, one of those on its own, or a failure."""
+    """A session with its briefs and checkpoints, one of those alone, a handoff or a failure."""
 
-    sort: Literal["session", "brief", "checkpoint", "failure"]
+    sort: Literal["session", "brief", "checkpoint", "handoff", "failure"]
     at: str
     headline: str
     entries: tuple[Entry, ...] = ()
@@ -33,7 +34,7 @@ def happenings(store: Store) -> list[Happening]:
     """Failures, then the rest with the newest first."""
     entries = [
         entry
-        for entry_type in (CHECKPOINT_RECORDED, brief.MEMORY_INJECTED)
+        for entry_type in _SHOWN
         for entry in journal.of_type(store.db, entry_type, _RECENT_ENTRIES)
     ]
     groups: dict[str, list[Entry]] = {}
@@ -58,6 +59,8 @@ def happening_page(store: Store, happening: Happening) -> list[Paragraph]:
         ]
     entries = happening.entries
     page = [paragraph((happening.headline, "strong"), aside=clock.ago(happening.at))]
+    if happening.sort == "handoff":
+        return page + _handed_off(store, entries[0])
     if subject := entries[0].subject:
         page.append(paragraph((subject.replace(":", " ", 1), "muted")))
     for label, key in (
@@ -73,6 +76,8 @@ def happening_page(store: Store, happening: Happening) -> list[Paragraph]:
 
 def _happening(entries: list[Entry]) -> Happening:
     last = entries[-1]
+    if last.type == inbox.HANDOFF_CREATED:
+        return Happening("handoff", last.at, inbox.next_action(last) or "Erased", (last,))
     client = next(filter(None, (entry.data.get("client") for entry in entries)), None)
     told = {i for e in entries if e.type == brief.MEMORY_INJECTED for i in e.data.get("items", ())}
     counts = {
@@ -86,6 +91,16 @@ def _happening(entries: list[Entry]) -> Happening:
         return Happening("session", last.at, headline, tuple(entries))
     is_brief = last.type == brief.MEMORY_INJECTED
     return Happening("brief" if is_brief else "checkpoint", last.at, headline, tuple(entries))
+
+
+def _handed_off(store: Store, created: Entry) -> list[Paragraph]:
+    pickups = [
+        paragraph((f"Picked up by {entry.actor.name} · {clock.ago(entry.at)}", "muted"))
+        for entry in journal.about_subject(store.db, f"handoff:{created.id}")
+        if entry.type == inbox.HANDOFF_RECEIVED
+    ]
+    state = pickups or [paragraph((f"Not picked up: mneia pickup {created.id[:SHORT_ID]}", "warn"))]
+    return [*state, BLANK, paragraph(handoff.text_of(store, created), gutter="│ ")]
 
 
 def _gathered(entries: list[Entry] | tuple[Entry, ...], key: str) -> list[str]:

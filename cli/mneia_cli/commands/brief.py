@@ -31,12 +31,15 @@ def brief(
 
     Example: mneia brief "add refunds to checkout" --budget 800
     """
+    from mneia_tui.memory import staleness
+
     if replay is not None and (task or budget is not None):
         raise UsageError("A replayed brief is never made again.", "Give --replay on its own.")
     with Store.open() as store:
         if replay is not None:
             pack = briefs.replay(store.db, replay)
         else:
+            staleness.check_in_passing(store)
             request = request_in_checkout(store.binding.root, " ".join(task or ()), budget)
             asker = actor.at_keyboard(store.binding.root, "command")
             pack = briefs.deliver(

@@ -111,9 +111,12 @@ def review(
 
     Example: mneia review --plain
     """
+    from mneia_tui.memory import staleness
+
     if output.has_terminal() and not as_json:
         raise typer.Exit(launch.open_review(plain=plain))
     with Store.open() as store:
+        staleness.check_in_passing(store)
         items = store.items(store.queue())
     page = listing.lines(items, "Nothing to review.")
     if items:

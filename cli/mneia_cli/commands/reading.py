@@ -42,7 +42,10 @@ def list_items(
 
     Example: mneia list --status all
     """
+    from mneia_tui.memory import staleness
+
     with Store.open() as store:
+        staleness.check_in_passing(store)
         items = store.items(reversed(store.ids(_filter(status, kind), limit or -1)))
     output.emit(as_json, listing.to_json(items), listing.lines(items, "No items."))
 
@@ -58,8 +61,10 @@ def search(
 
     Example: mneia search "how do we store money?"
     """
+    from mneia_tui.recall.lookup import find
+
     with Store.open() as store:
-        items = store.items(store.search(" ".join(text), limit, _filter(status, kind)))
+        items = store.items(find(store, " ".join(text), limit, _filter(status, kind)))
     output.emit(as_json, listing.to_json(items), listing.lines(items, "Nothing matches."))
 
 
@@ -96,9 +101,11 @@ def status(as_json: AsJson = False) -> None:
 
     Example: mneia status --json
     """
+    from mneia_tui.memory import staleness
     from mneia_tui.review import status as overview
 
     with Store.open() as store:
+        staleness.check_in_passing(store)
         state = overview.status(store)
     output.emit(as_json, state, overview.status_page(state))
 
