@@ -7,8 +7,9 @@ import sys
 from contextlib import suppress
 
 from mneia_cli import output
+from mneia_cli.syncing import sync_soon
 from mneia_tui.errors import NotSetUpError
-from mneia_tui.memory import actor, git
+from mneia_tui.memory import actor, git, staleness
 from mneia_tui.memory.binding import config_for, find_binding
 from mneia_tui.memory.store import Store
 from mneia_tui.review.session import Review
@@ -16,6 +17,8 @@ from mneia_tui.review.session import Review
 # A screen that freezes for longer than this looks broken; an error says what is going on.
 _WAIT_SECONDS = 8
 _FIRST_REVIEW_CARDS = 5
+# What the staleness check has not done by then is left to `catch-up`.
+_CHECK_SECONDS = 0.3
 
 
 def open_app(*, first_run: bool = False, catch_up: bool = True) -> int:
@@ -36,11 +39,15 @@ def open_app(*, first_run: bool = False, catch_up: bool = True) -> int:
     from mneia_tui.app.main import MneiaApp
 
     with Store(binding, _WAIT_SECONDS) as store:
+        staleness.check_in_passing(store, _CHECK_SECONDS)
         review = Review(store, actor.at_keyboard(binding.root, "app"), limit)
         app = MneiaApp(review, (lambda: _catch_up(store)) if catch_up else None)
         app.run()
+        sync_soon(store)
         if os.isatty(sys.stdout.fileno()):
             output.say(review.summary())
+        # Ties what was just confirmed to the files as they are now, committed or not.
+        staleness.check_in_passing(store, _CHECK_SECONDS)
     return app.return_code or 0
 
 
@@ -51,6 +58,7 @@ def _catch_up(store: Store) -> None:
     if background.chores_are_due(store.binding) or tails.unread(store):
         with suppress(OSError):
             background.start(store.binding.root, "catch-up")
+    sync_soon(store)
 
 
 def open_review(*, plain: bool = False, catch_up: bool = True) -> int:
@@ -60,7 +68,10 @@ def open_review(*, plain: bool = False, catch_up: bool = True) -> int:
     from mneia_cli.prompt import Prompt
 
     with Store.open() as store:
+        staleness.check_in_passing(store)
         review = Review(store, actor.at_keyboard(store.binding.root, "prompt"))
         Prompt(review).run()
+        sync_soon(store)
         output.say(review.summary())
+        staleness.check_in_passing(store, _CHECK_SECONDS)
     return 0

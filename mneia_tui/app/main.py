@@ -21,6 +21,7 @@ from mneia_tui.memory import git, tallies
 from mneia_tui.memory.item import LIVE
 from mneia_tui.review.page import Span
 from mneia_tui.review.session import Review
+from mneia_tui.review.status import sync_note
 
 TABS = ("Review", "Memory", "Brief", "Activity")
 _POLL_SECONDS = 0.5
@@ -67,8 +68,9 @@ class MneiaApp(KeyedApp[None]):
     def redraw(self) -> None:
         self.pane.redraw()
         self.key_line.show(self.keys.shown(self.pane.front.mode))
-        place = self.store.binding.name + (f" · {self._branch}" if self._branch else "")
-        self._top.show([("mneia  ", "accent"), (place, "muted")], self._tab_spans())
+        place: list[Span] = [(self.store.binding.name, "muted"), *sync_note(self.store)]
+        place += [(f" · {self._branch}", "muted")] if self._branch else []
+        self._top.show([("mneia  ", "accent"), *place], self._tab_spans())
 
     async def show_tab(self, name: str) -> None:
         self.pane.leave()

@@ -11,7 +11,7 @@ from mneia_tui.memory.item import STATUSES
 from mneia_tui.memory.plaintext import plural
 from mneia_tui.memory.store import Store
 from mneia_tui.recall.brief import MEMORY_INJECTED
-from mneia_tui.review.page import Paragraph, paragraph
+from mneia_tui.review.page import Paragraph, Span, paragraph
 
 
 def status(store: Store) -> dict[str, Any]:
@@ -28,6 +28,7 @@ def status(store: Store) -> dict[str, Any]:
         "counts": {name: counts.get(name, 0) for name in STATUSES},
         "last_checkpoint": last(CHECKPOINT_RECORDED),
         "last_brief": last(MEMORY_INJECTED),
+        "team": team_state(store),
         "failures": [failure.to_json() for failure in failures.standing(store.binding)],
     }
 
@@ -42,12 +43,33 @@ def status_page(state: dict[str, Any]) -> list[Paragraph]:
         "Last capture": _ago(state["last_checkpoint"]),
         "Last brief": _ago(state["last_brief"]),
     }
+    if team := state["team"]:
+        facts["Last sync"] = f"{_ago(team['synced_at'])}, as {team['user']} at {team['endpoint']}"
     page = [paragraph((f"{state['workspace']}/{state['project']}", "strong"))]
     page += [paragraph((f"{name:<14}", "muted"), value) for name, value in facts.items()]
+    if team and (error := team["error"]):
+        page.append(paragraph((f"Sync failed: {error['message']} {error['fix']}", "warn")))
+    if team and team.get("warned_at", "") > clock.days_ago(1):
+        page += [paragraph((warning, "warn")) for warning in team["warnings"]]
     return page + [
         paragraph((f"Capture failed {_ago(f['at'])}: {f['message']} {f['fix']}", "warn"))
         for f in state["failures"][:3]
     ]
+
+
+def team_state(store: Store) -> dict[str, Any] | None:
+    """How sync stands, as `team.membership` keeps it. None before login."""
+    state: dict[str, Any] | None = store.local("team")
+    return state
+
+
+def sync_note(store: Store) -> list[Span]:
+    """A few words for the app's top bar."""
+    if (team := team_state(store)) is None:
+        return []
+    words = f"synced {clock.ago(team['synced_at'])}" if team["synced_at"] else "not synced"
+    words = words.replace(" minutes", " min").replace(" minute", " min")
+    return [(f" · ! {words}", "warn")] if team["error"] else [(f" · {words}", "muted")]
 
 
 def _ago(stamp: str | None) -> str:

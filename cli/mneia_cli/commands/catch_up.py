@@ -21,15 +21,43 @@ from mneia_tui.memory.store import Store
 Chore = Callable[[Store], str]
 
 
+def _check_staleness(store: Store) -> str:
+    from mneia_tui.memory import staleness
+
+    raised = staleness.check(store).raised
+    return f"{plural(len(raised), 'item')} may be stale." if raised else ""
+
+
+def _embed(store: Store) -> str:
+    from mneia_tui.memory import semantic
+
+    count = semantic.catch_up(store)
+    return f"Indexed {plural(count, 'item')} by meaning." if count else ""
+
+
 def _back_up(store: Store) -> str:
     from mneia_cli.doctor import backups
 
     return backups.keep_daily(store)
 
 
+def _sync(store: Store) -> str:
+    from mneia_tui.team.membership import has_joined
+
+    if not has_joined(store):
+        return ""
+    from mneia_tui.team.sync import sync_unasked
+
+    synced = sync_unasked(store)
+    return synced.summary() if synced and (synced.sent or synced.received) else ""
+
+
 # In the order in which they run, after the sessions have been read.
 CHORES: dict[str, Chore] = {
+    "staleness": _check_staleness,
+    "sync": _sync,
     "backup": _back_up,
+    "semantic": _embed,
 }
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import os
 from dataclasses import asdict
 from typing import Annotated, Any
 
@@ -49,11 +50,14 @@ def config(
 def _defaults() -> dict[str, Any]:
     from mneia_tui.capture.extractors.routes import Options
     from mneia_tui.recall.request import DEFAULT_BUDGET
+    from mneia_tui.team.options import Options as TeamOptions
 
     return {
         "brief.budget": DEFAULT_BUDGET,
         "brief.margin": 1.0,
         **{f"extractor.{key}": value for key, value in asdict(Options()).items()},
+        **{f"team.{key}": value for key, value in asdict(TeamOptions()).items()},
+        "semantic.model": None,
         "app.theme": "textual-dark",
     }
 
@@ -81,6 +85,12 @@ def _change(name: str, typed: str | None) -> None:
             value = float(typed) if "." in typed else int(typed.replace(",", ""))
         except ValueError as error:
             raise UsageError(f"{name} needs a number.", "Give one, such as 4000.") from error
+    elif typed and name == "team.ca_file":
+        value = os.path.abspath(os.path.expanduser(typed))  # Syncs run in other folders.
+    if typed and name == "semantic.model":
+        from mneia_tui.memory import semantic
+
+        value = semantic.prepare(typed)
     if value is not None:
         _check(table, {key: value})
     if name == "extractor.name" and typed:

@@ -11,6 +11,7 @@ import typer
 
 from mneia_cli import listing, options, output
 from mneia_cli.options import AsJson
+from mneia_cli.syncing import sync_soon
 from mneia_tui.errors import UsageError
 from mneia_tui.memory import actor, erasure
 from mneia_tui.memory.item import KINDS, Item, Wording
@@ -133,6 +134,7 @@ def add(
 def _verdicts() -> Iterator[Verdicts]:
     with Store.open() as store:
         yield Verdicts(store, actor.at_keyboard(store.binding.root, "command"))
+        sync_soon(store)
 
 
 def _each(ids: Sequence[str], verdict: Callable[[Verdicts, str], Ruling], as_json: bool) -> None:

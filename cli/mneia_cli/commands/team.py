@@ -1,0 +1,116 @@
+"""`login`, `logout`, `whoami` and `sync`."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from mneia_cli import options, output
+from mneia_cli.options import AsJson
+from mneia_tui.errors import NotSetUpError
+from mneia_tui.memory import files
+from mneia_tui.memory.binding import config_for, find_binding
+from mneia_tui.memory.store import Store
+
+
+def register(app: typer.Typer) -> None:
+    for command in (login, sync, whoami, logout):
+        app.command(rich_help_panel=options.TEAM)(command)
+
+
+def login(
+    endpoint: Annotated[
+        str | None, typer.Option(metavar="URL", help="By default, the binding's.")
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Join the team's server with a token, typed at the prompt or given on stdin.
+
+    Example: mneia login < token.txt
+    """
+    from mneia_tui.team import membership
+
+    with _project_if_any() as store:
+        address = membership.endpoint_for_login(store, endpoint)
+        joined = membership.log_in(store, address, _read_token(address))
+    then = (
+        "What is confirmed here is shared from now on. `mneia sync` starts at once."
+        if store
+        else "Run `mneia sync` once in each repository that should be shared."
+    )
+    who = f"{joined.user} ({joined.role}) in {joined.workspace} at {joined.endpoint}"
+    output.emit(as_json, joined.to_json(), f"Logged in as {who}.\n{then}")
+
+
+def sync(
+    unasked: Annotated[bool, typer.Option("--unasked", hidden=True)] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Send what was confirmed here, and take in what the team confirmed.
+
+    Example: mneia sync
+    """
+    from mneia_tui.team import sync as syncing
+
+    with Store.open() as store:
+        synced = syncing.sync_unasked(store) if unasked else syncing.sync(store)
+    if synced:
+        output.emit(as_json, asdict(synced), "\n".join([synced.summary(), *synced.warnings]))
+
+
+def whoami(as_json: AsJson = False) -> None:
+    """Ask the server who your token says you are.
+
+    Example: mneia whoami
+    """
+    from mneia_tui.team import membership
+    from mneia_tui.team.connection import Connection
+    from mneia_tui.team.options import load_options
+
+    with _project_if_any() as store:
+        joined = membership.login_for(store)
+    with Connection(joined.endpoint, joined.token, load_options().ca_file) as server:
+        grant = server.ask("whoami", workspace=str, user=str, role=str)
+    data = joined.to_json() | {name: grant[name] for name in ("workspace", "user", "role")}
+    output.emit(as_json, data, "{user} ({role}) in {workspace} at {endpoint}".format(**data))
+
+
+def logout(as_json: AsJson = False) -> None:
+    """Delete this workspace's token and stop syncing. The memory here stays.
+
+    Example: mneia logout
+    """
+    from mneia_tui.team import membership
+
+    with _project_if_any() as store:
+        gone = membership.log_out(store)
+    lines = [f"Logged out of {one.workspace} at {one.endpoint}." for one in gone]
+    data = {"logged_out": [one.to_json() for one in gone]}
+    output.emit(as_json, data, "\n".join(lines) or "You were not logged in.")
+
+
+@contextmanager
+def _project_if_any() -> Iterator[Store | None]:
+    try:
+        binding = find_binding()
+    except NotSetUpError:
+        if any(config_for(str(folder)) for folder in (Path.cwd(), *Path.cwd().parents)):
+            raise  # There is a binding, and it is damaged.
+        binding = None
+    if binding is None:
+        yield None
+    else:
+        with Store(binding) as store:
+            yield store
+
+
+def _read_token(address: str) -> str:
+    if not sys.stdin.isatty():
+        return files.read_stream(sys.stdin.buffer, "The token", files.MIB)
+    return str(typer.prompt(f"Token for {address}", hide_input=True, err=True))

@@ -1,0 +1,1 @@
+"""The team server. Everything in here needs the `server` extra."""
