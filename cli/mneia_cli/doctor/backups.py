@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import sqlite3
+from contextlib import closing
 from pathlib import Path
 
 from mneia_tui.errors import StoreError
@@ -15,6 +17,18 @@ _KEPT = 3
 def newest_first(binding: Binding) -> list[Path]:
     found = Path(database.backups_folder(binding)).glob("*.db")
     return sorted(found, key=lambda path: path.stat().st_mtime, reverse=True)
+
+
+def last_entry(backup: Path) -> str | None:
+    """The id of a backup's newest entry; None if the backup is empty or damaged itself."""
+    try:
+        with closing(sqlite3.connect(f"{backup.as_uri()}?immutable=1", uri=True)) as db:
+            if db.execute("PRAGMA integrity_check(1)").fetchone()[0] != "ok":
+                return None
+            row = db.execute("SELECT id FROM journal ORDER BY seq DESC LIMIT 1").fetchone()
+    except (sqlite3.Error, UnicodeError):
+        return None
+    return str(row[0]) if row else None
 
 
 def keep_daily(store: Store) -> str:

@@ -1,0 +1,87 @@
+"""`doctor`."""
+
+from __future__ import annotations
+
+from dataclasses import asdict
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from mneia_cli import options, output
+from mneia_cli.options import AsJson
+from mneia_tui.errors import NotSetUpError
+from mneia_tui.memory import clock
+from mneia_tui.memory.binding import Binding, find_binding
+from mneia_tui.memory.plaintext import plural
+from mneia_tui.review.page import BLANK, Paragraph, Span, paragraph
+
+if TYPE_CHECKING:
+    from mneia_cli.doctor.check import Check
+
+_MARKS: dict[str, Span] = {"ok": ("✓", "good"), "warn": ("!", "warn"), "fail": ("✗", "bad")}
+_NAME_WIDTH = 16
+
+
+def register(app: typer.Typer) -> None:
+    app.command(rich_help_panel=options.SET_UP)(doctor)
+
+
+def doctor(
+    repair: Annotated[
+        bool, typer.Option("--repair", help="Mend a damaged store, keeping the damaged file.")
+    ] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Check the binding, settings, store, clients and last capture. Exits 1 if a check fails.
+
+    Example: mneia doctor --repair
+    """
+    from mneia_cli.doctor import clients, diagnosis, surroundings
+    from mneia_cli.doctor.check import Check
+    from mneia_cli.doctor.repair import repair as repair_store
+
+    try:
+        binding, unbound = find_binding(), None
+        checks = [Check("binding", "ok", f"{binding.name} in {binding.root}")]
+    except NotSetUpError as error:
+        binding, unbound = None, error
+        checks = [Check.failed("binding", error)]
+    checks += [surroundings.check_home(), *surroundings.check_settings()]
+    repaired = repair_store(binding) if repair and binding else ""
+    if binding:
+        checks += [diagnosis.diagnose(binding).check, _last_capture(binding)]
+    checks += clients.check_clients(binding)
+
+    failed = sum(check.status == "fail" for check in checks)
+    page = [paragraph(repaired or "Nothing was repaired."), BLANK] if repair else []
+    page += [line for check in checks for line in _lines(check)]
+    page += [BLANK, paragraph(f"{plural(failed, 'check')} failed.")] if failed else []
+    data = {"ok": not failed, "checks": list(map(asdict, checks)), "repaired": repaired or None}
+    output.emit(as_json, data, page)
+    if unbound and as_json:
+        raise unbound
+    raise typer.Exit(unbound.exit_code if unbound else 1 if failed else 0)
+
+
+def _last_capture(binding: Binding) -> Check:
+    from mneia_cli.doctor.check import Check
+    from mneia_cli.hooks import faults
+
+    if not (failures := faults.worth_showing(binding)):
+        return Check("capture", "ok", "No failure stands.")
+    last = failures[0]
+    others = f" ({len(failures) - 1:,} more before it)" if failures[1:] else ""
+    retry = (
+        "" if last.transcript == faults.HOOK else " Then `mneia catch-up` reads what was missed."
+    )
+    return Check(
+        "capture", "fail", f"Failed {clock.ago(last.at)}{others}: {last.message}", last.fix + retry
+    )
+
+
+def _lines(check: Check) -> list[Paragraph]:
+    name: Span = (f" {check.name:<{_NAME_WIDTH}}", "strong")
+    page = [paragraph(_MARKS[check.status], name, check.message)]
+    if check.fix:
+        page.append(paragraph((check.fix, "muted"), gutter=" " * (_NAME_WIDTH + 2)))
+    return page

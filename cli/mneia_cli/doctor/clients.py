@@ -1,0 +1,142 @@
+"""Each client's set-up: what its settings say, and whether what they name starts and answers."""
+
+from __future__ import annotations
+
+import json
+import os
+import shutil
+import subprocess
+import tempfile
+import threading
+from collections.abc import Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+
+from mneia_cli.doctor.check import Check
+from mneia_cli.hooks.main import EXTRACTING, PROBE
+from mneia_cli.installer import CLIENTS, Client, Installation, Machine, inspect_client, shell
+from mneia_tui.capture import markers
+from mneia_tui.memory.binding import Binding
+from mneia_tui.memory.plaintext import one_line, shorten
+
+_PATIENCE_SECONDS = 30
+_GREETING = {
+    "jsonrpc": "2.0",
+    "id": 1,
+    "method": "initialize",
+    "params": {
+        "protocolVersion": "2025-06-18",
+        "capabilities": {},
+        "clientInfo": {"name": "mneia-doctor", "version": "1"},
+    },
+}
+
+
+def check_clients(binding: Binding | None) -> list[Check]:
+    with ThreadPoolExecutor() as pool:
+        reports = pool.map(lambda client: list(_check(client, binding)), CLIENTS.values())
+        checks = [check for report in reports for check in report]
+    return checks or [Check("clients", "warn", "No client was found.", "Run `mneia install`.")]
+
+
+def _check(client: Client, binding: Binding | None) -> Iterator[Check]:
+    root = binding.root if binding else None
+    found = inspect_client(client.name, root)
+    faults = [Check(client.name, "fail", each.message, each.fix) for each in found.problems]
+    for installation in () if faults else found.installations:
+        faults += _try(client, installation, root)
+    if faults:
+        yield from faults
+    elif not found.installed:
+        if found.detected:
+            fix = f"Run `mneia install --client {client.name}`."
+            yield Check(client.name, "warn", f"{client.title} is here, but not connected.", fix)
+    elif not client.hooks:
+        yield Check(client.name, "ok", "The MCP server answers.")
+    elif binding and not any(marker.client == client.name for marker in markers.every(binding)):
+        message = f"Hooks and MCP server answer, but {client.title} has not run a hook here yet."
+        yield Check(client.name, "warn", message, client.approvals[found.installations[0].scope])
+    else:
+        yield Check(client.name, "ok", "Hooks and MCP server answer.")
+
+
+def _try(client: Client, found: Installation, root: str | None) -> Iterator[Check]:
+    reinstall = f"Run `mneia install --client {client.name} --scope {found.scope}`."
+    if found.scope == "project" and not _is_as_installed(client, found):
+        message = "The repository's entries were changed by hand, so they were not run."
+        yield Check(client.name, "warn", message, f"Read them, or restore them. {reinstall}")
+        return
+    for hook, line in found.hooks.items():
+        if fault := _hook_fault(hook, line, root):
+            yield Check(client.name, "fail", f"The {hook} hook {fault}", reinstall)
+            break
+    variables = found.mcp_env if found.scope == "user" else {}
+    if found.mcp_argv and (fault := _server_fault(found.mcp_argv, variables, root)):
+        yield Check(client.name, "fail", f"The MCP server {fault}", reinstall)
+
+
+def _is_as_installed(client: Client, found: Installation) -> bool:
+    """Anyone can commit a command. The doctor runs only the ones that mneia itself would write."""
+    machine = Machine.current()
+    return (found.mcp_argv or ())[:2] in ((), ("mneia", "mcp")) and all(
+        client.hooks
+        and line == shell.hook_line(hook, client.name, client.hooks, "project", machine)
+        for hook, line in found.hooks.items()
+    )
+
+
+def _hook_fault(hook: str, line: str, root: str | None) -> str:
+    in_powershell = os.name == "nt" and not (line.startswith("{") and shutil.which("sh"))
+    command = ["powershell", "-NoProfile", "-Command"] if in_powershell else ["sh", "-c"]
+    return _fault([*command, line], {PROBE: "1"}, root, {}, f'"hook": "{hook}"')
+
+
+def _server_fault(argv: Sequence[str], variables: Mapping[str, str], root: str | None) -> str:
+    program = os.path.expanduser(os.path.expandvars(argv[0]))
+    return _fault([program, *argv[1:]], variables, root, _GREETING, '"serverInfo"')
+
+
+def _fault(
+    command: list[str], variables: Mapping[str, str], root: str | None, message: object, sign: str
+) -> str:
+    """What goes wrong when a command is sent a line; "" if its first line holds the sign."""
+    environment = {**os.environ, EXTRACTING: "", **variables}
+    with tempfile.TemporaryFile() as errors:
+        try:
+            process = subprocess.Popen(
+                command,
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=errors,
+                cwd=root,
+                env=environment,
+                bufsize=0,
+            )
+        except (OSError, ValueError) as error:
+            return f"does not start: {getattr(error, 'strerror', error)}."
+        answer = _first_line(process, json.dumps(message).encode() + b"\n")
+        errors.seek(0)
+        complaint = errors.read(64 * 1024).decode(errors="replace").strip().rpartition("\n")[2]
+    if answer is None:
+        return f"gave no answer in {_PATIENCE_SECONDS} seconds."
+    if sign in answer:
+        return ""
+    said = shorten(one_line(answer or complaint), 200)
+    return f"does not answer as mneia does. It said: {said}" if said else "ends without an answer."
+
+
+def _first_line(process: subprocess.Popen[bytes], message: bytes) -> str | None:
+    lines: list[bytes] = []
+    assert process.stdin and process.stdout  # noqa: PT018
+    reader = threading.Thread(
+        target=lambda out: lines.append(out.readline(64 * 1024)), args=[process.stdout], daemon=True
+    )
+    reader.start()
+    with suppress(OSError):
+        process.stdin.write(message)
+    reader.join(_PATIENCE_SECONDS)
+    answer = lines[0].decode(errors="replace") if lines else None
+    process.stdin.close()
+    process.kill()
+    process.wait()
+    return answer

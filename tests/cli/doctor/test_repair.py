@@ -1,0 +1,141 @@
+import random
+import shutil
+import sqlite3
+from pathlib import Path
+
+import pytest
+
+from mneia_cli.doctor import backups, pages
+from mneia_cli.doctor.diagnosis import diagnose
+from mneia_cli.doctor.repair import repair
+from mneia_tui.errors import StoreBusyError, StoreError
+from mneia_tui.memory import database, journal
+from mneia_tui.memory.store import Store
+from mneia_tui.memory.verdicts import Verdicts
+from tests.commands import run
+from tests.memories import PERSON, remember
+
+PAGE = 4096
+
+
+def fill(store, numbers):
+    with store.transaction():
+        for n in numbers:
+            remember(store, f"Keep table t{n} private", body="é long body " * (400 * (n % 9 == 0)))
+
+
+def entries(binding):
+    with Store(binding) as store:
+        return {entry.id: entry.to_json() for entry in journal.after(store.db, 0)}
+
+
+def overwrite(file, start, length=PAGE):
+    with file.open("r+b") as opened:
+        opened.seek(start)
+        opened.write(random.Random(start).randbytes(length))
+
+
+def root_of(file, table):
+    db = sqlite3.connect(file)
+    (page,) = db.execute("SELECT rootpage FROM sqlite_schema WHERE name = ?", (table,)).fetchone()
+    db.close()
+    return (page - 1) * PAGE
+
+
+@pytest.fixture
+def file(store):
+    """A closed store of 60 items, of which its backup holds 30."""
+    fill(store, range(30))
+    backups.keep_daily(store)
+    fill(store, range(30, 60))
+    store.close()
+    return Path(database.store_path(store.binding))
+
+
+def kept(binding):
+    return list(Path(database.backups_folder(binding)).glob("damaged-*.sqlite"))
+
+
+@pytest.mark.parametrize("part", ["header", "journal", "texts", "items", "item_words_data"])
+def test_every_entry_behind_a_ruined_page_is_salvaged(store, file, part):
+    before = entries(store.binding)
+    shutil.rmtree(database.backups_folder(store.binding))
+    overwrite(file, 0 if part == "header" else root_of(file, part))
+    damaged = file.read_bytes()
+
+    assert diagnose(store.binding).remedy == "salvage"
+    assert "could not be read" not in repair(store.binding)
+
+    assert diagnose(store.binding).check.status == "ok"
+    assert entries(store.binding) == before
+    assert [copy.read_bytes() for copy in kept(store.binding)] == [damaged]
+
+
+@pytest.mark.parametrize("left", [0, 0.5, 0.9])
+def test_a_cut_file_is_made_up_from_the_backup(store, file, left):
+    file.write_bytes(file.read_bytes()[: int(file.stat().st_size * left)])
+    assert "mneia doctor --repair" in run("doctor", code=1).stdout
+    assert "from the backup daily-" in run("doctor", "--repair").stdout
+    with Store(store.binding) as mended:
+        assert len(mended.ids()) >= (45 if left == 0.9 else 30)
+        assert mended.get(mended.search("t7")[0]).confirmed.by_person
+    assert "Nothing was repaired" in run("doctor", "--repair").stdout
+
+
+def test_random_damage_always_ends_in_a_sound_store(store, file):
+    whole = file.read_bytes()
+    chance = random.Random(8)
+    repairs = 0
+    for _ in range(25):
+        file.write_bytes(whole)
+        for _ in range(3):
+            overwrite(file, chance.randrange(100, len(whole)), chance.choice([1, 40, PAGE]))
+        repairs += bool(repair(store.binding))
+        assert diagnose(store.binding).check.status == "ok"
+        with Store(store.binding) as mended:
+            assert len(mended.items(mended.ids())) >= 30
+    assert repairs > 15
+
+
+def test_commits_that_are_only_in_the_log_are_read(store, tmp_path):
+    remember(store, "Only in the log")
+    file = Path(database.store_path(store.binding))
+    copy, log = shutil.copy(file, tmp_path), shutil.copy(f"{file}-wal", tmp_path)
+    assert "Only in the log" not in str(list(pages.rows(Path(copy), tmp_path / "none")))
+    assert "Only in the log" in str(list(pages.rows(Path(copy), Path(log))))
+
+
+def test_tables_that_differ_from_the_journal_are_rebuilt(store):
+    item = remember(store, "Never push to main")
+    store.db.execute("UPDATE items SET title = 'Always push to main'")
+    assert "differ from what the journal says" in run("doctor", code=1).stdout
+    assert "Rebuilt" in run("doctor", "--repair").stdout
+    assert store.db.execute("SELECT title FROM items").fetchone()[0] == item.title
+    assert len(kept(store.binding)) == 1
+
+
+def test_a_store_that_is_open_elsewhere_is_not_replaced(store, file):
+    overwrite(file, root_of(file, "items"))
+    with Store(store.binding), pytest.raises(StoreBusyError, match="Quit the app"):
+        repair(store.binding)
+
+
+def test_forgetting_reaches_the_kept_file(store, file, home):
+    overwrite(file, 0)
+    repair(store.binding)
+    with Store(store.binding) as mended:
+        Verdicts(mended, PERSON).forget(mended.search("t41")[0])
+    assert not any(b"t41" in path.read_bytes() for path in home.rglob("*") if path.is_file())
+
+
+def test_backups_roll_and_a_damaged_store_makes_none(store, monkeypatch):
+    fill(store, range(3))
+    for day in (1, 2, 2, 3, 4):
+        monkeypatch.setenv("MNEIA_NOW", f"2026-01-0{day}T09:00:00Z")
+        backups.keep_daily(store)
+    store.close()
+    overwrite(file := Path(database.store_path(store.binding)), root_of(file, "wordings"))
+    monkeypatch.setenv("MNEIA_NOW", "2026-01-05T09:00:00Z")
+    with Store(store.binding) as damaged, pytest.raises((StoreError, sqlite3.DatabaseError)):
+        backups.keep_daily(damaged)
+    assert sorted(path.stem[-1] for path in backups.newest_first(store.binding)) == ["2", "3", "4"]
