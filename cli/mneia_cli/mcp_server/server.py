@@ -86,6 +86,7 @@ async def _finish_writes(ctx: ServerRequestContext[Any], call_next: CallNext) ->
     """The SDK cancels what is in flight when its input closes. A write that was sent is kept."""
     with anyio.CancelScope(shield=(ctx.params or {}).get("name") in _MUST_FINISH):
         return await call_next(ctx)
+    raise AssertionError("nothing cancels this scope")
 
 
 def _end_with_parent(parent: int) -> None:
