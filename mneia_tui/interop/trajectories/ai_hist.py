@@ -54,7 +54,10 @@ def parse(source: Source) -> list[Batch]:
     stored = {run.get("id") for run in runs}
     mirrored = [r for r in history if r.get("source") == "trajectory"]
     runs += [_unflattened(r) for r in mirrored if str(r.get("session_id")) not in stored]
-    documents = map(_document, _own(runs, "project_id", source.root) or runs)
+    if own := _own(runs, "project_id", source.root):
+        # A compacted file names no project, and neither do some runs.
+        runs = own + [run for run in runs if not run.get("project_id")]
+    documents = map(_document, runs)
     candidates = [c for document in documents for c in candidates_of(document, source.name)]
 
     typed = [row for row in history if row.get("source") not in _NOT_TYPED]
