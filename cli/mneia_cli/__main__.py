@@ -8,6 +8,9 @@ import sys
 def main() -> None:
     arguments = sys.argv[1:]
     if arguments[:1] == ["hook"] and "--help" not in arguments and "-h" not in arguments:
+        import gc
+
+        gc.disable()  # The process is over before there is anything worth collecting.
         from mneia_cli.hooks.main import main as run_hook
 
         run_hook(arguments[1:])

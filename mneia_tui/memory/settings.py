@@ -17,12 +17,26 @@ def path() -> str:
 
 
 def load() -> dict[str, Any]:
-    if not os.path.exists(path()):
+    return _parse(_text())
+
+
+def table(name: str) -> Any:
+    """One table. The parser costs a hook a fifth of its time, so it runs only if it must."""
+    text = _text()
+    return _parse(text).get(name, {}) if name in text else {}
+
+
+def _text() -> str:
+    return files.read_text(path(), limit=files.MIB) if os.path.exists(path()) else ""
+
+
+def _parse(text: str) -> dict[str, Any]:
+    if not text:
         return {}
-    import tomllib  # Slow to import, and most hooks find no settings.
+    import tomllib
 
     try:
-        return tomllib.loads(files.read_text(path(), limit=files.MIB))
+        return tomllib.loads(text)
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise BadInputError(
             f"{path()} is not valid TOML: {error}.", "Correct that line."

@@ -45,7 +45,7 @@ class Request:
         confirmed_only: bool = False,
         notes: Sequence[str] = (),
     ) -> None:
-        chosen = parse_settings(settings.load().get("brief", {}))
+        chosen = parse_settings(settings.table("brief"))
         budget = chosen.get("budget", DEFAULT_BUDGET) if budget is None else budget
         if not 0 < budget <= MAX_BUDGET:
             raise UsageError(

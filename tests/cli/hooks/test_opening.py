@@ -196,6 +196,7 @@ def test_bad_input_and_unbound_folders_are_met_with_silence(store, tmp_path, hoo
 
 def test_hooks_import_nothing_slow(store, repo):
     (repo / "CLAUDE.md").write_text("- Use tabs\n")
+    Path(settings.path()).write_text('[app]\ntheme = "textual-light"\n')
     remember(store, RULE)
     agent = Agent(store)
     agent.says("Hello.", 6)

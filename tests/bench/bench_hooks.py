@@ -1,0 +1,113 @@
+"""What the agent waits for: each hook's whole process, against `python -c pass`."""
+
+import compileall
+import json
+import subprocess
+import sys
+import time
+from dataclasses import replace
+from pathlib import Path
+
+import mneia_cli
+import mneia_tui
+from mneia_cli.hooks import background
+from mneia_tui.memory import settings_writer
+from mneia_tui.memory.actor import Actor
+from mneia_tui.memory.binding import find_binding
+from mneia_tui.memory.store import Filter, Store
+from mneia_tui.memory.verdicts import Verdicts
+from tests.bench import stores
+from tests.bench.measure import Figure, compare, process_cost
+from tests.capture.sessions import write_session
+from tests.commands import MNEIA
+
+ROUNDS = 41
+# A child's peak memory is never less than its parent's at the fork, so the parent must be small.
+_PEAK = """import os, sys
+print(os.wait4(os.spawnv(os.P_NOWAIT, sys.argv[1], sys.argv[1:]), 0)[2].ru_maxrss / 1024)"""
+
+
+def project(folder, size):
+    """More confirmed rules and facts than a brief holds, a long queue, and the rest unconfirmed."""
+    stores.project(folder, pending=size // 10, kept=size - size // 10)
+    with Store.open(folder) as store, store.transaction():
+        verdicts = Verdicts(store, Actor("dev", "app"))
+        for kind, count in (("constraint", 40), ("fact", size // 10)):
+            for item_id in store.ids(Filter(kind=kind), count):
+                verdicts.confirm(item_id)
+    return folder
+
+
+class Session:
+    def __init__(self, root):
+        self.binding = find_binding(root)
+        turns = [("user", "Carry on."), ("tool", "ls", "x" * 20_000, False), ("assistant", "Done.")]
+        transcript = write_session(root / "session.jsonl", turns)
+        words = next(stores.candidates(1, "fact")).title
+        fields = {"session_id": "s1", "cwd": str(root), "transcript_path": str(transcript)}
+        self.payload = json.dumps(fields | {"prompt": words}).encode()
+
+    def command(self, hook):
+        background.note_chores(self.binding)  # Their child would weigh on the next measurement.
+        return [MNEIA, "hook", hook, "--client", "claude-code"]
+
+    def cost(self, hook):
+        return process_cost(self.command(hook), stdin=self.payload)[0]
+
+    def first_prompt(self):
+        self.cost("session-start")
+        return self.cost("prompt")
+
+    def peak(self):
+        command = [sys.executable, "-S", "-c", _PEAK, *self.command("session-start")]
+        done = subprocess.run(command, input=self.payload, capture_output=True, check=True)
+        reply, megabytes = done.stdout.splitlines()
+        assert len(json.loads(reply)["hookSpecificOutput"]["additionalContext"]) > 4000
+        return float(megabytes)
+
+    def seconds_held_up(self, payload):
+        """With the store locked, and input that is never closed."""
+        with Store(self.binding) as store, store.transaction():
+            start = time.monotonic()
+            pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.DEVNULL, "bufsize": 0}
+            with subprocess.Popen(self.command("session-start"), **pipes) as hook:
+                hook.stdin.write(payload)
+                hook.wait()
+            return time.monotonic() - start
+
+
+def write_instructions_and_settings(root):
+    rules = stores.candidates(100, "constraint", seed=3)
+    Path(root, "CLAUDE.md").write_text("".join(f"- **Rule:** {rule.title}.\n" for rule in rules))
+    settings_writer.change("app", "theme", "textual-light")
+
+
+def bare():
+    return process_cost([sys.executable, "-c", "pass"])[0]
+
+
+def against_bare(name, subject, target=None):
+    return compare(name, subject, bare, target=target, rounds=ROUNDS)
+
+
+def figures(session, size):
+    start = against_bare(f"session start, {size:,} items", lambda: session.cost("session-start"), 5)
+    yield replace(start, detail=f"{start.detail}; the goal is 3")
+    yield Figure("  its peak memory", session.peak(), 30, " MiB")
+    yield against_bare("  the first prompt", session.first_prompt)
+    yield against_bare("  a later prompt", lambda: session.cost("prompt"))
+    yield against_bare("  a stop that does nothing", lambda: session.cost("stop"), 3)
+
+
+def run(scratch):
+    # An installed package has its bytecode; a checkout may not have written any.
+    for package in (mneia_cli, mneia_tui):
+        compileall.compile_dir(package.__path__[0], quiet=1)
+    for size in (10_000, 100_000):
+        session = Session(project(scratch / str(size), size))
+        yield from figures(session, size)
+    write_instructions_and_settings(session.binding.root)
+    name = "session start, with a CLAUDE.md of 100 lines and settings"
+    yield against_bare(name, lambda: session.cost("session-start"), 5)
+    waits = map(session.seconds_held_up, (session.payload, b""))
+    yield Figure("session start, store locked and input left open", max(waits), 1, " s")
