@@ -24,8 +24,7 @@ _HEADINGS = {
 _OPENING = f"{BLOCK_BEGIN} (written by `mneia export`; edits inside are overwritten) -->"
 # Markup, and `@path`, which makes Claude Code and Gemini CLI load that file.
 _SPECIAL = re.compile(
-    rf"({CODE_SPAN})(?!`)|([\\`*<\[~|]|&(?=#?\w+;)|(?<!\w)@|(?<![^\W_])_|_(?![^\W_])|^[#>+=(-]"
-    r"|(?<=^\d)[.)])"
+    rf"({CODE_SPAN})(?!`)|([\\`*<\[~|]|&(?=#?\w+;)|(?<!\w)@|(?<![^\W_])_|_(?![^\W_])|^[#>+=(-])"
 )
 
 
@@ -109,4 +108,5 @@ def _bullet(row: sqlite3.Row) -> str:
 
 
 def _as_text(words: str) -> str:
-    return _SPECIAL.sub(lambda found: found[1] or f"\\{found[2]}", one_line(words))
+    text = _SPECIAL.sub(lambda found: found[1] or f"\\{found[2]}", one_line(words))
+    return re.sub(r"^(\d+)(?=[.)](?: |$))", r"\1\\", text)  # It would open a numbered list.

@@ -123,7 +123,8 @@ def _score(entry: Ranked, request: Request, now: float) -> float:
     row = entry.row
     # Set so that, with nothing to match, whatever is confirmed comes before whatever is not.
     trust = {"person": 1.3, "script": 1.1}.get(row["vouched"], 0.0)
-    age_days = max(now - row["changed"], 0) / clock.DAY
+    # A rule holds until it is retired, however long ago it was made.
+    age_days = 0 if row["shelf"] == "rule" else max(now - row["changed"], 0) / clock.DAY
     freshness: float = 0.5 ** (age_days / _HALF_LIFE_DAYS)
     same_branch = request.branch not in _TRUNKS and row["branch"] == request.branch
     standing = trust + 0.5 * bool(row["load_bearing"]) + 0.5 * freshness - 0.1 * bool(row["doubt"])

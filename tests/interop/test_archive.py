@@ -1,0 +1,124 @@
+import json
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from mneia_tui.errors import BadInputError
+from mneia_tui.interop import archive
+from mneia_tui.interop.importing import import_paths
+from mneia_tui.memory import projection
+from mneia_tui.memory.bind import bind
+from mneia_tui.memory.item import Wording
+from mneia_tui.memory.store import Store
+from mneia_tui.memory.verdicts import Verdicts
+from mneia_tui.recall import brief, handoff
+from mneia_tui.recall.request import Request
+from tests.commands import run, run_json
+from tests.memories import PERSON, propose, remember, titles
+
+
+@pytest.fixture
+def other(tmp_path):
+    """Another project of the same name, with a store of its own."""
+    subprocess.run(["git", "init", "-q", tmp_path / "other"], check=True)
+    with Store(bind(tmp_path / "other", "acme", "shop")) as opened:
+        yield opened
+
+
+def load(store, text, encoding="utf-8"):
+    Path("export.json").write_bytes(text.encode(encoding))
+    return import_paths(store, [Path("export.json")])
+
+
+def carry(source, target):
+    return load(target, archive.render(source))
+
+
+def lived_in(store):
+    verdicts = Verdicts(store, PERSON)
+    old = remember(store, "Use tabs", body="Even in 設定 files.")
+    verdicts.confirm(propose(store, "Indent by two", supersedes=old.id, quote="two spaces").id)
+    verdicts.reject(propose(store, "Rewrite it in Rust").id, "No time")
+    verdicts.forget(remember(store, "A passing thought", "fact").id)
+    propose(store, "Never log card numbers")
+    brief.deliver(store.db, store.binding, Request("format the code"), PERSON)
+    handoff.create(store, PERSON, "Carry on")
+
+
+def test_a_project_round_trips_with_its_provenance_and_journal(store, other):
+    lived_in(store)
+    run("export", "-o", "all.json")
+    assert Path("all.json").stat().st_mode & 0o077 == 0
+    there = {"cwd": other.binding.root}
+    assert len(run_json("import", Path("all.json").resolve(), **there)["items"]) == 4
+    assert run("export", **there).stdout == Path("all.json").read_text()
+    assert projection.matches_journal(other.db)
+    again = carry(store, other)
+    assert (again.new, again.repeats, again.refused) == ([], 4, [])
+    assert archive.render(other) == archive.render(store)
+
+
+def test_an_export_that_was_saved_by_another_program_reads_the_same(store, other):
+    lived_in(store)
+    resaved = json.dumps(json.loads(archive.render(store)), indent=2, sort_keys=True)
+    load(other, resaved.replace("\n", "\r\n"), "utf-16")
+    assert json.loads(archive.render(other)) == json.loads(resaved)
+
+
+@pytest.mark.parametrize("verdict", ["edit", "retire", "forget"])
+def test_a_file_cannot_overrule_a_person(store, other, verdict):
+    item = remember(store, "Never store money as floats")
+    carry(store, other)
+    wording = [Wording("constraint", "Floats are fine", "", True)] * (verdict == "edit")
+    getattr(Verdicts(other, PERSON), verdict)(item.id, *wording)
+    for _ in range(2):
+        assert "waits in the review" in carry(other, store).refused[0].fix
+    kept = store.get(item.id)
+    assert (kept.title, kept.status, kept.confirmed) == (item.title, "active", item.confirmed)
+    assert titles(store, store.queue()) == ["Floats are fine" if wording else item.title]
+
+
+def test_what_a_person_rejected_stays_gone_under_any_id(store, other):
+    same_id = propose(store, "Rewrite it in Rust")
+    carry(store, other)
+    Verdicts(other, PERSON).confirm(same_id.id)
+    remember(other, "Deploy on Fridays")
+    for item in (same_id, propose(store, "Deploy on Fridays")):
+        Verdicts(store, PERSON).reject(item.id)
+    carry(other, store)
+    assert store.ids() == []
+
+
+def test_an_item_that_contradicts_a_persons_is_disputed(store, other):
+    ours, theirs = remember(store, "Use tabs"), remember(other, "Do not use tabs")
+    carry(other, store)
+    assert store.get(ours.id).status == "active"
+    assert store.get(theirs.id).conflicts_with == (ours.id,)
+    assert store.queue() == [theirs.id]
+
+
+def test_a_later_export_updates_what_an_earlier_one_brought(store, other):
+    remember(store, "Sign commits")
+    item = remember(other, "Pin Node 20")
+    carry(other, store)
+    Verdicts(other, PERSON).retire(item.id)
+    assert carry(other, store).refused == []
+    assert store.get(item.id).status == "retired"
+
+
+@pytest.mark.parametrize(
+    ("damage", "message"),
+    [
+        (lambda text: text[: len(text) // 2], "not valid JSON"),
+        (lambda text: text.replace('"version": 1,', '"version": 2,', 1), "version 1"),
+        (lambda text: text.replace('"journal"', '"diary"'), "without its"),
+        (lambda text: text.replace('"kind": "fact"', '"kind": "gossip"'), r"entry \d+"),
+        (lambda text: text.replace('"turns": 0', '"turns": "none"'), r"entry \d+"),
+    ],
+)
+def test_a_damaged_export_is_refused_whole(store, other, damage, message):
+    lived_in(store)
+    with pytest.raises(BadInputError, match=message):
+        load(other, damage(archive.render(store)))
+    assert json.loads(archive.render(other))["journal"] == []

@@ -1,0 +1,117 @@
+from pathlib import Path
+
+import pytest
+
+from mneia_tui.errors import BadInputError
+from mneia_tui.interop.importing import import_paths
+from mneia_tui.memory.verdicts import Verdicts
+from tests.commands import run, run_json
+from tests.memories import PERSON, remember
+
+AGENTS = """\
+# Shop
+
+This file provides guidance to coding agents.
+
+@docs/more.md
+
+The API lives in `src/api.py` and
+serves café orders.
+
+## Working here
+
+- **Never** store money as floats; use
+  integer cents.
+1. We chose SQLite for the queue.
+
+Do not:
+- commit generated files
+
+```sh
+- always run this example
+```
+<!-- - Never read a comment -->
+
+| Always | a table |
+|---|---|
+
+Dead ends
+---------
+* Polling the gateway hits its rate limit
+"""
+READ = [
+    ("fact", "The API lives in `src/api.py` and serves café orders.", 7),
+    ("constraint", "Never store money as floats; use integer cents.", 12),
+    ("decision", "We chose SQLite for the queue.", 14),
+    ("constraint", "Do not: commit generated files", 17),
+    ("dead_end", "Polling the gateway hits its rate limit", 29),
+]
+
+
+def imported(store, name, text, encoding="utf-8"):
+    Path(name).parent.mkdir(parents=True, exist_ok=True)
+    Path(name).write_bytes(text.encode(encoding))
+    return store.items(import_paths(store, [Path(name)]).new)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+def test_statements_become_candidates_with_file_and_line(store, encoding, newline):
+    items = imported(store, "docs/AGENTS.md", AGENTS.replace("\n", newline), encoding)
+    assert [(item.kind, item.title, item.evidence[0].line) for item in items] == READ
+    assert {(e.source, e.speaker) for item in items for e in item.evidence} == {
+        ("docs/AGENTS.md", None)
+    }
+    assert [item.needs_review for item in items] == [False, True, False, True, True]
+    assert not any(item.confirmed for item in items)
+
+
+def test_a_second_import_adds_nothing_and_brings_nothing_back(store):
+    first = imported(store, "AGENTS.md", AGENTS)
+    Verdicts(store, PERSON).reject(first[1].id)
+    assert imported(store, "AGENTS.md", f"\n\n{AGENTS}") == []
+    assert len(store.get(first[0].id).evidence) == 1
+
+
+def test_cursor_rules_keep_the_files_that_they_apply_to(store):
+    rule = "---\ndescription: UI\nglobs: *.tsx\nalwaysApply: false\n---\n- Use named exports\n"
+    Path(".cursor/rules").mkdir(parents=True)
+    Path(".cursor/rules/ui.mdc").write_text(rule)
+    Path(".cursorrules").write_text("Prefer small functions\nNever log card numbers\n")
+    scoped, *others = run_json("import", ".cursor/rules", ".cursorrules")["items"]
+    assert (scoped["title"], scoped["body"]) == ("Use named exports", "Applies to *.tsx.")
+    assert scoped["evidence"][0]["source"] == ".cursor/rules/ui.mdc"
+    assert [item["title"] for item in others] == [
+        "Prefer small functions",
+        "Never log card numbers",
+    ]
+
+
+def test_a_long_statement_loses_no_words(store):
+    rest = " ".join(["More is said here."] * 30)
+    (item,) = imported(store, "CLAUDE.md", f"- Always page the results of a query. {rest}")
+    assert (item.title, item.body) == ("Always page the results of a query.", rest)
+
+
+@pytest.mark.parametrize("keeps_marks", [True, False])
+def test_what_mneia_wrote_is_never_imported_back(store, keeps_marks):
+    item = remember(store, "Never store money as floats", body="Always use integer cents.")
+    written = run("export", "--format", "markdown").stdout + run("brief").stdout
+    Verdicts(store, PERSON).forget(item.id)
+    if not keeps_marks:
+        written = written.partition("-->")[2].partition("<!--")[0]
+    items = imported(store, "AGENTS.md", f"{written}\n\n- Always sign your commits\n")
+    assert [item.title for item in items] == ["Always sign your commits"]
+
+
+def test_nothing_is_stored_if_any_file_is_bad(store):
+    Path("AGENTS.md").write_text(AGENTS)
+    Path("items.json").write_text('[{"kind": ')
+    assert "items.json" in run_json("import", "AGENTS.md", "items.json", code=1)["message"]
+    assert store.ids() == []
+
+
+@pytest.mark.parametrize("line", ["- Always do this thing\n", "**`<!--[" * 100 + " a b c\n"])
+def test_an_oversized_file_is_refused(store, line):
+    with pytest.raises(BadInputError, match="limit"):
+        imported(store, "AGENTS.md", line * 2001)
