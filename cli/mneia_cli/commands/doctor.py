@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import shlex
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Annotated
 
@@ -66,14 +67,17 @@ def doctor(
 def _last_capture(binding: Binding) -> Check:
     from mneia_cli.doctor.check import Check
     from mneia_cli.hooks import faults
+    from mneia_tui.capture import markers
 
     if not (failures := faults.worth_showing(binding)):
         return Check("capture", "ok", "No failure stands.")
     last = failures[0]
     others = f" ({len(failures) - 1:,} more before it)" if failures[1:] else ""
-    retry = (
-        "" if last.transcript == faults.HOOK else " Then `mneia catch-up` reads what was missed."
-    )
+    retry = ""
+    if any(last.transcript in marker.tried for marker in markers.every(binding)):
+        retry = " Then `mneia catch-up` reads what was missed."
+    elif last.transcript != faults.HOOK:
+        retry = f" Then run `mneia checkpoint --transcript {shlex.quote(last.transcript)}`."
     return Check(
         "capture", "fail", f"Failed {clock.ago(last.at)}{others}: {last.message}", last.fix + retry
     )

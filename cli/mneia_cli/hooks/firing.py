@@ -15,10 +15,11 @@ if TYPE_CHECKING:
 _PATIENCE_SECONDS = 0.5
 # Payloads hold the last prompt and answer, pastes and all.
 _LARGEST_PAYLOAD = 32 * files.MIB
+_LAUNCH_FOLDERS = {"claude-code": "CLAUDE_PROJECT_DIR", "cursor": "CURSOR_PROJECT_DIR"}
 
 
 class Firing:
-    __slots__ = ("client", "fields", "folders", "session", "transcript")
+    __slots__ = ("client", "fields", "folders", "launch_folder", "session", "transcript")
 
     def __init__(self, client: str, fields: dict[str, Any]) -> None:
         self.fields = fields
@@ -27,10 +28,9 @@ class Firing:
         self.session = self.text("conversation_id") or self.text("session_id")
         roots = fields.get("workspace_roots")
         named = [*(roots if isinstance(roots, list) else ()), fields.get("cwd")]
-        if self.client in ("cursor", "claude-code"):
-            # Cursor may name no folder, and Claude Code's follows its shell out of the project.
-            named.append(os.environ.get(f"{self.client.partition('-')[0].upper()}_PROJECT_DIR"))
-        self.folders = [path for path in map(_as_path, named) if path]
+        # Cursor may name no folder, and Claude Code's follows its shell out of the project.
+        self.launch_folder = _as_path(os.environ.get(_LAUNCH_FOLDERS.get(self.client, "")))
+        self.folders = list(filter(None, map(_as_path, named))) or [self.launch_folder]
         transcript = _as_path(fields.get("transcript_path"))
         self.transcript = transcript and os.path.realpath(transcript)
 

@@ -7,8 +7,9 @@ import os
 
 from mneia_cli.hooks.firing import Firing, read_payload
 from mneia_cli.hooks.replies import MAX_BYTES, Reply
+from mneia_tui.capture import markers
 from mneia_tui.errors import NotSetUpError
-from mneia_tui.memory.binding import find_binding
+from mneia_tui.memory.binding import config_for, find_binding
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -49,15 +50,18 @@ def _run(arguments: list[str]) -> None:
         return
     firing = Firing(client, fields)
     # A subagent's events carry its parent's session, whose state they must not disturb.
-    if fields.get("agent_id") or (binding := _binding(firing)) is None:
+    if fields.get("agent_id"):
         return
     reply = Reply()
-    try:
-        _handle(hook, binding, firing, reply)
-    except Exception as error:
-        from mneia_cli.hooks import faults
+    if binding := _binding(firing, reply):
+        try:
+            _handle(hook, binding, firing, reply)
+        except Exception as error:
+            from mneia_cli.hooks import faults
 
-        faults.report(binding, hook, error, reply)
+            faults.report(binding, hook, error, reply)
+    elif hook != "session-start":
+        return
     if shaped := reply.to_json(firing.client, hook):
         _write(1, json.dumps(shaped))
 
@@ -76,13 +80,25 @@ def _handle(hook: str, binding: Binding, firing: Firing, reply: Reply) -> None:
         closing.flush(binding, firing, compacting=hook == "pre-compact")
 
 
-def _binding(firing: Firing) -> Binding | None:
-    for folder in firing.folders:
+def _binding(firing: Firing, reply: Reply) -> Binding | None:
+    """A session stays with the project that it started in, wherever its shell has gone since."""
+    first = None
+    for folder in filter(None, dict.fromkeys([*firing.folders, firing.launch_folder])):
         try:
-            return find_binding(folder)
-        except NotSetUpError:
+            binding = find_binding(folder)
+        except NotSetUpError as error:
+            if folder in firing.folders and _has_a_config(folder):
+                reply.notices.append(str(error))
             continue
-    return None
+        if os.path.exists(markers.path(binding, firing.client, firing.session)):
+            return binding
+        first = first or (binding if folder in firing.folders else None)
+    return first
+
+
+def _has_a_config(folder: str) -> bool:
+    parent = os.path.dirname(folder)
+    return bool(config_for(folder)) or (parent != folder and _has_a_config(parent))
 
 
 def _write(descriptor: int, line: str) -> None:

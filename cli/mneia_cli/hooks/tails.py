@@ -30,8 +30,9 @@ class Tail:
 
 
 def unread(store: Store, idle_minutes: float = 0) -> list[Tail]:
-    """The transcripts with a marker that have changed since they were caught up, oldest first."""
+    """The transcripts with a marker that failed or have changed since, oldest first."""
     found = []
+    failed = {failure.transcript for failure in failures.standing(store.binding)}
     for marker in markers.every(store.binding):
         lock = markers.path(store.binding, marker.client, marker.session, "lock")
         for transcript in marker.tried:
@@ -42,7 +43,8 @@ def unread(store: Store, idle_minutes: float = 0) -> list[Tail]:
                 continue
             tail = Tail(transcript, lock, status.st_mtime, status.st_size)
             idle = abs(time.time() - tail.modified) >= idle_minutes * clock.MINUTE
-            if idle and store.local(tail.key) != [tail.modified, tail.size]:
+            changed = store.local(tail.key) != [tail.modified, tail.size]
+            if idle and (changed or transcript in failed):
                 found.append(tail)
     return sorted(found, key=lambda tail: tail.modified)
 

@@ -1,7 +1,9 @@
 import json
+import os
 import sqlite3
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import pytest
@@ -9,6 +11,7 @@ import pytest
 from mneia_cli.hooks.briefing import branch_of
 from mneia_tui.capture import markers
 from mneia_tui.memory import database, home, journal, settings
+from mneia_tui.memory.bind import bind
 from mneia_tui.memory.store import Store
 from tests.cli.hooks.agent import Agent, context
 from tests.commands import MNEIA, git, run
@@ -100,6 +103,35 @@ def test_a_missed_start_is_made_up_for_at_the_prompt(store):
     remember(store, RULE)
     assert RULE in context(Agent(store).fire("prompt", prompt="Hello"))
     assert markers.load(store.binding, "claude-code", "s1")
+
+
+def test_a_session_stays_with_its_project_when_its_shell_moves(store, repo, monkeypatch):
+    git("init", "-q", nested := repo / "vendor")
+    with Store(other := bind(nested, "acme", "vendor")) as vendor:
+        remember(vendor, "Vendored code is never edited")
+    monkeypatch.setenv("CLAUDE_PROJECT_DIR", str(repo))
+    agent = Agent(store).started()
+    assert agent.fire("prompt", prompt="Edit the vendored code", cwd=str(nested)) == {}
+    assert markers.every(other) == []
+
+
+def test_a_binding_that_does_not_parse_is_named_once(store, repo):
+    agent = Agent(store)
+    (repo / ".mneia/config.json").write_text("<<<<<<< HEAD\n")
+    assert "config.json is not valid JSON" in agent.fire("session-start")["systemMessage"]
+    assert agent.fire("stop") == {}
+
+
+def test_a_start_runs_the_chores_and_reads_only_sessions_that_fell_silent(store):
+    ended, running = (Agent(store, "codex", name).started() for name in ("ended", "running"))
+    ended.says("Never push to main in this repo.")
+    running.says("Never store money as floats in this repo.")
+    os.utime(ended.transcript, (time.time() - 3600,) * 2)
+    agent = Agent(store)
+    Path(markers.folder(store.binding), "chores").unlink()
+    agent.started().settle()
+    assert [item.provenance.session for item in store.items(store.queue())] == ["ended"]
+    assert len(os.listdir(database.backups_folder(store.binding))) == 1
 
 
 def test_the_person_is_told_what_waits_without_nagging(store, monkeypatch):
