@@ -19,7 +19,7 @@ from mneia_tui.errors import BadInputError
 from mneia_tui.flows.spec import SCOPES, STEP_TYPES, VERSION, Flow, MemoryRequest, Step
 from mneia_tui.flows.spend import MAX_TOKENS, Budget, is_dollars, is_tokens
 from mneia_tui.memory import documents, files
-from mneia_tui.memory.plaintext import one_line, plural, shorten
+from mneia_tui.memory.plaintext import one_line, plural, shorten, visible
 
 Dialect = Literal["authoring", "kernel"]
 
@@ -53,9 +53,9 @@ def _is_text(value: object) -> bool:
 
 
 def is_name(value: object) -> bool:
-    return (
-        isinstance(value, str) and bool(value.strip()) and value.isprintable() and len(value) <= 200
-    )
+    if not (isinstance(value, str) and value.strip() and len(value) <= 200):
+        return False
+    return "\n" not in value and visible(value) == value
 
 
 _TEXT = _Rule(_is_text, "text that is not blank")

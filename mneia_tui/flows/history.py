@@ -23,7 +23,7 @@ RUN_COMPLETED = "run.completed"
 SUCCESS = "success"
 
 # In an entry's data for the journal's own use, and not part of its payload.
-_ENVELOPE = ("step_id", "attempt", "items")
+_ENVELOPE = ("start", "step_id", "attempt", "items")
 
 
 @dataclass(slots=True)
@@ -55,8 +55,15 @@ class RunHistory:
         seen = self.entries[-1].seq if self.entries else 0
         clauses = "WHERE subject = ? AND seq > ? ORDER BY seq"
         for entry in journal.select(self._store.db, clauses, self.subject, seen):
-            self.entries.append(entry)
-            self._apply(entry)
+            # An imported export may bring another machine's run of the same name.
+            if entry.data.get("start") == self.start:
+                self.entries.append(entry)
+                self._apply(entry)
+
+    @property
+    def start(self) -> str | None:
+        """The id of the run's first entry, which all its later entries name."""
+        return self.entries[0].id if self.entries else None
 
     @property
     def outcome(self) -> str | None:

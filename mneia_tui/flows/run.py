@@ -196,6 +196,7 @@ class Run:
         return {"step_id": step_id, "attempt": self._state(step_id).attempts}
 
     def _record(self, type: str, data: dict[str, Any], text: dict[str, Any] | None = None) -> None:
+        data = data | {"start": self.history.start}
         self.store.record(Entry(type, _ACTOR, data, text, subject=self.history.subject))
 
     @contextmanager

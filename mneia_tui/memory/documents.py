@@ -5,6 +5,7 @@ YAML is read by its 1.2 core schema, so `no`, `2026-01-05` and `1:30` stay text.
 
 from __future__ import annotations
 
+import gc
 import json
 import math
 import os
@@ -46,11 +47,12 @@ def parse(text: str, name: str) -> Any:
     """The one document in `text`. A key that is given twice is an error."""
     if not text.strip():
         raise BadInputError(f"{name} is empty.", "Check that it is the file you meant.")
-    if text.lstrip()[0] in "{[":
+    is_json = name.lower().endswith(".json")
+    if is_json or text.lstrip()[0] in "{[":
         try:
             return _parse_json(text, name)
         except json.JSONDecodeError as error:
-            if name.lower().endswith(".json"):
+            if is_json:
                 raise BadInputError(
                     f"{name} is not valid JSON: {error.msg} at line {error.lineno}, "
                     f"column {error.colno}.",
@@ -79,6 +81,9 @@ def _parse_json(text: str, name: str) -> Any:
             raise ValueError(spelled)
         return number
 
+    # Parsing makes no cycles, and searching for them would double the time on a large document.
+    was_collecting = gc.isenabled()
+    gc.disable()
     try:
         document = json.loads(
             text, object_pairs_hook=mapping, parse_float=finite, parse_constant=finite
@@ -91,6 +96,9 @@ def _parse_json(text: str, name: str) -> Any:
         raise BadInputError(
             f"{name} holds a number that is oversized or not finite.", "Write it as text."
         ) from error
+    finally:
+        if was_collecting:
+            gc.enable()
     level = [document] if isinstance(document, dict | list) else []
     for _ in range(MAX_DEPTH):
         parts = (p for v in level for p in (v.values() if isinstance(v, dict) else v))

@@ -9,6 +9,9 @@ import pytest
 
 from mneia_tui.errors import RefusedError
 from mneia_tui.flows import run_flow
+from mneia_tui.memory.bind import bind
+from mneia_tui.memory.store import Store
+from mneia_tui.memory.transfer import absorb
 from mneia_tui.memory.verdicts import Verdicts
 from tests.commands import MNEIA, run, run_json
 from tests.flows.building import KEEP_PACK, Fixed, flow, memory, packs, payloads, step, write_flow
@@ -70,6 +73,15 @@ def test_a_step_is_stopped_when_its_time_is_up(store):
 def test_a_pack_too_large_for_the_environment_fails_the_step(store):
     history = run_flow(store, flow(step(memory=memory())), "1", Fixed(content="x " * 2_000_000))
     assert "could not start" in payloads(history, "step.completed")[0]["error"]
+
+
+def test_an_imported_run_of_the_same_name_is_not_mixed_in(store, tmp_path):
+    steps = flow(step(memory=memory()))
+    own = run_flow(store, steps, "🧑‍💻 1", Fixed()).to_json()
+    (tmp_path / "other").mkdir()
+    with Store(bind(tmp_path / "other", "acme", "shop")) as other:
+        absorb(store, run_flow(other, steps, "🧑‍💻 1", Fixed()).entries)
+    assert run_flow(store, steps, "🧑‍💻 1").to_json() == own
 
 
 def test_a_changed_flow_is_not_resumed(store):

@@ -65,6 +65,7 @@ def chain(link, length):
         ("[" * 65 + "]" * 65, "a.json", "nested"),
         ('{"b": 0, "a": 1, "a": 2}', "a.json", "'a' twice"),
         ('{"a": 1,}', "a.json", "not valid JSON"),
+        ("// note\n{}", "a.json", "not valid JSON"),
         ('{"a": NaN}', "a.json", "not finite"),
         ('{"a": 1e999}', "a.json", "not finite"),
     ],

@@ -129,7 +129,10 @@ def _events(item: Item) -> Iterator[Document]:
 def recognises(source: Source) -> bool:
     if isinstance(source.json, dict):
         return str(source.json.get("schema_version")).startswith("markitect.")
-    return not source.path.is_dir() and bool(_DECLARED_IN_YAML.search(source.text))
+    if source.json is not None or source.path.is_dir():
+        return False
+    is_yaml = source.path.suffix.lower() in (".yaml", ".yml")
+    return is_yaml or bool(_DECLARED_IN_YAML.search(source.text))
 
 
 def parse(source: Source) -> list[Batch]:

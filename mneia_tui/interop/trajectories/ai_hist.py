@@ -41,8 +41,8 @@ _EXPORT = "Make one with `ai-hist export FILE --project NAME`."
 def recognises(source: Source) -> bool:
     if source.head.startswith((_SQLITE, _GZIP)):
         return True
-    first = "" if source.path.is_dir() else source.text.lstrip().partition("\n")[0]
-    return _loaded(first).keys() >= _ROW_KEYS
+    opening = () if source.path.is_dir() else source.text.lstrip().split("\n", 5)[:5]
+    return any(_loaded(line).keys() >= _ROW_KEYS for line in opening)
 
 
 def parse(source: Source) -> list[Batch]:

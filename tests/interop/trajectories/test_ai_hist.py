@@ -93,6 +93,12 @@ def test_prompts_of_several_other_projects_are_left_out_and_named(store):
     assert "several projects" in done.refused[0].message
 
 
+def test_a_damaged_line_is_named_and_the_rest_kept(store):
+    Path("export.jsonl").write_text(f"// from the laptop\n{json.dumps(said(RULE))}\n")
+    done = import_paths(store, [Path("export.jsonl")])
+    assert (len(done.new), [refusal.place for refusal in done.refused]) == (1, ["line 1"])
+
+
 def test_what_is_not_ai_hists_is_refused(store):
     Path("cut.db").write_bytes(b"SQLite format 3\0" + b"x" * 200)
     Path("cut.gz").write_bytes(gzip.compress(json.dumps(said(RULE)).encode())[:-12])
