@@ -10,9 +10,9 @@ from mneia_tui.capture.extractors.offline.cue import Cue
 from mneia_tui.capture.extractors.offline.echo import echoes, support, title_options, with_headline
 from mneia_tui.capture.extractors.offline.exchange import Exchange
 from mneia_tui.capture.extractors.offline.finding import Finding
-from mneia_tui.capture.extractors.offline.options import chosen, subject_of
+from mneia_tui.capture.extractors.offline.options import CHOOSING, chosen, subject_of
 from mneia_tui.capture.extractors.offline.prose import Sentence
-from mneia_tui.capture.extractors.offline.stance import ERRAND
+from mneia_tui.capture.extractors.offline.stance import ERRAND, YES
 from mneia_tui.capture.extractors.offline.steering import main_points
 from mneia_tui.capture.extractors.offline.titles import (
     LONG,
@@ -25,11 +25,8 @@ from mneia_tui.capture.extractors.offline.titles import (
 from mneia_tui.capture.extractors.offline.wording import best_wording
 from mneia_tui.capture.extractors.offline.words import Topic, share, topic
 
-YES = Cue(rf"""(?:y|yes|yeah|yea|yep|yup|sure|ok|okay|agreed?|(?:that )?(?:sounds|looks) (?:good
-    |great|right)|go ahead|go for it|lgtm|(?:that )?makes sense|approved?|i agree|proceed|good idea
-    |that works|(?:please |let'?s )?(?:do|implement|apply|fix|go with|try) (?:it|that|this|them
-    |the fix|your))\b|{languages.YES}""")
-_HESITATES = Cue(r"\b(?:but|not|don'?t|no|instead|wait|first|thanks|thank you|later)\b|\?")
+_HESITATES = Cue(r"""\b(?:but|not|don'?t|no|instead|wait|first|thanks|thank you|later|maybe|think
+    |consider|interesting|i see|good to know)\b|\?""")
 _RECOMMENDS = Cue(rf"""
     \bi(?:'d| would)? (?:recommend|suggest|propose)\b|^i(?:'d| would) (?!like|need|not)
     |\b(?:my (?:suggestion|recommendation|proposal|plan)|recommendation:|recommended:)
@@ -39,7 +36,6 @@ _OFFERS = Cue(r"""\b(?:want me to|like me to|shall i|should i|should we|shall we
     |i can also|how about|we could|i can)\b|ますか|要不要|要我""")
 _HOUSEKEEPING = Cue(rf"\b(?:commit|push|pr|pull request|stage|merge|run the)\b|{languages.CHORE}")
 _INVITES = Cue(r"[?？]|(?i:question|recommend|option|decision)|[还還]是|[选選][项項]")
-_CHOOSING = topic("option approach prefer proceed direction")
 _SHORT_REPLY = 90
 
 
@@ -64,7 +60,7 @@ def _with_subject(exchange: Exchange, pick: Finding) -> Finding:
         *(exchange.before.said if exchange.before else []),
     ]
     subjects = (subject_of(unmarked(s.text).rstrip("?？ ")) for s in asked if s.asks)
-    subject = next((s for s in subjects if s and len(topic(s) - _CHOOSING) > 1), None)
+    subject = next((s for s in subjects if s and len(topic(s) - CHOOSING) > 1), None)
     if subject and len(topic(pick.title)) < 6 and len(subject + pick.title) < SHORT:
         pick.title = f"{capitalised(subject)}: {pick.title}"
     return pick
@@ -151,11 +147,17 @@ def _numbered(exchange: Exchange, number: int, said: Sentence) -> Finding | None
         finding.cite(exchange.offer, text)
         finding.note(chosen=True)
         support(finding, exchange, restated)
-    has_label = " — " in finding.title[:40] or ": " in finding.title[:40]
-    is_new = share(topic(heading), topic(finding.title)) <= 0.5 and not has_label
-    if is_new and len(heading + finding.title) < SHORT:
-        finding.title = f"{heading}: {finding.title}"
+    finding.title = _under(heading, finding.title)
     return finding if len(finding.title) <= LONG and len(topic(finding.title)) > 1 else None
+
+
+def _under(heading: str, answer: str) -> str:
+    """The question's heading takes the place of the assistant's shorter label for it."""
+    label, dash, rest = answer.partition(" — ")
+    if dash and len(label) < 40:
+        answer = rest if topic(label) <= topic(heading) else f"{label}: {rest}"
+    is_new = share(topic(heading), topic(answer)) <= 0.5 and ": " not in answer[:40]
+    return f"{heading}: {answer}" if is_new and len(heading + answer) < SHORT + 15 else answer
 
 
 def _answer(

@@ -31,6 +31,7 @@ _LIMIT = Cue(r"""\b(?:(?:doesn't|does not|don't|do not) (?:\w+ly )?(?:support|al
     |compatible)|incompatible|silently|(?<=\S )requires|has no (?:way|support)|no way to)\b""")
 _GAVE_UP = Cue(r"""^(?:i|we) (?:first |also |initially )?tried .*\b(?:but|and it|which)\b
     |\b(?:didn't|did not|won't|doesn't|does not) work(?: here)?(?:,? (?:because|since)\b|: | [—–-] )
+    |, so i(?:'ve|'m)? (?:revert|roll|back)(?:ed|ing)\b
     |^i(?:'ve)? reverted .*\b(?:because|since)\b|\b(?:is|was) a dead end\b""")
 _DECLINED = Cue(rf"""^i(?:'m| am) not (?:\w+ing|going to)(?<!seeing)(?<!finding)(?<!getting)\b
     |^i (?:decided against|ruled out)|^i (?:skipped|avoided|kept|left|didn't|did not) .*\b(?:because

@@ -17,7 +17,10 @@ class Cue:
 
     @cached_property
     def pattern(self) -> re.Pattern[str]:
-        return re.compile(re.sub(r"\n *", "", self._layout))
+        return re.compile(self._source())
+
+    def _source(self) -> str:
+        return re.sub(r"\n *", "", self._layout)
 
     @cached_property
     def search(self) -> _Finder:
@@ -29,3 +32,12 @@ class Cue:
 
     def remove(self, text: str) -> str:
         return self.pattern.sub("", text)
+
+
+class Phrases(Cue):
+    """Many alternatives, of which none starts inside a word. Not trying there saves a third."""
+
+    def _source(self) -> str:
+        source = super()._source()
+        flags = "(?i)" if source.startswith("(?i)") else ""
+        return rf"{flags}(?!\B[a-z])(?:{source.removeprefix(flags)})"

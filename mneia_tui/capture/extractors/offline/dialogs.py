@@ -5,16 +5,17 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import replace
 
-from mneia_tui.capture.extractors.offline.assent import YES
+from mneia_tui.capture.extractors.offline import languages
 from mneia_tui.capture.extractors.offline.cue import Cue
 from mneia_tui.capture.extractors.offline.echo import echoes, support
 from mneia_tui.capture.extractors.offline.exchange import Exchange
 from mneia_tui.capture.extractors.offline.finding import Finding
-from mneia_tui.capture.extractors.offline.options import subject_of
+from mneia_tui.capture.extractors.offline.frames import reframed
+from mneia_tui.capture.extractors.offline.options import CHOOSING, PREDICATE, subject_of
 from mneia_tui.capture.extractors.offline.prose import Sentence, sentences
-from mneia_tui.capture.extractors.offline.stance import ERRAND
-from mneia_tui.capture.extractors.offline.titles import LONG, SHORT, title, unmarked
-from mneia_tui.capture.extractors.offline.words import topic
+from mneia_tui.capture.extractors.offline.stance import ERRAND, YES
+from mneia_tui.capture.extractors.offline.titles import LONG, SHORT, capitalised, title, unmarked
+from mneia_tui.capture.extractors.offline.words import negated, topic
 from mneia_tui.capture.transcripts.turn import Turn
 
 _NO = Cue(r"(?:no|nope|いいえ|不要?|否)(?:$|\W)")
@@ -23,6 +24,9 @@ _PROCEDURE = Cue(r"""\b(?:proceed|continue|ready (?:to|for)|next(?: step)?\?|loo
     |approve|commit (?:this|these|the|now)|(?:to|we|i) (?:discuss|work on|start with|tackle)
     |move on|anything else|more questions|cannot be undone|do you mean|are you seeing|did you)
     |何を指|どこに""")
+_SHOULD = Cue(rf"(?i)should ((?:the |an? )?+.{{3,50}}?) ({PREDICATE} .+)")
+_QUESTION_WORDS = Cue(r"(?<=[まで]す)か$|[吗嗎]$|是否|要不(?=要)")
+_WHICH_ONE = Cue(languages.WHICH_ONE)
 _THIS_ONCE = Cue(r"\b(?:this|these) (?!project|repo|app|service)|\bnow\b")
 _NO_CHOICE = Cue(r"""^(?:skip|cancel|other|none|done|not sure|i don't know|you decide|looks good
     |next|continue|proceed|approve|let me|[/~]\S+$|https?://\S+$)""")
@@ -37,7 +41,7 @@ def dialog_answers(exchange: Exchange) -> Iterator[Finding]:
     first = exchange.said[0]
     if question is None or first.asks or _is_procedure(asked):
         return
-    if _NO_CHOICE.match(first.low) or not (named := _named(question, first, asked[0])):
+    if _NO_CHOICE.match(first.low) or not (named := _named(question, first)):
         return
     body = _description(answer.about, first.text)
     if others := passed_over(answer):
@@ -64,7 +68,7 @@ def _is_yes_or_no(low: str) -> bool:
     return bool(YES.match(low) or _NO.match(low) or _NO_CHOICE.match(low))
 
 
-def _named(question: Sentence, answer: Sentence, opening: Sentence) -> str | None:
+def _named(question: Sentence, answer: Sentence) -> str | None:
     choice = title(answer.text)
     asked = unmarked(question.text).rstrip("?？ ")
     yes, no = YES.match(answer.low), _NO.match(answer.low)
@@ -72,19 +76,31 @@ def _named(question: Sentence, answer: Sentence, opening: Sentence) -> str | Non
         action = title(question.text)
         if ERRAND.match(action.text.lower()) or not action.stands_alone:
             return None
-        if yes and action.text.lower() != asked.lower() and asked.isascii():
-            return action.text
-        return f"{asked}: {unmarked(answer.text).rstrip('.')}"
-    subject = subject_of(asked)
-    if subject is None and len(asked) + len(choice.text) > SHORT and choice.stands_alone:
-        return choice.text
-    asked = subject or asked
-    if not topic(asked) and opening is not question:
-        asked = title(opening.text, keep_reason=True).text
-    named = f"{asked[:1].upper()}{asked[1:]}: {choice.text}"
-    if len(named) <= LONG:
+        return _as_statement(asked, agreed=bool(yes)) or f"{asked}: {choice.text}"
+    subject = subject_of(asked) or asked
+    named = f"{capitalised(subject)}: {choice.text}"
+    fits = len(named) <= (LONG if subject != asked or not choice.stands_alone else SHORT)
+    if fits and topic(subject) - CHOOSING and not _WHICH_ONE.match(asked):
         return named
+    # With no subject to give, what was passed over shows what the choice was about.
+    others = " or ".join(name.partition(" (")[0] for name in passed_over(answer.turn))
+    against = f"{choice.text.removesuffix(' instead')} rather than {others}"
+    if others and len(against) <= SHORT and against.isascii():
+        return against
     return choice.text if choice.stands_alone else None
+
+
+def _as_statement(asked: str, *, agreed: bool) -> str | None:
+    """ "Should exports include drafts" and a no make "Exports should not include drafts"."""
+    if negated(asked):
+        return None
+    action = title(asked).text
+    if reframed(asked):
+        return action if agreed else f"Do not {action[:1].lower()}{action[1:]}"
+    if (should := _SHOULD.match(asked)) and " or " not in asked:
+        return capitalised(f"{should[1]} should {'' if agreed else 'not '}{should[2]}")
+    statement = _QUESTION_WORDS.remove(asked)
+    return statement if agreed and statement != asked else None
 
 
 def _option_line(about: str, choice: str) -> str:

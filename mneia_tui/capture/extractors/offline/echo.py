@@ -18,7 +18,8 @@ NARRATION = Cue(r"""\b(?:let me|let's|i'll|i will|i'm|i am|i need to
     |understand|wait|test|try|do|tak|scan|commit|build)|^(?:verif(?:ied|ication)|committed|pushed
     |here's|here is|now (?:let me|update|run|i )|let me know|you can now|all \d* ?(?:tests|checks
     |changes))|\b(?:tests?|checks?|suites?|lint|builds?)\b[^.]{0,20}\b(?:pass|passes|passed|green
-    |clean|succe)|\b(?:add|updat)(?:e|ed|ing)?\b[^.]{0,30}\b(?:tests?|coverage)\b""")
+    |clean|succe)|^(?:\w+ )?tests? (?:are )?fail(?:s|ed|ing)?\b
+    |\b(?:add|updat)(?:e|ed|ing)?\b[^.]{0,30}\b(?:tests?|coverage)\b""")
 CONTRAST = Cue(rf"""\b(?:instead|rather than|no longer|in favou?r of|as opposed to)\b|, not \S
     |\b(?:replac|swap)\w* .{{1,80}} (?:with|for) |\b(?:switch|mov|renam|migrat|chang)\w* .{{0,60}}
     \bfrom .{{1,60}} to |{languages.CONTRAST}""")

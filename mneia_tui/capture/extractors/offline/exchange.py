@@ -9,6 +9,7 @@ from functools import cached_property
 from mneia_tui.capture.extractors.offline import languages
 from mneia_tui.capture.extractors.offline.cue import Cue
 from mneia_tui.capture.extractors.offline.prose import Sentence, excerpt, sentences
+from mneia_tui.capture.extractors.offline.spelling import written_out
 from mneia_tui.capture.extractors.offline.words import Topic
 from mneia_tui.capture.transcripts.turn import Turn
 
@@ -23,7 +24,7 @@ _AGREES = Cue(r"""^(?:\w+[,.!—– -]{1,4})?(?:you(?:'re| are) (?:\w+ly )?(?:ri
     |my (?:mistake|bad|apologies)|exactly|will do)
     |^(?:承知|了解|なるほど|收到|明白|你[说說]得[对對])""")
 _TAKES_NOTE = Cue(r"""(?:understood|got it|noted|will do|agreed|makes sense|good to know|ok(?:ay)?
-    |sure)\b(?!.{0,40}\b(?:let me|here|look|check|\?))""")
+    |sounds good|sure)\b(?!.{0,40}\b(?:let me|here|look|check|\?))""")
 _RECALL = Cue(r"""^\W*(?:(?:ok|please|let's),? )*(?:hi|hello|hey|continue|resume|go on|carry on)\W*$
     |\b(?:what do you (?:know|remember)|where (?:were|are|did) we|recap|remind me|summari[sz]e
     |catch me up|what (?:did|have) we (?:decide|agree|settle)|what(?: are|'s| is) (?:the
@@ -131,7 +132,7 @@ def is_edit(step: Turn) -> bool:
 
 
 def lowered(text: str) -> str:
-    return text.lower().replace("’", "'").replace("*", "")
+    return written_out(text.lower().replace("’", "'").replace("*", ""))
 
 
 def exchanges(turns: Iterable[Turn]) -> Iterator[Exchange]:

@@ -14,12 +14,14 @@ from mneia_tui.capture.extractors.offline.ledger import KEEP, Ledger
 from mneia_tui.capture.extractors.offline.lessons import lessons
 from mneia_tui.capture.extractors.offline.plain import plain_statements
 from mneia_tui.capture.extractors.offline.plans import plans
-from mneia_tui.capture.extractors.offline.prose import MAX_TURN
+from mneia_tui.capture.extractors.offline.prose import MAX_TURN, literals
 from mneia_tui.capture.extractors.offline.ranker import Weights, chance, note_setting
 from mneia_tui.capture.extractors.offline.retractions import retractions
 from mneia_tui.capture.extractors.offline.setbacks import setbacks
+from mneia_tui.capture.extractors.offline.spelling import mended
 from mneia_tui.capture.extractors.offline.steering import steering
 from mneia_tui.capture.extractors.offline.weights import WEIGHTS
+from mneia_tui.capture.extractors.offline.words import negated, topic
 from mneia_tui.capture.transcripts.turn import Turn
 
 # Characters of conversation, counted from the end, in which one checkpoint looks for what is only
@@ -82,8 +84,26 @@ def proposals(exchange: Exchange) -> Iterator[Finding]:
     found = [finding for propose in _PROPOSERS for finding in propose(exchange)]
     led = any(finding.kind != "fact" for finding in found)
     for finding in [*found, *lessons(exchange, led=led)]:
+        _in_the_persons_words(finding, exchange)
         note_setting(finding, exchange)
         yield finding
+
+
+def _in_the_persons_words(finding: Finding, exchange: Exchange) -> None:
+    """Mend their typing. If the assistant's wording adds nothing to theirs, quote them first."""
+    prompt = exchange.prompt
+    theirs = next((e for e in finding.evidence if prompt and e.turn == prompt.key), None)
+    if theirs is None:
+        return
+    # What they put in backticks or quotation marks is spelt as they meant it.
+    reply = " ".join([*(s.text for s in exchange.answers), *literals(theirs.quote)])
+    if theirs is finding.evidence[0]:
+        finding.title = mended(finding.title, reply)
+        return
+    said = mended(theirs.quote, reply)
+    faithful = topic(finding.title) <= topic(said) and negated(finding.title) == negated(said)
+    if faithful and "?" not in said and finding.kind != "dead_end":
+        finding.evidence.sort(key=lambda evidence: evidence is not theirs)
 
 
 def _recent(turns: Sequence[Turn]) -> set[str]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from mneia_tui.capture.extractors.offline.cue import Cue
 
 _ADV = r"(?:(?:also|just|first|maybe|then|now|probably|still|please|really|simply|rather) )*+"
-_WE = r"(?:we|i)(?:'ve| have)?"
+_WE = r"(?:we|i|the team)(?:'ve| have| has)?"
 _DONT_WANT = rf"(?:i|we) {_ADV}(?:don'?t|do not) want"
 _THING = r"((?:\S+ ){1,6}?)"
 
@@ -20,13 +20,16 @@ _FRAMES = (
     (rf"{_DONT_WANT} (?:any )?", "Avoid "),
     (r"(?:i|we) never want (?:you |us )?to (?!see|have)", "Never "),
     (r"(?:i|we) never want (?:to see |to have )?", "Never allow "),
-    (r"dont |i(?:'d| would) (?:rather )?(?:we )?not (?:try to )?", "Do not "),
+    (rf"{_WE} {_ADV}(?:don'?t|do not) need to ", "No need to "),
+    (r"i(?:'d| would) (?:rather )?(?:we )?not (?:try to )?", "Do not "),
     (rf"{_WE} (?:decided|agreed) against (?:using |(?!\w+ing ))", "Do not use "),
     (r"(?:(?:let'?s|we'll|we will|i'll|i'd|we) (?:just )?)?go (?:with|for) ", "Use "),
     (rf"{_WE} (?:(?:decided|agreed) to go with|(?:decided|settled|agreed) on) ", "Use "),
-    (r"(?:we(?:'re| are) |i'm )?going with ", "Use "),
+    (r"(?:we(?:'re| are) |i'm )?going with |we(?:'ll| will) be using ", "Use "),
+    (rf"we use {_THING}here,? not ", r"Use \1rather than "),
     (rf"{_WE} (?:chosen?(?! to| not)|picked|went with|opted for) ", "Use "),
-    (r"(?:the )?decision is (?:to |that )(?!not)|it(?:'s| is) important that (?:we |you )?", ""),
+    (r"(?:the )?decision (?:is (?:to |that )(?!not)|made[,:] )", ""),
+    (r"it(?:'s| is) important that (?:we |you )?", ""),
     (rf"{_WE} (?:decided|agreed|chose|opted) (?:to |that )?(?!against|not)", ""),
     (rf"let'?s {_ADV}(?:try (?:and|to) )?", ""),
     (rf"(?:can|could|should|shall|would) (?:we|you) {_ADV}(?!not)", ""),
@@ -34,11 +37,12 @@ _FRAMES = (
     (r"(?:is it not|isn't it|wouldn't it be|would it be|it(?:'d| would) be) better,? to ", ""),
     (r"(?:how|what) about (?:we )?|what if we |do we (?:also )?want to ", ""),
     (rf"(?:we|you) {_ADV}(?:should|must|need to|have to|will|can just) {_ADV}(?!not)", ""),
-    (rf"(?:now )?(?:we'll|we're going to|i'll|i will|i'm going to|let me) {_ADV}(?!not)", ""),
+    (rf"(?:now )?(?:we'll|i'll|i will|(?:we're|we are|i'm) going to|let me) {_ADV}(?!not)", ""),
     (rf"(?:now )?(?:i|we) (?:do )?{_ADV}(?:want|need) (?:you |us )?to ", ""),
     (r"(?:i|we)(?:'d| would) (?:like|prefer|love) (?:you |us )?to |i'd rather (?:we )?", ""),
     (rf"(?:i|we)(?: want|'d like| would like) {_THING}to (?!the |a )", r"\1should "),
     (r"(?:i|we)(?:'d| would)? (?:prefer|like) (?!to )", "Prefer "),
+    (rf"(?:i|we) want {_THING}(?=[a-z]+[^e]ed (?:in|as|by|on|with) )", r"\1should be "),
     (r"i(?:'d| would)? (?:recommend|suggest)(?: that)?(?: we)? (?!against|an? )", ""),
     (r"i(?:'d| would) (?!recommend|suggest)|if you (?:want|like), i can ", ""),
     (r"(?:do you )?(?:want|would you like) me to (?:go ahead and )?|(?:shall|should) i ", ""),

@@ -24,6 +24,8 @@ _PLAIN: list[tuple[Kind, Cue]] = [
         |기로 (?:했|결정)|\b(?:haben (?:uns )?(?:\w+ ){0,4}entschieden|decidimos|hemos decidido
         |avons décidé|решили)\b""")),
 ]  # fmt: skip
+# Words that none of these languages has. They spare most sentences the patterns above.
+_ENGLISH = Cue(r"\b(?:the|and|this|that|with|you|it|what)\b")
 _ASKS = Cue(r"(?:[吗嗎呢]|ですか|ますか|でしょうか)\W*$")
 
 YES = r"""好的?|可以|[对對]|是的|就[这這][样樣]|はい|(?:それで)?お願いします|.{0,4}してください|네
@@ -37,11 +39,15 @@ OUTCOME = r"""[现現]在.{0,20}[会會]|已(?:把|[将將]|改)|ようにな(?:
     |(?:変更|除外|統一)しました"""
 TROUBLE = r"エラー|失敗|不具合|動かな|[错錯][误誤]|失败|[问問][题題]|[为為]什[么麼]|오류"
 CAUSE = r"根本原因|根因|原因(?:是|在[于於]|は)|が原因|[问問][題题](?:出)?在[于於]"
+# A question that asks for a choice without saying of what.
+WHICH_ONE = r"(?:どちら|どれ|ど)の?(?:アプローチ|方法|方式|案)?[をにが]|.{0,4}哪[个個种種]方[案法]"
 ON_PURPOSE = r"刻意|故意不|意図的に|あえて"
 CHORE = r"コミット|プッシュ|提交"
 
 
 def plainly_stated(sentence: Sentence) -> Kind | None:
+    if sentence.low.isascii() and _ENGLISH.search(sentence.low):
+        return None
     asks = sentence.asks or _ASKS.search(sentence.low[-12:])
     for kind, cue in _PLAIN:
         if (kind == "open_question" or not asks) and cue.search(sentence.low):

@@ -5,9 +5,12 @@ from __future__ import annotations
 from collections import deque
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from itertools import chain, product
 
 from mneia_tui.capture.extractors.offline.finding import Finding
 from mneia_tui.capture.extractors.offline.retractions import Retraction
+from mneia_tui.capture.extractors.offline.titles import Title
+from mneia_tui.capture.extractors.offline.wording import is_rough
 from mneia_tui.capture.extractors.offline.words import Topic, negated, share, topic
 from mneia_tui.memory.item import Candidate, Evidence, Kind
 
@@ -30,9 +33,14 @@ class _Entry:
     # It rests on the assistant's words alone.
     is_guess: bool
     plain: bool = False
+    # Its title would need editing, so it is not worth a card.
+    rough: bool = False
     # The item's id, if an earlier checkpoint stored it.
     stored: str | None = None
     standing: bool = True
+
+    def clears(self, bar: float) -> bool:
+        return self.candidate.confidence >= bar and not self.rough
 
 
 class Ledger:
@@ -57,6 +65,9 @@ class Ledger:
         )
         is_guess = "assistant" in finding.signs
         entry = _Entry(candidate, topic(finding.title), is_guess, finding.plain)
+        # An answer to a question is worth its card even if the question reads as one.
+        if not (finding.plain or "chosen" in finding.signs):
+            entry.rough = is_rough(Title(finding.title))
         if (is_guess or not entry.plain) and any(_repeats(entry, old) for old in self._standing()):
             return
         if finding.kind in ("decision", "constraint") and not is_guess:
@@ -78,13 +89,19 @@ class Ledger:
     def candidates(self) -> list[Candidate]:
         standing = [entry for entry in self._entries if entry.standing]
         new = [entry for entry in standing if entry.stored is None]
-        cards = sum(entry.candidate.load_bearing for entry in standing)
+        cards = [entry for entry in standing if entry.candidate.load_bearing]
+        causes = [e for e in new if e.candidate.kind == "fact" and e.clears(ASK)]
         for entry in sorted(new, key=lambda entry: -entry.candidate.confidence):
             found = entry.candidate
-            bar = ASK + _HARDER_BY * max(cards + 1 - _EASY_CARDS, 0)
-            if found.kind != "open_question" and (entry.plain or found.confidence >= bar):
+            bar = ASK + _HARDER_BY * max(len(cards) + 1 - _EASY_CARDS, 0)
+            # A cause outlasts its fix, which the code shows anyway.
+            rivals = chain(cards, causes if found.kind == "decision" else ())
+            earned = entry.plain or (
+                entry.clears(bar) and not any(_same_point(entry, rival) for rival in rivals)
+            )
+            if found.kind != "open_question" and earned:
                 entry.candidate = replace(found, load_bearing=True)
-                cards += 1
+                cards.append(entry)
             elif found.kind in _WITHOUT_A_CARD:
                 entry.candidate = replace(found, kind=_WITHOUT_A_CARD[found.kind])
         return [entry.candidate for entry in new]
@@ -109,6 +126,14 @@ def _repeats(new: _Entry, old: _Entry) -> bool:
     if not new.is_guess or any(word.isdigit() for word in new.words - old.words):
         return new.words <= old.words
     return share(new.words, old.words) >= 0.6
+
+
+def _same_point(new: _Entry, card: _Entry) -> bool:
+    """Whether it adds no word to a card, or rests on the same passage."""
+    if new.words <= card.words and negated(new.candidate.title) == negated(card.candidate.title):
+        return True
+    quotes = product(new.candidate.evidence, card.candidate.evidence)
+    return len(new.words & card.words) >= 2 and any(_same_words(*pair) for pair in quotes)
 
 
 def _same_words(one: Evidence, other: Evidence) -> bool:

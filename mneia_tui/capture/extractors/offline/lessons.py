@@ -31,8 +31,9 @@ _DESCRIBES = Cue(r"^(?:we|our|this (?:repo|project|service)|i (?:have|use)|there
 _HEDGES = Cue(r"\b(?:might|may|maybe|perhaps|possibly|could|would|seems?|if you)\b")
 # A mistake of the moment, which teaches the next session nothing.
 _SLIP = Cue(r"""\b(?:typo|unused|(?:missing|wrong|the) (?:\S+ )?import\b|lint\w*|indent\w*|syntax
-    |assert\w*|my (?:edit|change|test)|the tests?|mocks?|type errors?|sandbox|pre-existing
-    |unrelated)\b""")
+    |assert\w*|my (?:edit|change|test)|the tests?|mocks?|type errors?|sandbox
+    |pre-existing|unrelated)\b""")
+_UNDONE = Cue(r", so I\b.*")
 _OUTSPOKEN = ("gave_up", "own_choice", "left_open")
 _REPORTS = ("outcome", "remedy")
 # These come several to a reply.
@@ -131,5 +132,6 @@ def _named(made: Claim) -> Title | None:
         wording = best_wording([(made.sentence, 0)])
         return wording.title if wording else None
     named = title(made.words, keep_reason=made.kind in ("fact", "dead_end"))
+    named = named._replace(text=_UNDONE.remove(named.text))
     least = 0.01 if made.sign in (*_OUTSPOKEN, "warns") else 0.4
     return named if polish(named) >= least else None

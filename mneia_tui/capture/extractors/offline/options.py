@@ -7,15 +7,21 @@ from typing import NamedTuple
 
 from mneia_tui.capture.extractors.offline.cue import Cue
 from mneia_tui.capture.extractors.offline.titles import FILLER, unmarked
+from mneia_tui.capture.extractors.offline.verbs import VERBS
+from mneia_tui.capture.extractors.offline.words import topic
 
 _LABEL = r"(?i:option|approach|solution|plan|方法|方案|選項|选项|案) ?"
 _PICK = Cue(rf"""{_LABEL}#?([A-Da-d1-5])(?![A-Za-z\d])
     |(?:^|(?:with|do|think|prefer|pick|choose|take|for) )\(?([A-D])\)?(?=$|[.,!]| (?:for|is|would
     |please|sounds|seems|looks|instead|then|and|but)\b)
     |^(?:(?i:let'?s )?(?i:go with|do) )?#?([a-d1-5])(?: please)?[.!)]?$""")
+# Where the subject of a question ends: "Should old exports | be deleted".
+PREDICATE = rf"(?:be|have|live|go|work|run|behave|{'|'.join(sorted(VERBS))})(?! (?:be|have)\b)"
 _ORDINALS = ("first", "second", "third", "fourth")
 _ORDINAL = Cue(rf"(?i)\bthe ({'|'.join(_ORDINALS)})(?: (?:one|option|approach)\b|\W*$)")
 _SCOPE = Cue(r" (?:for|in|on|when) (?!now|me\b|sure|it\b|this|that)[^.!?]{3,60}")
+# The words of a question that only asks for a choice, and does not say of what.
+CHOOSING = topic("option approach prefer proceed direction")
 _SUBJECTS = [
     (Cue("(?i)^" + pattern), wording)
     for pattern, wording in (
@@ -26,6 +32,8 @@ _SUBJECTS = [
             (?: to)? (?!the )""", "How to "),
         (r"""where (?:should|do|would) (?:we|i|you)(?: want| like)?(?: me| us)?
             (?: to)? (?!the )""", "Where to "),
+        (r"what should happen (?=when|if|on|after)", ""),
+        (rf"(how|where|when) should (?!we|i |you)(.{{3,50}}?) (?={PREDICATE}\b)", r"\1 \2 should "),
         (r"what(?:'s| is| should be) (?:the|your) (?:preferred )?", ""),
     )
 ]  # fmt: skip

@@ -18,14 +18,23 @@ from mneia_tui.capture.extractors.offline.titles import (
     title,
     unmarked,
 )
-from mneia_tui.capture.extractors.offline.wording import best_wording
-from mneia_tui.capture.extractors.offline.words import topic
+from mneia_tui.capture.extractors.offline.wording import best_wording, is_rough
+from mneia_tui.capture.extractors.offline.words import negated, topic
 from mneia_tui.memory.item import MAX_TITLE, Kind
 
 _EXPLAINS = Cue(r"^(?:because|otherwise|it\b|they\b|that\b|this |the reason|we (?:got|had|lost))")
-_OPEN_LABEL = Cue(r"(?i)^[^:：]{0,30}(?:[:：] ?|open question (?:is |[—–-] ))")
+_OPEN_LABEL = Cue(r"""(?i)^[^:：]{0,30}(?:[:：] ?|open question (?:is |[—–-] ))|^tbd\W+
+    |^.{0,30}\b(?:sure|unsure|unclear|know|idea|(?:un)?decided?|out)(?: yet| on| later)?,?[ ]
+    (?=(?:if|whether|how|which|what|who|where|when) )
+    |, (?:so )?(?:let's )?(?:park|leave|table|come back) .*""")
+_UNDOING = Cue(
+    r"(?i), (?:so )?(?:I'm |let's |please )?(?:revert|roll|undo)\w*(?: it| that| back)*\W*$"
+)
+_IN_VAIN = Cue(r"\b(?:(?:didn't|did not|doesn't) (?:work|help|fix)|broke|worse|slower)\b")
 _MAX_SENTENCE = 600
 _FROM_A_DOCUMENT = 2
+# A statement this short is left in the person's words, however it reads.
+_BRIEF = 80
 
 
 def is_document(exchange: Exchange) -> bool:
@@ -54,10 +63,25 @@ def _stated(said: list[Sentence]) -> Iterator[tuple[Kind, int]]:
             continue
         if place and _second_half(said, place - 1):
             continue
+        if _narrows_the_task(said, place):
+            continue
         if kind := plain_kind(sentence):
             yield kind, place
-        elif _second_half(said, place):
+        elif _second_half(said, place) or _is_undone(said, place):
             yield "dead_end", place
+
+
+def _narrows_the_task(said: list[Sentence], place: int) -> bool:
+    """As in "Don't run the whole suite. Just the login tests."."""
+    following = "".join(sentence.low for sentence in said[place + 1 : place + 2])
+    narrows = following.startswith("just ") and not following.startswith("just use ")
+    return narrows and said[place].low.startswith(("don't ", "do not "))
+
+
+def _is_undone(said: list[Sentence], place: int) -> bool:
+    """As in "The debounce didn't fix it. Rolling that back."."""
+    following = "".join(sentence.low for sentence in said[place + 1 : place + 2])
+    return bool(_UNDOING.match(f", {following}") and _IN_VAIN.search(said[place].low))
 
 
 def _second_half(said: list[Sentence], place: int) -> Sentence | None:
@@ -65,7 +89,9 @@ def _second_half(said: list[Sentence], place: int) -> Sentence | None:
     first = said[place]
     if place + 1 == len(said) or first.asks or (second := said[place + 1]).line != first.line:
         return None
-    if second.low.rstrip(".!").endswith(" instead") and plain_kind(first):
+    instead = second.low.rstrip(".!").endswith(" instead")
+    instead |= second.low.startswith("use ") and negated(first.low) and title(second.text).dangles
+    if instead and plain_kind(first):
         return second
     attempt = FILLER.remove(first.low)
     unfinished = TRIED.match(attempt) and not FAILED.search(attempt)
@@ -77,8 +103,9 @@ def _finding(
 ) -> Finding | None:
     said = source = exchange.said[place]
     named, leans_on_neighbour = _own_words(exchange.said, place, kind)
-    if named is None or len(named.text) > LONG:
+    if named is None or (len(named.text) > _BRIEF and is_rough(named)):
         options = [] if kind in ("dead_end", "open_question") else title_options(restated)
+        options = [pair for pair in options if negated(pair[0].low) == negated(said.low)]
         if wording := best_wording(options):
             named, source = wording.title, wording.source
     if named is None:
@@ -100,6 +127,7 @@ def _own_words(said: list[Sentence], place: int, kind: Kind) -> tuple[Title | No
         question = _question(before if before and refers_back else sentence)
         return (question if topic(question.text) else None), bool(refers_back)
     words = FILLER.remove(sentence.with_list)
+    words = _UNDOING.remove(words) if kind == "dead_end" else words
     own = title(
         RECORDS.remove(words) if RECORDS.match(words) else words, keep_reason=kind == "dead_end"
     )
@@ -117,11 +145,17 @@ def _own_words(said: list[Sentence], place: int, kind: Kind) -> tuple[Title | No
 def _joined(first: Title, second: Title) -> Title | None:
     is_name = second.text[1:2].isupper() or second.text.startswith("I ")
     text = f"{first.text}: {second.text if is_name else second.text[:1].lower() + second.text[1:]}"
-    return Title(text, second.reason) if not first.dangles and len(text) <= LONG else None
+    return (
+        Title(text, second.reason or first.reason)
+        if not first.dangles and len(text) <= LONG
+        else None
+    )
 
 
 def _question(sentence: Sentence) -> Title:
     words = _OPEN_LABEL.remove(FILLER.remove(unmarked(sentence.text))).rstrip(".。")
+    if words.startswith("if ") and "," not in words:
+        words = f"whether {words[3:]}"
     return Title(capitalised(words)) if len(words) <= MAX_TITLE else title(words)
 
 

@@ -9,6 +9,7 @@ from mneia_tui.capture.extractors.offline.echo import echoes, settles, support, 
 from mneia_tui.capture.extractors.offline.exchange import Exchange
 from mneia_tui.capture.extractors.offline.finding import Finding
 from mneia_tui.capture.extractors.offline.titles import title, unmarked
+from mneia_tui.capture.extractors.offline.verbs import VERBS
 from mneia_tui.capture.extractors.offline.wording import best_wording, polish
 from mneia_tui.capture.transcripts.turn import Turn
 
@@ -34,14 +35,17 @@ def plans(exchange: Exchange) -> Iterator[Finding]:
     restated = echoes([s for s in exchange.answers if s.turn.form != "plan"], subject)
     named, source = title(_LABEL.remove(heading.text)), heading
     other = best_wording([(aim, 0.1) for aim in aims] + title_options(restated))
-    if other and other.polish > polish(named) + 0.15:
+    # A heading that is only a name says what the plan is about, not what it decides.
+    decides = named.text.partition(" ")[0].lower() in VERBS
+    if other and other.polish > polish(named) + (0.15 if decides else -0.4):
         named, source = other.title, other.source
     if not named.stands_alone:
         return
     finding = Finding("decision", named.text, "plan")
     finding.cite(source.turn, source.text if source is heading else exchange.excerpt(source))
     for sentence in (aims or preamble)[:1]:
-        finding.body = unmarked(exchange.excerpt(sentence))
+        why = [s for s in said if s.line == sentence.line and s is not source]
+        finding.body = unmarked(" ".join(s.text for s in why[:3])) or named.reason
         finding.cite(plan, exchange.excerpt(sentence))
     support(finding, exchange, restated)
     finding.note(plan=True)

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import takewhile
 
+from mneia_tui.capture.extractors.offline.spelling import written_out
 from mneia_tui.capture.extractors.offline.words import Topic, topic
 from mneia_tui.capture.transcripts.turn import Turn
 
@@ -34,12 +35,14 @@ _MACHINE = re.compile(
     |E\ {2}|npm\ (?i:err|warn)|Traceback|File\ "|at\ \S+\ \(|---\ FAIL
     |(?:error|Error|warning|fatal|panic|hint)(?:\[\w+\]|\ \w+\d)?:
     |[\w.]{0,80}(?:Error|Exception|Warning):
-    |[\w./\\-]{1,200}[:(]\d+(?:[:,]\d+)?\)?:|\d+:\d+\ )""",
+    |(?:DETAIL|HINT|CONTEXT):
+    |(?:\w{1,20}:)?[\w./\\-]{1,200}[:(]\d+(?:[:,]\d+)?\)?:|\d+:\d+\ )""",
     re.X,
 )
 _SHOWS_OUTPUT = re.compile(
     r"(?i)\b(?:error|errors|log|logs|output|trace|traceback|says|said|prints|got|get|getting"
     r"|fails with|failed with|comment|comments|feedback|message)\b[^:]{0,30}:\\?$"
+    r"|^here(?:'?s| is| are) the (?:\w+ )?(?:errors?|logs?|output|trace|traceback)\W*$"
 )
 
 
@@ -88,6 +91,10 @@ def hide_quoted(text: str) -> str:
     return _QUOTED.sub(_hidden, text) if '"' in text or "“" in text else text
 
 
+def literals(text: str) -> list[str]:
+    return _SPAN.findall(text) + _QUOTED.findall(text)
+
+
 def reveal(text: str) -> str:
     return text if text.isascii() else text.translate(_SHOW)
 
@@ -114,6 +121,7 @@ def sentences(turn: Turn) -> list[Sentence]:
         hidden = hide_quoted(hide_code(line))
         for start, end in _spans(hidden, marker.end()):
             low = hidden[start:end].lower().replace("’", "'").replace("**", "")
+            low = written_out(low) if turn.role == "user" else low
             start, end = offset + start, offset + end
             found.append(Sentence(turn, start, end, low, offset, number, listed, heading, under))
         if found and heading:

@@ -10,6 +10,7 @@ from mneia_tui.capture.extractors.offline.dialogs import passed_over
 from mneia_tui.capture.extractors.offline.exchange import Exchange, lowered
 from mneia_tui.capture.extractors.offline.prose import Sentence
 from mneia_tui.capture.extractors.offline.setbacks import complaint
+from mneia_tui.capture.extractors.offline.spelling import written_out
 from mneia_tui.capture.extractors.offline.titles import FILLER
 from mneia_tui.capture.extractors.offline.words import Topic, share, topic
 from mneia_tui.capture.transcripts.turn import Turn
@@ -17,23 +18,25 @@ from mneia_tui.memory.item import Candidate
 
 # "X is fine" and "X was not the cause" undo a complaint about X, but never a rule about it.
 _CLEARED = r"""(?:is|are|was|were|works?|worked|working) (?:actually |just |all )?(?:fine|ok|okay)\b
+    (?! now| again| after| with)|works? after all
     |(?:is|was) a (?:red herring|false alarm)|(?:isn't|is not|wasn't|was not) (?:\w+ly )?
     (?:broken|the (?:real |root )?(?:cause|problem|issue|culprit))"""
-_CLEARS = Cue(rf"\b(?:{_CLEARED})")
+_CLEARS = Cue(rf"\b(?:{_CLEARED}|works?(?=[,.]|$))")
 _TAKES_BACK = Cue(rf"""\b(?:{_CLEARED}|(?:i|we) (?:was|were) (?:wrong|mistaken)|i misread
     |(?:ignore|forget|disregard) (?:what i|that\b)|take (?:that|it) back|scratch that
-    |never ?mind(?! the)|my (?:mistake|bad)\b)""")
+    |never ?mind(?! the)|my (?:mistake|bad)\b|false alarm)""")
 _ALL_OF_IT = Cue(r"""^(?:(?:no|ok|actually|wait|sorry),? )*(?:(?:scratch|ignore|forget|disregard)[ ]
     (?:that|what i (?:just )?said)|i take (?:that|it) back|never ?mind(?: that)?)(?:$|[.,!:;]
     | [—–-])""")
 _COMPLAINS = Cue(r"(?i)\b(?:broken|fail|bug|crash|wrong|flak|hang|leak|slow)|(?:n't|not) work")
-_OWN_WORDS = topic("wrong mistake mistaken ignore forget said mind scratch work bad take")
+_OWN_WORDS = topic("wrong mistaken ignore forget said false alarm mind scratch work bad take")
 
 
 @dataclass(frozen=True, slots=True)
 class Retraction:
-    # Whatever took its title from these turns goes.
+    # Whatever has one of these turns among its first quotes goes.
     turns: frozenset[str] = frozenset()
+    quotes: int = 1
     # Or whatever is about this.
     about: Topic = frozenset()
     # Or only the complaints about it.
@@ -46,9 +49,10 @@ class Retraction:
         if not (self.by_person or is_guess):
             return False
         if self.passed_over:
-            return item.title.endswith(tuple(f": {name}" for name in self.passed_over))
+            choice = item.title.rpartition(": ")[2].partition(" rather than ")[0]
+            return choice != item.title and choice in self.passed_over
         if self.turns:
-            return item.evidence[0].turn in self.turns if item.evidence else False
+            return any(evidence.turn in self.turns for evidence in item.evidence[: self.quotes])
         if self.clears:
             text = f"{item.title} {item.body}"
             complains = item.kind in ("fact", "dead_end") or _COMPLAINS.search(text)
@@ -56,6 +60,10 @@ class Retraction:
             return bool(complains) and item.kind != "constraint" and share(self.about, about) > 0.5
         shared = len(self.about & words)
         return shared >= 2 or (shared == 1 and len(self.about) <= 2)
+
+
+def takes_back(low: str) -> bool:
+    return bool(_TAKES_BACK.search(low))
 
 
 def retractions(exchange: Exchange, turns: list[Turn], *, in_depth: bool) -> Iterator[Retraction]:
@@ -68,17 +76,22 @@ def retractions(exchange: Exchange, turns: list[Turn], *, in_depth: bool) -> Ite
             yield Retraction(passed_over=names)
         if by_person and in_depth and exchange.before and complaint(exchange):
             yield Retraction(frozenset(turn.key for turn in exchange.before.reply))
-        if _TAKES_BACK.search(lowered(turn.text[: 600 if by_person else 200])):
+        if takes_back(lowered(turn.text[: 600 if by_person else 200])):
             for sentence in exchange.sentences(turn)[:6]:
-                if not sentence.asks and _TAKES_BACK.search(sentence.low):
+                if not sentence.asks and takes_back(sentence.low):
                     yield _retraction(exchange, sentence, by_person)
+
+
+def _subject(core: str) -> str:
+    """The excuse in "Ignore what I said about exports, I had an old file" is not the subject."""
+    return core.partition(" about ")[2].partition(", ")[0] or core
 
 
 def _retraction(exchange: Exchange, sentence: Sentence, by_person: bool) -> Retraction:
     last_prompt = exchange.before and exchange.before.prompt
     if by_person and last_prompt and _ALL_OF_IT.match(sentence.low):
-        return Retraction(frozenset([last_prompt.key]))
-    core = FILLER.remove(sentence.text)
+        return Retraction(frozenset([last_prompt.key]), quotes=2)
+    core = FILLER.remove(written_out(sentence.text))
     cleared = _CLEARS.search(core.lower().replace("’", "'"))
-    about = topic(core[: cleared.start()] if cleared else core) - _OWN_WORDS
+    about = topic(core[: cleared.start()] if cleared else _subject(core)) - _OWN_WORDS
     return Retraction(about=about, clears=bool(cleared), by_person=by_person)

@@ -10,6 +10,7 @@ from mneia_tui.capture.extractors.offline.exchange import Exchange
 from mneia_tui.capture.extractors.offline.finding import Finding
 from mneia_tui.capture.extractors.offline.prose import Sentence
 from mneia_tui.capture.extractors.offline.titles import FILLER
+from mneia_tui.capture.extractors.offline.verbs import GERUNDS
 from mneia_tui.capture.extractors.offline.wording import best_wording
 
 _NO_BETTER = Cue(r"""^(?:(?:(?:that|this|the)(?: fix| change| approach)?|it) )?(?:still )?(?:didn'?t
@@ -37,8 +38,16 @@ def setbacks(exchange: Exchange) -> Iterator[Finding]:
         s for s in report if settles(s) and not NARRATION.search(s.low) and "should" not in s.low
     ]
     if wording := best_wording((sentence, -0.1 * place) for place, sentence in enumerate(tried)):
-        finding = Finding("dead_end", f"Did not help: {wording.title.text}", "setback")
+        finding = Finding("dead_end", _in_vain(wording.title.text), "setback")
         finding.cite(wording.source.turn, exchange.excerpt(wording.source))
         finding.cite(said.turn, exchange.excerpt(said))
         finding.note(turned_down=True, corrects=True)
         yield finding
+
+
+def _in_vain(attempt: str) -> str:
+    verb, _, rest = attempt.partition(" ")
+    gerund = GERUNDS.get(verb.lower())
+    if gerund and "," not in rest and " and " not in rest:
+        return f"{gerund.capitalize()} {rest} did not help"
+    return f"{attempt} (did not help)"

@@ -16,6 +16,7 @@ from mneia_tui.capture.extractors.offline.exchange import Exchange
 from mneia_tui.capture.extractors.offline.finding import Finding
 from mneia_tui.capture.extractors.offline.plain import is_document
 from mneia_tui.capture.extractors.offline.prose import Sentence
+from mneia_tui.capture.extractors.offline.retractions import takes_back
 from mneia_tui.capture.extractors.offline.stance import (
     ERRAND,
     LEANINGS,
@@ -25,12 +26,13 @@ from mneia_tui.capture.extractors.offline.stance import (
 )
 from mneia_tui.capture.extractors.offline.titles import FILLER, title, unmarked
 from mneia_tui.capture.extractors.offline.wording import best_wording
-from mneia_tui.capture.extractors.offline.words import Topic, share
+from mneia_tui.capture.extractors.offline.words import Topic, share, topic
 from mneia_tui.memory.item import Kind
 
 REASON = Cue(r"\b(?:because|since|so that|otherwise|as we|to avoid|to prevent)\b")
 _SWEEPING = Cue(r"\b(?:all|every|everywhere|any|only|whenever|by default)\b|^(?:if|when)\b")
-_CORRECTS = Cue(r"""^(?:no|nope|nah|actually|wait|hmm+|but|stop)\b|\b(?:don't (?:\w+ )?like|wrong
+_CORRECTS = Cue(r"""^(?:no|nope|nah|actually|wait|hmm+|but|stop|ugh|why (?:did|would) you)\b
+    |\b(?:don't (?:\w+ )?like|wrong
     |not what i|i meant|revert|undo|too (?:much|many|long|complex|complicated))\b""")
 _OBJECTS = Cue(r"""\b(?:too (?:brittle|fragile|slow|risky|expensive|costly|broad|complex)
     |(?:won't|wouldn't|will not|would not) (?:work|help|be enough|scale)|i(?:'d| would) (?:not|avoid
@@ -95,6 +97,8 @@ def _steered(exchange: Exchange, said: Sentence, leans: str, *, alone: bool) -> 
     restated = echoes(exchange.answers, subject)
     if alone and exchange.acted:
         restated = with_headline(exchange, restated, subject)
+    if leans == "suggests" and not (restated or exchange.acted):
+        return None
     options = title_options(restated) if taken_up else []
     if leans != "remarks":
         # Words that the assistant never repeats are often slips of the finger.
@@ -128,10 +132,14 @@ def _steered(exchange: Exchange, said: Sentence, leans: str, *, alone: bool) -> 
 def _noted(exchange: Exchange, said: Sentence, leans: str) -> Finding | None:
     named = title(said.text)
     personal = any(s.asks or s.low.startswith(("i ", "i'")) for s in exchange.said)
-    chatter = leans == "remarks" and (personal or exchange.troubled or len(said.words) < 4)
-    if said.asks or chatter or not named.stands_alone:
+    forbids, size = named.text.startswith("No "), len(topic(" ".join(named)))
+    if leans == "remarks" and not forbids:
+        chatter = personal or exchange.troubled or size < 4
+    else:
+        chatter = leans in ("remarks", "directs") and size < 3
+    if said.asks or chatter or takes_back(said.low) or not named.stands_alone:
         return None
-    kind = "constraint" if leans == "requires" else _KINDS.get(leans, "decision")
+    kind = "constraint" if leans == "requires" or forbids else _KINDS.get(leans, "decision")
     finding = Finding(kind, named.text, f"said {said.start}", named.reason)
     finding.cite(said.turn, exchange.excerpt(said))
     finding.note(acknowledged=True, agreed=True)
@@ -148,7 +156,7 @@ def _overruled(exchange: Exchange) -> Finding | None:
     if objection is None or not named.stands_alone:
         return None
     why = exchange.excerpt(objection)
-    finding = Finding("dead_end", f"Ruled out: {named.text}", f"said {said.start}", unmarked(why))
+    finding = Finding("dead_end", f"{named.text} (ruled out)", f"said {said.start}", unmarked(why))
     finding.cite(objection.turn, why)
     finding.cite(said.turn, exchange.excerpt(said))
     support(finding, exchange, echoes(exchange.answers, said.words))

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 _REGULAR = """
-add adjust align allow anchor apply avoid batch block cache change clamp clear combine configure
-consolidate convert create default defer delete disable display drop enable enforce exclude expose
-extend extract filter fix gate guard handle ignore implement include increase inline introduce
-limit lower mark merge migrate move normalize omit pass patch pin point preserve raise reduce
-refactor reject remove rename reorder replace require restore restrict return reuse revert rework
-route scope separate show simplify skip store strip swap switch tighten treat trim unify update use
-validate wire wrap
+add adjust align allow anchor apply avoid batch block bump cache change clamp clear combine
+configure consolidate convert create default defer delete disable display drop enable enforce
+exclude expose extend extract filter fix gate guard handle ignore implement include increase inline
+introduce limit lower mark merge migrate move normalize omit pass patch pin point preserve raise
+reduce refactor reject remove rename reorder replace require restore restrict return reuse revert
+rework route scope separate show simplify skip store strip swap switch tighten treat trim unify
+update use validate wire wrap
 """
 _DOUBLES = ("drop", "omit", "pin", "skip", "strip", "swap", "trim", "wrap", "defer")
 _IRREGULAR = {
@@ -32,5 +32,6 @@ def _forms(verb: str) -> tuple[str, str]:
 
 _FORMS = {verb: _forms(verb) for verb in _REGULAR.split()} | _IRREGULAR
 VERBS = frozenset(_FORMS)
+GERUNDS = {verb: ongoing for verb, (_, ongoing) in _FORMS.items()}
 PAST = {past: verb for verb, (past, _) in _FORMS.items()}
 ONGOING = {ongoing: verb for verb, (_, ongoing) in _FORMS.items()}

@@ -2,11 +2,6 @@
 
 import pytest
 
-from mneia_tui.capture.checkpoint import checkpoint
-from mneia_tui.memory.bind import bind
-from mneia_tui.memory.store import Store
-from tests.capture.sessions import write_session
-
 RULES = "Never store money as floats. We decided to use SQLite instead of Postgres."
 READ = ("tool", "cat src/search.py", "def search(): ...", False)
 BROKEN = [
@@ -16,19 +11,6 @@ BROKEN = [
 ]
 SMALL_TALK = [("user", "What is in the src folder?"), ("assistant", "Three modules.")] * 5
 FINE = [("user", "Search is fine, my parser was wrong."), ("assistant", "Good to hear.")]
-
-
-@pytest.fixture
-def read(repo, tmp_path):
-    """Add turns to a session, take a checkpoint, and return the live items."""
-    bind(repo)
-    with Store.open(repo) as store:
-
-        def read(turns):
-            checkpoint(store, write_session(tmp_path / "s.jsonl", turns, append=True))
-            return store.items(store.ids())
-
-        yield read
 
 
 @pytest.mark.parametrize("prompt", ["continue", "What do you know about this project?"])

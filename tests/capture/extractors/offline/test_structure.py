@@ -130,13 +130,13 @@ def test_a_fix_that_did_not_help_is_a_dead_end_and_no_decision():
     fix = agent("I increased the proxy timeout to 120 seconds for uploads.")
     (item,) = found("The upload hangs", EDIT, fix, "Still hangs.", agent("Let me look."))
     assert item.kind == "dead_end"
-    assert item.title == "Did not help: Increase the proxy timeout to 120 seconds for uploads"
+    assert item.title == "Increasing the proxy timeout to 120 seconds for uploads did not help"
 
 
 def test_a_suggestion_that_is_argued_down_is_a_dead_end():
     objection = agent("That won't work: two imports can share a file name.")
     (item,) = found("Could we dedupe imports by file name?", objection)
-    assert (item.kind, item.title) == ("dead_end", "Ruled out: Dedupe imports by file name")
+    assert (item.kind, item.title) == ("dead_end", "Dedupe imports by file name (ruled out)")
 
 
 def test_a_plan_counts_once_it_is_carried_out():
