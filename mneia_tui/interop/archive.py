@@ -11,7 +11,7 @@ from mneia_tui.capture.outcome import CHECKPOINT_RECORDED
 from mneia_tui.errors import BadInputError
 from mneia_tui.interop import merging
 from mneia_tui.interop.source import Source
-from mneia_tui.memory import files, journal, transfer
+from mneia_tui.memory import clock, files, journal, transfer
 from mneia_tui.memory.database import Transaction
 from mneia_tui.memory.journal import Entry
 from mneia_tui.memory.store import ALL_ITEMS, Store
@@ -79,6 +79,8 @@ def parse(source: Source) -> list[Archive]:
         )
     entries = []
     for number, fields in enumerate(document["journal"], 1):
+        if isinstance(fields, dict):  # Programs that save JSON again respell its times.
+            fields["at"] = clock.normalise(fields.get("at")) or ""
         try:
             entries.append(_checked(transfer.parse_entry(fields)))
         except BadInputError as error:

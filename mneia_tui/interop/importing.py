@@ -7,6 +7,7 @@ from pathlib import Path
 
 from mneia_tui.capture import inputs
 from mneia_tui.capture.direct import Imported
+from mneia_tui.errors import BadInputError
 from mneia_tui.interop import archive, instructions
 from mneia_tui.interop.markitect import exchange as graphs
 from mneia_tui.interop.source import Batch, Importer, Parsed, Source
@@ -41,6 +42,11 @@ def parse(source: Source) -> Sequence[Parsed]:
     for importer in IMPORTERS:
         if importer.recognises(source):
             return importer.parse(source)
-    items = inputs.parse_text(source.text, str(source.path))
+    try:
+        items = inputs.parse_text(source.text, str(source.path))
+    except BadInputError as error:
+        if str(source.path) in error.message:
+            raise
+        raise BadInputError(f"{source.path}: {error.message}", error.fix) from error
     provenance = Provenance(extractor="import")
     return [Batch(items.candidates, provenance, source.name, refused=items.refused)]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import re
+import unicodedata
 from pathlib import Path
 
 from mneia_tui.capture.inputs import Refusal
@@ -71,7 +72,7 @@ def _rule_files(folder: Path) -> list[Path]:
 
 
 def _parse_file(path: Path, name: str) -> Batch:
-    text = files.read_text(path, MAX_BYTES)
+    text = unicodedata.normalize("NFC", files.read_text(path, MAX_BYTES))
     said = [statement for statement in statements(text) if _says_something(statement)]
     if len(said) > MAX_STATEMENTS:
         raise BadInputError(

@@ -95,7 +95,7 @@ def statements(text: str) -> list[Statement]:
             in_bullet = bool(bullet)
         previous = words
     for statement, lines in zip(found, parts, strict=True):
-        statement.written = " ".join(lines)
+        statement.written = " ".join(" ".join(lines).split())
     return found
 
 

@@ -62,7 +62,9 @@ def test_a_project_round_trips_with_its_provenance_and_journal(store, other):
 def test_an_export_that_was_saved_by_another_program_reads_the_same(store, other):
     lived_in(store)
     resaved = json.dumps(json.loads(archive.render(store)), indent=2, sort_keys=True)
-    load(other, resaved.replace("\n", "\r\n"), "utf-16")
+    respelt = resaved.replace('Z",\n      "data"', '+00:00",\n      "data"')
+    assert respelt != resaved
+    load(other, respelt.replace("\n", "\r\n"), "utf-16")
     assert json.loads(archive.render(other)) == json.loads(resaved)
 
 

@@ -104,9 +104,10 @@ def test_what_mneia_wrote_is_never_imported_back(store, keeps_marks):
     assert [item.title for item in items] == ["Always sign your commits"]
 
 
-def test_nothing_is_stored_if_any_file_is_bad(store):
+@pytest.mark.parametrize("bad", ['[{"kind": ', '[{"kind": "fact"}]'])
+def test_nothing_is_stored_if_any_file_is_bad(store, bad):
     Path("AGENTS.md").write_text(AGENTS)
-    Path("items.json").write_text('[{"kind": ')
+    Path("items.json").write_text(bad)
     assert "items.json" in run_json("import", "AGENTS.md", "items.json", code=1)["message"]
     assert store.ids() == []
 

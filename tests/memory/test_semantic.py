@@ -1,3 +1,4 @@
+import json
 import os
 import re
 import subprocess
@@ -38,7 +39,7 @@ def test_without_the_setting_no_model_package_is_loaded(store):
 def test_a_hook_never_loads_it_even_when_it_is_set(store):
     remember(store, "Store money as integer cents")
     settings_writer.change("semantic", "model", MODEL)
-    payload = '{"session_id": "a", "prompt": "how is money stored?"}'
+    payload = json.dumps({"session_id": "a", "cwd": store.binding.root, "prompt": "money"})
     run("catch-up", "--json", code=1)  # So that the hook starts no chores of its own.
     for event in ("session-start", "prompt"):
         loaded = modules_loaded_by("hook", event, "--client", "claude-code", stdin=payload)

@@ -29,9 +29,11 @@ def handoff(
 
     Example: mneia handoff "Finish the refund endpoint" --to codex
     """
+    from mneia_tui.memory import staleness
     from mneia_tui.recall.handoff import create
 
     with Store.open() as store:
+        staleness.check_in_passing(store)
         sender = actor.at_keyboard(store.binding.root, "command")
         made = create(store, sender, " ".join(next_action), to=to, client=actor.agent_shell())
     output.emit(as_json, made.to_json(), made.text)
@@ -49,9 +51,11 @@ def pickup(
 
     Example: mneia pickup
     """
+    from mneia_tui.memory import staleness
     from mneia_tui.recall.handoff import pick_up
 
     with Store.open() as store:
+        staleness.check_in_passing(store)
         receiver = actor.at_keyboard(store.binding.root, "command")
         taken = pick_up(store, receiver, handoff_id, client=actor.agent_shell())
     output.emit(as_json, taken.to_json(), taken.text)
