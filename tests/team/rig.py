@@ -111,7 +111,7 @@ class Server:
 
     def dump(self, table=schema.entries):
         """Everything in one of its tables, as text."""
-        with self.database.reading() as db:
+        with self.database.connection() as db:
             return "\n".join(map(repr, db.execute(table.select())))
 
     def _use(self, url):

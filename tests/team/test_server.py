@@ -140,7 +140,7 @@ def test_a_token_past_its_rate_is_told_when_to_come_back(server, device_of):
     spent = schema.tokens.c.id == device.http.get("/v1/whoami").json()["id"]
 
     def refusal():
-        with server.database.writing() as db:
+        with server.database.transaction() as db:
             db.execute(schema.tokens.update().where(spent).values(requests=100_000))
         answer = device.post("pull")  # Let through only if a new minute has just begun.
         return answer.status_code == 429 and answer.headers

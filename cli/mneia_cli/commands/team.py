@@ -40,7 +40,7 @@ def login(
         address = membership.endpoint_for_login(store, endpoint)
         joined = membership.log_in(store, address, _read_token(address))
     then = (
-        "What is confirmed here is shared from now on. `mneia sync` starts at once."
+        "What is confirmed here is shared from now on. Run `mneia sync` to start."
         if store
         else "Run `mneia sync` once in each repository that should be shared."
     )

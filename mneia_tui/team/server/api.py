@@ -102,7 +102,7 @@ def create_app(database: Database, rate_limit: int = protocol.REQUESTS_PER_MINUT
     @app.get("/health")
     def health() -> Health:
         """Whether this worker can use its database."""
-        with database.reading() as db:
+        with database.connection() as db:
             schema.version(db)
         return Health("ok", mneia_tui.__version__)
 

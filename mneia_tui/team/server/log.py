@@ -25,7 +25,7 @@ from mneia_tui.memory.store import masked
 from mneia_tui.memory.transfer import is_id
 from mneia_tui.recall.inbox import HANDOFF_CREATED
 from mneia_tui.team import protocol
-from mneia_tui.team.server.schema import Database, devices, entries
+from mneia_tui.team.server.schema import Database, entries
 from mneia_tui.team.server.tokens import Grant, has_member
 
 _LOCK_PROJECT = sql.text(
@@ -36,6 +36,15 @@ _MOVE_HEAD = sql.text("UPDATE projects SET head = :head WHERE key = :key")
 _MOVE_WATERMARK = sql.text(
     "INSERT INTO devices (project, member, id, watermark) VALUES (:key, :member, :id, :watermark)"
     " ON CONFLICT (project, member, id) DO UPDATE SET watermark = excluded.watermark"
+)
+_WATERMARK = sql.text(
+    "SELECT watermark FROM devices WHERE project = :key AND member = :member AND id = :id"
+)
+_SPAN = "FROM entries WHERE project = :key AND seq BETWEEN :first AND :last"
+_OUTLINE = sql.text(f"SELECT seq, push, size {_SPAN} ORDER BY seq")
+_VISIBLE = sql.text(
+    f"SELECT envelope, words {_SPAN}"
+    " AND (item IS NOT NULL OR :reader IN (recipient, author)) ORDER BY seq"
 )
 _IDS_PER_QUERY = 1000
 
@@ -68,16 +77,15 @@ class Log:
     def __init__(self, database: Database, grant: Grant, project: str, device: str) -> None:
         self.database = database
         self.grant = grant
-        self.device = device
         # Every query is by this key, so no request can name another workspace's project.
         self.key = hashlib.sha256(json.dumps([grant.workspace, project]).encode()).hexdigest()[:32]
-        self._ours = entries.c.project == self.key
+        self._device = {"key": self.key, "member": grant.user, "id": device}
 
     def pull(self, cursor: str, limit: int) -> Page:
         """A cursor names an entry and the push that brought it, which a restore cannot reissue."""
         number, _, push = cursor.partition(".")
         seq = int(number) if number.isdecimal() and len(number) < 18 else 0
-        with self.database.reading() as db:
+        with self.database.connection() as db:
             ahead = self._outline(db, seq, limit + 2)
             restarted = bool(cursor) and [(row.seq, row.push) for row in ahead[:1]] != [(seq, push)]
             if restarted:
@@ -93,7 +101,7 @@ class Log:
         """Store the entries that are new and the device's watermark: all or nothing."""
         receipt = Receipt()
         parsed = self._parse(offered, receipt)
-        with self.database.writing() as db:
+        with self.database.transaction() as db:
             names = {"key": self.key, "workspace": self.grant.workspace}
             head = db.execute(_LOCK_PROJECT, names).scalar_one()
             if self._watermark(db) not in (previous, watermark):
@@ -108,8 +116,7 @@ class Log:
                 db.execute(_MOVE_HEAD, {"key": self.key, "head": head + len(rows)})
             for item_id in forgotten:
                 self._erase(db, item_id)
-            device = {"key": self.key, "member": self.grant.user, "id": self.device}
-            db.execute(_MOVE_WATERMARK, device | {"watermark": watermark})
+            db.execute(_MOVE_WATERMARK, self._device | {"watermark": watermark})
         if forgotten:
             self.database.scrub()
         receipt.accepted = len(accepted)
@@ -154,9 +161,9 @@ class Log:
 
     def _erase(self, db: Connection, item_id: str) -> None:
         repeats_it = entries.c.item.is_(None) & entries.c.envelope.contains(item_id)
+        worded = entries.update().where(entries.c.project == self.key, entries.c.words.is_not(None))
         for which in (entries.c.item == item_id, repeats_it):
-            worded = entries.c.words.is_not(None)
-            db.execute(entries.update().where(self._ours, which, worded).values(words=None))
+            db.execute(worded.where(which).values(words=None))
 
     def _row(self, entry: Entry, seq: int, push: str) -> dict[str, Any]:
         fields = protocol.encode(entry)
@@ -171,24 +178,16 @@ class Log:
         }
 
     def _outline(self, db: Connection, first: int, limit: int) -> Sequence[Any]:
-        columns = sql.select(entries.c.seq, entries.c.push, entries.c.size)
         # Numbers have no gaps, so a range does the work of LIMIT whatever the planner believes.
-        span = entries.c.seq.between(first, max(first, 1) + limit - 1)
-        return db.execute(columns.where(self._ours, span).order_by(entries.c.seq)).all()
+        span = {"key": self.key, "first": first, "last": max(first, 1) + limit - 1}
+        return db.execute(_OUTLINE, span).all()
 
     def _visible(self, db: Connection, after: int, last: int) -> list[dict[str, Any]]:
-        reader = protocol.folded(self.grant.user)
-        addressed = (entries.c.recipient == reader) | (entries.c.author == reader)
-        query = (
-            sql.select(entries.c.envelope, entries.c.words)
-            .where(self._ours, entries.c.seq.between(after + 1, last))
-            .where(entries.c.item.is_not(None) | addressed)
-            .order_by(entries.c.seq)
-        )
-        return [
-            json.loads(envelope) | {"text": words and json.loads(words)}
-            for envelope, words in db.execute(query)
-        ]
+        span = {"key": self.key, "first": after + 1, "last": last}
+        rows = db.execute(_VISIBLE, span | {"reader": protocol.folded(self.grant.user)}).all()
+        # One parse for the page costs a fraction of two for each entry.
+        pairs = ",".join(f"[{envelope},{words or 'null'}]" for envelope, words in rows)
+        return [envelope | {"text": words} for envelope, words in json.loads(f"[{pairs}]")]
 
     def _having(
         self, db: Connection, column: str, values: Iterable[str], *wanted: sql.Column[Any]
@@ -203,9 +202,4 @@ class Log:
         return rows
 
     def _watermark(self, db: Connection) -> str:
-        query = sql.select(devices.c.watermark).where(
-            devices.c.project == self.key,
-            devices.c.member == self.grant.user,
-            devices.c.id == self.device,
-        )
-        return db.scalar(query) or ""
+        return db.scalar(_WATERMARK, self._device) or ""

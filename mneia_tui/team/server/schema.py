@@ -26,21 +26,12 @@ tokens = Table(
     *(Column(name, Text) for name in ("created_at", "revoked_at")),
     *(Column(name, BigInteger) for name in ("minute", "requests")),
 )
-projects = Table(
-    "projects",
-    _tables,
-    *(Column(name, Text) for name in ("key", "workspace")),
-    Column("head", BigInteger),
-)
 entries = Table(
     "entries",
     _tables,
     *(Column(name, Text) for name in ("project", "id", "push", "item", "author", "recipient")),
     *(Column(name, Text) for name in ("envelope", "words")),
     *(Column(name, BigInteger) for name in ("seq", "size")),
-)
-devices = Table(
-    "devices", _tables, *(Column(name, Text) for name in ("project", "member", "id", "watermark"))
 )
 
 # Forward only. A released step is never changed: add another.
@@ -96,6 +87,8 @@ class Database:
         self.engine: Engine = sql.create_engine(
             url,
             hide_parameters=True,
+            # Most requests need no transaction, and save its two round trips.
+            isolation_level="AUTOCOMMIT",
             pool_pre_ping=not self.is_sqlite,
             pool_size=10,
             max_overflow=0,
@@ -105,15 +98,15 @@ class Database:
             sql.event.listen(self.engine, "connect", _prepare_sqlite)
 
     @contextmanager
-    def reading(self) -> Iterator[Connection]:
+    def connection(self) -> Iterator[Connection]:
+        """Each statement stands alone."""
         with self.engine.connect() as db:
             yield db
 
     @contextmanager
-    def writing(self) -> Iterator[Connection]:
+    def transaction(self) -> Iterator[Connection]:
         with self.engine.begin() as db:
-            if self.is_sqlite:
-                db.exec_driver_sql("BEGIN IMMEDIATE")
+            db.exec_driver_sql("BEGIN IMMEDIATE" if self.is_sqlite else "BEGIN")
             yield db
 
     @contextmanager
@@ -129,7 +122,7 @@ class Database:
             ) from error
 
     def upgrade(self) -> None:
-        with self.explained(), self.writing() as db:
+        with self.explained(), self.transaction() as db:
             if not self.is_sqlite:
                 db.execute(sql.select(sql.func.pg_advisory_xact_lock(_UPGRADE_LOCK)))
             versions.create(db, checkfirst=True)
@@ -142,7 +135,7 @@ class Database:
     def scrub(self) -> None:
         """After an erasure: SQLite's log still holds the old pages. PostgreSQL vacuums itself."""
         if self.is_sqlite:
-            with self.reading() as db:
+            with self.connection() as db:
                 db.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)")
 
     def close(self) -> None:
@@ -179,6 +172,5 @@ def _url(address: str | None) -> sql.URL:
 
 
 def _prepare_sqlite(db: sqlite3.Connection, _record: object) -> None:
-    db.isolation_level = None  # `writing` begins its own transactions.
     db.execute("PRAGMA journal_mode = WAL")
     db.execute("PRAGMA secure_delete = ON")

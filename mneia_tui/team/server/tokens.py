@@ -18,6 +18,15 @@ _PREFIX = "mneia_"
 _COLUMNS = tuple(
     tokens.c[n] for n in ("id", "workspace", "member", "role", "created_at", "revoked_at")
 )
+_NOW = sql.bindparam("now")
+_ADMIT = (
+    tokens.update()
+    .where(tokens.c.digest == sql.bindparam("given"), tokens.c.revoked_at.is_(None))
+    .values(
+        minute=_NOW, requests=sql.case((tokens.c.minute == _NOW, tokens.c.requests + 1), else_=1)
+    )
+    .returning(tokens.c.requests, *_COLUMNS)
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,7 +62,7 @@ def issue(database: Database, workspace: str, user: str, role: Role) -> tuple[st
     token = _PREFIX + secrets.token_urlsafe(32)
     grant = Grant(secrets.token_hex(6), workspace, user.strip(), role, clock.now())
     row = {"id": grant.id, "workspace": workspace, "member": grant.user, "role": role}
-    with database.writing() as db:
+    with database.transaction() as db:
         db.execute(
             tokens.insert(), row | {"digest": _digest(token), "created_at": grant.created_at}
         )
@@ -63,14 +72,8 @@ def issue(database: Database, workspace: str, user: str, role: Role) -> tuple[st
 def admit(database: Database, token: str, limit: int) -> Grant:
     """Check a token and count its request. The count is in the database, for every worker."""
     minute, second = divmod(int(time.time()), 60)
-    counted = sql.case((tokens.c.minute == minute, tokens.c.requests + 1), else_=1)
-    with database.writing() as db:
-        row = db.execute(
-            tokens.update()
-            .where(tokens.c.digest == _digest(token), tokens.c.revoked_at.is_(None))
-            .values(minute=minute, requests=counted)
-            .returning(tokens.c.requests, *_COLUMNS)
-        ).first()
+    with database.connection() as db:
+        row = db.execute(_ADMIT, {"given": _digest(token), "now": minute}).one_or_none()
     if row is None:
         raise AuthError(
             "The server does not know this token, or it was revoked.",
@@ -83,7 +86,7 @@ def admit(database: Database, token: str, limit: int) -> Grant:
 
 def listed(database: Database, workspace: str | None = None) -> list[Grant]:
     query = sql.select(*_COLUMNS).where(_within(workspace)).order_by(tokens.c.created_at)
-    with database.reading() as db:
+    with database.connection() as db:
         return [Grant(*row) for row in db.execute(query)]
 
 
@@ -101,7 +104,7 @@ def revoke(database: Database, prefix: str, workspace: str | None = None) -> Gra
     if len(found) > 1:
         raise UsageError("Several tokens' ids start that way.", "Type more of the id.")
     revoking = tokens.update().where(tokens.c.id == found[0].id).returning(*_COLUMNS)
-    with database.writing() as db:
+    with database.transaction() as db:
         return Grant(
             *db.execute(revoking.values(revoked_at=found[0].revoked_at or clock.now())).one()
         )
