@@ -2,22 +2,26 @@
 
 from __future__ import annotations
 
+import gc
 import sys
 
 
 def main() -> None:
     arguments = sys.argv[1:]
     if arguments[:1] == ["hook"] and "--help" not in arguments and "-h" not in arguments:
-        import gc
-
         gc.disable()  # The process is over before there is anything worth collecting.
         from mneia_cli.hooks.main import main as run_hook
 
         run_hook(arguments[1:])
 
+    # Importing makes many objects and no garbage; looking for some costs a tenth of a start.
+    gc.set_threshold(200_000)
+
     from mneia_cli import output
 
-    sys.exit(output.guarded(lambda: _run(arguments), as_json="--json" in arguments))
+    code = output.guarded(lambda: _run(arguments), as_json="--json" in arguments)
+    gc.freeze()  # Spares the interpreter a last search on its way out.
+    sys.exit(code)
 
 
 def _run(arguments: list[str]) -> int:

@@ -3,29 +3,48 @@
 from __future__ import annotations
 
 import importlib
-import pkgutil
 from typing import Annotated
 
 import typer
 
 import mneia_tui
-from mneia_cli import commands, options, output
-from mneia_cli.commands.reading import status
+from mneia_cli import output
 from mneia_cli.options import AsJson
 from mneia_tui.errors import UsageError
 
+# Which module of `commands` holds which. Typer is slow to build a command, so a run builds only
+# its own module's.
+MODULES = {
+    "capture": ("checkpoint", "review"),
+    "brief": ("brief",),
+    "catch_up": ("catch-up",),
+    "setup": ("demo", "init"),
+    "install": ("install", "uninstall"),
+    "doctor": ("doctor",),
+    "config": ("config",),
+    "verdicts": ("confirm", "reject", "edit", "undo", "add", "retire", "forget"),
+    "reading": ("list", "search", "show", "log", "status"),
+    "transfer": ("import", "export"),
+    "handoff": ("handoff", "pickup"),
+    "flow": ("flow",),
+    "markitect": ("markitect",),
+    "team": ("login", "sync", "whoami", "logout"),
+    "server": ("server",),
+    "hook": ("hook",),
+    "mcp": ("mcp",),
+}
 
-def build() -> typer.Typer:
+
+def build(command: str | None = None) -> typer.Typer:
+    """The application, with at least `command`. Any other word gets all the commands."""
     app = typer.Typer(
         name="mneia",
         pretty_exceptions_enable=False,
         context_settings={"help_option_names": ["-h", "--help"]},
     )
     app.callback(invoke_without_command=True)(_root)
-    for module in pkgutil.iter_modules(commands.__path__):
-        importlib.import_module(f"{commands.__name__}.{module.name}").register(app)
-    order: dict[object, int] = {heading: n for n, heading in enumerate(options.HEADINGS)}
-    app.registered_commands.sort(key=lambda command: order.get(str(command.rich_help_panel), 0))
+    for module in [name for name, held in MODULES.items() if command in held] or MODULES:
+        importlib.import_module(f"mneia_cli.commands.{module}").register(app)
     return app
 
 
@@ -33,7 +52,9 @@ def run(arguments: list[str]) -> int:
     if arguments[:1] == ["--json"] and len(arguments) > 1:
         arguments = [*arguments[1:], "--json"]
     try:
-        code = build()(arguments, prog_name="mneia", standalone_mode=False)
+        code = build(arguments[0] if arguments else None)(
+            arguments, prog_name="mneia", standalone_mode=False
+        )
     except typer.Abort:
         return 130
     except typer.TyperException as error:
@@ -58,4 +79,6 @@ def _root(
         output.emit(as_json, {"version": mneia_tui.__version__}, f"mneia {mneia_tui.__version__}")
         raise typer.Exit
     if context.invoked_subcommand is None:
+        from mneia_cli.commands.reading import status
+
         status(as_json)

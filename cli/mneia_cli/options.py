@@ -15,4 +15,3 @@ READING = "Look things up"
 EXCHANGE = "Files, flows and handoffs"
 TEAM = "Team"
 FOR_CLIENTS = "Run by the clients"
-HEADINGS = (LOOP, SET_UP, VERDICTS, READING, EXCHANGE, TEAM, FOR_CLIENTS)

@@ -25,14 +25,25 @@ def match(
     limit: int,
     where: str = "1",
     values: Sequence[object] = (),
-    *,
-    as_you_type: bool = False,
 ) -> list[sqlite3.Row]:
     """Rows of `items` that share a word with `text`, best first, each with a `score`."""
     quoted = [_quote(term) for term in words.query_terms(text)[:MAX_TERMS]]
-    if as_you_type and quoted and not text[-1].isspace():
-        quoted.append(f"{_quote(words.terms(text)[-1])}*")
     return _ranked(db, " OR ".join(quoted), limit, where, values) if quoted else []
+
+
+def match_as_typed(
+    db: sqlite3.Connection, text: str, limit: int, where: str = "1", values: Sequence[object] = ()
+) -> list[sqlite3.Row]:
+    """Rows that hold every word, the last perhaps unfinished; with none, `match_quickly`'s."""
+    terms = words.terms(text)[:MAX_TERMS]
+    if not terms:
+        return []
+    whole = map(_quote, words.query_terms(" ".join(terms[:-1])))
+    query = " AND ".join([*whole, _quote(terms[-1]) + ("" if text[-1].isspace() else "*")])
+    # Scoring costs time for each match, and says little while there are so many.
+    if len(newest := _newest(db, query, 2 * limit, where, values)) > limit:
+        return newest[:limit]
+    return _ranked(db, query, limit, where, values) or match_quickly(db, text, limit, where, values)
 
 
 def match_quickly(

@@ -136,8 +136,8 @@ class Store:
         self, text: str, limit: int = 10, only: Filter = LIVE_ITEMS, *, as_you_type: bool = False
     ) -> list[str]:
         """The ids that best match a word or a whole question, best first."""
-        rows = search.match(self.db, text, limit, *only.to_sql(), as_you_type=as_you_type)
-        return [row["id"] for row in rows]
+        match = search.match_as_typed if as_you_type else search.match
+        return [row["id"] for row in match(self.db, text, limit, *only.to_sql())[:limit]]
 
     def queue(self, limit: int = -1) -> list[str]:
         """The ids that need a person, most important first."""

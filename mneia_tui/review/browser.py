@@ -43,7 +43,7 @@ class Browser:
     @property
     def count(self) -> str:
         if self.text.strip() and len(self.ids) >= _MOST_FOUND:
-            return f"best {_MOST_FOUND}"
+            return f"first {_MOST_FOUND}"
         return (
             f"newest {_MOST_LISTED:,}"
             if len(self.ids) >= _MOST_LISTED
