@@ -59,10 +59,10 @@ def rank(db: sqlite3.Connection, request: Request) -> list[Ranked]:
     def ranked(row: sqlite3.Row) -> Ranked:
         return found.get(row["n"]) or found.setdefault(row["n"], Ranked(row))
 
-    for row, strength in _matches(db, request.task):
+    for row, strength in _matches(db, request.task, request):
         ranked(row).relevance = strength
     if not request.relevant_only:
-        for row, strength in _matches(db, _surroundings(request)):
+        for row, strength in _matches(db, _surroundings(request), request):
             ranked(row).nearness = strength
         rows = request.budget // _CHEAPEST_LINE + len(request.exclude) + len(request.known_titles)
         limits = {"rule": rows, "confirmed": rows, "waiting": rows // 4, "replaced": _MAX_REPLACED}
@@ -88,11 +88,15 @@ def is_loaded(row: sqlite3.Row, request: Request) -> bool:
     return words.fingerprint(" ".join(parts)) in known
 
 
-def _matches(db: sqlite3.Connection, text: str) -> list[tuple[sqlite3.Row, float]]:
+def _matches(
+    db: sqlite3.Connection, text: str, request: Request
+) -> list[tuple[sqlite3.Row, float]]:
     if not text:
         return []
-    briefable = f"shelf IS NOT NULL AND NOT {HELD_BACK}"
-    rows = search.match_quickly(db, text, _MAX_MATCHES, briefable)
+    # What cannot be offered must not use up the matches.
+    shelved = "shelf NOT IN ('waiting', 'aside')" if request.confirmed_only else "1"
+    briefable = f"shelf IS NOT NULL AND {shelved} AND NOT {HELD_BACK}"
+    rows = search.match_quickly(db, text, _MAX_MATCHES + len(request.exclude), briefable)
     best = max((row["score"] for row in rows), default=0) or 1
     return [(row, max(row["score"] / best, 0.01)) for row in rows]
 

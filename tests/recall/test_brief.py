@@ -90,6 +90,14 @@ def test_constraints_are_cut_to_titles_to_leave_room_for_the_task(store):
     assert sum(line.tokens for line in made.lines[:20]) <= 2500 * 2 / 3
 
 
+def test_matches_that_cannot_be_offered_do_not_crowd_out_one_that_can(store):
+    wanted = remember(store, "Every topic is stored with its owner and its date", "fact")
+    crowd = fill(store, 70, confirmed=False)
+    for narrowing in ({"confirmed_only": True}, {"exclude": crowd}):
+        made = compose(store, "topic", relevant_only=True, **narrowing)
+        assert [line.id for line in made.lines] == [wanted.id]
+
+
 def test_unconfirmed_items_take_at_most_a_quarter(store):
     fill(store, 300, "dead_end", confirmed=False)
     assert 2500 / 5 < sum(line.tokens for line in compose(store, "topic").lines) <= 2500 / 4

@@ -13,7 +13,7 @@ from mneia_cli import listing, options, output
 from mneia_cli.options import AsJson
 from mneia_cli.syncing import sync_soon
 from mneia_tui.errors import UsageError
-from mneia_tui.memory import actor, erasure
+from mneia_tui.memory import actor, erasure, staleness
 from mneia_tui.memory.item import KINDS, Item, Wording
 from mneia_tui.memory.store import Store
 from mneia_tui.memory.verdicts import Ruling, Verdicts
@@ -134,6 +134,8 @@ def add(
 def _verdicts() -> Iterator[Verdicts]:
     with Store.open() as store:
         yield Verdicts(store, actor.at_keyboard(store.binding.root, "command"))
+        # Ties what was just confirmed to the files as they are now, committed or not.
+        staleness.check_in_passing(store)
         sync_soon(store)
 
 
