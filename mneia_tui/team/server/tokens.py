@@ -18,7 +18,7 @@ _PREFIX = "mneia_"
 _COLUMNS = tuple(
     tokens.c[n] for n in ("id", "workspace", "member", "role", "created_at", "revoked_at")
 )
-_NOW = sql.bindparam("now")
+_NOW = sql.bindparam("now", type_=sql.BigInteger())
 _ADMIT = (
     tokens.update()
     .where(tokens.c.digest == sql.bindparam("given"), tokens.c.revoked_at.is_(None))
