@@ -42,7 +42,7 @@ class Prompt:
             try:
                 typed = input(f"{', '.join(offered)}, ? more, q quit > ").strip()
                 if typed.lower() in ("q", "quit"):
-                    return None
+                    return
                 self._obey(typed, answers)
             except (EOFError, KeyboardInterrupt):
                 output.say("")

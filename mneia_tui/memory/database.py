@@ -68,7 +68,7 @@ class Transaction:
         self, _kind: object, error: BaseException | None, _trace: TracebackType | None
     ) -> None:
         if not self._outermost:
-            return None
+            return
         if error is None:
             try:
                 self._db.commit()

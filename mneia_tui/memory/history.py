@@ -24,7 +24,7 @@ from mneia_tui.memory.item import (
     Status,
     Wording,
 )
-from mneia_tui.memory.journal import Entry
+from mneia_tui.memory.journal import FROM_TEAM, Entry
 
 PROPOSED = "item.proposed"
 CONFIRMED = "item.confirmed"
@@ -240,6 +240,7 @@ def _sides(contenders: Sequence[Entry]) -> tuple[Side, ...]:
 
 def _evidence(entry: Entry) -> Evidence:
     known: dict[str, Any] = {"quote": ""} | entry.data | (entry.text or {})
+    known["shared_by"] = entry.actor.name if entry.origin == FROM_TEAM else None
     return Evidence(**{name: known[name] for name in _EVIDENCE_FIELDS if name in known})
 
 

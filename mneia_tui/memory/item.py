@@ -35,6 +35,8 @@ class Evidence:
     session: str | None = None
     # The key of the transcript's turn, which a fork of the session shares.
     turn: str | None = None
+    # The teammate whose session it was, if it came by sync.
+    shared_by: str | None = None
 
 
 @dataclass(frozen=True, slots=True)

@@ -14,6 +14,8 @@ if TYPE_CHECKING:
     from typing import Any
 
 SHORT_ID = 8
+# `Entry.origin` of whatever a sync brought.
+FROM_TEAM = "team"
 
 _SELECT = "SELECT journal.*, text FROM journal LEFT JOIN texts USING (seq)"
 

@@ -27,9 +27,8 @@ def client_name(client: str | None) -> str:
 def attribution(item: Item, evidence: Evidence) -> str:
     """Who said it, where and when: "You, in Claude Code · 12 minutes ago · main@4f2a9c1"."""
     client = client_name(evidence.client or item.provenance.client)
-    person = "A teammate" if item.from_team and not evidence.source else "You"
     if evidence.speaker:
-        who = person if evidence.speaker == "user" else "The assistant"
+        who = (evidence.shared_by or "You") if evidence.speaker == "user" else "The assistant"
         who += f", in {client}" if client else ""
     elif item.provenance.extractor == "agent" and not evidence.verified:
         who = f"Recorded by an agent in {client}" if client else "Recorded by an agent or script"

@@ -65,6 +65,7 @@ def test_scenario_31_quotes_and_paths_each_go_when_the_person_chooses(dev, teamm
     assert ("thinking aloud" in sent, "talk.jsonl" in sent, "session-7" in sent) == (False,) * 3
     teammate.sync()
     assert [source.quote for source in teammate.store.get(item.id).evidence] == ["always use cents"]
+    assert teammate.store.get(item.id).evidence[0].shared_by == "dev"
 
     dev.verdicts.confirm((item := captured(dev, "Lint on save")).id)
     settings_writer.change("team", "share_paths", True)

@@ -8,6 +8,7 @@ import typer
 
 from mneia_cli import options, output
 from mneia_cli.options import AsJson
+from mneia_cli.syncing import sync_soon
 from mneia_tui.memory import actor
 from mneia_tui.memory.journal import SHORT_ID
 from mneia_tui.memory.store import Store
@@ -36,6 +37,7 @@ def handoff(
         staleness.check_in_passing(store)
         sender = actor.at_keyboard(store.binding.root, "command")
         made = create(store, sender, " ".join(next_action), to=to, client=actor.agent_shell())
+        sync_soon(store)
     output.emit(as_json, made.to_json(), made.text)
     if not as_json:
         output.warn(f"Take it up with `mneia pickup {made.id[:SHORT_ID]}`.")

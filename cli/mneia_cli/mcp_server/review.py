@@ -8,6 +8,7 @@ from pydantic import BaseModel, Field
 from mneia_cli.mcp_server import wording
 from mneia_cli.mcp_server.arguments import Project, Text, described
 from mneia_cli.mcp_server.caller import calling
+from mneia_cli.syncing import sync_soon
 from mneia_tui.memory.actor import Actor, user_name
 from mneia_tui.memory.item import Item, Wording, kind_label
 from mneia_tui.memory.plaintext import one_line, shorten
@@ -81,6 +82,7 @@ def _decide(store: Store, shown: Card, verdict: str) -> str:
         if fresh is None or fresh.question != shown.question or not fresh.asks_the_same_as(shown):
             return "The item changed while it was on show, so nothing was decided."
         ruling = _rule(verdicts, shown.item.id, verdict)
+    sync_soon(store)
     said = f'The person chose "{verdict}": [{ruling.item.short_id}] is {ruling.outcome}.'
     return one_line(f"{said} {overflow_warning(store, ruling)}")
 

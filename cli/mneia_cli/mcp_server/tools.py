@@ -8,6 +8,7 @@ from mcp.server.mcpserver import Context
 from mneia_cli.mcp_server import arguments, wording
 from mneia_cli.mcp_server.arguments import Project, Text, described
 from mneia_cli.mcp_server.caller import Caller, calling
+from mneia_cli.syncing import sync_soon
 from mneia_tui.capture.inputs import parse_items
 from mneia_tui.errors import BadInputError, UsageError
 from mneia_tui.memory import git
@@ -101,14 +102,16 @@ def mneia_handoff_create(
 ) -> str:
     """Hand unfinished work to another session, with the memory that goes with it."""
     with calling(context, project) as caller:
-        return handoff.create(
+        made = handoff.create(
             caller.store,
             caller.actor,
             next_action,
             to=to,
             client=caller.client,
             session=caller.session,
-        ).text
+        )
+        sync_soon(caller.store)
+        return made.text
 
 
 def mneia_handoff_receive(

@@ -85,7 +85,7 @@ def _load(name: str, *, download: bool = False) -> Model:
     except ImportError as error:
         raise NotSetUpError(
             f"Search by meaning needs the package {error.name}.",
-            "In mneia's source folder, install it again with the extra: `pip install '.[semantic]'`. "
+            "In mneia's source folder, install the extra: `pip install '.[semantic]'`. "
             "Or run `mneia config semantic.model --unset`.",
         ) from error
     return Model(name, download=download)

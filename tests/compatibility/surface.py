@@ -1,0 +1,121 @@
+"""The public surface, as lines. `python -m tests.compatibility.surface` adds new ones to the pin."""
+
+import asyncio
+import importlib
+import inspect
+import json
+import os
+import tempfile
+from contextlib import chdir
+from pathlib import Path
+
+from mneia_cli.mcp_server.server import build
+from mneia_tui.team.server import api, schema
+from tests.capture.sessions import write_session
+from tests.commands import git, run_json
+from tests.docs.reference import commands
+
+PIN = Path(__file__).with_name("surface.txt")
+MODULES = """errors memory.bind memory.store memory.item memory.actor memory.verdicts
+    capture.checkpoint capture.inputs capture.submission capture.direct capture.extractors.interface
+    recall.request recall.brief recall.lookup recall.handoff review.session
+    flows interop.trajectories interop.markitect"""
+
+
+def python_names():
+    for name in MODULES.split():
+        module = importlib.import_module(f"mneia_tui.{name}")
+        own = [
+            n for n, v in vars(module).items() if getattr(v, "__module__", "") == module.__name__
+        ]
+        for member in getattr(module, "__all__", own):
+            if not member.startswith("_"):
+                yield from _described(f"python {name}.{member}", getattr(module, member))
+
+
+def _described(name, value):
+    yield name
+    if inspect.isclass(value):
+        for member, part in vars(value).items():
+            if member == "__init__" or not member.startswith("_"):
+                yield from _described(f"{name}.{member}", getattr(part, "__func__", part))
+    elif inspect.isfunction(value):
+        parameters = inspect.signature(value).parameters.values()
+        for place, parameter in enumerate(parameters):
+            position = "" if parameter.kind is parameter.KEYWORD_ONLY else f"{place}:"
+            optional = "" if parameter.default is parameter.empty else "?"
+            yield f"{name}({position}{parameter.name}{optional})"
+
+
+def flags():
+    for name, command in commands():
+        options = [p for p in command.params if p.param_type_name == "option"]
+        yield f"command {name}"
+        yield from (
+            f"command {name} {flag}" for p in options for flag in (*p.opts, *p.secondary_opts)
+        )
+
+
+def tools():
+    for tool in asyncio.run(build(None).list_tools()):
+        yield from (f"tool {tool.name} {field}" for field in tool.input_schema["properties"])
+
+
+def routes():
+    database = schema.Database(None)
+    description = api.create_app(database).openapi()
+    database.close()
+    for path, methods in description["paths"].items():
+        yield from (f"route {method.upper()} {path}" for method in methods)
+    for name, shape in description["components"]["schemas"].items():
+        if "ValidationError" not in name:
+            yield from (f"route {name}.{field}" for field in shape.get("properties", ()))
+
+
+def json_keys():
+    """From real runs, in the working directory."""
+    git("init")
+    write_session("s.jsonl", [("user", "Never store money as floats.")])
+    Path("items.json").write_text('[{"kind": "fact", "title": "Carts expire"}]')
+    step = {"id": "a", "type": "deterministic", "command": "true"}
+    Path("flow.json").write_text(json.dumps({"version": "0.1.0", "name": "f", "steps": [step]}))
+    for line in (
+        "init",
+        "checkpoint --transcript s.jsonl",
+        "review",
+        "add Rule --kind constraint",
+        "import items.json",
+        "brief",
+        "status",
+        "log --limit 1",
+        "handoff Next",
+        "pickup",
+        "catch-up",
+        "install --client codex --dry-run",
+        "flow run flow.json --run 1",
+        "server token --workspace acme --user dev",
+    ):
+        words = line.split()
+        name = " ".join(words[:2]) if words[0] in ("flow", "server") else words[0]
+        yield from _keys(f"json {name} ", run_json(*words))
+
+
+def _keys(prefix, value):
+    for part in value if isinstance(value, list) else ():
+        yield from _keys(prefix, part)
+    for key, part in value.items() if isinstance(value, dict) else ():
+        yield f"{prefix}.{key}"
+        # The item's own shape is pinned once, under `add`; a payload's depends on its type.
+        if key not in ("data", "payload") and (key != "items" or "json add" in prefix):
+            yield from _keys(f"{prefix}.{key}", part)
+
+
+def surface():
+    return {*python_names(), *flags(), *tools(), *routes(), *json_keys()}
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as scratch, chdir(scratch):
+        os.environ.update(HOME=f"{scratch}/home", MNEIA_HOME=f"{scratch}/home/.mneia")
+        pinned = PIN.read_text().splitlines() if PIN.exists() else ()
+        PIN.write_text("".join(f"{line}\n" for line in sorted({*pinned, *surface()})))
