@@ -1,4 +1,4 @@
-"""The public surface, as lines. `python -m tests.compatibility.surface` adds new ones to the pin."""
+"""The public surface, as lines. `python -m tests.compatibility.surface` pins the new ones."""
 
 import asyncio
 import importlib
