@@ -20,6 +20,7 @@ from mneia_tui.capture.transcripts.turn import Turn
 from mneia_tui.capture.whereabouts import Whereabouts
 from mneia_tui.capture.withdrawal import rests_on_same_words, withdraw
 from mneia_tui.errors import BadInputError, ExtractorError, MneiaError
+from mneia_tui.memory import journal
 from mneia_tui.memory.actor import Actor
 from mneia_tui.memory.item import MAX_BODY, MAX_TITLE, Candidate, Item, Provenance
 from mneia_tui.memory.journal import SHORT_ID, new_id
@@ -83,6 +84,8 @@ class _Checkpoint:
         self.turns = redacted([turn for turn in turns[first:] if turn.key not in read])
         self.quotable = Quotable(self.reading, [*self.context, *self.turns], str(path))
         self.whereabouts = Whereabouts(store.binding.root, path, self.reading.cwd)
+        # The session's items, and the journal's length when they were read.
+        self._loaded: tuple[int, list[Item]] = (-1, [])
         self.provenance = Provenance(
             self.reading.client, self.reading.session, extractor=extractor.name
         )
@@ -116,6 +119,7 @@ class _Checkpoint:
         # Asking git or a model takes time, so it is done before the lock is taken.
         placed = [self._placed(candidate, provenance) for candidate in candidates]
         judged = self._judged(candidates)
+        cited = self._cited(covered)
         captured = Captured(turns=len(covered))
         with self.store.transaction():
             raced = set() if self.again else watermark.read_keys(self.store, covered)
@@ -134,12 +138,11 @@ class _Checkpoint:
                     rests_on_same_words(candidate, item) for item in others
                 ):
                     continue
-                relations = _combined(relate(self.store, candidate), verdicts)
+                relations = _combined(relate(self.store, candidate), verdicts) if verdicts else None
                 captured.note(reconciler.admit(candidate, where, relations))
             watermark.mark_read(self.store, covered)
             if last:
                 watermark.move(self.store, self.path, self.reading.position)
-            cited = self._cited(covered)
             self.store.record(
                 captured.to_entry(self.actor, provenance, trigger, summary, str(self.path), cited)
             )
@@ -174,8 +177,10 @@ class _Checkpoint:
     def _session_items(self) -> list[Item]:
         if self.reading.session is None:
             return []
-        ours = Filter(statuses=(), session=self.reading.session)
-        return self.store.items(reversed(self.store.ids(ours, _SESSION_ITEMS)))
+        if self._loaded[0] != (seq := journal.last_seq(self.store.db)):
+            ids = self.store.ids(Filter(statuses=(), session=self.reading.session), _SESSION_ITEMS)
+            self._loaded = seq, self.store.items(reversed(ids))
+        return self._loaded[1]
 
     def _live_session_items(self) -> dict[str, Candidate]:
         return {item.id: item.as_candidate() for item in self._session_items() if item.is_live}

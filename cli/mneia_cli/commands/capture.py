@@ -93,8 +93,8 @@ def checkpoint(
         for refusal in () if as_json else captured.refused:
             output.warn(f"Left out {refusal}")
         waiting = tallies.waiting(store.db)
-        asks = any(item.needs_review for item in store.items(captured.new))
-        goes_on = asks and not as_json and output.has_terminal() and not actor.agent_shell()
+        is_attended = not as_json and output.has_terminal() and not actor.agent_shell()
+        goes_on = is_attended and waiting > 0
         if as_json:
             output.emit(True, captured.to_json(store), "")
         else:
