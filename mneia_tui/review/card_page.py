@@ -6,7 +6,7 @@ import re
 
 from mneia_tui.memory import clock
 from mneia_tui.memory.item import Evidence, Item, Wording, kind_label
-from mneia_tui.memory.plaintext import one_line, plural, shorten
+from mneia_tui.memory.plaintext import one_line, shorten
 from mneia_tui.review import phrases
 from mneia_tui.review.card import Card
 from mneia_tui.review.page import BLANK, Paragraph, Span, Tone, paragraph
@@ -34,7 +34,7 @@ def card_page(card: Card, position: str = "") -> list[Paragraph]:
         page += [BLANK, paragraph((card.why, "muted"))]
     if item.reason:
         page += [BLANK, paragraph(("Reason: ", "muted"), item.reason)]
-    return page + sources(item, _SOURCES_SHOWN)
+    return page + sources(item)
 
 
 def heading(item: Item, aside: str = "") -> Paragraph:
@@ -48,13 +48,18 @@ def wording(words: Wording) -> list[Paragraph]:
     return [paragraph((words.title, "strong")), *([paragraph(words.body)] if words.body else [])]
 
 
-def sources(item: Item, limit: int | None = None) -> list[Paragraph]:
+def sources(item: Item) -> list[Paragraph]:
+    """The quotes that a verdict rests on. The assistant's echoes of them are left to the detail."""
+    telling: dict[tuple[str | None, bool], Evidence] = {}
+    for evidence in item.evidence:
+        occasion = evidence.session or evidence.source
+        if evidence.speaker == "user" or all(seen != occasion for seen, _ in telling):
+            telling.setdefault((occasion, evidence.speaker == "user"), evidence)
     page = []
-    for evidence in item.evidence[:limit]:
+    for evidence in list(telling.values())[:_SOURCES_SHOWN]:
         page += [BLANK, *source(item, evidence)]
-    if limit and len(item.evidence) > limit:
-        more = plural(len(item.evidence) - limit, "more source")
-        page += [BLANK, paragraph((f"And {more}.", "muted"))]
+    if (times := len({occasion for occasion, _ in telling})) > 1:
+        page += [BLANK, paragraph((f"It came up {times} times.", "muted"))]
     return page
 
 
@@ -63,8 +68,18 @@ def source(item: Item, evidence: Evidence, indent: str = "", length: int = 0) ->
     # Where nothing was quoted, the title stands in as the quote, and is on show already.
     if evidence.quote and (evidence.verified or evidence.quote != item.title):
         quote = shorten(one_line(evidence.quote), length) if length else evidence.quote
-        page.append(paragraph(quote, gutter=indent + QUOTE))
+        page.append(paragraph(*_with_title_stressed(quote, item.title), gutter=indent + QUOTE))
     return page
+
+
+def _with_title_stressed(quote: str, title: str) -> list[str | Span]:
+    """In a long quote, the eye should land on the words that became the title."""
+    found = (
+        re.search(re.escape(title), quote, re.IGNORECASE) if len(quote) > 2 * len(title) else None
+    )
+    return (
+        [quote[: found.start()], (found[0], "strong"), quote[found.end() :]] if found else [quote]
+    )
 
 
 def _rivals(card: Card) -> list[Paragraph]:

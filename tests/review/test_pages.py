@@ -2,6 +2,7 @@ from dataclasses import replace
 
 from mneia_tui.capture.checkpoint import checkpoint
 from mneia_tui.memory.actor import MNEIA
+from mneia_tui.memory.item import Evidence
 from mneia_tui.memory.verdicts import Verdicts
 from mneia_tui.recall import brief
 from mneia_tui.recall.request import Request
@@ -33,6 +34,15 @@ def test_an_unverified_quote_is_not_credited_to_the_person(store):
     text = as_text(card_page(Card(item)))
     assert "quote not verified" in text
     assert "You" not in text
+
+
+def test_a_card_shows_the_persons_words_and_each_occasion_but_no_echo(store):
+    said = [("assistant", "a", "Shall I?"), ("user", "a", "Yes."), ("assistant", "a", "Echo.")]
+    said.append(("assistant", "b", "Once more."))
+    evidence = tuple(Evidence(quote, who, True, session=session) for who, session, quote in said)
+    text = as_text(card_page(Card(replace(propose(store, "Use cents"), evidence=evidence))))
+    assert [quote for _, _, quote in said if quote in text] == ["Shall I?", "Yes.", "Once more."]
+    assert "It came up 2 times." in text
 
 
 def test_the_source_highlights_the_quote_or_says_that_it_is_gone(store, tmp_path):

@@ -66,7 +66,7 @@ class MemoryPane(ListPane):
         self._filters.show(self._filter_spans(), [(browser.count, "muted")])
         if self.is_editing:
             quoted = None if self._is_adding else browser.item
-            self.view.show(card_page.sources(quoted, 3) if quoted else [])
+            self.view.show(card_page.sources(quoted) if quoted else [])
         elif browser.item:
             self.view.show(item_page(self.store, browser.item))
         elif browser.is_narrowed:

@@ -67,7 +67,7 @@ class ReviewPane(ListPane):
         if card is None:
             self.view.show(self._resting_page())
         elif self.is_editing:
-            self.view.show(card_page.sources(card.item, 3))
+            self.view.show(card_page.sources(card.item))
         else:
             position = f"{(review.cursor or 0) + 1:,} of {len(review.ids):,}"
             self.view.show(card_page.card_page(card, position))
