@@ -151,6 +151,26 @@ def test_a_card_arrives_on_an_empty_screen(store):
     assert store.queue() == []
 
 
+def test_the_list_follows_the_cursor_when_it_grows(store, ids):
+    propose(store, "Foxtrot", "fact")
+    with Terminal() as terminal:
+        terminal.wait_for("q quit")
+        terminal.send("yyyyy")
+        terminal.wait_for("kept without asking")
+        terminal.send("a")
+        terminal.wait_for("▸  fact        Foxtrot")
+
+
+def test_the_source_opens_at_the_quote(store, tmp_path):
+    turns = [("assistant", "A line.\n" * 60), ("user", "Never store money as floats. Ever again.")]
+    run("checkpoint", "--transcript", write_session(tmp_path / "s.jsonl", turns))
+    with Terminal() as terminal:
+        terminal.wait_for("q quit")
+        terminal.send("o")
+        terminal.wait_for("esc close")
+        terminal.wait_for("│ Never store money as floats. Ever again.")
+
+
 def test_keys_typed_ahead_of_a_failed_verdict_are_dropped(store, ids):
     with Terminal() as terminal, closing(sqlite3.connect(database.store_path(store.binding))) as db:
         terminal.wait_for("q quit")

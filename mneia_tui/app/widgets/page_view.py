@@ -26,7 +26,7 @@ class PageView(ScrollView, can_focus=False):
             return
         self.page = page
         if self.scroll_y and not keep_place:
-            self.scroll_to(y=0, animate=False, immediate=True)
+            self.scroll_to(y=0, animate=False, immediate=True, force=True)
         self._wrap()
 
     def seek_mark(self) -> None:
@@ -34,7 +34,8 @@ class PageView(ScrollView, can_focus=False):
         self._seek_mark = True
 
     def scroll_lines(self, count: int) -> None:
-        self.scroll_to(y=self.scroll_y + count, animate=False, immediate=True)
+        # Forced, since Textual learns that a page overflows only at its next layout.
+        self.scroll_to(y=self.scroll_y + count, animate=False, immediate=True, force=True)
 
     def scroll_pages(self, count: int) -> None:
         self.scroll_lines(count * max(self.size.height - 2, 1))
@@ -43,7 +44,7 @@ class PageView(ScrollView, can_focus=False):
         self._wrap()
         if self._seek_mark and self._marked_line is not None:
             self._seek_mark = False
-            self.scroll_to(y=self._marked_line - self.size.height // 3, animate=False)
+            self.scroll_lines(self._marked_line - self.size.height // 3)
 
     def render_line(self, y: int) -> Strip:
         index, width = y + self.scroll_offset.y, self.size.width

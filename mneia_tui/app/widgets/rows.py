@@ -93,4 +93,4 @@ class Rows(ScrollView, can_focus=False):
         margin = 1 if height > 2 else 0
         wanted = max(min(top, self._cursor - margin), self._cursor + margin + 1 - height, 0)
         if wanted != top:
-            self.scroll_to(y=wanted, animate=False, immediate=True)
+            self.scroll_to(y=wanted, animate=False, immediate=True, force=True)
