@@ -58,9 +58,10 @@ def _queue_rank(item: Item) -> float | None:
     if item.status == "disputed" or (item.status == "pending" and item.conflicts_with):
         tier = 0
     elif item.status == "pending":
-        tier = 1
-    elif item.status == "active" and item.doubt:
         tier = 2
+    elif item.status == "active" and item.doubt:
+        # Agents are being told it as true, so a sign that it is not comes before any candidate.
+        tier = 3 if item.doubt.cause == "aged" else 1
     else:
         return None
     return 100 * len(item.skipped_at) + 10 * tier - _importance(item)

@@ -47,6 +47,12 @@ def happenings(store: Store) -> list[Happening]:
     return failed + [_happening(group) for group in groups.values()]
 
 
+def gist(store: Store, happening: Happening) -> str:
+    """The first thing that it settled, which tells one session from the next."""
+    first = store.items(_gathered(happening.entries, "items")[:1])
+    return first[0].title if first else ""
+
+
 def happening_page(store: Store, happening: Happening) -> list[Paragraph]:
     if failure := happening.failure:
         return [

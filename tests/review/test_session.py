@@ -89,6 +89,13 @@ def test_a_stale_card_is_kept_or_retired(store):
     assert (statuses(store, ids), store.queue()) == (["active", "retired"], [])
 
 
+def test_a_changed_file_comes_before_candidates_and_mere_age_after(store, ids):
+    aged, stale = (remember(store, title, "fact").id for title in ("Delta", "Echo"))
+    for item_id, cause in ((aged, "aged"), (stale, "stale")):
+        store.record(entries.doubt(item_id, MNEIA, Doubt(cause, cause)))
+    assert Review(store, PERSON).ids == [stale, *ids, aged]
+
+
 def test_the_rest_is_behind_one_key(store, ids):
     aside = propose(store, "Delta", "fact")
     review = Review(store, PERSON, limit=2)

@@ -6,7 +6,7 @@ from mneia_tui.app.panes.pane import ListPane
 from mneia_tui.app.widgets.rows import Row
 from mneia_tui.memory import clock
 from mneia_tui.memory.store import Store
-from mneia_tui.review.activity import Happening, happening_page, happenings
+from mneia_tui.review.activity import Happening, gist, happening_page, happenings
 from mneia_tui.review.page import Span, paragraph
 
 
@@ -21,7 +21,8 @@ class ActivityPane(ListPane):
     def row_at(self, index: int) -> Row:
         happening = self._happenings[min(index, len(self._happenings) - 1)]
         mark: Span = ("!", "bad") if happening.failure else (" ", "plain")
-        return Row(happening.sort, happening.headline, mark, (clock.ago(happening.at), "muted"))
+        title = " · ".join(filter(None, (happening.headline, gist(self.store, happening))))
+        return Row(happening.sort, title, mark, (clock.ago(happening.at), "muted"))
 
     def reload(self) -> None:
         current = self._happenings[self._cursor].entries[:1] if self._happenings else ()
