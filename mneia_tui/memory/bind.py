@@ -6,10 +6,10 @@ import json
 import os
 import re
 from pathlib import Path
-from urllib.parse import urlsplit
 
 from mneia_tui.errors import RefusedError, UsageError
 from mneia_tui.memory import files, git, home
+from mneia_tui.memory.addresses import is_plain_address
 from mneia_tui.memory.binding import CONFIG, Binding, config_for, read_binding, remember
 from mneia_tui.memory.journal import new_id
 
@@ -60,20 +60,11 @@ def _check(workspace: str | None, project: str | None, endpoint: str | None) -> 
     for flag, name in (("--workspace", workspace), ("--project", project)):
         if name is not None and not (name.strip() and name.isprintable()):
             raise UsageError(f"{flag} needs a name.", "Give one line of text, or leave it out.")
-    if endpoint is not None and not _is_plain_address(endpoint):
+    if endpoint is not None and not is_plain_address(endpoint):
         raise UsageError(
             "--endpoint needs an http(s) address with no password, token or query in it.",
             "The binding is committed: give the bare address, and the token to `mneia login`.",
         )
-
-
-def _is_plain_address(address: str) -> bool:
-    try:
-        parts = urlsplit(address)
-    except ValueError:
-        return False
-    secret = "@" in parts.netloc or parts.query or parts.fragment
-    return parts.scheme in ("http", "https") and bool(parts.hostname) and not secret
 
 
 def _owner(root: Path) -> str | None:

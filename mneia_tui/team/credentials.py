@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import ipaddress
 import json
 import os
 from dataclasses import asdict, dataclass, field
@@ -10,6 +9,7 @@ from urllib.parse import urlsplit
 
 from mneia_tui.errors import AuthError, BadInputError, UsageError
 from mneia_tui.memory import files, home
+from mneia_tui.memory.addresses import is_loopback, is_plain_address
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,17 +27,13 @@ class Login:
 
 def parse_endpoint(address: str) -> str:
     """The one spelling of a server's address, if a token may be sent there at all."""
-    try:
-        parts = urlsplit(address.strip())
-        host, port = parts.hostname, parts.port
-    except ValueError:
-        parts, host, port = urlsplit(""), None, None
-    extras = "@" in parts.netloc or parts.query or parts.fragment or "\\" in address
-    if parts.scheme not in ("http", "https") or not host or extras:
+    if not is_plain_address(address := address.strip()):
         raise UsageError(
             "The server's address must be an http(s) address with no password or query in it.",
             "Give one such as https://mneia.example.com.",
         )
+    parts = urlsplit(address)
+    host, port = parts.hostname or "", parts.port
     if parts.scheme == "http" and not is_loopback(host):
         raise UsageError(
             f"Plain HTTP would show the token to the network on its way to {host}.",
@@ -46,13 +42,6 @@ def parse_endpoint(address: str) -> str:
     usual = port in (None, 443 if parts.scheme == "https" else 80)
     place = (f"[{host}]" if ":" in host else host) + ("" if usual else f":{port}")
     return f"{parts.scheme}://{place}{parts.path.rstrip('/')}"
-
-
-def is_loopback(host: str) -> bool:
-    try:
-        return ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return host == "localhost"
 
 
 def parse_token(text: str) -> str:

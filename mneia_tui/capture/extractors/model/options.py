@@ -5,10 +5,10 @@ from __future__ import annotations
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, fields, replace
-from urllib.parse import urlsplit
 
 from mneia_tui.errors import BadInputError
 from mneia_tui.memory import settings
+from mneia_tui.memory.addresses import is_plain_address
 
 OFFLINE = "offline"
 CLIENTS = ("claude-code", "codex", "gemini")
@@ -76,18 +76,6 @@ def _unmet(key: str, value: object) -> str | None:
         shape, wanted = _SHAPES[key]
         return None if isinstance(value, str) and re.fullmatch(shape, value) else wanted
     if key == "url":
-        return None if _is_address(value) else "an http or https address with no password or query"
+        wanted = "an http or https address with no password or query"
+        return None if is_plain_address(value) else wanted
     return None if value in NAMES else f"one of: {', '.join(NAMES)}"
-
-
-def _is_address(value: object) -> bool:
-    if not isinstance(value, str) or not value.isprintable() or " " in value:
-        return False
-    try:
-        parts = urlsplit(value)
-        plain = not (parts.username or parts.password or parts.query or parts.fragment)
-        return (
-            parts.scheme in ("http", "https") and bool(parts.hostname) and parts.port != 0 and plain
-        )
-    except ValueError:
-        return False
