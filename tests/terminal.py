@@ -13,10 +13,9 @@ import time
 import pyte
 
 from tests.commands import MNEIA
+from tests.waiting import PATIENCE
 
 ENTER, ESCAPE, TAB = "\r", "\x1b", "\t"
-# Only a failing test waits this long.
-PATIENCE = 60
 
 
 def ctrl(letter):

@@ -6,7 +6,8 @@ import time
 import pytest
 
 from tests.clients.rig import CLIENTS, mcp, say, shell
-from tests.terminal import PATIENCE, Terminal
+from tests.terminal import Terminal
+from tests.waiting import PATIENCE
 
 pytestmark = pytest.mark.clients
 

@@ -6,9 +6,10 @@ import subprocess
 from dataclasses import dataclass
 
 from tests.capture.sessions import session_path, write_session
-from tests.cli.hooks.agent import context, until
+from tests.cli.hooks.agent import context
 from tests.commands import git
 from tests.terminal import Terminal
+from tests.waiting import eventually
 
 DAYS = ("Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun")
 WORK = [
@@ -68,7 +69,7 @@ class Week:
             listing = subprocess.check_output(["ps", "-A", "-ww", "-o", "args="], text=True)
             return os.path.dirname(self.program) in listing
 
-        until(lambda: not running())
+        eventually(lambda: not running())
 
     def review(self, **answers):
         """One sitting. A card whose title holds a keyword gets those keys; others a yes."""

@@ -1,7 +1,6 @@
 """Flows and providers for the tests."""
 
 import json
-import time
 from pathlib import Path
 
 from mneia_tui.flows import Cost, Pack, parse_flow
@@ -57,10 +56,3 @@ def packs():
 def payloads(result, entry_type):
     entries = (result if isinstance(result, dict) else result.to_json())["entries"]
     return [entry["payload"] for entry in entries if entry["entry_type"] == entry_type]
-
-
-def wait_until(condition):
-    deadline = time.monotonic() + 60
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.01)

@@ -25,10 +25,10 @@ from tests.flows.building import (
     packs,
     payloads,
     step,
-    wait_until,
     write_flow,
 )
 from tests.memories import remember
+from tests.waiting import eventually
 
 WAIT_ONCE = "test -e waiting || { sleep 600 & echo $! > pid; mv pid waiting; wait; }"
 
@@ -37,7 +37,7 @@ WAIT_ONCE = "test -e waiting || { sleep 600 & echo $! > pid; mv pid waiting; wai
 def runner_in_its_step(name):
     with subprocess.Popen([MNEIA, "flow", "run", name, "--run", "1"]) as runner:
         try:
-            wait_until(Path("waiting").exists)
+            eventually(Path("waiting").exists)
             yield runner
         finally:
             runner.kill()
@@ -54,7 +54,7 @@ def test_killed_after_injection_it_resumes_with_the_same_pack_and_one_charge(sto
     with runner_in_its_step(name) as runner:
         assert "Another runner" in run("flow", "run", name, "--run", "1", code=1).stderr
     assert runner.returncode == -signal.SIGKILL
-    wait_until(lambda: has_ended(int(Path("waiting").read_text())))
+    eventually(lambda: has_ended(int(Path("waiting").read_text())))
 
     later = remember(store, "Round money half to even")
     resumed = run_json("flow", "run", name, "--run", "1")
@@ -79,7 +79,7 @@ def test_ctrl_c_ends_the_step_and_leaves_the_run_resumable(store):
     with runner_in_its_step(name) as runner:
         runner.send_signal(signal.SIGINT)
         assert runner.wait() == 130
-    wait_until(lambda: has_ended(int(Path("waiting").read_text())))
+    eventually(lambda: has_ended(int(Path("waiting").read_text())))
     assert run_json("flow", "run", name, "--run", "1")["outcome"] == "success"
 
 

@@ -8,7 +8,6 @@ import signal
 import socket
 import sqlite3
 import subprocess
-import time
 from dataclasses import replace
 
 import httpx
@@ -27,15 +26,7 @@ from mneia_tui.team.sync import Exchange, sync
 from tests.commands import MNEIA
 from tests.memories import remember
 from tests.team import postgres
-from tests.terminal import PATIENCE
-
-
-def eventually(check):
-    deadline = time.monotonic() + PATIENCE
-    while not (found := check()):
-        assert time.monotonic() < deadline, "It never came to pass."
-        time.sleep(0.05)
-    return found
+from tests.waiting import eventually
 
 
 class Server:

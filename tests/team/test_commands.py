@@ -6,8 +6,8 @@ import sys
 import pytest
 
 from tests.commands import run, run_json
-from tests.team.rig import eventually
 from tests.terminal import ENTER, Terminal
+from tests.waiting import eventually
 
 WITHOUT_EXTRA = """
 import sys

@@ -6,8 +6,9 @@ import subprocess
 from pathlib import Path
 
 from tests.commands import git, run, run_json
-from tests.team.rig import Server, eventually
+from tests.team.rig import Server
 from tests.terminal import Terminal, as_person
+from tests.waiting import eventually
 
 SERVER_PAGE = (Path(__file__).parents[2] / "docs/server.md").read_text(encoding="utf-8")
 RULE = "Never store money as floats"

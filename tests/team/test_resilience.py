@@ -12,7 +12,8 @@ from mneia_tui.memory import database, journal
 from mneia_tui.team import protocol
 from tests.commands import MNEIA
 from tests.team.devices import Device, confirmed_items
-from tests.team.rig import Server, Team, Wire, eventually
+from tests.team.rig import Server, Team, Wire
+from tests.waiting import eventually
 
 
 @pytest.fixture

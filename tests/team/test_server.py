@@ -13,7 +13,7 @@ from mneia_tui.team import protocol
 from mneia_tui.team.server import schema, tokens
 from tests.memories import SCRIPT
 from tests.team.devices import Device, confirmed_items
-from tests.team.rig import eventually
+from tests.waiting import eventually
 
 
 @pytest.fixture

@@ -3,12 +3,11 @@
 import json
 import os
 import subprocess
-import time
 
 from mneia_cli.hooks import background
 from tests.capture.sessions import session_path, write_session
 from tests.commands import run
-from tests.terminal import PATIENCE
+from tests.waiting import eventually
 
 CHATTER = [("user", "Carry on."), ("assistant", "Done.")]
 
@@ -53,14 +52,7 @@ class Agent:
         return [int(line.split()[0]) for line in listing.stdout.splitlines() if ours in line]
 
     def settle(self):
-        until(lambda: not self.children())
-
-
-def until(condition):
-    deadline = time.monotonic() + PATIENCE
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
+        eventually(lambda: not self.children())
 
 
 def context(reply):

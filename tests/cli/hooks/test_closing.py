@@ -13,10 +13,11 @@ from mneia_tui.capture.extractors.routes import save_choice
 from mneia_tui.memory import journal
 from tests.capture.extractors.model.stand_in import StandIn, claude_prints
 from tests.capture.sessions import CLIENTS
-from tests.cli.hooks.agent import Agent, context, until
+from tests.cli.hooks.agent import Agent, context
 from tests.commands import MNEIA, run, run_json
 from tests.memories import titles
 from tests.terminal import Terminal
+from tests.waiting import eventually
 
 RULE = "Never store money as floats in this repo."
 
@@ -137,7 +138,7 @@ def test_what_a_killed_capture_left_is_picked_up(store, model):
     agent = Agent(store).started()
     agent.says(RULE, 6)
     agent.fire("stop")
-    until(model.sent)
+    eventually(model.sent)
     (child,) = agent.children()
     os.kill(child, signal.SIGKILL)
     agent.settle()

@@ -16,7 +16,7 @@ from mneia_tui.memory.store import Store
 from tests.cli.hooks.agent import Agent, context
 from tests.commands import MNEIA, git, run
 from tests.memories import propose, remember
-from tests.terminal import PATIENCE
+from tests.waiting import PATIENCE
 
 RULE = "Never store money as floats"
 HOOKS = ("session-start", "prompt", "stop", "pre-compact", "session-end")

@@ -8,7 +8,8 @@ import pytest
 
 from tests.cli.mcp_server.wire import Wire
 from tests.commands import MNEIA
-from tests.terminal import PATIENCE, Terminal
+from tests.terminal import Terminal
+from tests.waiting import PATIENCE
 
 _PARENT = "import subprocess, sys; subprocess.run(sys.argv[1:])"
 _PING = b'{"jsonrpc": "2.0", "id": 1, "method": "ping"}\n'
