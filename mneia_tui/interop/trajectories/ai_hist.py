@@ -17,11 +17,12 @@ from typing import Any
 
 from mneia_tui.capture.inputs import Refusal
 from mneia_tui.capture.transcripts.turn import Turn
+from mneia_tui.capture.transcripts.values import mapping
 from mneia_tui.errors import BadInputError
 from mneia_tui.interop.source import Batch, Source
 from mneia_tui.interop.trajectories.reading import as_batch
 from mneia_tui.interop.trajectories.shapes import candidates_of, is_trajectory
-from mneia_tui.interop.trajectories.values import mapping, stamp, text
+from mneia_tui.interop.trajectories.values import stamp, text
 from mneia_tui.memory import files
 from mneia_tui.memory.item import Candidate, Provenance
 

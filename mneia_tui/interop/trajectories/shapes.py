@@ -11,7 +11,8 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import Any
 
-from mneia_tui.interop.trajectories.values import mapping, numbered, stamp, text
+from mneia_tui.capture.transcripts.values import mapping
+from mneia_tui.interop.trajectories.values import numbered, stamp, text
 from mneia_tui.memory import words
 from mneia_tui.memory.item import MAX_BODY, MAX_TITLE, Candidate, Evidence, Kind
 from mneia_tui.memory.plaintext import one_line, shorten

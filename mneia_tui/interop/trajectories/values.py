@@ -22,10 +22,6 @@ def text(value: object) -> str:
     return without_home_paths(redact(_COLOUR.sub("", value[:_LONGEST]))).strip()
 
 
-def mapping(value: object) -> dict[str, Any]:
-    return value if isinstance(value, dict) else {}
-
-
 def numbered(value: object) -> Iterator[tuple[int, Any]]:
     return enumerate(value if isinstance(value, list) else ())
 
