@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
-import json
-from collections.abc import Iterable
+import re
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from itertools import islice
 
 from mneia_tui.errors import BadInputError
 from mneia_tui.memory import files
 from mneia_tui.memory.item import Candidate, Evidence, Wording
 from mneia_tui.memory.plaintext import one_line, shorten
 from mneia_tui.memory.redaction import redact
-from mneia_tui.memory.wording import clean, parse_kind
+from mneia_tui.memory.wording import MAX_READ, clean, parse_kind
 
 MAX_ITEMS = 200_000
 
@@ -52,7 +53,7 @@ def parse_item(fields: object) -> Candidate:
             raise BadInputError(f'Its "{name}" is not {wanted}.', _SHAPE)
     kind = parse_kind(fields["kind"])
     wording = clean(Wording(kind, fields["title"], fields.get("body") or ""))
-    quote = (fields.get("quote") or "").strip()
+    quote = (fields.get("quote") or "").strip()[:MAX_READ]
     return Candidate(
         kind,
         wording.title,
@@ -76,31 +77,37 @@ def parse_text(text: str, name: str) -> Inputs:
     try:
         document = files.parse_json(text, name)
     except BadInputError:
-        lines = [
-            (n, _parse_line(line)) for n, line in enumerate(text.split("\n"), 1) if line.strip()
-        ]
         # A broken array, or an object spread over lines, is one error and not one for each line.
-        if start == "[" or not any(isinstance(value, dict) for _, value in lines):
+        lines = [] if start == "[" else list(islice(_parse_lines(text), MAX_ITEMS + 1))
+        if not any(isinstance(value, dict) for _, value in lines):
             raise
-        return _sort_out((f"line {number}", value) for number, value in lines)
+        return _sort_out(lines)
+    return parse_document(document)
+
+
+def parse_document(document: object) -> Inputs:
+    """A list of items, an object with `items`, or one item."""
     if isinstance(document, dict) and isinstance(document.get("items"), list):
         document = document["items"]
     return parse_items(document if isinstance(document, list) else [document])
 
 
-def _parse_line(line: str) -> object:
-    try:
-        return json.loads(line)
-    except (ValueError, RecursionError):
-        return BadInputError("It is not valid JSON.", _SHAPE)
+def _parse_lines(text: str) -> Iterator[tuple[str, object]]:
+    number, counted = 1, 0
+    for line in re.finditer(r"\S.*", text):
+        number, counted = number + text.count("\n", counted, line.start()), line.end()
+        try:
+            value = files.parse_json(line[0], "It")
+        except BadInputError as error:
+            is_aside = line[0].startswith(("```", "//", "#"))
+            value = BadInputError("It is not valid JSON.", error.fix if is_aside else _SHAPE)
+        yield f"line {number}", value
 
 
 def _sort_out(placed: Iterable[tuple[str, object]]) -> Inputs:
-    values = list(placed)
+    values = list(islice(placed, MAX_ITEMS + 1))
     if len(values) > MAX_ITEMS:
-        raise BadInputError(
-            f"There are {len(values):,} items; the limit is {MAX_ITEMS:,}.", "Split the file."
-        )
+        raise BadInputError(f"There are more than {MAX_ITEMS:,} items.", "Split the file.")
     inputs = Inputs()
     for place, value in values:
         try:

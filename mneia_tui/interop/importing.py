@@ -43,7 +43,10 @@ def parse(source: Source) -> Sequence[Parsed]:
         if importer.recognises(source):
             return importer.parse(source)
     try:
-        items = inputs.parse_text(source.text, str(source.path))
+        if source.json is None:
+            items = inputs.parse_text(source.text, str(source.path))
+        else:
+            items = inputs.parse_document(source.json)
     except BadInputError as error:
         if str(source.path) in error.message:
             raise

@@ -20,6 +20,7 @@ from mneia_tui.errors import BadInputError
 from mneia_tui.memory import files
 
 MAX_DEPTH = 64
+MAX_MEMBERS = 1_000_000
 # What aliases may repeat in all, in characters. A few lines could otherwise stand for gigabytes.
 MAX_ALIASED = 1_000_000
 
@@ -53,11 +54,7 @@ def parse(text: str, name: str) -> Any:
             return _parse_json(text, name)
         except json.JSONDecodeError as error:
             if is_json:
-                raise BadInputError(
-                    f"{name} is not valid JSON: {error.msg} at line {error.lineno}, "
-                    f"column {error.colno}.",
-                    "Correct that line.",
-                ) from error
+                raise files.invalid_json(name, error) from error
     try:
         return _Yaml(text, name).document()
     except yaml.YAMLError as error:
@@ -66,7 +63,8 @@ def parse(text: str, name: str) -> Any:
         problem = getattr(error, "problem", None) or getattr(error, "reason", "")
         raise BadInputError(
             f"{name} is not valid YAML: {problem}{where}.",
-            "Correct that line. Indent with spaces, and quote text that holds `: ` or `#`.",
+            files.fix_for_paste(text)
+            or "Correct that line. Indent with spaces, and quote text that holds `: ` or `#`.",
         ) from error
 
 
@@ -81,6 +79,7 @@ def _parse_json(text: str, name: str) -> Any:
             raise ValueError(spelled)
         return number
 
+    files.check_density(text, name)
     # Parsing makes no cycles, and searching for them would double the time on a large document.
     was_collecting = gc.isenabled()
     gc.disable()
@@ -183,8 +182,14 @@ class _Yaml:
         return {key: value for base in (*reversed(bases), own) for key, value in base.items()}
 
     def _members(self) -> Iterator[Any]:
-        while not isinstance(event := next(self._events), yaml.CollectionEndEvent):
+        for _ in range(MAX_MEMBERS + 1):
+            if isinstance(event := next(self._events), yaml.CollectionEndEvent):
+                return
             yield event
+        raise BadInputError(
+            f"{self._name} has a list or mapping of more than {MAX_MEMBERS:,} members.",
+            "Split it into smaller files.",
+        )
 
     def _repeat(self, alias: Any, depth: int) -> Any:
         if (anchored := self._anchors.get(alias.anchor)) is None:

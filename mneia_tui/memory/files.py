@@ -5,6 +5,7 @@ from __future__ import annotations
 import codecs
 import json
 import os
+import re
 
 from mneia_tui.errors import BadInputError, MneiaError
 
@@ -14,6 +15,10 @@ if TYPE_CHECKING:
 
 MIB = 1024 * 1024
 DEFAULT_LIMIT = 64 * MIB
+# Lists and objects in one JSON document. A long one may have more, in proportion.
+MAX_COLLECTIONS = 1_000_000
+_CHARACTERS_PER_COLLECTION = 16
+_UP_TO_A_BRACKET = r'[^"[{]*+(?:"[^"\\]*+(?:\\.[^"\\]*+)*+"[^"[{]*+)*+[{[]'
 
 _MARKS = (
     (codecs.BOM_UTF32_LE, "utf-32"),
@@ -95,18 +100,54 @@ def read_text(path: str | os.PathLike[str], limit: int = DEFAULT_LIMIT) -> str:
 
 
 def parse_json(text: str, name: str) -> Any:
+    check_density(text, name)
     try:
         return json.loads(text)
     except json.JSONDecodeError as error:
-        raise BadInputError(
-            f"{name} is not valid JSON: {error.msg} at line {error.lineno}, column {error.colno}.",
-            "Correct that line.",
-        ) from error
+        raise invalid_json(name, error) from error
     except (RecursionError, ValueError) as error:
         raise BadInputError(
             f"{name} is nested too deeply, or holds an oversized number.",
             "Check that it is the file you meant.",
         ) from error
+
+
+def check_density(text: str, name: str) -> None:
+    """Refuse, before parsing it, JSON that would take many times its own size in memory."""
+    most = max(MAX_COLLECTIONS, len(text) // _CHARACTERS_PER_COLLECTION)
+    if len(text) <= most or text.count("{") + text.count("[") <= most:
+        return
+    # Counted again, without the brackets inside strings.
+    if re.match(rf"(?:{_UP_TO_A_BRACKET}){{{most + 1}}}+", text):
+        raise BadInputError(
+            f"{name} holds more than {most:,} lists and objects.", "Split it into smaller files."
+        )
+
+
+def invalid_json(name: str, error: json.JSONDecodeError) -> BadInputError:
+    # Python points at a trailing comma since 3.13, and before that at what follows it.
+    before = error.doc[max(error.pos - 200, 0) : error.pos].rstrip()[-1:]
+    rest = error.doc[error.pos : error.pos + 200]
+    if rest.startswith(("//", "/*", "#")):
+        fix = "Remove the comment: JSON has none."
+    elif rest.startswith(("'", "“", "”")):
+        fix = 'Put text in straight double quotes (").'
+    elif re.match(r".?,\s*[]}]", before + rest):
+        fix = "Remove the comma before the closing bracket."
+    else:
+        fix = fix_for_paste(error.doc) or "Correct that line."
+    where = f"line {error.lineno}, column {error.colno}"
+    return BadInputError(f"{name} is not valid JSON: {error.msg} at {where}.", fix)
+
+
+def fix_for_paste(text: str) -> str | None:
+    """For text that does not parse: what a paste from a chat or a web page may have left in it."""
+    if text[:200].lstrip().startswith("```"):
+        return "Remove the Markdown fence (```) around it."
+    if (at := text.find("\xa0")) >= 0:
+        line = text.count("\n", 0, at) + 1
+        return f"Correct that line, and see whether the no-break space in line {line} is meant."
+    return None
 
 
 def write_atomically(path: str | os.PathLike[str], data: bytes, mode: int | None = None) -> None:

@@ -6,10 +6,13 @@ from mneia_tui.errors import BadInputError
 from mneia_tui.memory.item import KINDS, MAX_BODY, MAX_TITLE, Kind, Wording
 from mneia_tui.memory.redaction import redact
 
+# A longer text is too far past its limit to be worth the time that masking takes.
+MAX_READ = 200_000
+
 
 def parse_kind(name: str) -> Kind:
     """Read a kind however it was typed: `dead_end`, `dead-end` or `Dead End`."""
-    spelled = "_".join(name.lower().replace("-", " ").split())
+    spelled = "_".join(name[:100].lower().replace("-", " ").split())
     for kind in KINDS:
         if kind == spelled or (kind, spelled) == ("artifact_ref", "reference"):
             return kind
@@ -18,8 +21,10 @@ def parse_kind(name: str) -> Kind:
 
 def clean(wording: Wording) -> Wording:
     """Mask secrets, put the title on one line, and hold both parts to their limits."""
-    title = " ".join(_storable(wording.title).split())
-    body = _storable(wording.body).replace("\r\n", "\n").strip()
+    title, body = wording.title, wording.body
+    if max(len(title), len(body)) <= MAX_READ:
+        title = " ".join(_storable(title).split())
+        body = _storable(body).replace("\r\n", "\n").strip()
     if not title:
         raise BadInputError("The title is empty.", "Say in one sentence what should be remembered.")
     if len(title) > MAX_TITLE:

@@ -53,7 +53,7 @@ def validate(
     verdict = [] if errors else [paragraph(f"{file} is valid.")]
     output.emit(as_json, data, [*_listed(diagnostics), *verdict])
     if errors:
-        raise BadInputError(f"{file} has {plural(errors, 'error')}.", "Correct them and try again.")
+        raise BadInputError(f"{file} has {plural(errors, 'error')}.", "Correct it and try again.")
 
 
 def plan(

@@ -11,12 +11,12 @@ from typing import Any, Literal
 
 from mneia_tui.errors import BadInputError
 from mneia_tui.interop.markitect import vocabulary
+from mneia_tui.memory.documents import MAX_MEMBERS
 from mneia_tui.memory.plaintext import plural, shorten
 
 Document = dict[str, Any]
 Severity = Literal["error", "warning", "info"]
 
-MAX_MEMBERS = 1_000_000
 _SHOWN = 10
 
 

@@ -43,7 +43,7 @@ def recognises(source: Source) -> bool:
     if source.head.startswith((_SQLITE, _GZIP)):
         return True
     opening = () if source.path.is_dir() else source.text.lstrip().split("\n", 5)[:5]
-    return any(_loaded(line).keys() >= _ROW_KEYS for line in opening)
+    return any(_loaded(line).keys() >= _ROW_KEYS for line in opening if line.lstrip()[:1] == "{")
 
 
 def parse(source: Source) -> list[Batch]:
@@ -215,6 +215,6 @@ def _loaded(encoded: object) -> Row:
 
 def _value(encoded: object) -> Any:
     try:
-        return json.loads(encoded) if isinstance(encoded, str) else None
-    except (ValueError, RecursionError):
+        return files.parse_json(encoded, "A value") if isinstance(encoded, str) else None
+    except BadInputError:
         return None
