@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 
 from mneia_tui.errors import BadInputError
 from mneia_tui.memory import files, home
@@ -10,6 +11,9 @@ from mneia_tui.memory import files, home
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
+
+# tomllib's time and memory grow with the square of a dotted key's length.
+_DEEP_KEY = r"""(?:\.[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+){64}"""
 
 
 def path() -> str:
@@ -35,9 +39,12 @@ def _parse(text: str) -> dict[str, Any]:
         return {}
     import tomllib
 
+    if text.count(".") >= 64 and re.search(_DEEP_KEY, text):
+        raise BadInputError(f"{path()} has a key of more than 64 parts.", "Remove that line.")
     try:
         return tomllib.loads(text)
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
+    except (ValueError, RecursionError) as error:
         raise BadInputError(
-            f"{path()} is not valid TOML: {error}.", "Correct that line."
+            f"{path()} is not valid TOML: {error}.",
+            files.fix_for_paste(text) or "Correct that line.",
         ) from error

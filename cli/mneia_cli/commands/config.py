@@ -114,7 +114,8 @@ def _check(table: str, change: dict[str, Any]) -> None:
     elif table == "keys":
         from mneia_tui.app.keys import Keymap
 
-        Keymap(settings.load().get("keys", {}) | change)
+        saved = settings.load().get("keys", {})
+        Keymap(saved | change if isinstance(saved, dict) else saved)
     elif table == "app":
         from mneia_tui.app.keyed_app import parse_theme
 

@@ -173,7 +173,7 @@ class Codex(_Client):
         path = Path(os.environ.get("CODEX_HOME") or Path.home() / ".codex", "config.toml")
         try:
             config = tomllib.loads(files.read_text(path)) if path.exists() else {}
-        except (tomllib.TOMLDecodeError, RecursionError) as error:
+        except (ValueError, RecursionError) as error:
             raise ExtractorError(f"{path} is not valid TOML: {error}.", "Correct it.") from error
         names = mapping(config.get("mcp_servers"))
         off = ",".join(f"{json.dumps(n, ensure_ascii=False)}={{enabled=false}}" for n in names)
