@@ -26,7 +26,7 @@ _LONG = 160
 _CONFIDENCE = 0.6
 
 _SENTENCE_END = re.compile(r"(?<!e\.g)(?<!i\.e)(?<!\bvs)[.!?] (?=[A-Z`])|。")
-_POINTER = re.compile(r"(?:@\S+ ?)+|!?\[[^\]]*\]\(\S*\)\.?|\[!\[.*|<[^>]*>|https?://\S+")
+_POINTER = re.compile(r"@\S+(?: @\S+)* ?|!?\[[^\]]*\]\(\S*\)\.?|\[!\[.*|<[^>]*>|https?://\S+")
 _PREAMBLE = re.compile(
     r"(?i)this (?:file|document) (?:provides|contains|gives|describes)\b|you are a"
 )

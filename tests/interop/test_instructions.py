@@ -116,3 +116,8 @@ def test_nothing_is_stored_if_any_file_is_bad(store, bad):
 def test_an_oversized_file_is_refused(store, line):
     with pytest.raises(BadInputError, match="limit"):
         imported(store, "AGENTS.md", line * 2001)
+
+
+def test_a_line_full_of_at_signs_is_read_at_once(store):
+    Path("AGENTS.md").write_text("@a" * 100 + " must never be split\n")
+    assert len(run_json("import", "AGENTS.md")["items"]) == 1
