@@ -21,7 +21,7 @@ from mneia_tui.review.session import Review
 from mneia_tui.review.source_page import source_page
 
 _Answers = dict[str, tuple[str, Callable[[], Ruling | None]]]
-_IN_THE_PROMPT = "y12besruq?"
+_IN_THE_PROMPT = "y12besru"
 
 
 class Prompt:
@@ -108,8 +108,10 @@ def _ask_all(wording: Wording) -> Wording:
             break
         except BadInputError as error:
             output.say(str(error))
-    load_bearing = _amend("Load-bearing (y/n)", "y" if wording.load_bearing else "n")
-    return Wording(kind, wording.title, body, not load_bearing.lower().endswith(("n", "no")))
+    answer = _amend("Load-bearing (y/n)", "y" if wording.load_bearing else "n").lower()
+    # The answer is typed after the present one, so it is the end that counts.
+    yes, no = answer.endswith(("y", "yes")), answer.endswith(("n", "no"))
+    return Wording(kind, wording.title, body, yes or (wording.load_bearing and not no))
 
 
 def _amend(label: str, text: str) -> str:

@@ -40,7 +40,7 @@ GROUPS: dict[str, tuple[Action, ...]] = {
         Action("keep_both", "b", "both", "In a conflict, keep both", "conflict", "conflict"),
         Action("which", "y", "which", "In a conflict, nothing: say which side holds", "conflict"),
         Action("still_true", "y", "still true", "Say that a stale item is still true", "stale", "stale"),
-        Action("confirm", "y", "confirm", "Confirm the item", "candidate decided memory", "candidate decided"),
+        Action("confirm", "y", "confirm", "Confirm the item", "candidate decided memory", "candidate decided memory"),
         Action("edit", "e", "edit", "Edit it in place", f"{_CARD} memory", f"{_CARD} memory"),
         Action("skip", "s", "skip", "Skip it: it stays pending, and sinks", _CARD, "candidate conflict stale"),
         Action("reject", "r", "reject", "Reject it", "candidate conflict decided", "candidate decided"),
@@ -67,7 +67,7 @@ GROUPS: dict[str, tuple[Action, ...]] = {
         Action("leave_search", "enter,escape", "done", "Stop typing", "search", "search"),
         Action("clear_search", "escape", "clear", "Clear the search and the filters", "memory brief"),
         Action("add", "n", "new", "Add an item", "memory", "memory"),
-        Action("forget", "x", "forget", "Erase the item for good (asks first)", "memory", "memory"),
+        Action("forget", "x", "forget", "Erase the item for good (asks first)", "memory"),
         Action("filter_kind", "t", "kind", "Filter by kind", "memory"),
         Action("filter_status", "v", "status", "Filter by status", "memory"),
         Action("filter_client", "c", "client", "Filter by client", "memory"),
@@ -129,12 +129,24 @@ class Keymap:
             if not (isinstance(keys, str) and keys.strip(", ")):
                 raise _refusal(f'keys.{action_id} needs keys such as "y,space"')
             self.keys[action_id] = [key.strip() for key in keys.split(",") if key.strip()]
-        self._routes: dict[tuple[str, str], Action] = {}
-        # A key that the person chose is taken from whichever action had it by default.
-        for action in sorted(ACTIONS.values(), key=lambda action: action.id in (chosen or ())):
-            for mode in action.modes.split():
-                for key in self.keys[action.id]:
-                    self._routes[mode, _SYMBOLS.get(key, key)] = action
+        for action_id in chosen or ():
+            self._claim_keys(ACTIONS[action_id])
+        self._routes = {
+            (mode, _SYMBOLS.get(key, key)): action
+            for action in ACTIONS.values()
+            for mode in action.modes.split()
+            for key in self.keys[action.id]
+        }
+
+    def _claim_keys(self, action: Action) -> None:
+        """Take a chosen key from the actions that had it, as long as each has another."""
+        taken = {_SYMBOLS.get(key, key) for key in self.keys[action.id]}
+        for other in ACTIONS.values():
+            if other is not action and any(map(other.works_in, action.modes.split())):
+                left = [key for key in self.keys[other.id] if _SYMBOLS.get(key, key) not in taken]
+                if not left:
+                    raise _refusal(f"keys.{action.id} would leave `{other.id}` without a key")
+                self.keys[other.id] = left
 
     def find(self, mode: str, key: str, character: str | None = None) -> Action | None:
         if mode in _TYPING.split() and (character or key in _TEXT_KEYS):

@@ -7,12 +7,13 @@ from dataclasses import dataclass, field, replace
 
 from mneia_tui.capture.inputs import Refusal
 from mneia_tui.capture.reconcile import Reconciler, prepared, relate
+from mneia_tui.capture.vetting import vetted_verdicts
 from mneia_tui.errors import NotFoundError, RefusedError, UsageError
-from mneia_tui.memory import clock, git
+from mneia_tui.memory import clock, git, trust
 from mneia_tui.memory.actor import Actor
-from mneia_tui.memory.item import Candidate, Evidence, Provenance, Wording
+from mneia_tui.memory.item import Candidate, Evidence, Item, Provenance, Wording
 from mneia_tui.memory.store import Store
-from mneia_tui.memory.verdicts import Ruling, Verdicts
+from mneia_tui.memory.verdicts import Ruling
 from mneia_tui.memory.wording import clean
 
 # Other writers get their turn between batches.
@@ -38,7 +39,7 @@ def add(store: Store, actor: Actor, wording: Wording) -> Ruling:
     )
     root = store.binding.root
     provenance = Provenance(branch=git.branch(root), commit=git.commit(root), extractor="manual")
-    verdicts = Verdicts(store, actor)
+    verdicts = vetted_verdicts(store, actor)
     with verdicts.as_one_step() as action:
         admission = Reconciler(store, actor, action=action).admit(candidate, provenance)
         item = store.get(admission.item_id)
@@ -47,7 +48,19 @@ def add(store: Store, actor: Actor, wording: Wording) -> Ruling:
                 f"That was {item.status} as {item.short_id}, and only a person can bring it back.",
                 "Run the command at your own terminal, or use the app.",
             )
-        return Ruling("referred", item) if item.conflicts_with else verdicts.confirm(item.id)
+        if item.conflicts_with:
+            return Ruling("referred", item)
+        if admission.outcome == "new":
+            return verdicts.confirm(item.id)
+        return verdicts.edit(item.id, _as_typed(wording, item))
+
+
+def _as_typed(typed: Wording, known: Item) -> Wording:
+    """Adding what is known vouches for the words typed, never for others that nobody has seen."""
+    load_bearing = trust.is_load_bearing(typed.kind, typed.load_bearing or known.load_bearing)
+    if known.confirmed and known.confirmed.by_person:
+        return Wording(typed.kind, known.title, typed.body or known.body, load_bearing)
+    return replace(typed, load_bearing=load_bearing)
 
 
 def import_candidates(

@@ -3,20 +3,21 @@
 from __future__ import annotations
 
 from dataclasses import asdict, dataclass, field
-from typing import Any, Literal, get_args
+from typing import TYPE_CHECKING, Any, Literal
 
-from mneia_tui.capture.inputs import Refusal
-from mneia_tui.capture.reconcile import Admission
 from mneia_tui.memory import tallies
 from mneia_tui.memory.actor import Actor
 from mneia_tui.memory.item import Provenance
 from mneia_tui.memory.journal import Entry
 from mneia_tui.memory.store import Store
 
+if TYPE_CHECKING:
+    from mneia_tui.capture.inputs import Refusal
+    from mneia_tui.capture.reconcile import Admission
+
 CHECKPOINT_RECORDED = "checkpoint.recorded"
 
 Trigger = Literal["task_boundary", "day_boundary", "pre_compaction", "manual"]
-TRIGGERS: tuple[Trigger, ...] = get_args(Trigger)
 
 
 @dataclass(slots=True)
@@ -40,7 +41,7 @@ class Captured:
         self.withdrawn += [item_id for item_id in other.withdrawn if item_id not in self.new]
         self.new = [item_id for item_id in self.new if item_id not in other.withdrawn] + other.new
         self.merged = list(dict.fromkeys(self.merged + other.merged))
-        self.gone += other.gone
+        self.gone = list(dict.fromkeys(self.gone + other.gone))
         self.refused += other.refused
         self.turns += other.turns
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
@@ -14,6 +15,8 @@ _TYPED = ("message", "answer", "refusal")
 _PLAIN_QUOTES = str.maketrans("‘’“”", "''\"\"")
 # Two quotes that share this many letters in a row point at the same words.
 _SHARED_RUN = 24
+_LEAD = 120
+_QUALIFIER = r"(?i)\b(?:not|no|never|dont|stop|avoid|without|if|unless|whether)\b|n't|不|別|别|禁止"
 
 
 def speaker_of(turn: Turn) -> Speaker | None:
@@ -40,6 +43,34 @@ def overlap(quote: str, other: str) -> bool:
     return run > 0 and any(short[i : i + run] in long for i in range(len(short) - run + 1))
 
 
+def _locate(quote: str, text: str) -> tuple[int, int] | None:
+    """Where the quote stands as whole words: the "e" in "yes" is not something that was said."""
+
+    def splits_word(at: int) -> bool:
+        pair = text[at - 1 : at + 1] if at else ""
+        return len(pair) == 2 and pair.isascii() and pair.isalnum()
+
+    start = text.find(quote)
+    # A long quote that was cut off in the middle of a word is still beyond doubt.
+    while (
+        start >= 0
+        and len(quote) < _SHARED_RUN
+        and (splits_word(start) or splits_word(start + len(quote)))
+    ):
+        start = text.find(quote, start + 1)
+    return (start, start + len(quote)) if start >= 0 else None
+
+
+def _with_qualifier(quote: str, text: str) -> str | None:
+    """The quote from its sentence's start, if it was cut off from a "not" or an "if"."""
+    found = (
+        re.search(r"\s+".join(map(re.escape, quote.split())), text) if quote not in text else None
+    )
+    start, end = found.span() if found else _locate(quote, text) or (0, 0)
+    lead = re.split(r"[.!?:;]\s|[\n。！？；]", text[max(start - _LEAD, 0) : start])[-1]
+    return lead + text[start:end] if re.search(_QUALIFIER, lead) else None
+
+
 class Quotable:
     """The redacted turns of one session."""
 
@@ -57,6 +88,7 @@ class Quotable:
         turn, speaker = found
         return replace(
             evidence,
+            quote=_with_qualifier(evidence.quote, turn.text) or evidence.quote,
             speaker=speaker,
             verified=True,
             at=clock.normalise(turn.at),
@@ -68,11 +100,11 @@ class Quotable:
         )
 
     def _find(self, quote: str, named: Turn | None) -> tuple[Turn, Speaker | None] | None:
-        if named and quote in flatten(named.text):
+        if named and _locate(quote, flatten(named.text)):
             return named, speaker_of(named)
         if named and quote in flatten(named.about):
             return named, "assistant"  # The question or the call that the turn answers.
-        holders = [turn for turn, text in self._flat_turns if quote in text]
+        holders = [turn for turn, text in self._flat_turns if _locate(quote, text)]
         if not holders:
             return None
         # Whoever said it first said it, and the other is echoing; of their turns, the latest.

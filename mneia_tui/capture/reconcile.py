@@ -11,12 +11,11 @@ from mneia_tui.memory import entries, history, search, semantic, trust, words
 from mneia_tui.memory.actor import Actor
 from mneia_tui.memory.item import Candidate, Evidence, Item, Provenance, Status, Wording
 from mneia_tui.memory.journal import Entry
+from mneia_tui.memory.rivalry import MAX_RIVALS
 from mneia_tui.memory.store import Store
 from mneia_tui.memory.wording import clean
 
 SHORTLIST = 8
-# A card has room for this many rivals, and "take the new" replaces only what the card showed.
-MAX_RIVALS = 3
 # Past this, one more source adds nothing but the time to load it.
 MAX_EVIDENCE = 100
 
@@ -91,9 +90,7 @@ class Reconciler:
     def _exact_repeats(self, candidate: Candidate) -> Iterator[Item]:
         """Items that have, or before an edit had, the candidate's title."""
         fingerprint = words.fingerprint(candidate.title)
-        query = "SELECT id FROM wordings JOIN items USING (n) WHERE fingerprint = ? ORDER BY n DESC"
-        rows = self.store.db.execute(f"{query} LIMIT 20", (fingerprint,)).fetchall()
-        for item in self.store.items(row[0] for row in rows):
+        for item in self.store.titled(candidate.title):
             if not self._is_same_sort(candidate, item):
                 continue
             if words.fingerprint(item.title) != fingerprint:

@@ -66,6 +66,12 @@ class History:
         return any(head.actor.is_person for head in self.heads)
 
     @property
+    def settled(self) -> dict[str, int]:
+        """The rivals that a verdict has weighed this item against, with its last version."""
+        stances = self._of_type(*STANCES)
+        return {other: e.version for e in stances for other in e.data.get("settles") or ()}
+
+    @property
     def is_forgotten(self) -> bool:
         """A script's `forget` gives way to a person's verdict that it had not seen."""
         return any(
@@ -186,8 +192,13 @@ class History:
 
     def _conflicts(self, proposal: Entry, stance: Entry) -> tuple[tuple[str, ...], str]:
         raised = self._of_type(DISPUTED)
-        settled = {other for e in self._of_type(*STANCES) for other in e.data.get("settles", ())}
-        rivals = [entry.data["with"] for entry in raised if entry.data["with"] not in settled]
+        # A dispute stays settled however late it arrives, unless a later verdict raised it anew.
+        settled = self.settled
+        rivals = [
+            entry.data["with"]
+            for entry in raised
+            if settled.get(entry.data["with"], -1) < (entry.version if "anew" in entry.data else 0)
+        ]
         if stance.data["status"] == "pending":
             rivals = [*proposal.data["conflicts_with"], *rivals]
         return tuple(dict.fromkeys(rivals)), _last_text([proposal, *raised], "conflict")

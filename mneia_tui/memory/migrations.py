@@ -46,6 +46,8 @@ _FIRST = (
         session TEXT,
         branch TEXT,
         changed REAL NOT NULL,
+        last_said TEXT NOT NULL,
+        replaced_by TEXT,
         queue_rank REAL,
         queue_until TEXT,
         shelf TEXT,

@@ -85,6 +85,8 @@ def _row(n: int, item: Item) -> dict[str, Any]:
         "session": item.provenance.session,
         "branch": item.provenance.branch,
         "changed": clock.to_seconds(item.changed_at) or 0,
+        "last_said": max((e.at for e in item.evidence if e.at), default=item.created_at),
+        "replaced_by": item.superseded_by,
         "queue_rank": placement.queue_rank,
         "queue_until": placement.queue_until,
         "shelf": placement.shelf,

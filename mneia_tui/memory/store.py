@@ -10,7 +10,17 @@ from dataclasses import dataclass, replace
 from typing import Any, Self
 
 from mneia_tui.errors import MneiaError, NotFoundError, UsageError
-from mneia_tui.memory import clock, database, erasure, journal, projection, search, spool, trust
+from mneia_tui.memory import (
+    clock,
+    database,
+    erasure,
+    journal,
+    projection,
+    search,
+    spool,
+    trust,
+    words,
+)
 from mneia_tui.memory.binding import Binding, find_binding, remember
 from mneia_tui.memory.history import History
 from mneia_tui.memory.item import LIVE, Item
@@ -125,6 +135,12 @@ class Store:
 
     def items(self, ids: Iterable[str]) -> list[Item]:
         return [item for item in map(self.lookup, ids) if item]
+
+    def titled(self, title: str) -> list[Item]:
+        """Items of any status that have, or before an edit had, this title. Newest first."""
+        query = "SELECT id FROM wordings JOIN items USING (n) WHERE fingerprint = ? ORDER BY n DESC"
+        rows = self.db.execute(f"{query} LIMIT 20", (words.fingerprint(title),)).fetchall()
+        return self.items(row[0] for row in rows)
 
     def ids(self, only: Filter = LIVE_ITEMS, limit: int = -1) -> list[str]:
         """Newest first."""

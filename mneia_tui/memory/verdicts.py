@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 from mneia_tui.errors import NotFoundError, RefusedError
-from mneia_tui.memory import entries, erasure, history, journal, trust
+from mneia_tui.memory import entries, erasure, history, journal, rivalry, trust
 from mneia_tui.memory.actor import Actor
 from mneia_tui.memory.item import Candidate, Doubt, Item, Provenance, Status, Wording
 from mneia_tui.memory.journal import Entry, new_id
@@ -41,9 +41,13 @@ class Ruling:
 class Verdicts:
     """What one actor decides. Each call is one transaction, and one step of undo."""
 
-    def __init__(self, store: Store, actor: Actor) -> None:
+    def __init__(
+        self, store: Store, actor: Actor, contradicted: rivalry.Contradicted | None = None
+    ) -> None:
+        """Comparing words is capture's job: `capture.vetting` supplies `contradicted`."""
         self.store = store
         self.actor = actor
+        self._contradicted = contradicted
         self._action: str | None = None
 
     @contextmanager
@@ -69,13 +73,17 @@ class Verdicts:
             # Disputed with no rival left: the other side was forgotten or taken back.
             gone = self.store.history(item.id).item() if item.status == "disputed" else None
             more = {"settles": list(gone.conflicts_with)} if gone else {}
-            return self._commit("confirmed", item, self._confirmation(item, **more))
+            stirred = rivalry.disputes(self.store, item, item.wording, self._contradicted)
+            return self._commit("confirmed", item, self._confirmation(item, **more), *stirred)
 
     def edit(self, item_id: str, wording: Wording) -> Ruling:
         """Reword and confirm. A contradiction is reworded only: that choice is still to make."""
         wording = clean(wording)
         with self.store.transaction():
             item = self.store.get(item_id)
+            if wording.kind != item.kind and wording.load_bearing == item.load_bearing:
+                weighty = trust.is_load_bearing(wording.kind, wording.load_bearing)
+                wording = replace(wording, load_bearing=weighty)
             undecided = item.status == "pending" and bool(item.conflicts_with)
             if wording == item.wording and not item.sides:
                 return Ruling("unchanged", item) if item.conflicts_with else self.confirm(item.id)
@@ -83,7 +91,10 @@ class Verdicts:
                 return self._refer_edit(item, wording)
             self._check_standing(item)
             status: Status = "pending" if undecided else "active"
-            return self._commit("edited", item, self._stance(history.EDITED, item, status, wording))
+            changes = [self._stance(history.EDITED, item, status, wording)]
+            if not undecided:
+                changes += rivalry.disputes(self.store, item, wording, self._contradicted)
+            return self._commit("edited", item, *changes)
 
     def reject(self, item_id: str, reason: str = "") -> Ruling:
         """Say that it is wrong or not worth keeping. On a rejected item, only adds the reason."""
@@ -245,10 +256,12 @@ class Verdicts:
         ]
 
     def _refer_edit(self, item: Item, wording: Wording) -> Ruling:
-        query = "SELECT item FROM conflicts WHERE other = ?"
-        waiting = self.store.items(row[0] for row in self.store.db.execute(query, (item.id,)))
-        if same := next((other for other in waiting if other.wording == wording), None):
-            return Ruling("referred", same)
+        for earlier in self.store.titled(wording.title):
+            if (earlier.supersedes, earlier.wording) != (item.id, wording):
+                continue
+            if earlier.is_live:
+                return Ruling("referred", earlier)
+            self._check_standing(earlier)
         made = self._proposal(wording, Provenance(extractor="edit"), replaces=item.id)
         return self._commit("referred", item, *made, about=made[0].item)
 

@@ -108,7 +108,8 @@ def changes(store: Store, handoff: journal.Entry, held_ids: Sequence[str]) -> st
 def _rows(
     db: sqlite3.Connection, test: str, bearing: Sequence[int], request: Request, room: int
 ) -> tuple[list[sqlite3.Row], int]:
-    trusted = "vouched IS NOT NULL" if request.confirmed_only else f"NOT {ranking.HELD_BACK}"
+    vouched = "vouched IS NOT NULL" if request.confirmed_only else "1"
+    trusted = f"{vouched} AND NOT {ranking.HELD_BACK}"
     numbers = ", ".join(map(str, bearing))
     query = (
         f"SELECT *, n IN ({numbers}) AS bears, count(*) OVER () AS total FROM items"

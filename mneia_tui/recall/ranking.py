@@ -18,13 +18,20 @@ _CHEAPEST_LINE = 10
 _HALF_LIFE_DAYS = 30
 _TRUNKS = (None, "main", "master", "trunk", "develop")
 
-# A brief holds one side of a conflict: the confirmed one, or else the newer one.
-HELD_BACK = """(vouched IS NULL AND shelf != 'replaced' AND (
-    EXISTS (SELECT 1 FROM conflicts JOIN items AS rival ON rival.id = conflicts.other
-        WHERE conflicts.item = items.id AND rival.shelf IN ('rule', 'confirmed'))
-    OR EXISTS (SELECT 1 FROM conflicts JOIN items AS rival ON rival.id = conflicts.item
-        WHERE conflicts.other = items.id AND rival.shelf IS NOT NULL AND rival.shelf != 'replaced')
-))"""
+# A brief holds one side of a conflict: the one that stands confirmed, or else the one said last.
+# What was replaced is warned of only while its replacement holds.
+HELD_BACK = """(CASE
+    WHEN shelf = 'replaced' THEN NOT EXISTS (SELECT 1 FROM items AS heir
+        WHERE heir.id = items.replaced_by AND heir.shelf IN ('rule', 'confirmed'))
+    WHEN vouched IS NOT NULL AND status != 'disputed' THEN 0
+    ELSE EXISTS (SELECT 1 FROM items AS rival
+        WHERE rival.id IN (SELECT other FROM conflicts WHERE item = items.id
+            UNION ALL SELECT item FROM conflicts WHERE other = items.id)
+        AND CASE WHEN rival.shelf IN ('rule', 'confirmed')
+            THEN items.vouched IS NULL OR rival.status = 'active'
+            ELSE items.vouched IS NULL AND rival.shelf IN ('waiting', 'aside')
+                AND (rival.last_said, rival.n) > (items.last_said, items.n) END)
+END)"""
 
 
 class Ranked:

@@ -100,6 +100,8 @@ def _verb(ruling: Ruling) -> str:
         return f"Undone; it is {_STATES.get(state, state)}"
     if ruling.outcome == "unchanged":
         return f"Unchanged; it is {_STATES.get(state, state)}"
+    if item.status == "disputed" and ruling.outcome in ("confirmed", "edited"):
+        return "Saved, but it contradicts another; a card asks which holds"
     if ruling.outcome == "edited" and item.confirmed:
         return "Edited and confirmed"
     if any(other.status == "superseded" for other in ruling.others):

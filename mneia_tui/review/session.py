@@ -7,16 +7,17 @@ returns, and the cursor has moved by then, so the next key always meets the next
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 
+from mneia_tui.capture.vetting import vetted_verdicts
 from mneia_tui.errors import RefusedError
 from mneia_tui.memory import tallies
 from mneia_tui.memory.actor import Actor
 from mneia_tui.memory.item import Wording
 from mneia_tui.memory.plaintext import plural
 from mneia_tui.memory.store import Store
-from mneia_tui.memory.verdicts import Choice, Ruling, Verdicts
+from mneia_tui.memory.verdicts import Choice, Ruling
 from mneia_tui.recall.overflow import overflow_warning
 from mneia_tui.review.card import Card
 
@@ -34,7 +35,7 @@ class Review:
     def __init__(self, store: Store, actor: Actor, limit: int | None = None) -> None:
         """With a `limit`, only the best few are listed until `widen` asks for the rest."""
         self.store = store
-        self.verdicts = Verdicts(store, actor)
+        self.verdicts = vetted_verdicts(store, actor)
         self.limit = limit
         self.ids = store.queue(limit or -1)
         # None once every card has been seen.
@@ -107,12 +108,16 @@ class Review:
     def choose(self, choice: Choice) -> Ruling:
         return self._decide(lambda item_id: self.verdicts.choose(item_id, choice))
 
-    def reject_remaining(self) -> int:
-        """Reject every unconfirmed card that has no mark, as one step of undo."""
+    def remaining_candidates(self) -> list[str]:
+        """The unconfirmed cards that have no mark."""
+        unmarked = self.store.items(i for i in self.ids if i not in self.marks)
+        return [item.id for item in unmarked if item.is_live and not item.confirmed]
+
+    def reject_remaining(self, only: Collection[str] | None = None) -> int:
+        """As one step of undo. `only` spares the cards that came after the person was asked."""
         with self.verdicts.as_one_step():
-            unmarked = self.store.items(i for i in self.ids if i not in self.marks)
-            doomed = [item for item in unmarked if item.is_live and not item.confirmed]
-            rulings = [self.verdicts.reject(item.id) for item in doomed]
+            doomed = [i for i in self.remaining_candidates() if only is None or i in only]
+            rulings = [self.verdicts.reject(item_id) for item_id in doomed]
         if rulings:
             self._note(_Step(rulings[0], {ruling.item.id: "rejected" for ruling in rulings}))
             self._cards.clear()
@@ -207,11 +212,14 @@ class Review:
         self.warning = overflow_warning(self.store, ruling)
         # A reworded contradiction still needs its choice, so the cursor stays.
         settled = ruling.outcome == "skipped" or not ruling.item.conflicts_with
+        if not settled:
+            self.marks.pop(item_id, None)
         if ruling.outcome != "unchanged":
             self._note(_Step(ruling, self._marks_of(ruling) if settled else {}))
         elif settled:
             self.marks.setdefault(item_id, "seen")
-        if settled:
+        # One that this verdict stirred up comes round later: keys typed ahead are for the next.
+        if settled or shown.question != "conflict":
             self.advance()
         return ruling
 
@@ -219,7 +227,7 @@ class Review:
         marks = {
             other.id: "replaced" if other.status == "superseded" else "confirmed"
             for other in ruling.others
-            if other.id in self.ids
+            if other.id in self.ids and not other.conflicts_with
         }
         return marks | {ruling.item.id: ruling.outcome}
 

@@ -9,12 +9,13 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from mneia_tui.capture.comparison import compare
-from mneia_tui.capture.reconcile import MAX_RIVALS, relate
+from mneia_tui.capture.reconcile import relate
 from mneia_tui.memory import history, journal
 from mneia_tui.memory.actor import MNEIA
 from mneia_tui.memory.history import History
 from mneia_tui.memory.item import LIVE, Item
 from mneia_tui.memory.journal import Entry
+from mneia_tui.memory.rivalry import MAX_RIVALS
 from mneia_tui.memory.store import Filter, Store
 
 _COMPARED_TO = "team-compared"
@@ -99,4 +100,4 @@ def _raised(past: History) -> list[Entry]:
 
 
 def _settled(past: History) -> set[str]:
-    return {other for entry in past.standing for other in entry.data.get("settles", ())}
+    return set(past.settled)

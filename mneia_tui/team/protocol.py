@@ -35,7 +35,7 @@ _FIELDS: dict[str, tuple[tuple[str, ...], tuple[str, ...]]] = {
         # Not `source`, which a machine takes for a file of its own.
         ("quote", "path"),
     ),
-    history.DISPUTED: (("with",), ()),
+    history.DISPUTED: (("with", "anew"), ()),
     history.UNDONE: (("entry",), ()),
     history.FORGOTTEN: (("seen",), ()),
     HANDOFF_CREATED: (("to", "items", "branch", "commit", "client"), ("next_action", "text")),

@@ -2,6 +2,7 @@
 
 import signal
 import sqlite3
+import time
 from contextlib import closing
 
 import pytest
@@ -52,6 +53,19 @@ def test_escape_in_a_long_burst_leaves_the_editor(store, ids):
         ("Bravo and a sentence that runs well past any buffer", "active"),
         ("Charlie", "rejected"),
     ]
+
+
+@pytest.mark.parametrize("gap", [0.005, 0.04, 0.25])
+def test_escape_and_the_next_key_both_count_however_close(store, ids, gap):
+    with Terminal() as terminal:
+        terminal.wait_for("q quit")
+        terminal.send("e junk")
+        terminal.wait_for("Alpha junk")
+        terminal.send(ESCAPE)
+        time.sleep(gap)
+        terminal.send(f"re!{ENTER}q")
+        assert terminal.finish() == 0
+    assert outcome(store, ids[:2]) == [("Alpha", "rejected"), ("Bravo!", "active")]
 
 
 def test_enter_escape_and_a_paste_decide_nothing(store, ids):

@@ -214,6 +214,24 @@ def test_an_agents_quote_is_credited_to_whoever_said_it(store, session, quote, s
     assert (evidence.speaker, evidence.verified) == (speaker, verified)
 
 
+@pytest.mark.parametrize(
+    ("quote", "kept", "verified"),
+    [("use mocks here", "Do not use mocks here", True), ("e", "e", False), ("Yes", "Yes", True)],
+)
+def test_a_quote_cannot_be_clipped_into_something_else(store, session, quote, kept, verified):
+    path = session(("user", "Yes. Do not use mocks here."))
+    (evidence,) = submitted(store, quote, transcript=path).evidence
+    assert (evidence.quote, evidence.verified) == (kept, verified)
+
+
+def test_the_brief_follows_a_mind_changed_twice(store, session):
+    for day, verb in enumerate(("Always", "Never", "Always"), 1):
+        said = ("user", f"{verb} use tabs for indentation in this repo.")
+        checkpoint(store, session(said, OK, name=f"s{day}", start=f"2026-01-0{day}T09:00:00Z"))
+    text = brief.compose(store.db, store.binding, Request()).text
+    assert ("Always use tabs" in text, "Never use tabs" in text) == (True, False)
+
+
 def test_a_quote_finds_its_own_session_among_those_running(store, home, repo):
     for name, text in (("mine", RULE), ("parallel", OTHER_RULE)):
         path = session_path(home, "claude-code", repo, name)

@@ -131,7 +131,12 @@ def test_a_closed_pipe_prints_no_error(store):
 
 def test_settings_are_checked_before_they_are_saved(store):
     run("config", "brief.budget", "900")
-    for words, code in (("brief.budget -1", 2), ("brief.margin 0.1", 1), ("extractor nope", 1)):
+    for words, code in (
+        ("brief.budget -1", 2),
+        ("brief.margin 0.1", 1),
+        ("extractor nope", 1),
+        ("keys.reject y", 1),
+    ):
         run("config", *words.split(), code=code)
     assert run_json("brief")["budget"] == 900
     assert run_json("config", "budget", "--unset")["settings"] == {"brief.budget": 2500}

@@ -18,7 +18,7 @@ from tests.docs.reference import commands
 PIN = Path(__file__).with_name("surface.txt")
 MODULES = """errors memory.bind memory.store memory.item memory.actor memory.verdicts
     capture.checkpoint capture.inputs capture.submission capture.direct capture.extractors.interface
-    recall.request recall.brief recall.lookup recall.handoff review.session
+    capture.vetting recall.request recall.brief recall.lookup recall.handoff review.session
     flows interop.trajectories interop.markitect"""
 
 

@@ -49,4 +49,6 @@ def brief(
         items = listing.to_json(filter(None, then)) if as_json else {}
     figures = {name: pack.data[name] for name in ("tokens", "budget", "omitted")}
     text = briefs.text_of(pack)
+    if not as_json and figures["omitted"] and not pack.data["items"] and budget is not None:
+        output.warn(f"No item fits in {budget:,} tokens, or none bears on the task.")
     output.emit(as_json, {"pack": pack.id, "text": text} | items | figures, text)

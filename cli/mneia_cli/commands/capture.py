@@ -61,12 +61,15 @@ def checkpoint(
     """
     from mneia_tui.capture import sessions
     from mneia_tui.capture.checkpoint import checkpoint as read_new_turns
+    from mneia_tui.capture.extractors.routes import choose_extractor
     from mneia_tui.capture.outcome import Captured
 
     if (transcript is not None) + (session is not None) + all_sessions > 1:
         raise UsageError(
             "--transcript, --session and --all-sessions exclude each other.", "Give one."
         )
+    if extractor is not None:
+        choose_extractor(extractor)  # A wrong name is refused before any item is stored.
     with Store.open() as store:
         inputs = None if items is None else _read_items(items)
         if session is not None:

@@ -12,6 +12,7 @@ import typer
 from mneia_cli import listing, options, output
 from mneia_cli.options import AsJson
 from mneia_cli.syncing import sync_soon
+from mneia_tui.capture.vetting import vetted_verdicts
 from mneia_tui.errors import UsageError
 from mneia_tui.memory import actor, erasure, staleness
 from mneia_tui.memory.item import KINDS, Item, Wording
@@ -133,7 +134,7 @@ def add(
 @contextmanager
 def _verdicts() -> Iterator[Verdicts]:
     with Store.open() as store:
-        yield Verdicts(store, actor.at_keyboard(store.binding.root, "command"))
+        yield vetted_verdicts(store, actor.at_keyboard(store.binding.root, "command"))
         # Ties what was just confirmed to the files as they are now, committed or not.
         staleness.check_in_passing(store)
         sync_soon(store)
@@ -156,7 +157,7 @@ def _report(verdicts: Verdicts, rulings: Sequence[Ruling], as_json: bool) -> Non
         notes += [
             f"It contradicts {rival.short_id}, which stands until a person chooses: {rival.title}"
             for rival in verdicts.store.items(ruling.item.conflicts_with)
-            if ruling.outcome in ("referred", "edited")
+            if ruling.outcome in ("referred", "edited", "confirmed")
         ]
     if not verdicts.actor.is_person:
         if any(ruling.outcome == "referred" and ruling.item.confirmed for ruling in rulings):

@@ -11,7 +11,7 @@ from textual.widget import Widget
 
 from mneia_tui.app.widgets.page_view import PageView
 from mneia_tui.app.widgets.rows import Row, Rows
-from mneia_tui.memory.item import Item, Wording
+from mneia_tui.memory.item import Item, Wording, kind_label
 from mneia_tui.memory.store import Store
 from mneia_tui.review.page import Paragraph, Span, Tone
 
@@ -154,6 +154,4 @@ def flag_span(flag: str) -> Span:
 
 
 def short_kind(item: Item) -> str:
-    return {"open_question": "question", "artifact_ref": "reference"}.get(
-        item.kind, item.kind.replace("_", " ")
-    )
+    return kind_label(item.kind).removeprefix("open ")

@@ -149,14 +149,13 @@ class ReviewPane(ListPane):
 
     async def action_reject_rest(self) -> None:
         def reject() -> None:
-            self.host.tell(f"Rejected {plural(self.review.reject_remaining(), 'candidate')}.")
+            self.host.tell(f"Rejected {plural(self.review.reject_remaining(rest), 'candidate')}.")
 
-        if not self.review.remaining:
-            return self.host.tell("No cards remain.")
-        page = [paragraph("Confirmed items stay, and one undo brings the rest back.")]
-        return await self.ask(
-            f"Reject {plural(self.review.remaining, 'remaining card')}?", page, reject
-        )
+        if rest := set(self.review.remaining_candidates()):
+            page = [paragraph("Confirmed items stay, and one undo brings the rest back.")]
+            await self.ask(f"Reject {plural(len(rest), 'remaining candidate')}?", page, reject)
+        else:
+            self.host.tell("No candidates remain.")
 
     def action_use_model(self) -> None:
         from mneia_tui.review import consent

@@ -246,7 +246,9 @@ def test_hooks_import_nothing_slow(store, repo):
     for hook in HOOKS:
         modules = imported(MNEIA, "hook", hook, "--client", "claude-code") - anyway
         assert "mneia_cli.hooks.main" in modules
-        assert not slow & modules, hook
+        # A Python whose `posix_spawn` cannot detach starts the capture with `subprocess`.
+        excused = set() if hook in ("session-start", "prompt") else {"subprocess"}
+        assert not (slow - excused) & modules, hook
     agent.settle()
 
 
