@@ -60,6 +60,26 @@ _VALUE = (
 _USER_OPTION = (
     r"\bcurl\b[^\n]{0,200}? (?:-u|--user) [\"']?[\w.@-]{1,100}:(?P<secret>[^\s\"']{1,200}+)"
 )
+# By the lower-case text that gives it away: a command, and its short option for a password.
+_PASSWORD_OPTIONS = {
+    # With a space after it, `-p` asks for the password, and the next word is the database.
+    "mysql": (r"mysql[a-z_]{0,20}", "-p"),
+    "mariadb": (r"mariadb(?:-[a-z]{1,20})?", "-p"),
+    "7z": (r"7z[az]?", "-p"),
+    "mongo": (r"mongo(?:sh|dump|restore|export|import)?", "-p ?"),
+    "sshpass": (r"sshpass(?= -p)", "-p ?"),
+    " login ": (r"(?:docker|podman|oc|az|cf|registry) login", "-p ?"),
+    "redis-cli": (r"redis-cli", "(?:-a|--pass) "),
+    "sqlcmd": (r"sqlcmd", "-P ?"),
+    "zip ": (r"(?:un)?zip", "-P "),
+    "ldap": (r"ldap(?:search|add|modify|delete|whoami)", "-w ?"),
+}
+_COMMAND = (
+    r"(?<![\w-]){}(?:\.exe)?(?= )(?:\\\r?\n|[^\n|;&`]){{0,200}}?\s{}"
+    # After `docker run --name mysql`, the same letter publishes a port.
+    r"(?![\d.]{{1,15}}:\d|-)(?P<quote>[\"'])?"
+    r"(?P<secret>(?(quote)[^\n]{{1,200}}?(?=(?P=quote))|[^\s\"'`]{{1,200}}+))"
+)
 
 # By the lower-case text that gives it away: a vendor's token.
 _TOKENS = {
@@ -132,6 +152,10 @@ def _mask(text: str) -> str:
     for cue, pattern in _GUARDED_RULES:
         if cue in lowered:
             text = _compiled(pattern).sub(_hide_unless_reference, text)
+    if "-" in lowered and _compiled(r"-(?<=\s-)(?:[paw]|-pass )").search(lowered):
+        for cue, usage in _PASSWORD_OPTIONS.items():
+            if cue in lowered:
+                text = _compiled(_COMMAND.format(*usage)).sub(_hide_unless_reference, text)
     if "bearer" in lowered or "authorization" in lowered:
         text = _compiled(_HEADER).sub(_hide_if_random, text)
     return _mask_named_values(text, lowered if text == original else _lower(text))

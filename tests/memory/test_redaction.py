@@ -55,6 +55,14 @@ def test_scenario_10_a_private_key_is_masked(block):
         ("https://{}@git.example.com/shop.git", COMMIT),
         ("https://example.com/?token={}&page=2", RANDOM),
         ("curl -u dev:{} example.com", "hunter"),
+        ("mysql -u root -p{}", "S3cr3tPw9"),
+        ("Run `mysqldump -h db \\\n  -p{} shop`.", "hunter"),
+        ("mariadb -p'{}' shop", "correct horse"),
+        ("sshpass -p {} ssh -p 2222 dev@example.com", "hunter"),
+        ("docker login -u dev -p {} example.com", "hunter"),
+        ("redis-cli -h cache -a {} ping", "hunter"),
+        ('sqlcmd -U sa -P "{}"', "hunter"),
+        ("mongosh -u dev -p {}", "hunter"),
         ("Authorization: Bearer {}", RANDOM),
         ("Authorization: Basic {}", "ZGV2Omh1bnRlcjI="),
         ("DB_PASSWORD={}", "hunter"),
@@ -80,6 +88,9 @@ def test_scenario_10_a_secret_is_masked_by_where_it_stands(place, secret):
         f"Reverted in {COMMIT}, after 4f2a9c1.",
         f"The tests pass: {COMMIT}",
         "No API key is needed.",
+        "mysql -u root -p shop, or mysql -P3306 -p$DB_PASSWORD --protocol=tcp",
+        "docker run --name mysql -p3306:3306 db; docker run --name mongo -p 27017:27017 db",
+        "mysql --version && mkdir -pv out",
         "The password is hashed with argon2id, and the token is short-lived.",
         "Session 62bd7a42-95b1-433e-9fd4-1b969e964e24",
         "API_KEY=$STRIPE_KEY and password=${DB_PASSWORD} and token=<your token>",
@@ -112,7 +123,7 @@ def test_no_surroundings_let_a_token_through(before, after, token):
 
 def test_repetitive_text_does_not_blow_up():
     short = [*FRAGMENTS, "token:", "key=", "password is ", 'password:"', "://a:", "://a:b@"]
-    short += ["curl ", "bearer a", "secret for a "]
+    short += ["curl ", "mysql -a ", "mysql -p'", "bearer a", "secret for a "]
     # These scan far ahead at little cost a step, so only a long text would show quadratic time.
     long = ["_eyJ", "_SG.", "_sk-", "_xoxb", f"{BEGIN} Version: ", f"{BEGIN}\n{RANDOM}"]
     script = (
