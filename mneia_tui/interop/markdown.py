@@ -64,11 +64,8 @@ def keep_block(path: Path, block: str) -> bool:
     return new != old
 
 
-def is_someone_elses(path: Path) -> bool:
-    """Whether this is a Markdown file with more in it than mneia's block."""
-    if not (path.suffix.lower() in (".md", ".mdc") and path.is_file()):
-        return False
-    text = files.read_text(path)
+def has_other_text(text: str, path: Path) -> bool:
+    """Whether a file's text has more in it than mneia's block."""
     lines = text.split("\n")
     del lines[_find_block(text, path) or slice(0)]
     return any(map(str.strip, lines))

@@ -64,17 +64,16 @@ def export(
 
     Example: mneia export --format markdown --into AGENTS.md
     """
-    from mneia_tui.interop.exporting import EXPORTERS
-    from mneia_tui.interop.markdown import is_someone_elses, keep_block
+    from mneia_tui.interop.exporting import EXPORTERS, check_folder, check_replaceable
+    from mneia_tui.interop.markdown import keep_block
 
     if into and (file or format not in (None, "markdown")):
         raise UsageError("--into keeps a Markdown block in one file.", "Give --into on its own.")
     chosen = format or ("markdown" if into or (file and file.suffix == ".md") else "json")
-    if file and is_someone_elses(file):
-        raise UsageError(
-            f"{file} holds text that mneia did not write.",
-            f"Use `--into {file}` to keep that text, or name another file.",
-        )
+    if file:
+        check_replaceable(file)
+    elif into:
+        check_folder(into)
     with Store.open() as store:
         text = EXPORTERS[chosen](store)
     if into:
