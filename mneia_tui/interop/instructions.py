@@ -10,7 +10,7 @@ from pathlib import Path
 from mneia_tui.capture.inputs import Refusal
 from mneia_tui.errors import BadInputError
 from mneia_tui.interop.source import Batch, Source
-from mneia_tui.memory import files, words
+from mneia_tui.memory import files, headings, words
 from mneia_tui.memory.item import MAX_TITLE, Candidate, Evidence, Kind, Provenance, Wording
 from mneia_tui.memory.plaintext import shorten
 from mneia_tui.memory.redaction import redact
@@ -91,10 +91,16 @@ def _parse_file(path: Path, name: str) -> Batch:
 
 
 def _says_something(statement: Statement) -> bool:
-    text = statement.text
+    text = statement.bare
     if statement.is_own or text.endswith(":") or _POINTER.fullmatch(text) or _PREAMBLE.match(text):
         return False
+    if _bans(statement):  # One word is enough under "Never use:".
+        return bool(words.terms(text))
     return len(words.terms(text)) >= (2 if _kind(statement) != "fact" else 3)
+
+
+def _bans(statement: Statement) -> bool:
+    return any(headings.bearing(heading) == headings.BANS for heading in statement.above)
 
 
 def _candidate(statement: Statement, name: str, scope: str) -> Candidate:
@@ -119,10 +125,12 @@ def _title_and_body(text: str) -> tuple[str, str]:
 
 
 def _kind(statement: Statement) -> Kind:
-    prose = re.sub(CODE_SPAN, "code", statement.text)
+    prose = re.sub(CODE_SPAN, "code", statement.bare)
     by_heading = [kind for kind, cue in _KINDS_BY_HEADING if cue.search(statement.heading)]
     by_wording = [kind for kind, cue in _KINDS if cue.search(prose)]
     # A heading such as "Dead ends" says more than the wording; one such as "Style" says less.
     telling = [kind for kind in by_heading if kind != "constraint"]
+    if _bans(statement):
+        telling.append("constraint")
     kinds: list[Kind] = [*telling, *by_wording, *by_heading, "fact"]
     return kinds[0]

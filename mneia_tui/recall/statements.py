@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import re
 
+from mneia_tui.memory import headings
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
@@ -15,7 +17,6 @@ CODE_SPAN = r"`[^`\n]{1,300}`"
 _BULLET = r"(?:[-*+•]|\d{1,3}[.)])\s+(?:\[[ xX]\]\s+)?"
 _OWN_LINE = r"\[[0-9a-f]{8}\] (?:\((?:confirmed by|disputed|may be stale)[^)]{0,80}\) )?"
 _MARKUP = rf"({CODE_SPAN})|\\([!-/:-@\[-`{{-~])|\*\*(?=\S)((?:[^*`\\]|`[^`*]*`){{1,300}}?)\*\*"
-_BANS = ("never", "do not", "don't", "don'ts", "avoid", "must not", "forbidden", "not to do")
 # A line shorter than this was ended by its writer, not wrapped.
 _WRAPPED = 60
 
@@ -23,26 +24,28 @@ _WRAPPED = 60
 class Statement:
     """A bullet or a paragraph, with its wrapped lines joined."""
 
-    __slots__ = ("heading", "is_own", "lead_in", "line", "written")
+    __slots__ = ("above", "heading", "is_own", "line", "written")
 
-    def __init__(self, line: int, written: str, heading: str, lead_in: str, is_own: bool) -> None:
+    def __init__(
+        self, line: int, written: str, heading: str, above: tuple[str, ...], is_own: bool
+    ) -> None:
         self.line = line
         self.written = written
         self.heading = heading
-        # The line that introduces its list, or else the heading.
-        self.lead_in = lead_in
+        # The headings and lead-ins that it stands under, outermost first.
+        self.above = above
         # Written by mneia, in an export.
         self.is_own = is_own or (written[:1] == "[" and bool(re.match(_OWN_LINE, written)))
 
     @property
+    def bare(self) -> str:
+        """Its own words, without markup."""
+        return plain(re.sub(f"^{_OWN_LINE}", "", self.written) if self.is_own else self.written)
+
+    @property
     def text(self) -> str:
-        """Without markup, and with the lead-in where that turns the meaning round."""
-        text = plain(re.sub(f"^{_OWN_LINE}", "", self.written) if self.is_own else self.written)
-        lead_in = plain(self.lead_in).replace("’", "'").rstrip(": ")
-        bans = lead_in.lower().endswith(_BANS) or lead_in.lower().startswith(_BANS)
-        if bans and not self.is_own and not text.lower().startswith((*_BANS, "no ")):
-            return f"{lead_in}: {text}"
-        return text
+        """With each heading or lead-in that turns its meaning round, or limits it."""
+        return self.bare if self.is_own else headings.qualified(self.bare, self.above)
 
 
 def plain(markdown: str) -> str:
@@ -62,35 +65,34 @@ def statements(text: str) -> list[Statement]:
     """All but front matter, headings, code blocks, tables and comments."""
     found: list[Statement] = []
     parts: list[list[str]] = []
-    heading = lead_in = previous = ""
+    outline = headings.Outline()
+    heading = previous = ""
     is_own = in_bullet = False
-    lead_in_depth = -1
     for number, line in prose_lines(text):
         words = line.strip()
         if words.startswith((BLOCK_BEGIN, BLOCK_END, "<mneia-", "</mneia-")):
             is_own, words = words.startswith((BLOCK_BEGIN, "<mneia-")), ""
         elif words.startswith("#") and words.lstrip("#")[:1] in (" ", ""):
-            heading, lead_in, words = words.strip("# "), "", ""
+            heading = words.strip("# ")
+            outline.heading(plain(heading), len(words) - len(words.lstrip("#")))
+            words = ""
         elif words and not words.strip("=-*_ "):
             if previous and not in_bullet:  # It underlines a heading.
-                heading, lead_in = " ".join(parts.pop()), ""
+                heading = " ".join(parts.pop())
+                outline.heading(plain(heading), 1 if words[0] == "=" else 2)
                 found.pop()
             words = ""
         is_body = is_own and words.startswith(">")
         words = "" if words.startswith("|") else words.lstrip("> ")
         bullet = re.match(_BULLET, words)
-        depth = len(line) - len(line.lstrip()) if bullet else -1
         if words and not (bullet or is_body) and _continues(previous, words, in_bullet):
             parts[-1].append(words)
+            if words.rstrip("*_").endswith(":") and not in_bullet:  # A wrapped lead-in.
+                outline.line(plain(" ".join(parts[-1])), None)
         elif words:
-            last = parts[-1][-1] if parts else ""
-            introduced = last.rstrip("*_").endswith(":") and found[-1].heading == heading
-            if bullet and introduced:
-                lead_in, lead_in_depth = last, depth
-            elif depth < lead_in_depth:
-                lead_in = ""
             parts.append([words[bullet.end() :] if bullet else words])
-            above = (lead_in or heading) if bullet else ""
+            indent = len(line) - len(line.lstrip()) if bullet else None
+            above = outline.line(plain(parts[-1][0]), indent, adjoins=bool(previous))
             found.append(Statement(number, parts[-1][0], heading, above, is_own))
             in_bullet = bool(bullet)
         previous = words

@@ -5,6 +5,8 @@ import pytest
 from mneia_tui.errors import BadInputError
 from mneia_tui.interop.importing import import_paths
 from mneia_tui.memory.verdicts import Verdicts
+from mneia_tui.memory.words import fingerprint
+from mneia_tui.recall.loaded import known_titles
 from tests.commands import run, run_json
 from tests.memories import PERSON, remember
 
@@ -121,3 +123,28 @@ def test_an_oversized_file_is_refused(store, line):
 def test_a_line_full_of_at_signs_is_read_at_once(store):
     Path("AGENTS.md").write_text("@a" * 100 + " must never be split\n")
     assert len(run_json("import", "AGENTS.md")["items"]) == 1
+
+
+@pytest.mark.parametrize(
+    ("above", "prefix"),
+    [
+        ("## Anti-patterns\n", "Anti-patterns: "),
+        ("**Things to avoid**\n", "Things to avoid: "),
+        ("Things we no longer do:\n\n", "Things we no longer do: "),
+        ("## Python files\n### Style\n", "Python files: "),
+        ("## Backend\nNever:\n", "Backend: Never: "),
+        ("- In `legacy/` only:\n  ", "In `legacy/` only: "),
+        ("- In `legacy/` only:\n  - Go\n", ""),
+        ("## Python files\n## Conventions\n", ""),
+        ("# AGENTS.md\nRules for this repo:\n", ""),
+        ("# Python SDK\n## Git workflow\n", ""),
+        ("## Never commit secrets\n", ""),
+        ("Don't forget:\n", ""),
+    ],
+)
+def test_a_heading_that_negates_or_scopes_reaches_the_title(store, repo, above, prefix):
+    (item,) = imported(store, "AGENTS.md", f"{above}- Use global state for config\n")[-1:]
+    assert (item.kind, item.title) == ("constraint", f"{prefix}Use global state for config")
+    loaded = known_titles(str(repo), "codex")
+    assert fingerprint(item.title) in loaded
+    assert (fingerprint("Use global state for config") in loaded) == (not prefix)
