@@ -15,6 +15,7 @@ from mneia_tui.capture.extractors.offline.lessons import lessons
 from mneia_tui.capture.extractors.offline.plain import plain_statements
 from mneia_tui.capture.extractors.offline.plans import plans
 from mneia_tui.capture.extractors.offline.prose import MAX_TURN, literals
+from mneia_tui.capture.extractors.offline.qualifiers import in_context
 from mneia_tui.capture.extractors.offline.ranker import Weights, chance, note_setting
 from mneia_tui.capture.extractors.offline.retractions import retractions
 from mneia_tui.capture.extractors.offline.setbacks import setbacks
@@ -52,7 +53,7 @@ class OfflineExtractor:
             for retraction in retractions(exchange, new, in_depth=in_depth):
                 ledger.take_back(retraction)
             if not in_depth:
-                found = list(plain_statements(exchange, in_depth=False))
+                found = list(in_context(plain_statements(exchange, in_depth=False), exchange))
             elif len(new) < len(prompt + exchange.reply):
                 found = self._since(exchange, old)
             else:
@@ -83,7 +84,7 @@ def proposals(exchange: Exchange) -> Iterator[Finding]:
     """Everything that an exchange may have settled, before it is ranked."""
     found = [finding for propose in _PROPOSERS for finding in propose(exchange)]
     led = any(finding.kind != "fact" for finding in found)
-    for finding in [*found, *lessons(exchange, led=led)]:
+    for finding in in_context([*found, *lessons(exchange, led=led)], exchange):
         _in_the_persons_words(finding, exchange)
         note_setting(finding, exchange)
         yield finding

@@ -10,6 +10,7 @@ from itertools import takewhile
 from mneia_tui.capture.extractors.offline.spelling import written_out
 from mneia_tui.capture.extractors.offline.words import Topic, topic
 from mneia_tui.capture.transcripts.turn import Turn
+from mneia_tui.memory.headings import Outline
 
 MAX_QUOTE = 400
 # What lies past these limits is a dump, not conversation.
@@ -62,6 +63,8 @@ class Sentence:
     under: str = ""
     # The short list that it leads into, on one line.
     items: str = ""
+    # In a person's turn, every heading and lead-in over it, as written.
+    above: tuple[str, ...] = ()
     _words: Topic | None = None
 
     @property
@@ -110,6 +113,7 @@ def sentences(turn: Turn) -> list[Sentence]:
     lines = _unwrapped(lines)
     found: list[Sentence] = []
     number, section, lead_in = None, "", ""
+    outline, last_end = Outline(), 0
     for offset, line in lines:
         marker = _MARKER.match(line)
         assert marker  # every part of the pattern is optional
@@ -118,12 +122,24 @@ def sentences(turn: Turn) -> list[Sentence]:
         listed = bool(marker[0].strip()) and not marker[1]
         heading = bool(marker[1]) or (not listed and bool(_BOLD_LINE.fullmatch(line)))
         under = lead_in or section
+        above: tuple[str, ...] = ()
+        if turn.role == "user":
+            words = turn.text[offset + marker.end() : offset + len(line)]
+            if marker[1]:
+                outline.heading(words, len(marker[1]))
+            else:
+                indent = len(line) - len(line.lstrip()) if listed else None
+                above = outline.line(
+                    words, indent, adjoins=turn.text.count("\n", last_end, offset) < 2
+                )
+            last_end = offset + len(line)
         hidden = hide_quoted(hide_code(line))
         for start, end in _spans(hidden, marker.end()):
             low = hidden[start:end].lower().replace("’", "'").replace("**", "")
             low = written_out(low) if turn.role == "user" else low
             start, end = offset + start, offset + end
             found.append(Sentence(turn, start, end, low, offset, number, listed, heading, under))
+            found[-1].above = above
         if found and heading:
             section, lead_in = found[-1].low, ""
         elif found and not listed:

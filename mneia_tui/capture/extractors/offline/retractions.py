@@ -1,4 +1,4 @@
-"""A later turn that takes an earlier one back."""
+"""Later words that take earlier ones back."""
 
 from __future__ import annotations
 
@@ -8,15 +8,17 @@ from dataclasses import dataclass
 from mneia_tui.capture.extractors.offline.cue import Cue
 from mneia_tui.capture.extractors.offline.dialogs import passed_over
 from mneia_tui.capture.extractors.offline.exchange import Exchange, lowered
+from mneia_tui.capture.extractors.offline.finding import Finding
 from mneia_tui.capture.extractors.offline.prose import Sentence
 from mneia_tui.capture.extractors.offline.setbacks import complaint
 from mneia_tui.capture.extractors.offline.spelling import written_out
+from mneia_tui.capture.extractors.offline.stance import leaning, plain_kind
 from mneia_tui.capture.extractors.offline.titles import FILLER
 from mneia_tui.capture.extractors.offline.words import Topic, share, topic
 from mneia_tui.capture.transcripts.turn import Turn
 from mneia_tui.memory.item import Candidate
 
-# "X is fine" and "X was not the cause" undo a complaint about X, but never a rule about it.
+# "X is fine" and "X was not the cause" undo a complaint about X, and a rule that rests on one.
 _CLEARED = r"""(?:is|are|was|were|works?|worked|working) (?:actually |just |all )?(?:fine|ok|okay)\b
     (?! now| again| after| with)|works? after all
     |(?:is|was) a (?:red herring|false alarm)|(?:isn't|is not|wasn't|was not) (?:\w+ly )?
@@ -28,6 +30,17 @@ _TAKES_BACK = Cue(rf"""\b(?:{_CLEARED}|(?:i|we) (?:was|were) (?:wrong|mistaken)|
 _ALL_OF_IT = Cue(r"""^(?:(?:no|ok|actually|wait|sorry),? )*(?:(?:scratch|ignore|forget|disregard)[ ]
     (?:that|what i (?:just )?said)|i take (?:that|it) back|never ?mind(?: that)?)(?:$|[.,!:;]
     | [—–-])""")
+# Within a turn, these undo the statement before them.
+_SECOND_THOUGHT = Cue(r"""(?:(?:no|ok|oh|hm+|but|actually|wait|sorry)[,.]? )*
+    (?:(?:actually|wait),? no|no,? wait
+    |on second thoughts?|(?:i )?changed my mind|strike that)(?:$|[.,!:;]| [—–-])
+    |(?:but )?(?:we(?:'ve| have)? (?:since )?(?:dropped|scrapped|lifted|retired) (?:that|this) rule
+    |(?:that|this)(?: rule)? (?:no longer (?:applies|holds)|doesn't apply any ?more))""")
+_MID_SENTENCE = Cue(r"(?:[,;—–]| -|\.\.\.) ?(?:scratch that|(?:actually|wait),? no,|no,? wait,)")
+_AT_FAULT = Cue(r"""(?i)(?:\b(?:is|are|was|seems)|'s|'re) (?:\w+ )?(?:broken|buggy|flaky|down|slow
+    |unreliable|failing)\b|\b(?:doesn't|does not|don't|do not) work|\bkeeps \w+ing
+    |\b(?:hangs|crashes|fails)\b""")
+_ONLY_PARTLY = Cue(r"\b(?:fine|ok|okay) (?:for|in|on|if|when|as|to|but|except)\b")
 _COMPLAINS = Cue(r"(?i)\b(?:broken|fail|bug|crash|wrong|flak|hang|leak|slow)|(?:n't|not) work")
 _OWN_WORDS = topic("wrong mistaken ignore forget said false alarm mind scratch work bad take")
 
@@ -41,6 +54,8 @@ class Retraction:
     about: Topic = frozenset()
     # Or only the complaints about it.
     clears: bool = False
+    # "Fine for reports" does not lift a rule.
+    partly: bool = False
     by_person: bool = True
     # Or an earlier answer, now offered again and passed over.
     passed_over: tuple[str, ...] = ()
@@ -53,13 +68,50 @@ class Retraction:
             return choice != item.title and choice in self.passed_over
         if self.turns:
             return any(evidence.turn in self.turns for evidence in item.evidence[: self.quotes])
+        if self.clears and item.kind == "constraint":
+            return not self.partly and _rests_on_fault(item, words, self.about)
         if self.clears:
             text = f"{item.title} {item.body}"
             complains = item.kind in ("fact", "dead_end") or _COMPLAINS.search(text)
             about = words | topic(" ".join(evidence.quote for evidence in item.evidence))
-            return bool(complains) and item.kind != "constraint" and share(self.about, about) > 0.5
+            return bool(complains) and share(self.about, about) > 0.5
         shared = len(self.about & words)
         return shared >= 2 or (shared == 1 and len(self.about) <= 2)
+
+
+def _rests_on_fault(rule: Candidate, words: Topic, thing: Topic) -> bool:
+    """Whether the rule's reason is that this very thing is broken."""
+    for part in (rule.body, rule.title):
+        if fault := _AT_FAULT.search(part):
+            subject = topic(part[: fault.start()].rpartition(",")[2])
+            if subject:
+                return share(thing, subject) > 0.5
+            return share(thing, words) > 0.5 and share(words, thing) >= 0.5
+    return False
+
+
+def undone_in_its_turn(said: list[Sentence], place: int, finding: Finding) -> bool:
+    """Whether the person took a statement back before they had finished the message."""
+    turning = _MID_SENTENCE.search(said[place].low)
+    if turning and len(before := topic(said[place].low[: turning.start()])) > 0:
+        return bool(before & topic(finding.title))
+    item = Candidate(finding.kind, finding.title, finding.body)
+    is_latest = True
+    for later in said[place + 1 : place + 7]:
+        if _ALL_OF_IT.match(later.low) or _SECOND_THOUGHT.match(later.low):
+            if is_latest:
+                return True
+        elif not later.asks and takes_back(later.low):
+            retraction = _about(later, by_person=True)
+            aimed = finding.kind == "constraint" if retraction.clears else " about " in later.low
+            if aimed and retraction.undoes(item, topic(item.title), is_guess=False):
+                return True
+        is_latest = is_latest and not _states(later)
+    return False
+
+
+def _states(sentence: Sentence) -> bool:
+    return bool(sentence.words and (plain_kind(sentence) or leaning(sentence) != "remarks"))
 
 
 def takes_back(low: str) -> bool:
@@ -77,9 +129,19 @@ def retractions(exchange: Exchange, turns: list[Turn], *, in_depth: bool) -> Ite
         if by_person and in_depth and exchange.before and complaint(exchange):
             yield Retraction(frozenset(turn.key for turn in exchange.before.reply))
         if takes_back(lowered(turn.text[: 600 if by_person else 200])):
-            for sentence in exchange.sentences(turn)[:6]:
+            said = exchange.sentences(turn)[:6]
+            for place, sentence in enumerate(said):
+                # After a statement of this turn, "scratch that" means that one.
+                inward = _ALL_OF_IT.match(sentence.low) or _MID_SENTENCE.search(sentence.low)
+                if by_person and inward and _follows_a_statement(said, place):
+                    continue
                 if not sentence.asks and takes_back(sentence.low):
                     yield _retraction(exchange, sentence, by_person)
+
+
+def _follows_a_statement(said: list[Sentence], place: int) -> bool:
+    opens = _ALL_OF_IT.match(said[place].low)
+    return any(map(_states, said[:place] if opens else [said[place]]))
 
 
 def _subject(core: str) -> str:
@@ -91,7 +153,12 @@ def _retraction(exchange: Exchange, sentence: Sentence, by_person: bool) -> Retr
     last_prompt = exchange.before and exchange.before.prompt
     if by_person and last_prompt and _ALL_OF_IT.match(sentence.low):
         return Retraction(frozenset([last_prompt.key]), quotes=2)
+    return _about(sentence, by_person)
+
+
+def _about(sentence: Sentence, by_person: bool) -> Retraction:
     core = FILLER.remove(written_out(sentence.text))
     cleared = _CLEARS.search(core.lower().replace("’", "'"))
     about = topic(core[: cleared.start()] if cleared else _subject(core)) - _OWN_WORDS
-    return Retraction(about=about, clears=bool(cleared), by_person=by_person)
+    partly = bool(_ONLY_PARTLY.search(sentence.low))
+    return Retraction(about=about, clears=bool(cleared), partly=partly, by_person=by_person)

@@ -38,12 +38,21 @@ _PASSING = Phrases(r"""\b(?:yet|this time|right now|for the moment|today|just no
     |^(?:don'?t|do not|use) .*(?:\bfor now|, just)\b|^(?:don'?t|do not) (?:commit|push|merge)
     (?: or push)?\W*$|\buse (?:the |a |an |your )?(?:\S+ ){0,2}(?:skills?|sub-?agents?|agents?|tool
     |mcp)\b""")
-# Supposed, or said by someone else: the person is not laying it down.
-_UNASSERTED = Cue(r"""^(?:suppos(?:e|ing)|imagine|hypothetically|in theory|pretend|let'?s say|say we
+# Supposed, lapsed, dictated or said by someone else: the person is not laying it down.
+UNASSERTED = Cue(r"""^(?:suppos(?:e|ing)|imagine|hypothetically|in theory|pretend|let'?s say|say we
     |i wonder|(?:i'm |just )+(?:wondering|curious|thinking)|i must
     |if (?:we|i|you) (?:\w+[^e]ed|went|had|were|did|chose|took) .*(?:\bwould|'d)
     |(?!i |we |as i |like i |never |always |don't |do not )(?:\S+ ){1,4}(?:says|saying|complains
-    |complaining|warns|tells me|telling me))\b
+    |complaining|warns|tells me|telling me)
+    |(?:according to )?(?:\S+ ){0,2}(?:chatgpt|gpt\S*|copilot|gemini|claude|ai|llm|bot|someone
+    |somebody|stack ?overflow|reddit|blog|post|article|tutorial|video) (?:\w+ )?(?:told (?:me|us)
+    |said|wrote|(?:suggest|recommend|claim|insist)(?:s|ed)|advised)(?!.*\b(?:i|we) agree)
+    |according to (?:chatgpt|gpt|copilot|gemini|someone|an? )|i (?:read|heard) (?:that|somewhere)
+    |(?:(?:the|our|an?) )?(?:old|former|previous|original) (?:rule|policy|convention|advice)
+    [ ](?:was|said)(?!.*\b(?:now|still)\b)|(?:we|(?:the|our) \w+) used to(?!.*\b(?:now|still)\b))\b
+    |^(?!never |always |don't |do not )(?:\S+ ){0,3}(?:write|add|show|print|display|create|return
+    |raise|throw|log|put|draft)\b(?:(?!must|never|always).){0,80}
+    (?:\b(?:that|which) (?:says|reads)\b|\b(?:saying|reading):)|^(?:translate|rephrase|proofread)\b
     |\b(?:text|message|label|copy|title|string) (?:to|should)(?: say| read| be)?:""")
 _STANDING = Cue(r"""\b(?:from now on|going forward|in (?:the )?future|as a rule|ever again
     |(?:in|for|across) (?:this|the whole|our) (?:repo|repository|project|codebase))\b""")
@@ -101,7 +110,8 @@ _DECIDED = Phrases(r"""\b(?:we|i|the team)(?:'ve| have| has)? (?:decided(?! to (
     |^(?:let'?s|(?:for .{2,40} )?(?:we'll|we will)) (?:just )?(?:go with|use|be using|switch
     |stick|adopt)
     |^(?:we'll|we will|we won't) (?:not )?(?:keep|drop|store|support|stay|deploy|host)\b
-    |^(?:go with|going with|switch (?:back )?to)[ ]|(?:^|i think )we go with |^no \w+, use \w
+    |^(?:go with|going with|stay with(?! me)|switch (?:back )?to)[ ]
+    |(?:^|i think )we go with |^no \w+, use \w
     |^we(?:'re| are)? us(?:e|ing) .{1,80}(?:instead of|rather than|, not )""")
 _ABSOLUTE = Phrases(rf"""(?:{_CLAUSE}|important that )(?:(?:we|you) (?:should |must |will )?)?
     (?:never|always) (?!\w+(?:[^e]ed|[^su]s)\b|mind|got|had|saw|said|seen|heard|the\b|been)\w
@@ -169,7 +179,7 @@ def plain_kind(sentence: Sentence) -> Kind | None:
     core = FILLER.remove(low)
     if kind := labelled(sentence):
         return kind
-    if _UNASSERTED.search(core):
+    if UNASSERTED.search(core):
         return None
     if OPEN.search(core) or OPEN.match(low):
         return "open_question"
@@ -208,7 +218,7 @@ def labelled(sentence: Sentence) -> Kind | None:
 
 def leaning(sentence: Sentence) -> str | None:
     core = FILLER.remove(sentence.low)
-    if _UNASSERTED.search(core):
+    if UNASSERTED.search(core):
         return None
     if (sentence.asks and not _WISHES.match(core)) or _QUESTION.match(core):
         suggests = SUGGESTS.search(core) or _WISHES.search(core) or " we should " in core
