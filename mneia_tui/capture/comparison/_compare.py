@@ -10,7 +10,8 @@ from mneia_tui.capture.comparison._conflicts import disagreement
 from mneia_tui.capture.comparison._dead_ends import revival
 from mneia_tui.capture.comparison._outcome import Comparison
 from mneia_tui.capture.comparison._restatement import Signature, signature
-from mneia_tui.capture.comparison._stance import Stance
+from mneia_tui.capture.comparison._stance import Stance, topic_of
+from mneia_tui.memory import headings
 from mneia_tui.memory.item import MAX_BODY, Candidate
 
 _UNRELATED = Comparison("unrelated")
@@ -20,6 +21,7 @@ _CHOICES = frozenset(("decision", "constraint"))
 # Claims are compared pairwise, so a long body is read for conflicts only this far.
 _MAX_CLAIMS = 12
 _MAX_WORDS = 60
+_MAX_HEADINGS = 3
 # Under one title, a body with one of these says less than the title alone.
 _LIMITS = frozenset(("except", "unless", "only", "until"))
 
@@ -31,17 +33,37 @@ class _Reading:
     keys: frozenset[str]
     # The keys of its numbers and names.
     marks: frozenset[str]
+    # The keys of the headings that say where it holds.
+    scope: frozenset[str]
 
 
 @lru_cache(maxsize=4096)
 def _read(text: str) -> _Reading:
     words = phrased(text[:MAX_BODY])
+    spelt_out, scope = _without_headings(text[:MAX_BODY])
+    claims = claims_of(words if spelt_out == text else phrased(spelt_out))
     return _Reading(
         signature(text, words),
-        tuple(Stance.of(c) for c in claims_of(words)[:_MAX_CLAIMS] if len(c.words) <= _MAX_WORDS),
+        tuple(Stance.of(c) for c in claims[:_MAX_CLAIMS] if len(c.words) <= _MAX_WORDS),
         frozenset(word.key for word in words),
         frozenset(word.key for word in words if word.sort in ("name", "value")),
+        frozenset(topic_of(phrased(scope))),
     )
+
+
+def _without_headings(text: str) -> tuple[str, str]:
+    """A title such as "Python files: Never: Use tabs" as a plain sentence, and its scope."""
+    *labels, rest = text.split(": ", _MAX_HEADINGS)
+    effects = [headings.bearing(label) for label in labels]
+    if not labels or not all(effects):
+        return text, ""
+    rest, scope = rest.rstrip("."), ""
+    for label, effect in zip(labels, effects, strict=True):
+        if effect == headings.SCOPES:
+            scope += f" in {label}"
+        else:
+            rest = f"not {rest}"
+    return rest + scope, scope
 
 
 def compare(new: Candidate, old: Candidate) -> Comparison:
@@ -99,6 +121,9 @@ def _compare_bodies(new: Candidate, old: Candidate) -> Comparison:
 
 
 def _conflict(new: str, old: str) -> str | None:
+    here, there = _read(new).scope, _read(old).scope
+    if here - there and there - here:
+        return None
     for ours in _read(new).stances:
         for theirs in _read(old).stances:
             if reason := disagreement(ours, theirs):

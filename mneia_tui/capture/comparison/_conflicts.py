@@ -5,9 +5,10 @@ from __future__ import annotations
 from itertools import pairwise
 
 from mneia_tui.capture.comparison import _vocabulary as known
+from mneia_tui.capture.comparison._bounds import facing, leave_no_room
 from mneia_tui.capture.comparison._stance import Stance, Topic, is_choice, substituted, topic_of
 from mneia_tui.capture.comparison._swaps import changed_value, rivals, swapped
-from mneia_tui.capture.comparison._words import Word
+from mneia_tui.capture.comparison._words import Word, stem
 
 _OPPOSED = "one affirms what the other denies"
 _NARROWED = "one limits what the other says in general"
@@ -24,6 +25,8 @@ def disagreement(new: Stance, old: Stance) -> str | None:
     if new.claim.denied:
         limits = new.keys & old.keys & {"exceed", "more", "longer", "over"}
         return (changed_value(new, old) if limits else None) or _scope(new, old)
+    if bounds := facing(new, old):
+        return f"{bounds[0]} against {bounds[1]}" if leave_no_room(*bounds) else None
     return changed_value(new, old) or _scope(new, old) or swapped(new, old)
 
 
@@ -34,6 +37,7 @@ def _apart(new: Stance, old: Stance) -> bool:
         for ours, theirs in (
             (new.keys & known.SETTINGS, old.keys & known.SETTINGS),
             (_labels(new), _labels(old)),
+            (_file_types(new), _file_types(old)) if new.values and old.values else (None, None),
         )
     )
 
@@ -41,6 +45,12 @@ def _apart(new: Stance, old: Stance) -> bool:
 def _labels(stance: Stance) -> frozenset[str]:
     pairs = pairwise(stance.claim.words)
     return frozenset(b.key for a, b in pairs if a.key in known.LABELS and b.sort == "value")
+
+
+def _file_types(stance: Stance) -> frozenset[str]:
+    """With a number, "in Python files" says where it holds, and is no choice of Python."""
+    rows = ([*phrase.topic] for phrase in stance.phrases if phrase.lead in ("in", "for"))
+    return frozenset(row[-2] for row in rows if len(row) > 1 and row[-1] == stem("files"))
 
 
 def _negation(denial: Stance, assertion: Stance) -> str | None:
@@ -68,7 +78,8 @@ def _negation(denial: Stance, assertion: Stance) -> str | None:
     if _excepts(denial, assertion):
         return _NARROWED
     # A narrower denial carves an exception out of a general rule.
-    if asserted <= denied and (len(asserted) > 1 or assertion.verb not in asserted):
+    names_a_thing = assertion.verb not in asserted or "use" in assertion.keys
+    if asserted <= denied and (len(asserted) > 1 or names_a_thing):
         return _NARROWED if _only_says_where(denial, missing) else None
     close = len(denied & asserted) >= 3 * len(missing) and len(asserted - denied) != len(missing)
     differs = rivals(denial, assertion) or substituted(denial, assertion)

@@ -4,6 +4,21 @@ from __future__ import annotations
 
 from mneia_tui.capture.comparison._words import stems
 
+_LANGUAGES = (
+    "english german french spanish chinese japanese italian portuguese dutch russian korean "
+    "swedish danish norwegian finnish czech turkish arabic hindi ukrainian hebrew greek"
+)
+_ZONES = "utc gmt cet cest est edt pst pdt ist jst"
+_CASES = "camelcase snake_case kebab pascalcase"
+# Each is one side of a thing, and few enough to list: a word from outside speaks of another side.
+_ASPECTS = (
+    stems(f"{_LANGUAGES} language"),
+    stems(f"{_ZONES} local timezone zone time"),
+    stems(f"{_CASES} case lowercase uppercase"),
+    stems("utf-8 utf8 utf-16 utf-32 ascii latin-1 latin1 windows-1252 cp1252 encoding"),
+    stems("lf crlf"),
+)
+_ASPECT_ONLY = stems(f"{_LANGUAGES} {_ZONES} {_CASES} utf-8 utf8 utf-16 ascii lf crlf")
 _ALTERNATIVES = (
     "postgres mysql mariadb sqlite mongodb dynamodb cassandra redis memcached oracle firestore",
     "redis kafka rabbitmq sqs nats celery postgres pubsub sidekiq bullmq",
@@ -41,15 +56,15 @@ _ALTERNATIVES = (
     "uuid ulid integer bigint serial",
     "float integer decimal",
     "tabs spaces",
-    "camelcase snake_case kebab pascalcase",
+    _CASES,
     "rebase squash merge",
     "main master develop trunk",
-    "utc local",
+    f"{_ZONES} local",
     "http https",
     "stdout stderr",
     "mit apache apache-2.0 gpl agpl bsd",
     "monday tuesday wednesday thursday friday saturday sunday",
-    "english german french spanish chinese japanese",
+    _LANGUAGES,
     "seconds milliseconds",
     "dollars cents",
     "debug info warn",
@@ -73,6 +88,7 @@ _OPPOSITES = (
     "fixed broken,pass fail,fast slow,strict lenient,start postpone,inside outside,allow block,"
     "allow deny,continue abort"
 )
+_REGIONS = ("europe/", "america/", "asia/", "africa/", "australia/", "pacific/")
 _NEGATING_PREFIXES = ("un", "in", "im", "non", "dis")
 
 _JOBS: dict[str, set[int]] = {}
@@ -88,6 +104,16 @@ def is_alternative(key: str) -> bool:
 
 def are_alternatives(one: str, other: str) -> bool:
     return one in _JOBS and other in _JOBS and not _JOBS[one].isdisjoint(_JOBS[other])
+
+
+def are_different_aspects(ours: set[str], theirs: set[str]) -> bool:
+    """Whether one names, say, a language or a time zone, and the other does not."""
+    for one, other in ((ours, theirs), (theirs, ours)):
+        if any(key.startswith(_REGIONS) for key in other):
+            other = other | stems("zone")
+        if any(one & aspect & _ASPECT_ONLY and not other & aspect for aspect in _ASPECTS):
+            return True
+    return False
 
 
 def are_opposites(one: str, other: str) -> bool:

@@ -5,7 +5,12 @@ from __future__ import annotations
 from itertools import product
 
 from mneia_tui.capture.comparison import _vocabulary as known
-from mneia_tui.capture.comparison._rivals import are_alternatives, are_opposites, is_alternative
+from mneia_tui.capture.comparison._rivals import (
+    are_alternatives,
+    are_different_aspects,
+    are_opposites,
+    is_alternative,
+)
 from mneia_tui.capture.comparison._stance import Phrase, Stance, Topic, is_choice, substituted
 from mneia_tui.capture.comparison._words import Word
 
@@ -96,6 +101,8 @@ def _same_slot(new: Stance, ours: Phrase, old: Stance, theirs: Phrase) -> bool:
     a = [word for key, word in ours.topic.items() if key not in old.topic]
     b = [word for key, word in theirs.topic.items() if key not in new.topic]
     if not (0 < len(a) <= 3 and 0 < len(b) <= 3):
+        return False
+    if are_different_aspects({word.key for word in a}, {word.key for word in b}):
         return False
     frames = (new.topic.keys() - ours.topic.keys(), old.topic.keys() - theirs.topic.keys())
     shared = new.topic.keys() & old.topic.keys()

@@ -96,3 +96,31 @@ def test_a_body_of_the_largest_size_is_compared(unit):
     body = (unit * MAX_BODY)[: MAX_BODY - 10]
     new, old = (Candidate("fact", "A title", f"{body} {end}") for end in ("red", "blue"))
     assert compare(new, old).relation != "repeat"
+
+
+@pytest.mark.parametrize(
+    ("new", "old", "expected"),
+    [
+        ("Use UTC for timestamps", "Use ISO 8601 for timestamps", "unrelated"),
+        ("Write docs in English", "Write docs in Markdown", "unrelated"),
+        ("Save exports as UTF-8", "Save exports as Parquet", "unrelated"),
+        ("Write docs in English", "Write docs in Dutch", "conflict"),
+        ("Use UTC for timestamps", "Use Europe/Berlin for timestamps", "conflict"),
+        ("Pin numpy >=2.0", "Pin numpy <=2.0", "conflict"),
+        ("Retries must be > 3", "Retries must be < 3", "conflict"),
+        ("Keep at least 5 replicas", "Keep at most 3 replicas", "conflict"),
+        ("The timeout must be above 1 minute", "The timeout must be below 30s", "conflict"),
+        ("Pin numpy >=2.0", "Pin numpy <3.0", "unrelated"),
+        ("Require Python >=3.9", "Require Python <3.12", "unrelated"),
+        ("Pin numpy >=2.0", "Pin pandas <=2.0", "unrelated"),
+        ("Use tabs", "Do not use tabs in YAML", "conflict"),
+        ("Use tabs in Makefiles", "Do not use tabs in YAML", "unrelated"),
+        ("Python files: Use 4 spaces", "JavaScript files: Use 2 spaces", "unrelated"),
+        ("Use 4 spaces in Python files", "Use 2 spaces in JavaScript files", "unrelated"),
+        ("Python files: Use 4 spaces", "Python files: Use 2 spaces", "conflict"),
+        ("Anti-patterns: Use global state", "Never use global state", "unrelated"),
+        ("Anti-patterns: Use global state", "Use global state", "conflict"),
+    ],
+)
+def test_aspects_bounds_and_scopes_are_told_apart(new, old, expected):
+    assert relation(new, old) == relation(old, new) == expected
