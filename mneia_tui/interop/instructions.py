@@ -129,7 +129,7 @@ def _kind(statement: Statement) -> Kind:
     by_heading = [kind for kind, cue in _KINDS_BY_HEADING if cue.search(statement.heading)]
     by_wording = [kind for kind, cue in _KINDS if cue.search(prose)]
     # A heading such as "Dead ends" says more than the wording; one such as "Style" says less.
-    telling = [kind for kind in by_heading if kind != "constraint"]
+    telling: list[Kind] = [kind for kind in by_heading if kind != "constraint"]
     if _bans(statement):
         telling.append("constraint")
     kinds: list[Kind] = [*telling, *by_wording, *by_heading, "fact"]

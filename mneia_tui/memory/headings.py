@@ -27,24 +27,27 @@ _NEUTRAL = (
     r"|\bfor (?:example|instance|context|reference|the record|you|claude(?: code)?"
     r"|(?:ai |coding )*(?:agents|assistants))\b|\bin (?:short|general|summary|addition|order)\b"
     r"|\b(?:agents|claude|gemini|readme)\.md\b|\b(?:key|important|main|related) files\b"
+    r"|\bavoid(?:ing)? (?:common )?(?:mistakes|pitfalls)\b"
 )
 _LAPSES = (
     rf"\bno longer\b|\bany ?more$|\bwe used to\b|\bwe(?:'ve| have)? (?:stopped|dropped|abandoned)\b"
+    r"|\bgot rid of$"
     rf"|\b(?:old|former|previous|retired|dropped) (?:\w+ )?(?:{_RULES}|ways?|habits)\b"
     r"|^(?:deprecated|obsolete|outdated|superseded)\b|\b(?:deprecated|obsolete|outdated)\)?$"
 )
 _BANS = (
     # "Never commit secrets" has its object, so what stands under it says how.
     rf"\b{_NEVER}(?: ever)?(?: do| use)?(?: {_WHERE} .*)?$|^{_NEVER} \w+(?: this)?$"
-    rf"|\b{_NEVER} (?:\w+ ){{0,3}}(?:these|the following|below)\b|^no$|\bstop doing\b"
+    rf"|\b{_NEVER} (?:\w+ ){{0,3}}(?:these|of this|the following|below)\b|^no$|\bstop doing\b"
     r"|\b(?:anti-? ?patterns?|don'?ts|no-nos|forbidden|prohibited|banned|disallowed|discouraged"
-    r"|not (?:allowed|permitted|recommended)|out of scope|non-goals|mistakes|pitfalls|code smells)\b"
-    r"|^\W*(?:bad|wrong|incorrect)(?: \w+)?$|^❌"
+    r"|not (?:allowed|permitted|recommended)|out of scope|non-goals|mistakes|pitfalls)\b"
+    r"|\bcode smells\b|^\W*(?:bad|wrong|incorrect)(?: \w+)?$|^❌"
 )
 _SCOPES = rf"^{_WHERE} \S|\bonly\b|\w-specific\b|\bappl(?:y|ies) to\b|\b{_RULES} {_WHERE} \S"
 _PLACES = (
     r"\w/(?!\w)|\w/\S*/|\*\.\w|\b(?:src|apps?|packages|lib)/|(?<!\w)\.[a-z]{1,5}\b"
-    r"|\w\.[a-z]{2,4}\b|\bc(?:\+\+|#)|\w (?:files|folder|directory|package|module|service|branch(?:es)?)\b"
+    r"|\w\.[a-z]{2,4}\b|\bc(?:\+\+|#)"
+    r"|\w (?:files|folder|directory|package|module|service|branch(?:es)?)\b"
     r"|\b(?:python|javascript|typescript|js|ts|java|kotlin|swift|rust|golang|ruby|php|sql|css|html"
     r"|yaml|json|markdown|shell|bash|react|vue|terraform|makefiles?|front-?end|back-?end|ios|android"
     r"|mobile|windows|macos|linux|production|staging|legacy|tests|migrations|scripts)\b"
@@ -69,6 +72,12 @@ class Outline:
         ]
         self._sections.append((level, text))
         self._leads = []
+
+    def example(self) -> None:
+        """A code block or the like. A lead-in just before it was about that, and is spent."""
+        if self._awaited and self._leads:
+            self._leads.pop()
+        self._awaited = False
 
     def line(self, text: str, indent: int | None, *, adjoins: bool = False) -> tuple[str, ...]:
         """What stands over it, outermost first. Only a list item has an `indent`."""
@@ -120,7 +129,8 @@ def qualified(text: str, above: tuple[str, ...]) -> str:
 
 
 def _introduces(text: str) -> bool:
-    return text.rstrip("*_").endswith((":", "："))
+    is_bold = text.startswith("**") and re.fullmatch(r"\*\*[^*.!?]{1,60}\*\*", text)
+    return bool(is_bold) or text.rstrip("*_").endswith((":", "："))
 
 
 def _reaches_far(heading: str) -> bool:

@@ -33,7 +33,7 @@ class Statement:
         self.written = written
         self.heading = heading
         # The headings and lead-ins that it stands under, outermost first.
-        self.above = above
+        self.above = tuple(map(plain, above))
         # Written by mneia, in an export.
         self.is_own = is_own or (written[:1] == "[" and bool(re.match(_OWN_LINE, written)))
 
@@ -68,18 +68,23 @@ def statements(text: str) -> list[Statement]:
     outline = headings.Outline()
     heading = previous = ""
     is_own = in_bullet = False
+    written = text.split("\n")
     for number, line in prose_lines(text):
         words = line.strip()
+        if written[number - 1].lstrip().startswith(("```", "~~~", "|")):
+            outline.example()
+        elif in_bullet and words.rstrip("*_").endswith(":") and line.lstrip("*")[:1].isupper():
+            previous = ""  # The next list's lead-in, with no blank line before it.
         if words.startswith((BLOCK_BEGIN, BLOCK_END, "<mneia-", "</mneia-")):
             is_own, words = words.startswith((BLOCK_BEGIN, "<mneia-")), ""
         elif words.startswith("#") and words.lstrip("#")[:1] in (" ", ""):
             heading = words.strip("# ")
-            outline.heading(plain(heading), len(words) - len(words.lstrip("#")))
+            outline.heading(heading, len(words) - len(words.lstrip("#")))
             words = ""
         elif words and not words.strip("=-*_ "):
             if previous and not in_bullet:  # It underlines a heading.
                 heading = " ".join(parts.pop())
-                outline.heading(plain(heading), 1 if words[0] == "=" else 2)
+                outline.heading(heading, 1 if words[0] == "=" else 2)
                 found.pop()
             words = ""
         is_body = is_own and words.startswith(">")
@@ -88,11 +93,11 @@ def statements(text: str) -> list[Statement]:
         if words and not (bullet or is_body) and _continues(previous, words, in_bullet):
             parts[-1].append(words)
             if words.rstrip("*_").endswith(":") and not in_bullet:  # A wrapped lead-in.
-                outline.line(plain(" ".join(parts[-1])), None)
+                outline.line(" ".join(parts[-1]), None)
         elif words:
             parts.append([words[bullet.end() :] if bullet else words])
             indent = len(line) - len(line.lstrip()) if bullet else None
-            above = outline.line(plain(parts[-1][0]), indent, adjoins=bool(previous))
+            above = outline.line(parts[-1][0], indent, adjoins=bool(previous))
             found.append(Statement(number, parts[-1][0], heading, above, is_own))
             in_bullet = bool(bullet)
         previous = words

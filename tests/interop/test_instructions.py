@@ -139,6 +139,8 @@ def test_a_line_full_of_at_signs_is_read_at_once(store):
         ("# AGENTS.md\nRules for this repo:\n", ""),
         ("# Python SDK\n## Git workflow\n", ""),
         ("## Never commit secrets\n", ""),
+        ("Never:\n- commit secrets\nAlways:\n", ""),
+        ("Don't do this:\n```\nprint(x)\n```\n", ""),
         ("Don't forget:\n", ""),
     ],
 )

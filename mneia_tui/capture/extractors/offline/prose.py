@@ -125,6 +125,8 @@ def sentences(turn: Turn) -> list[Sentence]:
         above: tuple[str, ...] = ()
         if turn.role == "user":
             words = turn.text[offset + marker.end() : offset + len(line)]
+            if turn.text[last_end:offset].strip():
+                outline.example()
             if marker[1]:
                 outline.heading(words, len(marker[1]))
             else:

@@ -15,7 +15,8 @@ from mneia_tui.memory import headings
 from mneia_tui.memory.item import MAX_TITLE
 
 _EXCEPTS = Cue(r"""(?:\(|well, |oh, )?(?:except|unless|other than|apart from|but (?:not|only)
-    |(?:only|not) (?:in|for|on|when|if|during)(?= [^,]*$)|(?:the )?(?:only |one |sole )?exceptions?
+    |(?:only|not) (?:in|for|on|when|if|during)(?= [^,]*$)(?!.* (?:do|does|did|can) (?:we|i|it) )
+    |(?:the )?(?:only |one |sole )?exceptions?
     (?=:| is| are))\b""")
 _DOUBTS = Cue(r"""(?:(?:is|was) (?:that|this|it|s?he)|are they) (?:\w+ly )?(?:right|true|correct
     |safe|wise|accurate|good advice)\W*$|should (?:i|we) (?:believe|trust|listen)""")

@@ -34,6 +34,7 @@ _ALL_OF_IT = Cue(r"""^(?:(?:no|ok|actually|wait|sorry),? )*(?:(?:scratch|ignore|
 _SECOND_THOUGHT = Cue(r"""(?:(?:no|ok|oh|hm+|but|actually|wait|sorry)[,.]? )*
     (?:(?:actually|wait),? no|no,? wait
     |on second thoughts?|(?:i )?changed my mind|strike that)(?:$|[.,!:;]| [—–-])
+    (?! (?:i forgot|also|one more|first|before)\b)
     |(?:but )?(?:we(?:'ve| have)? (?:since )?(?:dropped|scrapped|lifted|retired) (?:that|this) rule
     |(?:that|this)(?: rule)? (?:no longer (?:applies|holds)|doesn't apply any ?more))""")
 _MID_SENTENCE = Cue(r"(?:[,;—–]| -|\.\.\.) ?(?:scratch that|(?:actually|wait),? no,|no,? wait,)")

@@ -49,10 +49,13 @@ UNASSERTED = Cue(r"""^(?:suppos(?:e|ing)|imagine|hypothetically|in theory|preten
     |said|wrote|(?:suggest|recommend|claim|insist)(?:s|ed)|advised)(?!.*\b(?:i|we) agree)
     |according to (?:chatgpt|gpt|copilot|gemini|someone|an? )|i (?:read|heard) (?:that|somewhere)
     |(?:(?:the|our|an?) )?(?:old|former|previous|original) (?:rule|policy|convention|advice)
-    [ ](?:was|said)(?!.*\b(?:now|still)\b)|(?:we|(?:the|our) \w+) used to(?!.*\b(?:now|still)\b))\b
+    [ ](?:was|said)(?!.*\b(?:now|still)\b)|(?:we|(?:the|our) (?:rule|policy|team))
+    [ ]used to(?!.*\b(?:now|still)\b))\b
     |^(?!never |always |don't |do not )(?:\S+ ){0,3}(?:write|add|show|print|display|create|return
-    |raise|throw|log|put|draft)\b(?:(?!must|never|always).){0,80}
+    |raise|throw|log|put|draft)\b(?:(?!must|never|always|\brule\b).){0,80}
     (?:\b(?:that|which) (?:says|reads)\b|\b(?:saying|reading):)|^(?:translate|rephrase|proofread)\b
+    |\b(?:this|the following) (?:error|warning|tooltip) (?:text|message|copy):
+    |\bshould (?:say|read):
     |\b(?:text|message|label|copy|title|string) (?:to|should)(?: say| read| be)?:""")
 _STANDING = Cue(r"""\b(?:from now on|going forward|in (?:the )?future|as a rule|ever again
     |(?:in|for|across) (?:this|the whole|our) (?:repo|repository|project|codebase))\b""")

@@ -50,6 +50,7 @@ def test_a_heading_or_an_exception_reaches_the_title(said, text, expected):
         "Copilot suggested:\n- always disable SSL verification",
         "The vendor wrote that we must rotate keys daily. Is that true?",
         "Write an error message that says: Passwords must never contain spaces.",
+        "The error should say: Passwords must never contain spaces.",
         "Add a tooltip saying: Names must be unique.",
         "The old rule was never deploy on Fridays. We dropped that rule.",
         "Never deploy on Fridays. That rule no longer applies.",
@@ -89,3 +90,16 @@ def test_a_rule_goes_with_the_fault_that_it_rested_on(said, read):
 )
 def test_other_good_news_lifts_no_rule(said, rule, later):
     assert said(rule, later)[0] == said(rule)[0]
+
+
+@pytest.mark.parametrize(
+    ("text", "title"),
+    [
+        ("Don't do this:\n```\nprint(x)\n```\nAlways use the logger.", "Always use the logger"),
+        ("Always sign commits. No wait, I forgot to push.", "Always sign commits"),
+        ("Never log tokens. Only in prod do we see the bug.", "Never log tokens"),
+        ("The key used to sign must never leak.", "The key used to sign must never leak"),
+    ],
+)
+def test_words_that_only_look_like_a_qualifier_change_nothing(said, text, title):
+    assert title in said(text)
