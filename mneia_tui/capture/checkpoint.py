@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 
 from mneia_tui.capture import failures, spending, watermark
@@ -62,9 +63,14 @@ def checkpoint(
 
 
 def redacted(turns: Sequence[Turn]) -> Sequence[Turn]:
+    mask_name = cache(redact)
     for turn in turns:
         turn.text = turn.text and redact(turn.text)
-        turn.about = turn.about and redact(turn.about)
+        if turn.form == "tool" and not turn.failed:
+            # Most turns are calls that went well. Nothing quotes those, so the name is enough.
+            turn.about = mask_name(turn.about.partition(" ")[0])
+        else:
+            turn.about = turn.about and redact(turn.about)
     return turns
 
 

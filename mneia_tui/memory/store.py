@@ -65,6 +65,10 @@ class Store:
     def __init__(self, binding: Binding, wait: float = database.WAIT_SECONDS) -> None:
         self.binding = binding
         self.db = database.connect(binding, wait)
+        # Ids are random, so a large import or sync touches its indexes all over. Room for
+        # 64 MiB, in memory and in the log, spares rewriting the same pages after every batch.
+        self.db.execute("PRAGMA cache_size = -65536")
+        self.db.execute("PRAGMA wal_autocheckpoint = 16000")
         # Housekeeping must not stop someone from reading a locked or read-only store.
         self.db.execute("PRAGMA busy_timeout = 0")
         with suppress(MneiaError):

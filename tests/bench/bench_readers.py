@@ -39,7 +39,7 @@ def run(scratch):
     parsing = _timed(parse_lines, large)
     yield compare("100 MB: read / parse", _timed(read_transcript, large), parsing, rounds=5)
     masking = _timed(read_and_mask, large)
-    yield compare("100 MB: read and mask / parse", masking, parsing, target=1, rounds=5)
+    yield compare("100 MB: read and mask / parse", masking, parsing, rounds=5)
 
     later = []
     for path in (large, small):

@@ -12,7 +12,10 @@ from mneia_tui.memory.item import Candidate
 
 @dataclass(frozen=True, slots=True)
 class Passage:
-    """The unread part of a session. Its turns are already redacted."""
+    """The unread part of a session. Its turns are already redacted.
+
+    Of a tool call that succeeded, `about` holds only the name.
+    """
 
     turns: Sequence[Turn]
     # The turns just before. They were read last time, so they only explain the new ones.
