@@ -78,7 +78,7 @@ SCENES = {
     "help": Scene(("?",)),
     "ask": Scene(("R",)),
     "memory": Scene(("y", "tab", "/", *"money")),
-    "memory-wide": Scene(("y", "y", "tab", "j", "j"), stage="conflict", size=WIDE),
+    "memory-wide": Scene(("2", "y", "tab"), stage="conflict", size=WIDE),
     "brief": Scene(("y", "y", "tab", "tab", "/", *"refund emails")),
     "activity": Scene(("y", "shift+tab", "j"), stage="activity"),
     "first-run": Scene(stage="unbound"),

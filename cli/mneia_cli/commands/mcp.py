@@ -21,7 +21,7 @@ def mcp(
 ) -> None:
     """Serve the memory to a client, over MCP on standard input and output.
 
-    Example: mneia mcp --project ~/work/shop
+    Example: mneia mcp --project ~/code/shop
     """
     from mneia_cli.mcp_server.server import serve
 
