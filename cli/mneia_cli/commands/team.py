@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import getpass
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -113,4 +114,11 @@ def _project_if_any() -> Iterator[Store | None]:
 def _read_token(address: str) -> str:
     if not sys.stdin.isatty():
         return files.read_stream(sys.stdin.buffer, "The token", files.MIB)
-    return str(typer.prompt(f"Token for {address}", hide_input=True, err=True))
+    # Typer prints its prompt before it turns echo off, so a quick paste is shown and then lost.
+    token = ""
+    while not token:
+        try:
+            token = getpass.getpass(f"Token for {address}: ", sys.stderr)
+        except EOFError as error:
+            raise typer.Abort from error
+    return token
