@@ -207,12 +207,11 @@ class _Checkpoint:
 
     def _cited(self, turns: Sequence[Turn]) -> list[str]:
         """The items whose ids the assistant wrote."""
-        if not self.store.db.execute("SELECT 1 FROM items LIMIT 1").fetchone():
+        if self.store.is_empty():
             return []
         prose = "\n".join(turn.text for turn in turns if turn.role == "assistant")
-        query = "SELECT id FROM items WHERE id >= ?1 AND id < ?1 || '~'"
         prefixes = dict.fromkeys(_CITATION.findall(prose))
-        return [row[0] for prefix in prefixes for row in self.store.db.execute(query, (prefix,))]
+        return [item_id for prefix in prefixes for item_id in self.store.ids_starting(prefix)]
 
 
 def _combined(offline: Relations, judged: Relations) -> Relations:

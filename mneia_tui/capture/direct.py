@@ -75,7 +75,7 @@ def import_candidates(
 
     They are compared with what was there before, and with each other only for exact repeats.
     """
-    has_items = bool(store.db.execute("SELECT 1 FROM items LIMIT 1").fetchone())
+    has_items = not store.is_empty()
     relations = [relate(store, prepared(c)) if has_items else {} for c in candidates]
     reconciler = Reconciler(store, Actor("import", "import"), quiet=not ask)
     imported = Imported()

@@ -35,6 +35,11 @@ def flatten(text: str) -> str:
     )
 
 
+def find_respaced(quote: str, text: str) -> re.Match[str] | None:
+    """The quote in the text, however either is spaced or wrapped."""
+    return re.search(r"\s+".join(map(re.escape, quote.split())), text)
+
+
 def overlap(quote: str, other: str) -> bool:
     short, long = sorted(
         ("".join(filter(str.isalnum, text.casefold())) for text in (quote, other)), key=len
@@ -63,9 +68,7 @@ def _locate(quote: str, text: str) -> tuple[int, int] | None:
 
 def _with_qualifier(quote: str, text: str) -> str | None:
     """The quote from its sentence's start, if it was cut off from a "not" or an "if"."""
-    found = (
-        re.search(r"\s+".join(map(re.escape, quote.split())), text) if quote not in text else None
-    )
+    found = find_respaced(quote, text) if quote not in text else None
     start, end = found.span() if found else _locate(quote, text) or (0, 0)
     lead = re.split(r"[.!?:;]\s|[\n。！？；]", text[max(start - _LEAD, 0) : start])[-1]
     return lead + text[start:end] if re.search(_QUALIFIER, lead) else None

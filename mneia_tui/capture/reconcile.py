@@ -120,7 +120,7 @@ class Reconciler:
         if not item.confirmed and item.status == "active" and candidate.load_bearing:
             # It was kept without asking, and now later work is said to rest on it.
             wording = Wording(candidate.kind, item.title, item.body or candidate.body, True)
-            after = [head.id for head in self.store.history(item.id).heads]
+            after = self.store.history(item.id).head_ids
             changes.append(
                 entries.stance(history.EDITED, item.id, self.actor, wording, "pending", after)
             )

@@ -20,7 +20,7 @@ def withdraw(store: Store, item: Item, reason: str) -> bool:
         if item.status == "active" and not item.doubt:
             store.record(entries.doubt(item.id, MNEIA, Doubt("challenged", reason)))
         return False
-    after = [head.id for head in store.history(item.id).heads]
+    after = store.history(item.id).head_ids
     store.record(
         entries.stance(history.RETIRED, item.id, MNEIA, item.wording, "retired", after),
         Entry(history.EXPLAINED, MNEIA, text={"reason": reason}, item=item.id),

@@ -58,8 +58,9 @@ class History:
         self.standing = [entry for entry in self.entries if entry.id not in self._void]
 
     @property
-    def next_version(self) -> int:
-        return self.entries[-1].version + 1 if self.entries else 1
+    def head_ids(self) -> list[str]:
+        """What a new stance names as having been seen."""
+        return [head.id for head in self.heads]
 
     @property
     def decided_by_person(self) -> bool:

@@ -118,6 +118,13 @@ def select(db: sqlite3.Connection, clauses: str, *values: object) -> list[Entry]
     return [_entry(row) for row in db.execute(f"{_SELECT} {clauses}", values)]
 
 
+def with_prefix(db: sqlite3.Connection, type: str, prefix: str) -> list[Entry]:
+    """Entries of a type whose id starts so: two at most, which tells one from several."""
+    if not (prefix.isascii() and prefix.isalnum()):
+        return []
+    return select(db, "WHERE id >= ?1 AND id < ?1 || '~' AND type = ?2 LIMIT 2", prefix, type)
+
+
 def about_item(db: sqlite3.Connection, item_id: str) -> list[Entry]:
     return select(db, "WHERE item = ? ORDER BY seq", item_id)
 

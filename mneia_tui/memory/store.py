@@ -124,9 +124,7 @@ class Store:
 
     def get(self, id_or_prefix: str) -> Item:
         prefix = id_or_prefix.strip().strip("[]").lower()
-        query = "SELECT id FROM items WHERE id >= ?1 AND id < ?1 || '~' LIMIT 6"
-        usable = prefix.isascii() and prefix.isalnum()
-        found = [row[0] for row in self.db.execute(query, (prefix,))] if usable else []
+        found = self.ids_starting(prefix, 6)
         if len(found) > 1:
             choices = ", ".join(other[: max(SHORT_ID, len(prefix) + 2)] for other in found)
             raise UsageError(f"{prefix} starts several ids: {choices}.", "Type more of the id.")
@@ -136,6 +134,15 @@ class Store:
                 "`mneia list --status all` shows the ids.",
             )
         return item
+
+    def ids_starting(self, prefix: str, limit: int = -1) -> list[str]:
+        if not (prefix.isascii() and prefix.isalnum()):
+            return []
+        query = "SELECT id FROM items WHERE id >= ?1 AND id < ?1 || '~' LIMIT ?2"
+        return [row[0] for row in self.db.execute(query, (prefix, limit))]
+
+    def is_empty(self) -> bool:
+        return self.db.execute("SELECT 1 FROM items LIMIT 1").fetchone() is None
 
     def items(self, ids: Iterable[str]) -> list[Item]:
         return [item for item in map(self.lookup, ids) if item]

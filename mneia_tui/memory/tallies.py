@@ -16,6 +16,12 @@ def by(db: sqlite3.Connection, what: str) -> dict[str, int]:
     return {name.removeprefix(prefix): count for name, count in rows if name.startswith(prefix)}
 
 
+def confirmed(db: sqlite3.Connection) -> int:
+    """Live items that a person or a script has confirmed."""
+    shelves = by(db, "shelf")
+    return shelves.get("rule", 0) + shelves.get("confirmed", 0)
+
+
 def waiting(db: sqlite3.Connection) -> int:
     """The length of the review queue."""
     query = (

@@ -303,7 +303,7 @@ class Verdicts:
     def _stance(
         self, type: str, item: Item, status: Status, wording: Wording | None = None, **more: Any
     ) -> Entry:
-        after = [head.id for head in self.store.history(item.id).heads]
+        after = self.store.history(item.id).head_ids
         more.setdefault("supersedes", item.supersedes)
         return entries.stance(
             type, item.id, self.actor, wording or item.wording, status, after, **more

@@ -110,9 +110,7 @@ def deliver(
 def replay(db: sqlite3.Connection, pack: str) -> journal.Entry:
     """A delivered brief, exactly as it was. Its `text` is None if it held a forgotten item."""
     prefix = pack.strip().lower()
-    clauses = "WHERE id >= ?1 AND id < ?1 || '~' AND type = ?2 LIMIT 2"
-    usable = prefix.isascii() and prefix.isalnum()
-    found = journal.select(db, clauses, prefix, MEMORY_INJECTED) if usable else []
+    found = journal.with_prefix(db, MEMORY_INJECTED, prefix)
     if len(found) > 1:
         raise UsageError(f"{prefix} starts several packs' ids.", "Type more of the id.")
     if not found:

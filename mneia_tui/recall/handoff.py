@@ -130,9 +130,7 @@ def _freeze(store: Store, head: str, request: Request) -> tuple[str, list[str]]:
 
 def _named(store: Store, handoff_id: str) -> Entry:
     prefix = handoff_id.strip().strip("[]").lower()
-    clauses = "WHERE id >= ?1 AND id < ?1 || '~' AND type = ?2 LIMIT 2"
-    usable = prefix.isascii() and prefix.isalnum()
-    found = journal.select(store.db, clauses, prefix, HANDOFF_CREATED) if usable else []
+    found = journal.with_prefix(store.db, HANDOFF_CREATED, prefix)
     if len(found) > 1:
         raise UsageError(f"{prefix} starts several handoffs' ids.", "Type more of the id.")
     if not found:

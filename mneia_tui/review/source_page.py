@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-import re
 from pathlib import Path
 
-from mneia_tui.capture.quotes import speaker_of
+from mneia_tui.capture.quotes import find_respaced, speaker_of
 from mneia_tui.capture.transcripts.reader import read_transcript
 from mneia_tui.capture.transcripts.turn import Turn
 from mneia_tui.errors import BadInputError
@@ -73,7 +72,7 @@ def _turn(turn: Turn, quote: str | None) -> list[Paragraph]:
 
 
 def _highlighted(text: str, quote: str) -> list[str | Span]:
-    found = re.search(r"\s+".join(map(re.escape, quote.split())), text)
+    found = find_respaced(quote, text)
     if found is None:
         return [shorten(text, _TURN_LENGTH)]
     before = text[: found.start()]

@@ -15,7 +15,7 @@ from mneia_tui.review.page import Paragraph, Span, paragraph
 
 
 def status(store: Store) -> dict[str, Any]:
-    counts, shelves = tallies.by(store.db, "status"), tallies.by(store.db, "shelf")
+    counts = tallies.by(store.db, "status")
 
     def last(entry_type: str) -> str | None:
         return next((entry.at for entry in journal.of_type(store.db, entry_type, 1)), None)
@@ -24,7 +24,7 @@ def status(store: Store) -> dict[str, Any]:
         "root": store.binding.root,
         "store": database.store_path(store.binding),
         "pending": tallies.waiting(store.db),
-        "confirmed": shelves.get("rule", 0) + shelves.get("confirmed", 0),
+        "confirmed": tallies.confirmed(store.db),
         "counts": {name: counts.get(name, 0) for name in STATUSES},
         "last_checkpoint": last(CHECKPOINT_RECORDED),
         "last_brief": last(MEMORY_INJECTED),

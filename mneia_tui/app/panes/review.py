@@ -177,8 +177,6 @@ class ReviewPane(ListPane):
 
     def _resting_page(self) -> list[Paragraph]:
         review, key = self.review, self.host.keys.display
-        shelves = tallies.by(self.store.db, "shelf")
-        confirmed = shelves.get("rule", 0) + shelves.get("confirmed", 0)
         if review.remaining:
             page = [paragraph((f"{plural(review.remaining, 'card')} to go.", "strong"))]
             return [*page, paragraph((key("down"), "accent"), " shows the next.")]
@@ -186,7 +184,7 @@ class ReviewPane(ListPane):
             page = [paragraph(("All done. ", "good"), review.summary())]
         else:
             page = [paragraph(("Nothing to review.", "strong"))]
-        if confirmed:
+        if confirmed := tallies.confirmed(self.store.db):
             page.append(
                 paragraph(f"The next brief draws on {plural(confirmed, 'confirmed item')}.")
             )

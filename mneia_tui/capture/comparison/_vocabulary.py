@@ -36,7 +36,7 @@ REASONS = stems("because since")
 MOVES = stems("switch move migrate change go port convert upgrade downgrade raise lower bump")
 MOVES |= stems("increase reduce decrease rename")
 CHOICES = stems("prefer favor favour choose pick use")
-# After one of these, a number is a name: "issue 12", "step 3".
+# After one of these, a number is a name: "step 3".
 LABELS = stems("issue ticket pr bug step phase stage migration rfc adr task item case option #")
 # Verbs of adding one more of something, which leaves the others in place.
 ADDITIONS = stems(
