@@ -8,10 +8,12 @@ from contextlib import suppress
 
 from mneia_cli import output
 from mneia_cli.syncing import sync_soon
+from mneia_tui.base import git
 from mneia_tui.errors import NotSetUpError
-from mneia_tui.memory import actor, git, staleness
+from mneia_tui.memory import actor
 from mneia_tui.memory.binding import config_for, find_binding
 from mneia_tui.memory.store import Store
+from mneia_tui.recall import staleness
 from mneia_tui.review.session import Review
 
 # A screen that freezes for longer than this looks broken; an error says what is going on.
@@ -53,9 +55,10 @@ def open_app(*, first_run: bool = False, catch_up: bool = True) -> int:
 
 def _catch_up(store: Store) -> None:
     """In a detached child, so that quitting cuts nothing short. The app notices its cards."""
-    from mneia_cli.hooks import background, tails
+    from mneia_cli.hooks import background
+    from mneia_tui.capture import unread
 
-    if background.chores_are_due(store.binding) or tails.unread(store):
+    if background.chores_are_due(store.binding) or unread.unread(store):
         with suppress(OSError):
             background.start(store.binding.root, "catch-up")
     sync_soon(store)

@@ -11,9 +11,9 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 from mneia_tui.errors import MneiaError
-from mneia_tui.memory import database
-from mneia_tui.memory.plaintext import visible
+from mneia_tui.memory.db import database
 from mneia_tui.review.page import Paragraph, Tone, as_text
+from mneia_tui.text.plaintext import visible
 
 _SGR: dict[Tone, str] = {
     "strong": "1",

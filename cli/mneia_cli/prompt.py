@@ -9,7 +9,6 @@ from functools import partial
 from mneia_cli import output
 from mneia_tui.errors import BadInputError, MneiaError
 from mneia_tui.memory.item import Wording
-from mneia_tui.memory.plaintext import visible
 from mneia_tui.memory.verdicts import Ruling
 from mneia_tui.memory.wording import clean, parse_kind
 from mneia_tui.review import phrases
@@ -19,6 +18,7 @@ from mneia_tui.review.external_editor import edit_externally
 from mneia_tui.review.page import BLANK
 from mneia_tui.review.session import Review
 from mneia_tui.review.source_page import source_page
+from mneia_tui.text.plaintext import visible
 
 _Answers = dict[str, tuple[str, Callable[[], Ruling | None]]]
 _IN_THE_PROMPT = "y12besru"

@@ -8,8 +8,8 @@ import uuid
 from contextlib import suppress
 from pathlib import Path
 
+from mneia_tui.base import clock
 from mneia_tui.capture import direct
-from mneia_tui.memory import clock
 from mneia_tui.memory.actor import Actor
 from mneia_tui.memory.bind import bind
 from mneia_tui.memory.item import Wording

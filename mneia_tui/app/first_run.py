@@ -17,10 +17,10 @@ from mneia_tui.capture.outcome import Captured
 from mneia_tui.capture.transcripts.discovery import SessionFile
 from mneia_tui.errors import MneiaError
 from mneia_tui.memory.bind import bind
-from mneia_tui.memory.plaintext import plural
 from mneia_tui.memory.store import Store
 from mneia_tui.review import phrases
 from mneia_tui.review.page import BLANK, Paragraph, paragraph
+from mneia_tui.text.plaintext import plural
 
 # Older sessions mostly hold what has since changed; `checkpoint --all-sessions` reads them too.
 _RECENT_SESSIONS = 40

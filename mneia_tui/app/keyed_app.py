@@ -19,8 +19,9 @@ from textual.theme import BUILTIN_THEMES
 from mneia_tui.app.escape import keep_escape_in_bursts
 from mneia_tui.app.keys import Keymap
 from mneia_tui.app.widgets.bars import KeyLine, Notice
+from mneia_tui.base import settings
 from mneia_tui.errors import BadInputError, MneiaError, RefusedError, StoreError
-from mneia_tui.memory import database, settings
+from mneia_tui.memory.db import database
 from mneia_tui.review.page import Tone
 
 if TYPE_CHECKING:

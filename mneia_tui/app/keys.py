@@ -7,8 +7,8 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+from mneia_tui.base import settings
 from mneia_tui.errors import BadInputError
-from mneia_tui.memory import settings
 
 
 @dataclass(frozen=True, slots=True)

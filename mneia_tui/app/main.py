@@ -15,9 +15,10 @@ from mneia_tui.app.keyed_app import Front, KeyedApp
 from mneia_tui.app.panes.pane import Pane
 from mneia_tui.app.panes.review import ReviewPane
 from mneia_tui.app.widgets.bars import Bar
+from mneia_tui.base import git
 from mneia_tui.capture import failures
 from mneia_tui.errors import MneiaError
-from mneia_tui.memory import git, tallies
+from mneia_tui.memory.db import item_counts
 from mneia_tui.memory.item import LIVE
 from mneia_tui.review.page import Span
 from mneia_tui.review.session import Review
@@ -112,9 +113,9 @@ class MneiaApp(KeyedApp[None]):
         return BriefPane(self.store) if name == BriefPane.NAME else ActivityPane(self.store)
 
     def _tab_spans(self) -> list[Span]:
-        statuses = tallies.by(self.store.db, "status")
+        statuses = item_counts.by(self.store.db, "status")
         counts = {
-            "Review": tallies.waiting(self.store.db),
+            "Review": item_counts.waiting(self.store.db),
             "Memory": sum(statuses.get(status, 0) for status in LIVE),
         }
         spans: list[Span] = []
@@ -140,7 +141,7 @@ class MneiaApp(KeyedApp[None]):
             self.report(error)
 
     def _remember_theme(self, theme: Theme) -> None:
-        from mneia_tui.memory import settings_writer
+        from mneia_tui.base import settings_writer
 
         if theme.name != self._saved_theme:
             self._saved_theme = theme.name

@@ -9,25 +9,24 @@ from functools import cache
 from pathlib import Path
 
 from mneia_tui.capture import failures, spending, watermark
-from mneia_tui.capture.comparison import Judge
+from mneia_tui.capture.checkout_history import CheckoutHistory
 from mneia_tui.capture.extractors.interface import Extraction, Extractor, Passage
 from mneia_tui.capture.extractors.routes import choose_extractor
-from mneia_tui.capture.judging import judge_shortlists
+from mneia_tui.capture.judging import Judge, judge_shortlists
 from mneia_tui.capture.outcome import Captured, Trigger
 from mneia_tui.capture.quotes import Quotable
 from mneia_tui.capture.reconcile import Reconciler, Relations, prepared, relate
 from mneia_tui.capture.transcripts.reader import read_transcript
 from mneia_tui.capture.transcripts.turn import Turn
-from mneia_tui.capture.whereabouts import Whereabouts
 from mneia_tui.capture.withdrawal import rests_on_same_words, withdraw
 from mneia_tui.errors import BadInputError, ExtractorError, MneiaError
 from mneia_tui.memory import journal
 from mneia_tui.memory.actor import Actor
 from mneia_tui.memory.item import MAX_BODY, MAX_TITLE, Candidate, Item, Provenance
 from mneia_tui.memory.journal import SHORT_ID, new_id
-from mneia_tui.memory.plaintext import shorten
-from mneia_tui.memory.redaction import redact
 from mneia_tui.memory.store import Filter, Store
+from mneia_tui.text.plaintext import shorten
+from mneia_tui.text.redaction import redact
 
 _CONTEXT_TURNS = 60
 # How many of a session's own items a later turn can take back or repeat in other words.
@@ -89,7 +88,7 @@ class _Checkpoint:
         self.context = redacted(turns[max(first - _CONTEXT_TURNS, 0) : first])
         self.turns = redacted([turn for turn in turns[first:] if turn.key not in read])
         self.quotable = Quotable(self.reading, [*self.context, *self.turns], str(path))
-        self.whereabouts = Whereabouts(store.binding.root, path, self.reading.cwd)
+        self.checkouts = CheckoutHistory(store.binding.root, path, self.reading.cwd)
         # The session's items, and the journal's length when they were read.
         self._loaded: tuple[int, list[Item]] = (-1, [])
         self.provenance = Provenance(
@@ -172,7 +171,7 @@ class _Checkpoint:
             return None
 
     def _placed(self, candidate: Candidate, provenance: Provenance) -> Provenance:
-        branch, commit = self.whereabouts.of(self.quotable.turns[candidate.evidence[0].turn or ""])
+        branch, commit = self.checkouts.of(self.quotable.turns[candidate.evidence[0].turn or ""])
         return replace(provenance, branch=branch, commit=commit)
 
     def _judged(self, candidates: Sequence[Candidate]) -> list[Relations]:

@@ -5,11 +5,12 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
+from mneia_tui.base import clock, git
 from mneia_tui.capture.inputs import Refusal
 from mneia_tui.capture.reconcile import Reconciler, prepared, relate
 from mneia_tui.capture.vetting import vetted_verdicts
 from mneia_tui.errors import NotFoundError, RefusedError, UsageError
-from mneia_tui.memory import clock, git, trust
+from mneia_tui.memory import trust
 from mneia_tui.memory.actor import Actor
 from mneia_tui.memory.item import Candidate, Evidence, Item, Provenance, Wording
 from mneia_tui.memory.store import Store

@@ -9,8 +9,8 @@ import json
 import os
 import zlib
 
+from mneia_tui.base import clock, files, home
 from mneia_tui.errors import MneiaError
-from mneia_tui.memory import clock, files, home
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -33,8 +33,26 @@ class Failure:
         return {name: getattr(self, name) for name in self.__slots__}
 
 
+def explained(error: Exception) -> MneiaError:
+    import sqlite3
+
+    from mneia_tui.memory.db import database
+
+    if isinstance(error, MneiaError):
+        return error
+    if isinstance(error, sqlite3.Error):
+        return database.explain(error)
+    if isinstance(error, OSError):
+        where = f"{error.filename}: " if error.filename else ""
+        return MneiaError(f"{where}{error.strerror or error}.", "Run `mneia doctor`.")
+    return MneiaError(
+        f"mneia met a fault of its own ({type(error).__name__}: {str(error)[:200]}).",
+        "Run `mneia doctor`, and report it if it comes back.",
+    )
+
+
 def record(binding: Binding, transcript: str, error: MneiaError) -> None:
-    from mneia_tui.memory.redaction import redact
+    from mneia_tui.text.redaction import redact
 
     failure = Failure(clock.now(), transcript, redact(error.message), redact(error.fix))
     try:

@@ -7,12 +7,12 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import islice
 
+from mneia_tui.base import files
 from mneia_tui.errors import BadInputError
-from mneia_tui.memory import files
 from mneia_tui.memory.item import Candidate, Evidence, Wording
-from mneia_tui.memory.plaintext import one_line, shorten
-from mneia_tui.memory.redaction import redact
 from mneia_tui.memory.wording import MAX_READ, clean, parse_kind
+from mneia_tui.text.plaintext import one_line, shorten
+from mneia_tui.text.redaction import redact
 
 MAX_ITEMS = 200_000
 

@@ -4,15 +4,23 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from itertools import islice
+from typing import Protocol, runtime_checkable
 
 from mneia_tui.capture import spending
-from mneia_tui.capture.comparison import Judge
+from mneia_tui.capture.extractors.interface import Usage
 from mneia_tui.capture.reconcile import Relations, shortlist
+from mneia_tui.compare import Comparison
 from mneia_tui.errors import ExtractorError
 from mneia_tui.memory.item import Candidate
 from mneia_tui.memory.store import Store
 
 _NEAREST = 3
+
+
+@runtime_checkable
+class Judge(Protocol):
+    def judge(self, pairs: Sequence[tuple[Candidate, Candidate]]) -> tuple[list[Comparison], Usage]:
+        """Compare (new, old) pairs in one model call, and answer in their order."""
 
 
 def judge_shortlists(

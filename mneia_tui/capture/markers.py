@@ -10,7 +10,7 @@ import json
 import os
 import time
 
-from mneia_tui.memory import clock, home
+from mneia_tui.base import clock, home
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

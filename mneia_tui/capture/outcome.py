@@ -5,8 +5,8 @@ from __future__ import annotations
 from dataclasses import asdict, dataclass, field
 from typing import TYPE_CHECKING, Any, Literal
 
-from mneia_tui.memory import tallies
 from mneia_tui.memory.actor import Actor
+from mneia_tui.memory.db import item_counts
 from mneia_tui.memory.item import Provenance
 from mneia_tui.memory.journal import Entry
 from mneia_tui.memory.store import Store
@@ -49,7 +49,7 @@ class Captured:
         return {
             "items": [item.to_json() for item in store.items(self.new)],
             "merged": self.merged,
-            "pending": tallies.waiting(store.db),
+            "pending": item_counts.waiting(store.db),
             "withdrawn": self.withdrawn,
             "turned_down": self.gone,
             "refused": [asdict(refusal) for refusal in self.refused],

@@ -7,8 +7,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
 
+from mneia_tui.base import clock
 from mneia_tui.capture.transcripts.turn import Reading, Turn
-from mneia_tui.memory import clock
 from mneia_tui.memory.item import Evidence, Speaker
 
 _TYPED = ("message", "answer", "refusal")

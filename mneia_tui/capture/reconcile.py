@@ -6,14 +6,16 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from mneia_tui.capture.comparison import Comparison, compare
-from mneia_tui.memory import entries, history, search, semantic, trust, words
+from mneia_tui.compare import Comparison, compare
+from mneia_tui.memory import entries, history, semantic, trust
 from mneia_tui.memory.actor import Actor
+from mneia_tui.memory.db import search
+from mneia_tui.memory.disputes import MAX_RIVALS
 from mneia_tui.memory.item import Candidate, Evidence, Item, Provenance, Status, Wording
 from mneia_tui.memory.journal import Entry
-from mneia_tui.memory.rivalry import MAX_RIVALS
 from mneia_tui.memory.store import Store
 from mneia_tui.memory.wording import clean
+from mneia_tui.text import words
 
 SHORTLIST = 8
 # Past this, one more source adds nothing but the time to load it.

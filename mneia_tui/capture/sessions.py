@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 
+from mneia_tui.base import git
 from mneia_tui.capture.checkpoint import checkpoint
 from mneia_tui.capture.inputs import Refusal
 from mneia_tui.capture.outcome import Captured, Trigger
 from mneia_tui.capture.transcripts.discovery import SessionFile, find_sessions
 from mneia_tui.errors import BadInputError, NotFoundError, UsageError
-from mneia_tui.memory import git
 from mneia_tui.memory.store import Store
 
 

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from dataclasses import asdict
 
+from mneia_tui.base import clock
 from mneia_tui.capture.extractors.interface import Usage
-from mneia_tui.memory import clock, journal
+from mneia_tui.memory import journal
 from mneia_tui.memory.actor import Actor
 from mneia_tui.memory.store import Store
 

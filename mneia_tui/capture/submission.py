@@ -6,6 +6,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from mneia_tui.base import clock, git
+from mneia_tui.capture.checkout_history import CheckoutHistory
 from mneia_tui.capture.checkpoint import redacted
 from mneia_tui.capture.direct import with_source
 from mneia_tui.capture.inputs import Inputs, Refusal
@@ -14,10 +16,9 @@ from mneia_tui.capture.quotes import Quotable
 from mneia_tui.capture.reconcile import Reconciler
 from mneia_tui.capture.transcripts.discovery import find_sessions
 from mneia_tui.capture.transcripts.reader import read_transcript
-from mneia_tui.capture.whereabouts import Whereabouts
 from mneia_tui.capture.withdrawal import is_withdrawable, rests_on_same_words, withdraw
 from mneia_tui.errors import BadInputError, NotFoundError, UsageError
-from mneia_tui.memory import clock, git, trust
+from mneia_tui.memory import trust
 from mneia_tui.memory.actor import Actor
 from mneia_tui.memory.item import Candidate, Provenance
 from mneia_tui.memory.journal import new_id
@@ -85,8 +86,8 @@ class _Sender:
         ours = self.provenance
         for quotable in self._sources(candidate):
             if evidence := quotable.verify(candidate.evidence[0]):
-                whereabouts = Whereabouts(self.root, Path(quotable.source), quotable.reading.cwd)
-                branch, commit = whereabouts.of(quotable.turns[evidence.turn or ""])
+                checkouts = CheckoutHistory(self.root, Path(quotable.source), quotable.reading.cwd)
+                branch, commit = checkouts.of(quotable.turns[evidence.turn or ""])
                 found = replace(ours, client=evidence.client, session=evidence.session)
                 if commit or branch not in (None, ours.branch):
                     found = replace(found, branch=branch, commit=commit)

@@ -15,11 +15,11 @@ from difflib import get_close_matches
 from graphlib import CycleError, TopologicalSorter
 from typing import Any, Literal
 
+from mneia_tui.base import documents, files
 from mneia_tui.errors import BadInputError
 from mneia_tui.flows.spec import SCOPES, STEP_TYPES, VERSION, Flow, MemoryRequest, Step
 from mneia_tui.flows.spend import MAX_TOKENS, Budget, is_dollars, is_tokens
-from mneia_tui.memory import documents, files
-from mneia_tui.memory.plaintext import one_line, plural, shorten, visible
+from mneia_tui.text.plaintext import one_line, plural, shorten, visible
 
 Dialect = Literal["authoring", "kernel"]
 

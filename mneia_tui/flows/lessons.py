@@ -6,15 +6,15 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from mneia_tui.base import clock
 from mneia_tui.capture.reconcile import Reconciler
 from mneia_tui.flows.spec import Flow, Step
-from mneia_tui.memory import clock
 from mneia_tui.memory.actor import Actor
-from mneia_tui.memory.home_paths import without_home_paths
 from mneia_tui.memory.item import MAX_TITLE, Candidate, Evidence, Item, Provenance
-from mneia_tui.memory.plaintext import one_line, shorten
-from mneia_tui.memory.redaction import redact
 from mneia_tui.memory.store import Store
+from mneia_tui.text.home_paths import without_home_paths
+from mneia_tui.text.plaintext import one_line, shorten
+from mneia_tui.text.redaction import redact
 
 _QUOTED_LINES = 8
 _LINE_LENGTH = 240

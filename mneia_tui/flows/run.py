@@ -20,9 +20,9 @@ from mneia_tui.flows.spec import Flow, MemoryRequest, Step
 from mneia_tui.flows.spend import Cost
 from mneia_tui.memory.actor import Actor
 from mneia_tui.memory.journal import SHORT_ID, Entry
-from mneia_tui.memory.redaction import redact
 from mneia_tui.memory.store import Store
 from mneia_tui.recall.brief import MEMORY_INJECTED
+from mneia_tui.text.redaction import redact
 
 # How much of the end of each output stream is journaled, in characters.
 KEPT_OUTPUT = 8000

@@ -18,11 +18,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import IO
 
+from mneia_tui.base import home
 from mneia_tui.errors import RefusedError
 from mneia_tui.flows.history import SUCCESS
 from mneia_tui.flows.run import Outcome
 from mneia_tui.flows.spec import Step
-from mneia_tui.memory import home
 from mneia_tui.memory.binding import Binding
 
 if sys.platform != "win32":

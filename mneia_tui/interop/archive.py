@@ -6,13 +6,14 @@ import json
 from dataclasses import dataclass
 from typing import Any
 
+from mneia_tui.base import clock, files
 from mneia_tui.capture.direct import Imported
 from mneia_tui.capture.outcome import CHECKPOINT_RECORDED
 from mneia_tui.errors import BadInputError
 from mneia_tui.interop import merging
 from mneia_tui.interop.source import Source
-from mneia_tui.memory import clock, files, journal, transfer
-from mneia_tui.memory.database import Transaction
+from mneia_tui.memory import journal, transfer
+from mneia_tui.memory.db.database import Transaction
 from mneia_tui.memory.journal import Entry
 from mneia_tui.memory.store import ALL_ITEMS, Store
 from mneia_tui.recall.brief import MEMORY_INJECTED

@@ -7,11 +7,11 @@ import re
 from collections.abc import Callable
 from pathlib import Path
 
+from mneia_tui.base import files
 from mneia_tui.errors import BadInputError, UsageError
 from mneia_tui.interop import archive, markdown
 from mneia_tui.interop.markitect import exchange as graphs
 from mneia_tui.interop.source import Source
-from mneia_tui.memory import files
 from mneia_tui.memory.store import Store
 
 # Each gives a file's whole text. All but markdown are one JSON object.

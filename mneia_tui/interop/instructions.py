@@ -7,15 +7,16 @@ import re
 import unicodedata
 from pathlib import Path
 
+from mneia_tui.base import files
 from mneia_tui.capture.inputs import Refusal
 from mneia_tui.errors import BadInputError
 from mneia_tui.interop.source import Batch, Source
-from mneia_tui.memory import files, headings, words
 from mneia_tui.memory.item import MAX_TITLE, Candidate, Evidence, Kind, Provenance, Wording
-from mneia_tui.memory.plaintext import shorten
-from mneia_tui.memory.redaction import redact
 from mneia_tui.memory.wording import clean
-from mneia_tui.recall.statements import CODE_SPAN, Statement, front_matter, statements
+from mneia_tui.text import headings, words
+from mneia_tui.text.plaintext import shorten
+from mneia_tui.text.redaction import redact
+from mneia_tui.text.statements import CODE_SPAN, Statement, front_matter, statements
 
 MAX_BYTES = files.MIB
 MAX_STATEMENTS = 2000

@@ -6,12 +6,12 @@ import re
 import sqlite3
 from pathlib import Path
 
+from mneia_tui.base import files
 from mneia_tui.errors import BadInputError
-from mneia_tui.memory import files
 from mneia_tui.memory.journal import SHORT_ID
-from mneia_tui.memory.plaintext import one_line
 from mneia_tui.memory.store import Store
-from mneia_tui.recall.statements import BLOCK_BEGIN, BLOCK_END, CODE_SPAN, prose_lines
+from mneia_tui.text.plaintext import one_line
+from mneia_tui.text.statements import BLOCK_BEGIN, BLOCK_END, CODE_SPAN, prose_lines
 
 _HEADINGS = {
     "constraint": "Constraints",

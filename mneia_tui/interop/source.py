@@ -8,10 +8,10 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, Protocol
 
+from mneia_tui.base import files
 from mneia_tui.capture.direct import Imported, import_candidates
 from mneia_tui.capture.inputs import Refusal
 from mneia_tui.errors import BadInputError
-from mneia_tui.memory import files
 from mneia_tui.memory.item import Candidate, Provenance
 from mneia_tui.memory.store import Store
 

@@ -52,7 +52,7 @@ def agent_shell() -> str | None:
 
 
 def user_name(root: str) -> str:
-    from mneia_tui.memory import git
+    from mneia_tui.base import git
 
     login = os.environ.get("USER") or os.environ.get("USERNAME")
     return git.ask(root, "config", "user.name") or login or "you"

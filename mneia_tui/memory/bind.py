@@ -7,9 +7,9 @@ import os
 import re
 from pathlib import Path
 
+from mneia_tui.base import files, git, home
+from mneia_tui.base.addresses import is_plain_address
 from mneia_tui.errors import RefusedError, UsageError
-from mneia_tui.memory import files, git, home
-from mneia_tui.memory.addresses import is_plain_address
 from mneia_tui.memory.binding import CONFIG, Binding, config_for, read_binding, remember
 from mneia_tui.memory.journal import new_id
 

@@ -5,8 +5,8 @@ from __future__ import annotations
 import json
 import os
 
+from mneia_tui.base import files, home
 from mneia_tui.errors import BadInputError, NotSetUpError
-from mneia_tui.memory import files, home
 
 CONFIG = os.path.join(".mneia", "config.json")
 _RESTORE = "Restore it from git, or delete it and run `mneia init`."

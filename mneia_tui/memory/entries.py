@@ -9,7 +9,7 @@ from mneia_tui.memory import history
 from mneia_tui.memory.actor import Actor
 from mneia_tui.memory.item import MAX_QUOTE, Candidate, Doubt, Evidence, Provenance, Status, Wording
 from mneia_tui.memory.journal import Entry, new_id
-from mneia_tui.memory.redaction import redact
+from mneia_tui.text.redaction import redact
 
 
 def stance(

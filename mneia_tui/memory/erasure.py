@@ -6,8 +6,9 @@ import shutil
 import sqlite3
 from typing import TYPE_CHECKING
 
+from mneia_tui.base import home
 from mneia_tui.errors import StoreBusyError
-from mneia_tui.memory import database, home, spool
+from mneia_tui.memory.db import database, location, spool
 
 if TYPE_CHECKING:
     from mneia_tui.memory.store import Store
@@ -42,7 +43,7 @@ def scrub_if_due(store: Store) -> None:
     """Rewrite the files, since deleted words linger in the index, free pages, log and backups."""
     if store.db.in_transaction or not store.local(SCRUB_DUE):
         return
-    shutil.rmtree(database.backups_folder(store.binding), ignore_errors=True)
+    shutil.rmtree(location.backups_folder(store.binding), ignore_errors=True)
     shutil.rmtree(home.path("cache", store.binding.key), ignore_errors=True)
     with store.transaction():
         store.db.execute("INSERT INTO item_words (item_words) VALUES ('rebuild')")

@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import os
 
-from mneia_tui.memory import clock
+from mneia_tui.base import clock
 from mneia_tui.memory.actor import Actor
 
 TYPE_CHECKING = False

@@ -9,23 +9,16 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
+from mneia_tui.base import clock
 from mneia_tui.errors import MneiaError, NotFoundError, UsageError
-from mneia_tui.memory import (
-    clock,
-    database,
-    erasure,
-    journal,
-    projection,
-    search,
-    spool,
-    trust,
-    words,
-)
+from mneia_tui.memory import erasure, journal, trust
 from mneia_tui.memory.binding import Binding, find_binding, remember
+from mneia_tui.memory.db import database, projection, search, spool
 from mneia_tui.memory.history import History
 from mneia_tui.memory.item import LIVE, Item
 from mneia_tui.memory.journal import SHORT_ID, Entry
-from mneia_tui.memory.redaction import redact
+from mneia_tui.text import words
+from mneia_tui.text.redaction import redact
 
 
 @dataclass(frozen=True, slots=True)

@@ -5,8 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import Any
 
+from mneia_tui.base import clock
 from mneia_tui.errors import BadInputError
-from mneia_tui.memory import clock, erasure, history, journal, projection
+from mneia_tui.memory import erasure, history, journal
+from mneia_tui.memory.db import projection
 from mneia_tui.memory.item import KINDS, MAX_BODY, MAX_TITLE, STATUSES
 from mneia_tui.memory.journal import Entry
 from mneia_tui.memory.store import Store, masked

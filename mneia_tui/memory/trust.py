@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Literal
 
-from mneia_tui.memory import clock
+from mneia_tui.base import clock
 from mneia_tui.memory.actor import Actor
 from mneia_tui.memory.item import Item, Kind
 

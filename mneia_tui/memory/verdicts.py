@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 from mneia_tui.errors import NotFoundError, RefusedError
-from mneia_tui.memory import entries, erasure, history, journal, rivalry, trust
+from mneia_tui.memory import disputes, entries, erasure, history, journal, trust
 from mneia_tui.memory.actor import Actor
 from mneia_tui.memory.item import Candidate, Doubt, Item, Provenance, Status, Wording
 from mneia_tui.memory.journal import Entry, new_id
@@ -42,7 +42,7 @@ class Verdicts:
     """What one actor decides. Each call is one transaction, and one step of undo."""
 
     def __init__(
-        self, store: Store, actor: Actor, contradicted: rivalry.Contradicted | None = None
+        self, store: Store, actor: Actor, contradicted: disputes.Contradicted | None = None
     ) -> None:
         """Comparing words is capture's job: `capture.vetting` supplies `contradicted`."""
         self.store = store
@@ -73,7 +73,7 @@ class Verdicts:
             # Disputed with no rival left: the other side was forgotten or taken back.
             gone = self.store.history(item.id).item() if item.status == "disputed" else None
             more = {"settles": list(gone.conflicts_with)} if gone else {}
-            stirred = rivalry.disputes(self.store, item, item.wording, self._contradicted)
+            stirred = disputes.disputes(self.store, item, item.wording, self._contradicted)
             return self._commit("confirmed", item, self._confirmation(item, **more), *stirred)
 
     def edit(self, item_id: str, wording: Wording) -> Ruling:
@@ -93,7 +93,7 @@ class Verdicts:
             status: Status = "pending" if undecided else "active"
             changes = [self._stance(history.EDITED, item, status, wording)]
             if not undecided:
-                changes += rivalry.disputes(self.store, item, wording, self._contradicted)
+                changes += disputes.disputes(self.store, item, wording, self._contradicted)
             return self._commit("edited", item, *changes)
 
     def reject(self, item_id: str, reason: str = "") -> Ruling:

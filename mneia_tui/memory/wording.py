@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from mneia_tui.errors import BadInputError
 from mneia_tui.memory.item import KINDS, MAX_BODY, MAX_TITLE, Kind, Wording
-from mneia_tui.memory.redaction import redact
+from mneia_tui.text.redaction import redact
 
 # A longer text is too far past its limit to be worth the time that masking takes.
 MAX_READ = 200_000

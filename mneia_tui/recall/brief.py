@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from mneia_tui.errors import NotFoundError, UsageError
-from mneia_tui.memory import journal, spool, tallies
-from mneia_tui.memory.database import Transaction
+from mneia_tui.memory import journal
+from mneia_tui.memory.db import item_counts, spool
+from mneia_tui.memory.db.database import Transaction
 from mneia_tui.recall import inbox, layout, packing, ranking, tokens
 
 TYPE_CHECKING = False
@@ -58,7 +59,7 @@ class Brief:
 def compose(db: sqlite3.Connection, binding: Binding, request: Request) -> Brief:
     with Transaction(db, write=False):
         ranked = ranking.rank(db, request)
-        shelves = tallies.by(db, "shelf")
+        shelves = item_counts.by(db, "shelf")
         handoff = "" if request.relevant_only else inbox.notice(db)
     loaded = {entry.row["id"] for entry in ranked if ranking.is_loaded(entry.row, request)}
     ranked = [entry for entry in ranked if entry.row["id"] not in loaded]
@@ -138,6 +139,6 @@ def _sections(lines: list[packing.Line]) -> str:
 def _masked(task: str) -> str:
     if not task:
         return task
-    from mneia_tui.memory.redaction import redact  # A session's start has no task.
+    from mneia_tui.text.redaction import redact  # A session's start has no task.
 
     return redact(task[:20_000])[:2000]

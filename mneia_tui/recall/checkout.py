@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from mneia_tui.memory import git
+from mneia_tui.base import git
 from mneia_tui.recall.request import Request
 
 

@@ -8,17 +8,18 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
+from mneia_tui.base import clock, git
 from mneia_tui.errors import BadInputError, NotFoundError, UsageError
 from mneia_tui.memory import actor as actors
-from mneia_tui.memory import clock, git, journal
+from mneia_tui.memory import journal
 from mneia_tui.memory.actor import Actor
 from mneia_tui.memory.journal import SHORT_ID, Entry, new_id
-from mneia_tui.memory.plaintext import one_line, shorten
-from mneia_tui.memory.redaction import redact
 from mneia_tui.memory.store import Store
 from mneia_tui.recall import handoff_text, inbox, layout, tokens
 from mneia_tui.recall.inbox import HANDOFF_CREATED, HANDOFF_RECEIVED
 from mneia_tui.recall.request import Request
+from mneia_tui.text.plaintext import one_line, shorten
+from mneia_tui.text.redaction import redact
 
 HANDOFF_SUPPLEMENTED = "handoff.supplemented"
 MAX_NEXT_ACTION = 2000

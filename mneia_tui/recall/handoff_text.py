@@ -7,13 +7,14 @@ import sqlite3
 from collections.abc import Sequence
 from itertools import chain, zip_longest
 
-from mneia_tui.memory import clock, git, journal
+from mneia_tui.base import clock, git
+from mneia_tui.memory import journal
 from mneia_tui.memory.history import History
 from mneia_tui.memory.item import Item, kind_label
-from mneia_tui.memory.plaintext import plural, shorten
 from mneia_tui.memory.store import Store
 from mneia_tui.recall import layout, ranking, tokens
 from mneia_tui.recall.request import Request
+from mneia_tui.text.plaintext import plural, shorten
 
 OPEN, CLOSE = "<mneia-handoff>\n", "</mneia-handoff>"
 

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from mneia_tui.memory import clock, journal
-from mneia_tui.memory.plaintext import one_line, shorten
+from mneia_tui.base import clock
+from mneia_tui.memory import journal
+from mneia_tui.text.plaintext import one_line, shorten
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from mneia_tui.memory.journal import SHORT_ID
-from mneia_tui.memory.plaintext import one_line, plural, shorten
+from mneia_tui.text.plaintext import one_line, plural, shorten
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from mneia_tui.errors import MneiaError
-from mneia_tui.memory.plaintext import one_line, shorten
 from mneia_tui.memory.store import Store
 from mneia_tui.memory.verdicts import Ruling
 from mneia_tui.recall.brief import compose
 from mneia_tui.recall.request import Request
+from mneia_tui.text.plaintext import one_line, shorten
 
 
 def overflow_warning(store: Store, ruling: Ruling) -> str:

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from mneia_tui.memory import clock, search, words
+from mneia_tui.base import clock
+from mneia_tui.memory.db import search
+from mneia_tui.text import words
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

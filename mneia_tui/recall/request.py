@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
+from mneia_tui.base import settings
 from mneia_tui.errors import BadInputError, UsageError
-from mneia_tui.memory import settings
 from mneia_tui.recall.tokens import BYTES_PER_TOKEN
 
 TYPE_CHECKING = False

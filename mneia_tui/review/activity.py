@@ -5,15 +5,16 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Literal
 
+from mneia_tui.base import clock
 from mneia_tui.capture import failures
 from mneia_tui.capture.outcome import CHECKPOINT_RECORDED
-from mneia_tui.memory import clock, journal
+from mneia_tui.memory import journal
 from mneia_tui.memory.journal import SHORT_ID, Entry
-from mneia_tui.memory.plaintext import plural
 from mneia_tui.memory.store import Store
 from mneia_tui.recall import brief, handoff, inbox
 from mneia_tui.review import phrases
 from mneia_tui.review.page import BLANK, Paragraph, paragraph
+from mneia_tui.text.plaintext import plural
 
 _RECENT_ENTRIES = 1000
 _SHOWN = (CHECKPOINT_RECORDED, brief.MEMORY_INJECTED, inbox.HANDOFF_CREATED)

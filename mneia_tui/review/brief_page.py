@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from mneia_tui.memory.journal import SHORT_ID
-from mneia_tui.memory.plaintext import one_line, plural
 from mneia_tui.recall.brief import Brief
 from mneia_tui.review.page import BLANK, Paragraph, paragraph
+from mneia_tui.text.plaintext import one_line, plural
 
 _BAR = 24
 _FALLEN_SHOWN = 30

@@ -5,8 +5,8 @@ from __future__ import annotations
 from typing import Literal
 
 from mneia_tui.memory.item import KINDS, LIVE, STATUSES, Item, kind_label
-from mneia_tui.memory.plaintext import plural
 from mneia_tui.memory.store import Filter, Store
+from mneia_tui.text.plaintext import plural
 
 Facet = Literal["kind", "status", "client", "confirmed_by"]
 

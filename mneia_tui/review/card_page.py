@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import re
 
-from mneia_tui.memory import clock
+from mneia_tui.base import clock
 from mneia_tui.memory.item import Evidence, Item, Wording, kind_label
-from mneia_tui.memory.plaintext import one_line, shorten
 from mneia_tui.review import phrases
 from mneia_tui.review.card import Card
 from mneia_tui.review.page import BLANK, Paragraph, Span, Tone, paragraph
+from mneia_tui.text.plaintext import one_line, shorten
 
 QUOTE = "│ "
 _INDENT = "   "

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import os
 
+from mneia_tui.base import files, home, settings
 from mneia_tui.capture.extractors.routes import Offer, offers, save_choice
 from mneia_tui.capture.outcome import CHECKPOINT_RECORDED
 from mneia_tui.errors import MneiaError
-from mneia_tui.memory import files, home, journal, settings
+from mneia_tui.memory import journal
 from mneia_tui.memory.store import Store
 
 _OFFERED = "model-offered"

@@ -9,8 +9,8 @@ import tempfile
 from dataclasses import replace
 from pathlib import Path
 
+from mneia_tui.base import files
 from mneia_tui.errors import MneiaError
-from mneia_tui.memory import files
 from mneia_tui.memory.item import Wording
 
 

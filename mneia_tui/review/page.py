@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal
 
-from mneia_tui.memory.plaintext import visible
+from mneia_tui.text.plaintext import visible
 
 Tone = Literal["plain", "strong", "muted", "accent", "good", "warn", "bad", "mark", "tab"]
 Span = tuple[str, Tone]

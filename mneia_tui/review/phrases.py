@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import os
 
-from mneia_tui.memory import clock
+from mneia_tui.base import clock
 from mneia_tui.memory.item import Evidence, Item
-from mneia_tui.memory.plaintext import one_line, shorten
 from mneia_tui.memory.verdicts import Ruling
+from mneia_tui.text.plaintext import one_line, shorten
 
 _CLIENTS = {
     "claude-code": "Claude Code",

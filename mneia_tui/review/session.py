@@ -12,14 +12,14 @@ from dataclasses import dataclass
 
 from mneia_tui.capture.vetting import vetted_verdicts
 from mneia_tui.errors import RefusedError
-from mneia_tui.memory import tallies
 from mneia_tui.memory.actor import Actor
+from mneia_tui.memory.db import item_counts
 from mneia_tui.memory.item import Wording
-from mneia_tui.memory.plaintext import plural
 from mneia_tui.memory.store import Store
 from mneia_tui.memory.verdicts import Choice, Ruling
 from mneia_tui.recall.overflow import overflow_warning
 from mneia_tui.review.card import Card
+from mneia_tui.text.plaintext import plural
 
 _SUMMARY_ORDER = ("confirmed", "edited", "rejected", "retired", "replaced", "referred", "skipped")
 
@@ -183,7 +183,7 @@ class Review:
     def summary(self) -> str:
         counts = Counter(self.marks.values())
         done = ", ".join(f"{counts[mark]:,} {mark}" for mark in _SUMMARY_ORDER if counts[mark])
-        waiting = tallies.waiting(self.store.db)
+        waiting = item_counts.waiting(self.store.db)
         rest = f"{plural(waiting, 'item')} waiting." if waiting else "Nothing waiting."
         return f"{done}. {rest}" if done else rest
 

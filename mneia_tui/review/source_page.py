@@ -4,16 +4,16 @@ from __future__ import annotations
 
 from pathlib import Path
 
+from mneia_tui.base import files
 from mneia_tui.capture.quotes import find_respaced, speaker_of
 from mneia_tui.capture.transcripts.reader import read_transcript
 from mneia_tui.capture.transcripts.turn import Turn
 from mneia_tui.errors import BadInputError
-from mneia_tui.memory import files
 from mneia_tui.memory.item import Evidence, Item
-from mneia_tui.memory.plaintext import one_line, plural, shorten
-from mneia_tui.memory.redaction import redact
 from mneia_tui.review import card_page, phrases
 from mneia_tui.review.page import BLANK, Paragraph, Span, paragraph
+from mneia_tui.text.plaintext import one_line, plural, shorten
+from mneia_tui.text.redaction import redact
 
 _TURNS_AROUND = 4
 _LINES_AROUND = 8

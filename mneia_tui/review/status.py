@@ -4,27 +4,29 @@ from __future__ import annotations
 
 from typing import Any
 
+from mneia_tui.base import clock
 from mneia_tui.capture import failures
 from mneia_tui.capture.outcome import CHECKPOINT_RECORDED
-from mneia_tui.memory import clock, database, journal, tallies
+from mneia_tui.memory import journal
+from mneia_tui.memory.db import item_counts, location
 from mneia_tui.memory.item import STATUSES
-from mneia_tui.memory.plaintext import plural
 from mneia_tui.memory.store import Store
 from mneia_tui.recall.brief import MEMORY_INJECTED
 from mneia_tui.review.page import Paragraph, Span, paragraph
+from mneia_tui.text.plaintext import plural
 
 
 def status(store: Store) -> dict[str, Any]:
-    counts = tallies.by(store.db, "status")
+    counts = item_counts.by(store.db, "status")
 
     def last(entry_type: str) -> str | None:
         return next((entry.at for entry in journal.of_type(store.db, entry_type, 1)), None)
 
     return store.binding.to_json() | {
         "root": store.binding.root,
-        "store": database.store_path(store.binding),
-        "pending": tallies.waiting(store.db),
-        "confirmed": tallies.confirmed(store.db),
+        "store": location.store_path(store.binding),
+        "pending": item_counts.waiting(store.db),
+        "confirmed": item_counts.confirmed(store.db),
         "counts": {name: counts.get(name, 0) for name in STATUSES},
         "last_checkpoint": last(CHECKPOINT_RECORDED),
         "last_brief": last(MEMORY_INJECTED),

@@ -11,11 +11,11 @@ from urllib.parse import urlsplit
 
 import httpx
 
+from mneia_tui.base.addresses import is_loopback
 from mneia_tui.errors import AuthError, BadInputError, NetworkError
-from mneia_tui.memory.addresses import is_loopback
-from mneia_tui.memory.plaintext import one_line, shorten
 from mneia_tui.team import protocol
 from mneia_tui.team.credentials import parse_endpoint
+from mneia_tui.text.plaintext import one_line, shorten
 
 _TIMEOUT = httpx.Timeout(60, connect=5)
 _MAX_REPLY_BYTES = 2 * protocol.MAX_REQUEST_BYTES

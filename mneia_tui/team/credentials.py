@@ -7,9 +7,9 @@ import os
 from dataclasses import asdict, dataclass, field
 from urllib.parse import urlsplit
 
+from mneia_tui.base import files, home
+from mneia_tui.base.addresses import is_loopback, is_plain_address
 from mneia_tui.errors import AuthError, BadInputError, UsageError
-from mneia_tui.memory import files, home
-from mneia_tui.memory.addresses import is_loopback, is_plain_address
 
 
 @dataclass(frozen=True, slots=True)

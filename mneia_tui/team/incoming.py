@@ -10,14 +10,14 @@ from mneia_tui.memory.journal import Entry
 from mneia_tui.memory.store import Store
 from mneia_tui.recall.inbox import HANDOFF_CREATED
 from mneia_tui.team import disputes, protocol
-from mneia_tui.team.ledger import Ledger
+from mneia_tui.team.sync_state import SyncState
 
 
-def take(store: Store, ledger: Ledger, entries: Sequence[Entry], user: str) -> int:
+def take(store: Store, state: SyncState, entries: Sequence[Entry], user: str) -> int:
     """Inside the caller's transaction. Returns how many were new here."""
     query = "SELECT id, origin FROM journal WHERE id IN (SELECT value FROM json_each(?))"
     known = dict(store.db.execute(query, (json.dumps([entry.id for entry in entries]),)))
-    ledger.note_held(entry_id for entry_id, origin in known.items() if origin != protocol.ORIGIN)
+    state.note_held(entry_id for entry_id, origin in known.items() if origin != protocol.ORIGIN)
     new = [entry for entry in entries if entry.id not in known]
     for entry in new:
         entry.origin = protocol.ORIGIN

@@ -8,8 +8,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
+from mneia_tui.base import clock
 from mneia_tui.errors import AuthError, MneiaError, NotSetUpError
-from mneia_tui.memory import clock
 from mneia_tui.memory.store import Store
 from mneia_tui.team import credentials
 from mneia_tui.team.credentials import Login, parse_endpoint

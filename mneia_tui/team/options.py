@@ -5,8 +5,8 @@ from __future__ import annotations
 from dataclasses import asdict, dataclass
 from typing import Any
 
+from mneia_tui.base import settings
 from mneia_tui.errors import BadInputError
-from mneia_tui.memory import settings
 
 
 @dataclass(frozen=True, slots=True)

@@ -20,7 +20,7 @@ from mneia_tui.memory.journal import Entry
 from mneia_tui.memory.store import Store
 from mneia_tui.recall import handoff_text, layout
 from mneia_tui.recall.inbox import HANDOFF_CREATED
-from mneia_tui.team import ledger, protocol
+from mneia_tui.team import protocol, sync_state
 from mneia_tui.team.options import Options
 
 # A handoff to one of these is from one of the person's agents to another.
@@ -37,14 +37,14 @@ class Outgoing:
     def about_item(self, item_id: str) -> list[dict[str, Any]]:
         """This machine's entries about an item that the team should have, and may lack."""
         past = self.store.history(item_id)
-        sent = ledger.sent(self.store, (entry.id for entry in past.entries))
+        sent = sync_state.sent(self.store, (entry.id for entry in past.entries))
         due = [entry for entry in self._travelling(past, sent) if not sent.get(entry.id)]
         vouched = {_words(entry) for entry in past.standing if _vouches(entry)}
         return [self._encode(self._stripped(entry, past, vouched)) for entry in due]
 
     def about_handoff(self, entry_id: str) -> list[dict[str, Any]]:
         (entry,) = journal.select(self.store.db, "WHERE id = ?", entry_id)
-        if not self._is_own(entry) or ledger.sent(self.store, [entry.id]).get(entry.id):
+        if not self._is_own(entry) or sync_state.sent(self.store, [entry.id]).get(entry.id):
             return []
         if entry.type == HANDOFF_CREATED:
             to = entry.data.get("to")
@@ -85,7 +85,7 @@ class Outgoing:
 
     def _team_will_have(self, item_id: str) -> bool:
         past = self.store.history(item_id)
-        sent = ledger.sent(self.store, (entry.id for entry in past.entries))
+        sent = sync_state.sent(self.store, (entry.id for entry in past.entries))
         return _came_from_team(past) or bool(self._travelling(past, sent, rivals=False))
 
     def _still_holds(self, handoff: Entry) -> bool:

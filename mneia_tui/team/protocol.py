@@ -7,9 +7,9 @@ import re
 import unicodedata
 from typing import Any, Literal
 
+from mneia_tui.base.files import MIB
 from mneia_tui.errors import BadInputError, MneiaError
 from mneia_tui.memory import history, transfer
-from mneia_tui.memory.files import MIB
 from mneia_tui.memory.journal import FROM_TEAM, Entry
 from mneia_tui.recall.inbox import HANDOFF_CREATED, HANDOFF_RECEIVED
 

@@ -13,17 +13,18 @@ from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass, field
 from typing import Any
 
+from mneia_tui.base import home
 from mneia_tui.errors import MneiaError, StoreBusyError
-from mneia_tui.memory import erasure, home
-from mneia_tui.memory.plaintext import one_line, plural
+from mneia_tui.memory import erasure
 from mneia_tui.memory.store import Filter, Store
 from mneia_tui.team import disputes, incoming, membership, protocol
 from mneia_tui.team.batches import batches
 from mneia_tui.team.connection import Connection
 from mneia_tui.team.credentials import Login
-from mneia_tui.team.ledger import Ledger
 from mneia_tui.team.options import Options, load_options
 from mneia_tui.team.outgoing import Outgoing
+from mneia_tui.team.sync_state import SyncState
+from mneia_tui.text.plaintext import one_line, plural
 
 # A round that sends is followed by another, to see what was sent meanwhile. More are for a restore.
 _MAX_ROUNDS = 6
@@ -74,7 +75,7 @@ class Exchange:
         self.store = store
         self.server = server
         self.login = login
-        self.ledger = Ledger(store, login)
+        self.state = SyncState(store, login)
         self.outgoing = Outgoing(store, options, login.user)
         self.synced = Synced()
 
@@ -96,7 +97,7 @@ class Exchange:
 
     def _pull(self) -> str:
         """Returns the server's watermark for this device."""
-        progress = self.ledger.progress
+        progress = self.state.progress
         shape = {"entries": list, "cursor": str, "more": bool, "restarted": bool, "watermark": str}
         while True:
             page = self._ask("pull", {"cursor": progress.cursor}, shape)
@@ -105,24 +106,24 @@ class Exchange:
             if moved:
                 with self.store.transaction():
                     if page["restarted"]:
-                        self.ledger.start_over()
-                    new = incoming.take(self.store, self.ledger, entries, self.login.user)
+                        self.state.start_over()
+                    new = incoming.take(self.store, self.state, entries, self.login.user)
                     progress.cursor = page["cursor"]
-                    self.ledger.save()
+                    self.state.save()
                 self.synced.received += new
             if not (page["more"] and moved):
                 return str(page["watermark"])
 
     def _push(self, watermark: str) -> bool:
         """Returns whether anything was sent."""
-        progress, sent_any = self.ledger.progress, False
+        progress, sent_any = self.state.progress, False
         start = progress.quiet[1] if progress.quiet[0] == watermark else watermark
         for batch in batches(self.outgoing, start):
             if not batch.entries:
                 progress.quiet = (watermark, batch.watermark)
-                self.ledger.save()
+                self.state.save()
                 break
-            self.ledger.note_sent(fields["id"] for fields in batch.entries)
+            self.state.note_sent(fields["id"] for fields in batch.entries)
             body = {"previous": watermark, "watermark": batch.watermark, "entries": batch.entries}
             shape = {"accepted": int, "refused": list, "strangers": list}
             self._read_receipt(self._ask("push", body, shape))
@@ -142,7 +143,7 @@ class Exchange:
         binding = self.store.binding
         place = {"workspace": binding.workspace, "project": binding.id}
         return self.server.ask(
-            route, place | {"device": self.ledger.progress.device} | body, **shape
+            route, place | {"device": self.state.progress.device} | body, **shape
         )
 
 

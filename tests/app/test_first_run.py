@@ -3,7 +3,7 @@ import shutil
 
 import pytest
 
-from mneia_tui.memory import settings
+from mneia_tui.base import settings
 from mneia_tui.memory.store import Store
 from tests.capture.sessions import session_path, write_session
 from tests.commands import MNEIA

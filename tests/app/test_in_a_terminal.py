@@ -7,7 +7,7 @@ from contextlib import closing
 
 import pytest
 
-from mneia_tui.memory import database
+from mneia_tui.memory.db import location
 from tests.capture.sessions import write_session
 from tests.commands import run
 from tests.memories import propose, remember
@@ -186,7 +186,7 @@ def test_the_source_opens_at_the_quote(store, tmp_path):
 
 
 def test_keys_typed_ahead_of_a_failed_verdict_are_dropped(store, ids):
-    with Terminal() as terminal, closing(sqlite3.connect(database.store_path(store.binding))) as db:
+    with Terminal() as terminal, closing(sqlite3.connect(location.store_path(store.binding))) as db:
         terminal.wait_for("q quit")
         db.execute("BEGIN IMMEDIATE")
         terminal.send("yr")

@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 
 from mneia_tui.capture.transcripts.reader import read_transcript
-from mneia_tui.memory.redaction import redact
+from mneia_tui.text.redaction import redact
 from tests.bench.large_transcript import write_large
 from tests.bench.measure import Figure, compare, cpu_seconds, process_cost
 

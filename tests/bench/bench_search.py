@@ -2,9 +2,9 @@
 
 from functools import partial
 
-from mneia_tui.memory import words
 from mneia_tui.memory.store import Store
 from mneia_tui.recall.lookup import find
+from mneia_tui.text import words
 from tests.bench import stores
 from tests.bench.measure import compare, cpu_seconds
 

@@ -5,8 +5,8 @@ from functools import partial
 from pathlib import Path
 from time import perf_counter
 
-from mneia_tui.memory import staleness
 from mneia_tui.memory.store import Store
+from mneia_tui.recall import staleness
 from tests.bench import stores
 from tests.bench.measure import compare, process_cost
 from tests.commands import git

@@ -8,9 +8,9 @@ import json
 from collections import Counter
 from pathlib import Path
 
-from mneia_tui.capture.comparison import compare
+from mneia_tui.compare import compare
 from mneia_tui.memory.item import Candidate
-from tests.capture.comparison.labelled import PAIRS, Case, load
+from tests.compare.labelled import PAIRS, Case, load
 
 _HOSTED_LABELS = {"contradiction": "conflict", "duplicate": "repeat", "novel": "unrelated"}
 

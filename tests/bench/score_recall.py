@@ -16,13 +16,15 @@ from math import log2
 from pathlib import Path
 from statistics import mean
 
-from mneia_tui.memory import clock, entries, history, semantic, settings_writer, words
+from mneia_tui.base import clock, settings_writer
+from mneia_tui.memory import entries, history, semantic
 from mneia_tui.memory.actor import Actor
 from mneia_tui.memory.binding import Binding
 from mneia_tui.memory.item import MAX_BODY, MAX_TITLE, Candidate, Provenance, Wording
 from mneia_tui.memory.store import Store
 from mneia_tui.recall import brief, lookup, ranking
 from mneia_tui.recall.request import Request
+from mneia_tui.text import words
 
 _HEADINGS = {"Perl": r"^=head2 (.+)\n", "Python": r"^(.+)\n-{4,}\n"}
 _PATTERNS = {"Perl": "perlfaq*.pod", "Python": "*.rst*"}

@@ -4,13 +4,14 @@ from pathlib import Path
 
 import pytest
 
+from mneia_tui.base import clock
 from mneia_tui.capture import failures
 from mneia_tui.capture.checkpoint import checkpoint
 from mneia_tui.capture.extractors.interface import Extraction
 from mneia_tui.capture.inputs import parse_items
 from mneia_tui.capture.submission import submit
 from mneia_tui.errors import BadInputError, ExtractorError
-from mneia_tui.memory import clock, journal
+from mneia_tui.memory import journal
 from mneia_tui.memory.actor import MNEIA
 from mneia_tui.memory.item import Candidate, Evidence
 from mneia_tui.memory.verdicts import Verdicts

@@ -5,9 +5,11 @@ import shutil
 
 import pytest
 
+from mneia_tui.base import home
 from mneia_tui.capture.checkpoint import checkpoint
-from mneia_tui.memory import database, home, journal, migrations, projection
+from mneia_tui.memory import journal
 from mneia_tui.memory.bind import bind
+from mneia_tui.memory.db import location, migrations, projection
 from mneia_tui.memory.store import Store
 from tests.capture.sessions import write_session
 from tests.commands import run, run_json
@@ -30,7 +32,7 @@ def test_a_store_of_each_format_opens_whole(repo, monkeypatch, version):
     monkeypatch.setenv("MNEIA_NOW", then["now"])
     binding = bind(repo)
     home.folder("stores")
-    shutil.copy(STORES / f"format-{version}.db", database.store_path(binding))
+    shutil.copy(STORES / f"format-{version}.db", location.store_path(binding))
     with Store.open() as store:
         assert [entry.id for entry in journal.after(store.db, 0)] == then["entries"]
         for item in then["items"]:

@@ -12,8 +12,9 @@ from dataclasses import replace
 from pathlib import Path
 
 from mneia_tui.capture.checkpoint import checkpoint
-from mneia_tui.memory import database, journal, migrations
+from mneia_tui.memory import journal
 from mneia_tui.memory.bind import bind
+from mneia_tui.memory.db import location, migrations
 from mneia_tui.memory.store import ALL_ITEMS, Store
 from mneia_tui.memory.verdicts import Verdicts
 from mneia_tui.recall import brief
@@ -66,7 +67,7 @@ def main():
                 "pack": {"id": pack.id, "text": brief.text_of(pack)},
             }
             store.db.execute("VACUUM")
-        shutil.copy(database.store_path(store.binding), target)
+        shutil.copy(location.store_path(store.binding), target)
     target.with_suffix(".json").write_text(json.dumps(expected, indent=1) + "\n")
 
 

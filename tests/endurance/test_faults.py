@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from mneia_tui.memory import database, projection
+from mneia_tui.memory.db import location, projection
 from mneia_tui.memory.store import Store
 from mneia_tui.memory.verdicts import Verdicts
 from tests.capture.sessions import write_session
@@ -66,7 +66,7 @@ def test_a_damaged_store_leads_to_doctor_and_back(store):
     remember(store, "Use cents")
     run("catch-up")
     store.close()
-    with Path(database.store_path(store.binding)).open("r+b") as file:
+    with Path(location.store_path(store.binding)).open("r+b") as file:
         file.write(b"\xff" * 9000)
     for command in ("list", "brief", "review"):
         assert "mneia doctor" in run(command, code=1).stderr

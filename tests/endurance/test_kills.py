@@ -10,8 +10,8 @@ from contextlib import ExitStack
 
 import pytest
 
-from mneia_tui.memory import projection
 from mneia_tui.memory.bind import bind
+from mneia_tui.memory.db import projection
 from mneia_tui.memory.store import Store
 from tests.endurance import workloads
 

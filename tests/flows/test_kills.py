@@ -14,8 +14,8 @@ import pytest
 
 from mneia_tui import flows
 from mneia_tui.flows import Cost, Pack, replay, run_flow
-from mneia_tui.memory import projection
 from mneia_tui.memory.bind import bind
+from mneia_tui.memory.db import projection
 from mneia_tui.memory.store import Store
 from tests.commands import MNEIA, run, run_json
 from tests.flows.building import (

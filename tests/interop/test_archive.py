@@ -7,8 +7,8 @@ import pytest
 from mneia_tui.errors import BadInputError
 from mneia_tui.interop import archive
 from mneia_tui.interop.importing import import_paths
-from mneia_tui.memory import projection
 from mneia_tui.memory.bind import bind
+from mneia_tui.memory.db import projection
 from mneia_tui.memory.item import Wording
 from mneia_tui.memory.store import Store
 from mneia_tui.memory.verdicts import Verdicts

@@ -3,15 +3,15 @@
 import os
 from pathlib import Path
 
+from mneia_tui.base import home as homes
 from mneia_tui.interop import archive
 from mneia_tui.interop.importing import import_paths
-from mneia_tui.memory import database, staleness
-from mneia_tui.memory import home as homes
+from mneia_tui.memory.db import database
 from mneia_tui.memory.verdicts import Verdicts
-from mneia_tui.recall import handoff
+from mneia_tui.recall import handoff, staleness
 from tests.commands import run, run_json
 from tests.memories import PERSON, propose, remember
-from tests.memory.staleness.checkout import commit, write
+from tests.recall.staleness.checkout import commit, write
 
 WORD = "zanzibar"
 

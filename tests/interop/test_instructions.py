@@ -5,8 +5,8 @@ import pytest
 from mneia_tui.errors import BadInputError
 from mneia_tui.interop.importing import import_paths
 from mneia_tui.memory.verdicts import Verdicts
-from mneia_tui.memory.words import fingerprint
-from mneia_tui.recall.loaded import known_titles
+from mneia_tui.recall.instruction_files import known_titles
+from mneia_tui.text.words import fingerprint
 from tests.commands import run, run_json
 from tests.memories import PERSON, remember
 

@@ -2,8 +2,8 @@ from dataclasses import replace
 
 import pytest
 
+from mneia_tui.base import clock
 from mneia_tui.errors import BadInputError, NotFoundError, RefusedError
-from mneia_tui.memory import clock
 from mneia_tui.memory.verdicts import Verdicts
 from tests.memories import PERSON, SCRIPT, propose, remember
 

@@ -5,12 +5,14 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from mneia_tui.base import clock
 from mneia_tui.capture import direct
 from mneia_tui.capture.inputs import parse_items
 from mneia_tui.capture.reconcile import Reconciler
-from mneia_tui.memory import clock, database, journal
+from mneia_tui.memory import journal
 from mneia_tui.memory.actor import MNEIA
 from mneia_tui.memory.binding import Binding
+from mneia_tui.memory.db import database, location
 from mneia_tui.memory.item import Candidate, Evidence, Provenance, Wording
 from mneia_tui.memory.store import Store
 from mneia_tui.memory.verdicts import Verdicts
@@ -165,7 +167,7 @@ def test_a_delivered_brief_is_replayed_not_derived_again(store):
 
 def test_a_locked_store_still_briefs_and_records_it_later(store):
     remember(store, "Use cents")
-    with closing(sqlite3.connect(database.store_path(store.binding))) as writer:
+    with closing(sqlite3.connect(location.store_path(store.binding))) as writer:
         writer.execute("BEGIN IMMEDIATE")
         with closing(database.connect(store.binding, wait=0)) as db:
             pack = brief.deliver(db, store.binding, Request(), MNEIA)

@@ -1,7 +1,8 @@
 import pytest
 
+from mneia_tui.base import clock
 from mneia_tui.errors import BadInputError, NotFoundError, UsageError
-from mneia_tui.memory import clock, journal, transfer
+from mneia_tui.memory import journal, transfer
 from mneia_tui.memory.actor import Actor
 from mneia_tui.memory.item import Wording
 from mneia_tui.memory.journal import Entry

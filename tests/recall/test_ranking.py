@@ -1,4 +1,4 @@
-from mneia_tui.memory import clock
+from mneia_tui.base import clock
 from mneia_tui.recall import lookup, ranking
 from mneia_tui.recall.request import Request
 from tests.commands import git

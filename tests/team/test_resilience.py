@@ -8,7 +8,8 @@ from contextlib import closing
 import pytest
 
 from mneia_tui.errors import NetworkError
-from mneia_tui.memory import database, journal
+from mneia_tui.memory import journal
+from mneia_tui.memory.db import database
 from mneia_tui.team import protocol
 from tests.commands import MNEIA
 from tests.team.devices import Device, confirmed_items

@@ -2,9 +2,10 @@
 
 import pytest
 
+from mneia_tui.base import settings_writer
 from mneia_tui.capture.reconcile import Reconciler
 from mneia_tui.errors import BadInputError
-from mneia_tui.memory import entries, settings_writer
+from mneia_tui.memory import entries
 from mneia_tui.memory.actor import MNEIA
 from mneia_tui.memory.item import Candidate, Doubt, Evidence, Provenance
 from mneia_tui.memory.verdicts import Verdicts

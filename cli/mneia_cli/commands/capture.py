@@ -11,11 +11,13 @@ import typer
 
 from mneia_cli import launch, listing, options, output
 from mneia_cli.options import AsJson
+from mneia_tui.base import files
 from mneia_tui.errors import UsageError
-from mneia_tui.memory import actor, files, tallies
-from mneia_tui.memory.plaintext import plural
+from mneia_tui.memory import actor
+from mneia_tui.memory.db import item_counts
 from mneia_tui.memory.store import Store
 from mneia_tui.review.page import Paragraph, paragraph
+from mneia_tui.text.plaintext import plural
 
 if TYPE_CHECKING:
     from mneia_tui.capture.inputs import Inputs
@@ -95,7 +97,7 @@ def checkpoint(
             )
         for refusal in () if as_json else captured.refused:
             output.warn(f"Left out {refusal}")
-        waiting = tallies.waiting(store.db)
+        waiting = item_counts.waiting(store.db)
         is_attended = not as_json and output.has_terminal() and not actor.agent_shell()
         goes_on = is_attended and waiting > 0
         if as_json:
@@ -114,7 +116,7 @@ def review(
 
     Example: mneia review --plain
     """
-    from mneia_tui.memory import staleness
+    from mneia_tui.recall import staleness
 
     if output.has_terminal() and not as_json:
         raise typer.Exit(launch.open_review(plain=plain))

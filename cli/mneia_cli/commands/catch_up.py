@@ -12,9 +12,9 @@ import typer
 from mneia_cli import options, output
 from mneia_cli.options import AsJson
 from mneia_tui.errors import MneiaError
-from mneia_tui.memory import tallies
-from mneia_tui.memory.plaintext import plural
+from mneia_tui.memory.db import item_counts
 from mneia_tui.memory.store import Store
+from mneia_tui.text.plaintext import plural
 
 # A chore says what it did in a sentence, or "" if there was nothing to do. It raises a MneiaError
 # to fail, which stops no other chore. It imports what it needs when it runs.
@@ -22,7 +22,7 @@ Chore = Callable[[Store], str]
 
 
 def _check_staleness(store: Store) -> str:
-    from mneia_tui.memory import staleness
+    from mneia_tui.recall import staleness
 
     raised = staleness.check(store).raised
     return f"{plural(len(raised), 'item')} may be stale." if raised else ""
@@ -36,7 +36,7 @@ def _embed(store: Store) -> str:
 
 
 def _back_up(store: Store) -> str:
-    from mneia_cli.doctor import backups
+    from mneia_tui.memory.db import backups
 
     return backups.keep_daily(store)
 
@@ -78,14 +78,15 @@ def catch_up(
 
     Example: mneia catch-up
     """
-    from mneia_cli.hooks import background, tails
+    from mneia_cli.hooks import background
+    from mneia_tui.capture import unread
 
     with Store.open() as store:
         with suppress(MneiaError, OSError):
             background.note_chores(store.binding)
-        chores: dict[str, Chore] = {"sessions": partial(tails.read, idle_minutes=idle), **CHORES}
+        chores: dict[str, Chore] = {"sessions": partial(unread.read, idle_minutes=idle), **CHORES}
         results = [_attempt(name, chore, store) for name, chore in chores.items()]
-        waiting = tallies.waiting(store.db)
+        waiting = item_counts.waiting(store.db)
     errors = [result["error"] for result in results if result["error"]]
     lines = [result["did"] for result in results if result["did"]]
     lines.append(
@@ -98,7 +99,7 @@ def catch_up(
 
 
 def _attempt(name: str, chore: Chore, store: Store) -> dict[str, Any]:
-    from mneia_cli.hooks.faults import explained
+    from mneia_tui.capture.failures import explained
 
     try:
         return {"name": name, "did": chore(store), "error": None}

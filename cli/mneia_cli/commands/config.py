@@ -11,8 +11,8 @@ import typer
 
 from mneia_cli import options, output
 from mneia_cli.options import AsJson
+from mneia_tui.base import settings
 from mneia_tui.errors import UsageError
-from mneia_tui.memory import settings
 
 _ALIASES = {"extractor": "extractor.name", "theme": "app.theme", "budget": "brief.budget"}
 
@@ -71,7 +71,7 @@ def _current() -> dict[str, Any]:
 
 
 def _change(name: str, typed: str | None) -> None:
-    from mneia_tui.memory import settings_writer
+    from mneia_tui.base import settings_writer
 
     table, _, key = name.partition(".")
     value: Any = typed

@@ -10,14 +10,14 @@ import typer
 
 from mneia_cli import options, output
 from mneia_cli.options import AsJson
+from mneia_tui.base import clock
 from mneia_tui.errors import NotSetUpError
-from mneia_tui.memory import clock
 from mneia_tui.memory.binding import Binding, find_binding
-from mneia_tui.memory.plaintext import plural
 from mneia_tui.review.page import BLANK, Paragraph, Span, paragraph
+from mneia_tui.text.plaintext import plural
 
 if TYPE_CHECKING:
-    from mneia_cli.doctor.check import Check
+    from mneia_tui.base.check import Check
 
 _MARKS: dict[str, Span] = {"ok": ("✓", "good"), "warn": ("!", "warn"), "fail": ("✗", "bad")}
 _NAME_WIDTH = 16
@@ -37,9 +37,10 @@ def doctor(
 
     Example: mneia doctor --repair
     """
-    from mneia_cli.doctor import clients, diagnosis, surroundings
-    from mneia_cli.doctor.check import Check
-    from mneia_cli.doctor.repair import repair as repair_store
+    from mneia_cli.doctor import clients, surroundings
+    from mneia_tui.base.check import Check
+    from mneia_tui.memory.db import diagnosis
+    from mneia_tui.memory.db.repair import repair as repair_store
 
     try:
         binding, unbound = find_binding(), None
@@ -65,8 +66,8 @@ def doctor(
 
 
 def _last_capture(binding: Binding) -> Check:
-    from mneia_cli.doctor.check import Check
     from mneia_cli.hooks import faults
+    from mneia_tui.base.check import Check
     from mneia_tui.capture import markers
 
     if not (failures := faults.worth_showing(binding)):

@@ -12,9 +12,9 @@ from mneia_cli import options, output
 from mneia_cli.options import AsJson
 from mneia_tui.errors import MneiaError
 from mneia_tui.memory.journal import SHORT_ID, Entry
-from mneia_tui.memory.plaintext import plural
 from mneia_tui.memory.store import Store
 from mneia_tui.review.page import Paragraph, paragraph
+from mneia_tui.text.plaintext import plural
 
 if TYPE_CHECKING:
     from mneia_tui.flows import RunHistory

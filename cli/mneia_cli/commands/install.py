@@ -9,11 +9,11 @@ import typer
 
 from mneia_cli import options, output
 from mneia_cli.options import AsJson
+from mneia_tui.base import git
 from mneia_tui.errors import NotSetUpError
-from mneia_tui.memory import git
 from mneia_tui.memory.binding import find_binding
-from mneia_tui.memory.plaintext import plural
 from mneia_tui.review.page import BLANK, Paragraph, paragraph
+from mneia_tui.text.plaintext import plural
 
 if TYPE_CHECKING:
     from mneia_cli.installer import Plan

@@ -11,9 +11,9 @@ import typer
 from mneia_cli import options, output
 from mneia_cli.options import AsJson
 from mneia_tui.errors import BadInputError
-from mneia_tui.memory.plaintext import one_line, plural, shorten
 from mneia_tui.memory.store import Store
 from mneia_tui.review.page import Paragraph, Tone, paragraph
+from mneia_tui.text.plaintext import one_line, plural, shorten
 
 if TYPE_CHECKING:
     from mneia_tui.interop.markitect import Diagnostic

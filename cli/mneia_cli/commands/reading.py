@@ -10,11 +10,11 @@ from mneia_cli import listing, options, output
 from mneia_cli.options import AsJson
 from mneia_tui.memory import journal
 from mneia_tui.memory.item import LIVE
-from mneia_tui.memory.plaintext import one_line, shorten
 from mneia_tui.memory.store import Filter, Store
 from mneia_tui.memory.wording import parse_kind
 from mneia_tui.review.item_page import history_json, item_page
 from mneia_tui.review.page import Paragraph, paragraph
+from mneia_tui.text.plaintext import one_line, shorten
 
 Status = Annotated[
     Literal["pending", "active", "rejected", "superseded", "disputed", "retired", "all"] | None,
@@ -42,7 +42,7 @@ def list_items(
 
     Example: mneia list --status all
     """
-    from mneia_tui.memory import staleness
+    from mneia_tui.recall import staleness
 
     with Store.open() as store:
         staleness.check_in_passing(store)
@@ -101,7 +101,7 @@ def status(as_json: AsJson = False) -> None:
 
     Example: mneia status --json
     """
-    from mneia_tui.memory import staleness
+    from mneia_tui.recall import staleness
     from mneia_tui.review import status as overview
 
     with Store.open() as store:

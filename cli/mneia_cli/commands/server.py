@@ -64,7 +64,7 @@ def run(
     Example: mneia server run --database postgresql:///mneia --workers 2
     """
     _need_extra()
-    from mneia_tui.memory.addresses import is_loopback
+    from mneia_tui.base.addresses import is_loopback
     from mneia_tui.team.protocol import REQUESTS_PER_MINUTE
     from mneia_tui.team.server.running import Options, serve
 

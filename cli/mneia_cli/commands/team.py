@@ -14,8 +14,8 @@ import typer
 
 from mneia_cli import options, output
 from mneia_cli.options import AsJson
+from mneia_tui.base import files
 from mneia_tui.errors import NotSetUpError
-from mneia_tui.memory import files
 from mneia_tui.memory.binding import config_for, find_binding
 from mneia_tui.memory.store import Store
 

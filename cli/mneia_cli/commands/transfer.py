@@ -11,10 +11,11 @@ import typer
 
 from mneia_cli import listing, options, output
 from mneia_cli.options import AsJson
+from mneia_tui.base import files
 from mneia_tui.errors import UsageError
-from mneia_tui.memory import files, tallies
-from mneia_tui.memory.plaintext import plural
+from mneia_tui.memory.db import item_counts
 from mneia_tui.memory.store import Store
+from mneia_tui.text.plaintext import plural
 
 
 def register(app: typer.Typer) -> None:
@@ -34,7 +35,7 @@ def import_files(
     with Store.open() as store:
         done = import_paths(store, paths)
         data = listing.to_json(store.items(done.new) if as_json else ())
-        waiting = tallies.waiting(store.db)
+        waiting = item_counts.waiting(store.db)
     for refusal in () if as_json else done.refused:
         output.warn(f"Left out {refusal}")
     data |= {"repeats": done.repeats, "refused": [asdict(refusal) for refusal in done.refused]}

@@ -14,11 +14,12 @@ from mneia_cli.options import AsJson
 from mneia_cli.syncing import sync_soon
 from mneia_tui.capture.vetting import vetted_verdicts
 from mneia_tui.errors import UsageError
-from mneia_tui.memory import actor, erasure, staleness
+from mneia_tui.memory import actor, erasure
 from mneia_tui.memory.item import KINDS, Item, Wording
 from mneia_tui.memory.store import Store
 from mneia_tui.memory.verdicts import Ruling, Verdicts
 from mneia_tui.memory.wording import parse_kind
+from mneia_tui.recall import staleness
 from mneia_tui.recall.overflow import overflow_warning
 from mneia_tui.review import phrases
 

@@ -12,12 +12,12 @@ from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
-from mneia_cli.doctor.check import Check
 from mneia_cli.hooks.main import EXTRACTING, PROBE
 from mneia_cli.installer import CLIENTS, Client, Installation, Machine, inspect_client, shell
+from mneia_tui.base.check import Check
 from mneia_tui.capture import markers
 from mneia_tui.memory.binding import Binding
-from mneia_tui.memory.plaintext import one_line, shorten
+from mneia_tui.text.plaintext import one_line, shorten
 
 _PATIENCE_SECONDS = 30
 _GREETING = {

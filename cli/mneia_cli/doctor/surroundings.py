@@ -9,9 +9,9 @@ import tempfile
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from mneia_cli.doctor.check import Check
+from mneia_tui.base import files, home, settings
+from mneia_tui.base.check import Check
 from mneia_tui.errors import BadInputError, MneiaError
-from mneia_tui.memory import files, home, settings
 
 _LOW_BYTES = 50 * files.MIB
 _PROBE_BYTES = 64 * 1024

@@ -5,8 +5,8 @@ from __future__ import annotations
 import os
 import sys
 
+from mneia_tui.base import clock, home
 from mneia_tui.capture import markers
-from mneia_tui.memory import clock, home
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

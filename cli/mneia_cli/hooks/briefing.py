@@ -4,14 +4,16 @@ from __future__ import annotations
 
 import os
 
-from mneia_cli.hooks import faults, notices, progress
+from mneia_cli.hooks import faults, notices
 from mneia_cli.hooks.replies import MAX_BYTES
+from mneia_tui.capture import growth
 from mneia_tui.errors import MneiaError
 from mneia_tui.memory import binding as bindings
-from mneia_tui.memory import database, spool, tallies
 from mneia_tui.memory.actor import Actor
+from mneia_tui.memory.db import database, item_counts, spool
+from mneia_tui.memory.db.location import store_state
 from mneia_tui.recall import brief as briefs
-from mneia_tui.recall.loaded import known_titles
+from mneia_tui.recall.instruction_files import known_titles
 from mneia_tui.recall.request import Request
 
 TYPE_CHECKING = False
@@ -32,7 +34,7 @@ def greet(binding: Binding, marker: Marker, reply: Reply) -> None:
     reply.notices += faults.for_a_new_session(binding)
     db = database.connect(binding, notices.WAIT_SECONDS)
     try:
-        notices.tell(tallies.waiting(db), marker, reply)
+        notices.tell(item_counts.waiting(db), marker, reply)
     finally:
         db.close()
 
@@ -52,12 +54,12 @@ def brief(
     db = database.connect(binding, notices.WAIT_SECONDS)
     try:
         _deliver(db, binding, request, marker, reply)
-        marker.briefed_to = progress.size_of(marker.transcript)
+        marker.briefed_to = growth.size_of(marker.transcript)
         if greeting:
-            notices.tell(tallies.waiting(db), marker, reply)
+            notices.tell(item_counts.waiting(db), marker, reply)
     finally:
         db.close()
-    marker.store_seen = notices.store_state(binding) if greeting else marker.store_seen
+    marker.store_seen = store_state(binding) if greeting else marker.store_seen
     # For clients with no working directory, which choose among the projects used here.
     bindings.remember(binding)
 

@@ -10,9 +10,10 @@ import os
 import sys
 import time
 
-from mneia_cli.hooks import background, locks
-from mneia_cli.hooks.faults import explained
+from mneia_cli.hooks import background
+from mneia_tui.base import locks
 from mneia_tui.capture import failures, markers
+from mneia_tui.capture.failures import explained
 from mneia_tui.memory.binding import find_binding
 
 # Claude Code writes its last message up to a tenth of a second after it fires the hook.

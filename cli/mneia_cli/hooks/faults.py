@@ -5,8 +5,8 @@ from __future__ import annotations
 import os
 
 from mneia_tui.capture import failures, markers
-from mneia_tui.errors import MneiaError, StoreError
-from mneia_tui.memory.plaintext import one_line, shorten
+from mneia_tui.errors import StoreError
+from mneia_tui.text.plaintext import one_line, shorten
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -15,24 +15,6 @@ if TYPE_CHECKING:
 
 # In a transcript's place, for a failure of a hook itself.
 HOOK = "hook"
-
-
-def explained(error: Exception) -> MneiaError:
-    import sqlite3
-
-    from mneia_tui.memory import database
-
-    if isinstance(error, MneiaError):
-        return error
-    if isinstance(error, sqlite3.Error):
-        return database.explain(error)
-    if isinstance(error, OSError):
-        where = f"{error.filename}: " if error.filename else ""
-        return MneiaError(f"{where}{error.strerror or error}.", "Run `mneia doctor`.")
-    return MneiaError(
-        f"mneia met a fault of its own ({type(error).__name__}: {str(error)[:200]}).",
-        "Run `mneia doctor`, and report it if it comes back.",
-    )
 
 
 def worth_showing(binding: Binding) -> list[failures.Failure]:
@@ -59,7 +41,7 @@ def describe(failure: failures.Failure) -> str:
 
 def report(binding: Binding, hook: str, error: Exception, reply: Reply) -> None:
     """Say it now at a session's start. In the middle of one, keep it for the next."""
-    failure = explained(error)
+    failure = failures.explained(error)
     if hook == "session-start":
         lost = "" if reply.context else "No brief for this session. "
         reply.notices.append(one_line(f"{lost}{failure}"))

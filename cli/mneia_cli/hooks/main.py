@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import os
 
-from mneia_cli.hooks.firing import Firing, read_payload
+from mneia_cli.hooks.event import Event, read_payload
 from mneia_cli.hooks.replies import MAX_BYTES, Reply
 from mneia_tui.capture import markers
 from mneia_tui.errors import NotSetUpError
@@ -48,51 +48,51 @@ def _run(arguments: list[str]) -> None:
 
         _write(1, json.dumps({"mneia": __version__, "hook": hook, "client": client}))
         return
-    firing = Firing(client, fields)
+    event = Event(client, fields)
     # A subagent's events carry its parent's session, whose state they must not disturb.
     if fields.get("agent_id"):
         return
     reply = Reply()
-    if binding := _binding(firing, reply):
+    if binding := _binding(event, reply):
         try:
-            _handle(hook, binding, firing, reply)
+            _handle(hook, binding, event, reply)
         except Exception as error:
             from mneia_cli.hooks import faults
 
             faults.report(binding, hook, error, reply)
     elif hook != "session-start":
         return
-    if shaped := reply.to_json(firing.client, hook):
+    if shaped := reply.to_json(event.client, hook):
         _write(1, json.dumps(shaped))
 
 
-def _handle(hook: str, binding: Binding, firing: Firing, reply: Reply) -> None:
+def _handle(hook: str, binding: Binding, event: Event, reply: Reply) -> None:
     if hook in ("session-start", "prompt"):
-        from mneia_cli.hooks import opening
+        from mneia_cli.hooks import on_start
 
-        (opening.start if hook == "session-start" else opening.prompt)(binding, firing, reply)
+        (on_start.start if hook == "session-start" else on_start.prompt)(binding, event, reply)
         return
-    from mneia_cli.hooks import closing
+    from mneia_cli.hooks import on_stop
 
     if hook == "stop":
-        closing.stop(binding, firing, reply)
+        on_stop.stop(binding, event, reply)
     else:
-        closing.flush(binding, firing, compacting=hook == "pre-compact")
+        on_stop.flush(binding, event, compacting=hook == "pre-compact")
 
 
-def _binding(firing: Firing, reply: Reply) -> Binding | None:
+def _binding(event: Event, reply: Reply) -> Binding | None:
     """A session stays with the project that it started in, wherever its shell has gone since."""
     first = None
-    for folder in filter(None, dict.fromkeys([*firing.folders, firing.launch_folder])):
+    for folder in filter(None, dict.fromkeys([*event.folders, event.launch_folder])):
         try:
             binding = find_binding(folder)
         except NotSetUpError as error:
-            if folder in firing.folders and _has_a_config(folder):
+            if folder in event.folders and _has_a_config(folder):
                 reply.notices.append(str(error))
             continue
-        if os.path.exists(markers.path(binding, firing.client, firing.session)):
+        if os.path.exists(markers.path(binding, event.client, event.session)):
             return binding
-        first = first or (binding if folder in firing.folders else None)
+        first = first or (binding if folder in event.folders else None)
     return first
 
 

@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-import os
-
-from mneia_tui.memory import clock, home
+from mneia_tui.base import clock
+from mneia_tui.memory.db.location import store_state
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -30,13 +29,13 @@ def tell_of_new_items(binding: Binding, marker: Marker, reply: Reply) -> bool:
         return False
     if store_state(binding) == marker.store_seen:
         return False
-    from mneia_tui.memory import database, tallies
+    from mneia_tui.memory.db import database, item_counts
 
     db = database.connect(binding, WAIT_SECONDS)
     try:
         # Noted before reading, so that a commit in between is seen next time.
         state = store_state(binding)
-        waiting = tallies.waiting(db)
+        waiting = item_counts.waiting(db)
     finally:
         db.close()
     if waiting > marker.told:
@@ -44,16 +43,3 @@ def tell_of_new_items(binding: Binding, marker: Marker, reply: Reply) -> bool:
         marker.told_at = clock.seconds()
     marker.told, marker.store_seen = waiting, state
     return True
-
-
-def store_state(binding: Binding) -> str:
-    """Changes at every commit, and is known without loading SQLite."""
-    store = home.path("stores", f"{binding.key}.db")
-    parts = []
-    for path in (store, f"{store}-wal"):
-        try:
-            if (status := os.stat(path)).st_size:
-                parts.append(f"{status.st_size}@{status.st_mtime_ns}")
-        except OSError:
-            continue
-    return " ".join(parts)

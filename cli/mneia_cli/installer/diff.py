@@ -13,7 +13,7 @@ from typing import Any
 from mneia_cli.installer import entries
 from mneia_cli.installer.clients import Client
 from mneia_cli.installer.entries import Settings
-from mneia_tui.memory.plaintext import one_line, visible
+from mneia_tui.text.plaintext import one_line, visible
 
 _HIDDEN = "…"
 _SHOWN_KEYS = ("type", "name", "command", "timeout", "matcher", "env_vars", entries.HOME_VARIABLE)

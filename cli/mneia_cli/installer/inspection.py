@@ -12,7 +12,7 @@ from mneia_cli.installer.clients import SCOPES, Client, Files, Scope, client_nam
 from mneia_cli.installer.document import Document
 from mneia_cli.installer.machine import Machine, text_as_path
 from mneia_tui.errors import BadInputError
-from mneia_tui.memory.plaintext import one_line
+from mneia_tui.text.plaintext import one_line
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from mneia_tui.memory import files, home
+from mneia_tui.base import files, home
 
 _FOLDER = "installs"
 

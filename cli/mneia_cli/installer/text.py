@@ -10,9 +10,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from mneia_tui.base import files
 from mneia_tui.errors import BadInputError
-from mneia_tui.memory import files
-from mneia_tui.memory.plaintext import one_line
+from mneia_tui.text.plaintext import one_line
 
 JSON_LIMIT = 32 * files.MIB  # ~/.claude.json grows with every project.
 TOML_LIMIT = files.MIB  # tomllib reads about a hundredth as fast as json.

@@ -8,8 +8,8 @@ from pathlib import Path
 
 from mneia_cli.installer import receipts, text
 from mneia_cli.installer.planning import Change, Plan
+from mneia_tui.base import files
 from mneia_tui.errors import MneiaError, RefusedError
-from mneia_tui.memory import files
 
 
 def apply_plan(plan: Plan) -> None:

@@ -12,14 +12,14 @@ from dataclasses import dataclass
 from mcp.server.mcpserver import Context
 from mcp.server.mcpserver.exceptions import ToolError
 
-from mneia_cli.hooks.faults import explained
+from mneia_tui.base import clock
 from mneia_tui.capture import markers
+from mneia_tui.capture.failures import explained
 from mneia_tui.errors import MneiaError, NotSetUpError
-from mneia_tui.memory import clock
 from mneia_tui.memory.actor import Actor
 from mneia_tui.memory.binding import Binding, find_binding, known_bindings
-from mneia_tui.memory.plaintext import one_line, shorten
 from mneia_tui.memory.store import Store
+from mneia_tui.text.plaintext import one_line, shorten
 
 # How each client's name for itself begins.
 _CLIENTS = {

@@ -12,11 +12,11 @@ from mneia_cli.syncing import sync_soon
 from mneia_tui.capture.vetting import vetted_verdicts
 from mneia_tui.memory.actor import Actor, user_name
 from mneia_tui.memory.item import Item, Wording, kind_label
-from mneia_tui.memory.plaintext import one_line, shorten
 from mneia_tui.memory.store import Store
 from mneia_tui.memory.verdicts import Choice, Ruling, Verdicts
 from mneia_tui.recall.overflow import overflow_warning
 from mneia_tui.review.card import Card
+from mneia_tui.text.plaintext import one_line, shorten
 
 _LISTED = 20
 _CHOICES: dict[str, Choice] = {"keep old": "old", "take new": "new", "keep both": "both"}

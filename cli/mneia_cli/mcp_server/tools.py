@@ -9,11 +9,11 @@ from mneia_cli.mcp_server import arguments, wording
 from mneia_cli.mcp_server.arguments import Project, Text, described
 from mneia_cli.mcp_server.caller import Caller, calling
 from mneia_cli.syncing import sync_soon
+from mneia_tui.base import git
 from mneia_tui.capture.inputs import parse_items
 from mneia_tui.errors import BadInputError, UsageError
-from mneia_tui.memory import git
 from mneia_tui.recall import brief, handoff
-from mneia_tui.recall.loaded import known_titles
+from mneia_tui.recall.instruction_files import known_titles
 from mneia_tui.recall.lookup import find
 from mneia_tui.recall.request import Request
 

@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterable
 
 from mneia_tui.capture.outcome import Captured
-from mneia_tui.memory import tallies
+from mneia_tui.memory.db import item_counts
 from mneia_tui.memory.item import Item, kind_label
-from mneia_tui.memory.plaintext import plural, shorten
 from mneia_tui.memory.store import Store
 from mneia_tui.recall.layout import inert
+from mneia_tui.text.plaintext import plural, shorten
 
 _BODY_CHARACTERS = 1500
 _LISTED = 30
@@ -41,7 +41,7 @@ def report(store: Store, captured: Captured) -> str:
 
 
 def waiting(store: Store) -> str:
-    count = tallies.waiting(store.db)
+    count = item_counts.waiting(store.db)
     if not count:
         return "Nothing waits for review."
     return f"{plural(count, 'item')} to review; the person can run `mneia` in a terminal."

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from mneia_tui.app.panes.pane import ListPane
 from mneia_tui.app.widgets.rows import Row
-from mneia_tui.memory import clock
+from mneia_tui.base import clock
 from mneia_tui.memory.store import Store
 from mneia_tui.review.activity import Happening, gist, happening_page, happenings
 from mneia_tui.review.page import Span, paragraph

@@ -8,13 +8,13 @@ from textual.message import Message
 
 from mneia_tui.app.panes.pane import ListPane, flag_span, short_kind
 from mneia_tui.app.widgets.rows import Row
-from mneia_tui.memory import tallies
+from mneia_tui.memory.db import item_counts
 from mneia_tui.memory.item import Wording
-from mneia_tui.memory.plaintext import plural
 from mneia_tui.memory.verdicts import Ruling
 from mneia_tui.review import card_page, phrases
 from mneia_tui.review.page import BLANK, Paragraph, Span, paragraph
 from mneia_tui.review.session import Review
+from mneia_tui.text.plaintext import plural
 
 if TYPE_CHECKING:
     from mneia_tui.capture.extractors.routes import Offer
@@ -184,7 +184,7 @@ class ReviewPane(ListPane):
             page = [paragraph(("All done. ", "good"), review.summary())]
         else:
             page = [paragraph(("Nothing to review.", "strong"))]
-        if confirmed := tallies.confirmed(self.store.db):
+        if confirmed := item_counts.confirmed(self.store.db):
             page.append(
                 paragraph(f"The next brief draws on {plural(confirmed, 'confirmed item')}.")
             )

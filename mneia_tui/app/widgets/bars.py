@@ -8,8 +8,8 @@ from textual.content import Content
 from textual.widget import Widget
 
 from mneia_tui.app.widgets.tones import content, spread
-from mneia_tui.memory.plaintext import visible
 from mneia_tui.review.page import Span, Tone
+from mneia_tui.text.plaintext import visible
 
 
 class Bar(Widget):

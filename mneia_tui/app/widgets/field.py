@@ -5,7 +5,7 @@ from __future__ import annotations
 from textual.binding import Binding
 from textual.widgets import TextArea
 
-from mneia_tui.memory.plaintext import visible
+from mneia_tui.text.plaintext import visible
 
 _EDITING = {
     **{binding.key: binding.action for binding in Binding.make_bindings(TextArea.BINDINGS)},

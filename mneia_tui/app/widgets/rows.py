@@ -13,8 +13,8 @@ from textual.scroll_view import ScrollView
 from textual.strip import Strip
 
 from mneia_tui.app.widgets.tones import content, spread
-from mneia_tui.memory.plaintext import one_line
 from mneia_tui.review.page import Span, Tone
+from mneia_tui.text.plaintext import one_line
 
 _LABEL_WIDTH = 11
 

@@ -6,6 +6,7 @@ import os
 import shutil
 from dataclasses import dataclass
 
+from mneia_tui.base import settings_writer
 from mneia_tui.capture.extractors.interface import Extractor
 from mneia_tui.capture.extractors.model import vendors
 from mneia_tui.capture.extractors.model.options import (
@@ -17,7 +18,6 @@ from mneia_tui.capture.extractors.model.options import (
     parse_options,
 )
 from mneia_tui.errors import UsageError
-from mneia_tui.memory import settings_writer
 
 __all__ = [
     "NAMES",

@@ -6,10 +6,10 @@ import re
 from datetime import datetime, timedelta, timezone
 from pathlib import Path
 
+from mneia_tui.base import clock
 from mneia_tui.capture.transcripts import prose, tools
 from mneia_tui.capture.transcripts.log import START, Log, Mark
 from mneia_tui.capture.transcripts.values import Record, digest, joined, mapping, mappings, texts
-from mneia_tui.memory import clock
 
 _TIMESTAMP = re.compile(
     r"<timestamp>\w+, (\w{3})\w* (\d\d?), (\d{4}),? (\d\d?):(\d\d)\s([AP])M "

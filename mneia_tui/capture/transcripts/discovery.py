@@ -10,11 +10,11 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from mneia_tui.base import files
 from mneia_tui.capture.transcripts.codex import is_subagent
 from mneia_tui.capture.transcripts.source import first_records
 from mneia_tui.capture.transcripts.values import mapping, parse, string
 from mneia_tui.errors import BadInputError
-from mneia_tui.memory import files
 
 # mneia runs a client as its extractor in a scratch folder named like this.
 _EXTRACTION_PREFIX = "mneia-extract-"

@@ -5,10 +5,10 @@ from __future__ import annotations
 import re
 from dataclasses import dataclass
 
+from mneia_tui.base import clock
 from mneia_tui.capture.transcripts import prose, screen
 from mneia_tui.capture.transcripts.turn import Reading, Role, Turn
 from mneia_tui.capture.transcripts.values import digest
-from mneia_tui.memory import clock
 
 _SPEAKER = (
     r"(?:(?P<user>user|human|you|me|prompt)"

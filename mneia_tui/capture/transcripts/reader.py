@@ -7,6 +7,7 @@ from itertools import islice
 from pathlib import Path
 from typing import IO
 
+from mneia_tui.base import files
 from mneia_tui.capture.transcripts import markdown, source
 from mneia_tui.capture.transcripts.claude_code import ClaudeCodeLog
 from mneia_tui.capture.transcripts.codex import CodexLog
@@ -16,7 +17,6 @@ from mneia_tui.capture.transcripts.log import HistoryNeededError, Log, Mark
 from mneia_tui.capture.transcripts.turn import Position, Reading, Turn
 from mneia_tui.capture.transcripts.values import Record, mapping, parse, string, texts
 from mneia_tui.errors import BadInputError
-from mneia_tui.memory import files
 
 _LOGS: tuple[type[Log], ...] = (ClaudeCodeLog, CodexLog, GeminiLog, CursorLog)
 _HEAD_BYTES = 4096

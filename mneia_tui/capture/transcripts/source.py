@@ -12,9 +12,9 @@ from itertools import islice
 from pathlib import Path
 from typing import IO
 
+from mneia_tui.base import files
 from mneia_tui.capture.transcripts.values import Record, parse
 from mneia_tui.errors import BadInputError
-from mneia_tui.memory import files
 
 LINE_LIMIT = 32 * files.MIB
 HEAD_LINES = 200

@@ -6,7 +6,7 @@ import re
 
 from mneia_tui.capture.transcripts import prose
 from mneia_tui.capture.transcripts.values import Record, mapping, mappings, string
-from mneia_tui.memory.redaction import redact
+from mneia_tui.text.redaction import redact
 
 ABOUT_LIMIT = 200
 OUTPUT_LIMIT = 400

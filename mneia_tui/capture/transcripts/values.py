@@ -7,7 +7,7 @@ import json
 import re
 from typing import Any
 
-from mneia_tui.memory import clock
+from mneia_tui.base import clock
 
 Record = dict[str, Any]
 

@@ -10,15 +10,16 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
+from mneia_tui.base import clock
 from mneia_tui.interop.markitect import relevance, vocabulary
 from mneia_tui.interop.markitect.graph import Graph, Node, nodes_of
 from mneia_tui.interop.markitect.profile import Profile
 from mneia_tui.interop.markitect.validation import Diagnostic, Document
-from mneia_tui.memory import clock, words
 from mneia_tui.memory.actor import Actor
 from mneia_tui.memory.journal import Entry
-from mneia_tui.memory.redaction import MASK
 from mneia_tui.memory.store import Store
+from mneia_tui.text import words
+from mneia_tui.text.redaction import MASK
 
 ACTIVATION_PLANNED = "markitect.activation_planned"
 ACTOR = Actor("markitect", "script")

@@ -8,14 +8,13 @@ from collections.abc import Iterator
 from dataclasses import asdict
 from pathlib import PureWindowsPath
 
+from mneia_tui.base import clock, documents
 from mneia_tui.errors import BadInputError
 from mneia_tui.interop.markitect import vocabulary
 from mneia_tui.interop.markitect.graph import Graph, Node
 from mneia_tui.interop.markitect.validation import Document
 from mneia_tui.interop.source import Batch, Source
-from mneia_tui.memory import clock, documents
-from mneia_tui.memory.database import Transaction
-from mneia_tui.memory.home_paths import without_home_paths
+from mneia_tui.memory.db.database import Transaction
 from mneia_tui.memory.item import (
     LIVE,
     MAX_BODY,
@@ -26,9 +25,10 @@ from mneia_tui.memory.item import (
     Kind,
     Provenance,
 )
-from mneia_tui.memory.plaintext import shorten
-from mneia_tui.memory.redaction import redact
 from mneia_tui.memory.store import Filter, Store
+from mneia_tui.text.home_paths import without_home_paths
+from mneia_tui.text.plaintext import shorten
+from mneia_tui.text.redaction import redact
 
 _NODE_KINDS: dict[Kind, str] = {
     "decision": "decision",

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
 
+from mneia_tui.base import clock, documents
 from mneia_tui.interop.markitect import vocabulary
 from mneia_tui.interop.markitect.validation import Document, LocalValidator, require_valid
 from mneia_tui.interop.markitect.validators import MAX_BYTES
-from mneia_tui.memory import clock, documents
 
 _GONE = ("superseded", "retired", "rejected")
 

@@ -11,8 +11,8 @@ from mneia_tui.errors import MneiaError
 from mneia_tui.interop.markitect import vocabulary
 from mneia_tui.interop.markitect.activation import Plan, record
 from mneia_tui.interop.markitect.validation import Document
-from mneia_tui.memory.redaction import redact
 from mneia_tui.memory.store import Store
+from mneia_tui.text.redaction import redact
 
 PACKAGE_COMPILED = "markitect.package_compiled"
 

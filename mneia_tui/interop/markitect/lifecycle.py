@@ -7,16 +7,17 @@ from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass, replace
 from typing import Literal
 
+from mneia_tui.base import clock
 from mneia_tui.interop.markitect import vocabulary
 from mneia_tui.interop.markitect.activation import ACTOR, digest
 from mneia_tui.interop.markitect.graph import Graph, Node
 from mneia_tui.interop.markitect.profile import Profile
 from mneia_tui.interop.markitect.validation import Document
-from mneia_tui.memory import clock, entries, history
+from mneia_tui.memory import entries, history
 from mneia_tui.memory.item import Doubt
 from mneia_tui.memory.journal import Entry
-from mneia_tui.memory.plaintext import plural, shorten
 from mneia_tui.memory.store import Store
+from mneia_tui.text.plaintext import plural, shorten
 
 LIFECYCLE_PLANNED = "markitect.lifecycle_planned"
 

@@ -5,10 +5,10 @@ from __future__ import annotations
 from pathlib import Path
 from typing import Any, Self
 
+from mneia_tui.base import documents, files
 from mneia_tui.interop.markitect.graph import Node
 from mneia_tui.interop.markitect.validation import Document, LocalValidator, require_valid
-from mneia_tui.memory import documents, files
-from mneia_tui.memory.redaction import redact
+from mneia_tui.text.redaction import redact
 
 
 class Profile:

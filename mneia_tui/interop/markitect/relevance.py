@@ -8,7 +8,8 @@ from contextlib import closing
 
 from mneia_tui.interop.markitect.graph import Node
 from mneia_tui.interop.markitect.validation import Document
-from mneia_tui.memory import search, words
+from mneia_tui.memory.db import search
+from mneia_tui.text import words
 
 _RULES = ("constraint", "policy", "contract")
 # How many of the best matches bring their neighbours along.

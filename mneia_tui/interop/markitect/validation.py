@@ -9,10 +9,10 @@ from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any, Literal
 
+from mneia_tui.base.documents import MAX_MEMBERS
 from mneia_tui.errors import BadInputError
 from mneia_tui.interop.markitect import vocabulary
-from mneia_tui.memory.documents import MAX_MEMBERS
-from mneia_tui.memory.plaintext import plural, shorten
+from mneia_tui.text.plaintext import plural, shorten
 
 Document = dict[str, Any]
 Severity = Literal["error", "warning", "info"]

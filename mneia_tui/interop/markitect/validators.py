@@ -6,10 +6,10 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any, Protocol
 
+from mneia_tui.base import documents, files
 from mneia_tui.errors import BadInputError
 from mneia_tui.interop.markitect import vocabulary
 from mneia_tui.interop.markitect.validation import Diagnostic, LocalValidator
-from mneia_tui.memory import documents, files
 
 MAX_BYTES = 256 * files.MIB
 

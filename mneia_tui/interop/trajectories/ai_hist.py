@@ -15,6 +15,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from mneia_tui.base import files
 from mneia_tui.capture.inputs import Refusal
 from mneia_tui.capture.transcripts.turn import Turn
 from mneia_tui.capture.transcripts.values import mapping
@@ -23,7 +24,6 @@ from mneia_tui.interop.source import Batch, Source
 from mneia_tui.interop.trajectories.reading import as_batch
 from mneia_tui.interop.trajectories.shapes import candidates_of, is_trajectory
 from mneia_tui.interop.trajectories.values import stamp, text
-from mneia_tui.memory import files
 from mneia_tui.memory.item import Candidate, Provenance
 
 Row = dict[str, Any]

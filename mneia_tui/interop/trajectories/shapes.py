@@ -13,9 +13,9 @@ from typing import Any
 
 from mneia_tui.capture.transcripts.values import mapping
 from mneia_tui.interop.trajectories.values import numbered, stamp, text
-from mneia_tui.memory import words
 from mneia_tui.memory.item import MAX_BODY, MAX_TITLE, Candidate, Evidence, Kind
-from mneia_tui.memory.plaintext import one_line, shorten
+from mneia_tui.text import words
+from mneia_tui.text.plaintext import one_line, shorten
 
 # What the tools write by themselves, or when given nothing to say.
 _AUTOMATIC = re.compile(

@@ -6,9 +6,9 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from mneia_tui.memory import clock
-from mneia_tui.memory.home_paths import without_home_paths
-from mneia_tui.memory.redaction import redact
+from mneia_tui.base import clock
+from mneia_tui.text.home_paths import without_home_paths
+from mneia_tui.text.redaction import redact
 
 _LONGEST = 50_000
 _COLOUR = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")

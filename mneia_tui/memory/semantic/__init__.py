@@ -11,8 +11,8 @@ from collections.abc import Sequence
 from functools import cache
 from typing import TYPE_CHECKING
 
+from mneia_tui.base import settings
 from mneia_tui.errors import BadInputError, MneiaError, NotSetUpError
-from mneia_tui.memory import settings
 
 if TYPE_CHECKING:
     from mneia_tui.memory.semantic._model import Model

@@ -12,8 +12,9 @@ from contextlib import closing, contextmanager
 
 import numpy as np
 
+from mneia_tui.base import home
 from mneia_tui.errors import StoreError
-from mneia_tui.memory import history, home, journal
+from mneia_tui.memory import history, journal
 from mneia_tui.memory.semantic._model import Model
 from mneia_tui.memory.store import Store
 

@@ -9,7 +9,7 @@ from starlette.datastructures import Headers
 from starlette.exceptions import HTTPException
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from mneia_tui.memory.files import MIB
+from mneia_tui.base.files import MIB
 from mneia_tui.team.protocol import MAX_REQUEST_BYTES
 
 _log = logging.getLogger("mneia.server")

@@ -10,8 +10,8 @@ from contextlib import contextmanager
 import sqlalchemy as sql
 from sqlalchemy import BigInteger, Column, Connection, Engine, Integer, Table, Text
 
+from mneia_tui.base import home
 from mneia_tui.errors import StoreError, UsageError
-from mneia_tui.memory import home
 
 _WAIT_SECONDS = 30
 # Any number will do, as long as every server that upgrades this database takes the same lock.

@@ -9,8 +9,8 @@ from dataclasses import dataclass
 
 import sqlalchemy as sql
 
+from mneia_tui.base import clock
 from mneia_tui.errors import AuthError, MneiaError, NotFoundError, UsageError
-from mneia_tui.memory import clock
 from mneia_tui.team.protocol import MAX_NAME, Role, same_name
 from mneia_tui.team.server.schema import Database, tokens
 

@@ -6,10 +6,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from mneia_tui.base import files
 from mneia_tui.capture.transcripts import source, tools
 from mneia_tui.capture.transcripts.reader import read_transcript
 from mneia_tui.errors import BadInputError
-from mneia_tui.memory import files
 from tests.capture.sessions import CLIENTS, write_session
 from tests.capture.transcripts.reading import CHAT, Follower, calls, spoken, typed
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from mneia_tui.memory import settings
+from mneia_tui.base import settings
 from tests.cli.hooks.agent import Agent
 from tests.commands import MNEIA, run, run_json
 

@@ -5,11 +5,11 @@ from pathlib import Path
 
 import pytest
 
-from mneia_cli.doctor import backups, pages
-from mneia_cli.doctor.diagnosis import diagnose
-from mneia_cli.doctor.repair import repair
 from mneia_tui.errors import StoreBusyError, StoreError
-from mneia_tui.memory import database, journal
+from mneia_tui.memory import journal
+from mneia_tui.memory.db import backups, location, pages
+from mneia_tui.memory.db.diagnosis import diagnose
+from mneia_tui.memory.db.repair import repair
 from mneia_tui.memory.store import Store
 from mneia_tui.memory.verdicts import Verdicts
 from tests.commands import run
@@ -49,17 +49,17 @@ def file(store):
     backups.keep_daily(store)
     fill(store, range(30, 60))
     store.close()
-    return Path(database.store_path(store.binding))
+    return Path(location.store_path(store.binding))
 
 
 def kept(binding):
-    return list(Path(database.backups_folder(binding)).glob("damaged-*.sqlite"))
+    return list(Path(location.backups_folder(binding)).glob("damaged-*.sqlite"))
 
 
 @pytest.mark.parametrize("part", ["header", "journal", "texts", "items", "item_words_data"])
 def test_every_entry_behind_a_ruined_page_is_salvaged(store, file, part):
     before = entries(store.binding)
-    shutil.rmtree(database.backups_folder(store.binding))
+    shutil.rmtree(location.backups_folder(store.binding))
     overwrite(file, 0 if part == "header" else root_of(file, part))
     damaged = file.read_bytes()
 
@@ -99,7 +99,7 @@ def test_random_damage_always_ends_in_a_sound_store(store, file):
 
 def test_commits_that_are_only_in_the_log_are_read(store, tmp_path):
     remember(store, "Only in the log")
-    file = Path(database.store_path(store.binding))
+    file = Path(location.store_path(store.binding))
     copy, log = shutil.copy(file, tmp_path), shutil.copy(f"{file}-wal", tmp_path)
     assert "Only in the log" not in str(list(pages.rows(Path(copy), tmp_path / "none")))
     assert "Only in the log" in str(list(pages.rows(Path(copy), Path(log))))
@@ -134,7 +134,7 @@ def test_backups_roll_and_a_damaged_store_makes_none(store, monkeypatch):
         monkeypatch.setenv("MNEIA_NOW", f"2026-01-0{day}T09:00:00Z")
         backups.keep_daily(store)
     store.close()
-    overwrite(file := Path(database.store_path(store.binding)), root_of(file, "wordings"))
+    overwrite(file := Path(location.store_path(store.binding)), root_of(file, "wordings"))
     monkeypatch.setenv("MNEIA_NOW", "2026-01-05T09:00:00Z")
     with Store(store.binding) as damaged, pytest.raises((StoreError, sqlite3.DatabaseError)):
         backups.keep_daily(damaged)

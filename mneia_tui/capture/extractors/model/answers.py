@@ -6,15 +6,15 @@ import json
 from collections.abc import Sequence
 from typing import Any
 
-from mneia_tui.capture.comparison import Comparison, compare, may_repeat
 from mneia_tui.capture.extractors.model import prompts
 from mneia_tui.capture.extractors.model.call import quoted
 from mneia_tui.capture.extractors.model.chunks import Chunk, Piece
 from mneia_tui.capture.transcripts.values import mappings, string
+from mneia_tui.compare import Comparison, compare, may_repeat
 from mneia_tui.errors import BadInputError
 from mneia_tui.memory.item import MAX_BODY, MAX_QUOTE, MAX_TITLE, Candidate, Evidence
-from mneia_tui.memory.plaintext import shorten
 from mneia_tui.memory.wording import parse_kind
+from mneia_tui.text.plaintext import shorten
 
 _MAX_STARTS = 20
 

@@ -6,11 +6,11 @@ import json
 from dataclasses import dataclass
 from typing import Any, Protocol
 
+from mneia_tui.base import settings
 from mneia_tui.capture.extractors.interface import Usage
 from mneia_tui.errors import ExtractorError
-from mneia_tui.memory import settings
-from mneia_tui.memory.plaintext import one_line, shorten
-from mneia_tui.memory.redaction import redact
+from mneia_tui.text.plaintext import one_line, shorten
+from mneia_tui.text.redaction import redact
 
 Schema = dict[str, Any]
 

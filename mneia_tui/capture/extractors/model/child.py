@@ -15,8 +15,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import IO
 
+from mneia_tui.base import home
 from mneia_tui.capture.extractors.model.call import MAX_RESPONSE_BYTES
-from mneia_tui.memory import home
 
 # Discovery passes over sessions held in a folder so named.
 SCRATCH_PREFIX = "mneia-extract-"

@@ -9,7 +9,7 @@ from typing import Any
 from mneia_tui.capture.extractors.model.call import as_data, estimate_tokens
 from mneia_tui.capture.transcripts.turn import Turn
 from mneia_tui.memory.item import Candidate
-from mneia_tui.memory.plaintext import shorten
+from mneia_tui.text.plaintext import shorten
 
 # Of a longer turn the start and the end are sent: so much text was pasted or generated.
 MAX_TURN = 40_000

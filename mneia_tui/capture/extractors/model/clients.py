@@ -12,6 +12,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable
 from pathlib import Path
 
+from mneia_tui.base import files
 from mneia_tui.capture.extractors.interface import Usage
 from mneia_tui.capture.extractors.model import child, gemini_history, vendors
 from mneia_tui.capture.extractors.model.call import (
@@ -31,7 +32,6 @@ from mneia_tui.capture.extractors.model.call import (
 from mneia_tui.capture.extractors.model.options import Options
 from mneia_tui.capture.transcripts.values import mapping, string
 from mneia_tui.errors import ExtractorError
-from mneia_tui.memory import files
 
 _INSTRUCTIONS = "instructions.md"
 _LOGGED_OUT = re.compile(

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Generator, Iterator, Sequence
 from dataclasses import replace
 
-from mneia_tui.capture.comparison import Comparison
 from mneia_tui.capture.extractors.interface import Extraction, Passage, Usage
 from mneia_tui.capture.extractors.model import answers, prompts
 from mneia_tui.capture.extractors.model.call import (
@@ -21,9 +20,10 @@ from mneia_tui.capture.extractors.model.call import (
 )
 from mneia_tui.capture.extractors.model.chunks import Chunk, next_chunk, pieces_of
 from mneia_tui.capture.extractors.model.options import ENDPOINTS, Options
+from mneia_tui.compare import Comparison
 from mneia_tui.errors import ExtractorError
 from mneia_tui.memory.item import Candidate
-from mneia_tui.memory.plaintext import shorten
+from mneia_tui.text.plaintext import shorten
 
 _SMALLEST_CHUNK = 500
 _INSTRUCTION_TOKENS = estimate_tokens(prompts.EXTRACT)

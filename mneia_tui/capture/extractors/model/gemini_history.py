@@ -8,11 +8,11 @@ import shutil
 from contextlib import suppress
 from pathlib import Path
 
+from mneia_tui.base import files
 from mneia_tui.capture.extractors.model.call import json_object
 from mneia_tui.capture.extractors.model.child import SCRATCH_PREFIX
 from mneia_tui.capture.transcripts.values import mapping
 from mneia_tui.errors import MneiaError
-from mneia_tui.memory import files
 
 
 def erase_extractions() -> None:

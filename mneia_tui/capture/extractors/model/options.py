@@ -6,9 +6,9 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass, fields, replace
 
+from mneia_tui.base import settings
+from mneia_tui.base.addresses import is_plain_address
 from mneia_tui.errors import BadInputError
-from mneia_tui.memory import settings
-from mneia_tui.memory.addresses import is_plain_address
 
 OFFLINE = "offline"
 CLIENTS = ("claude-code", "codex", "gemini")

@@ -5,8 +5,8 @@ from __future__ import annotations
 from dataclasses import dataclass
 from urllib.parse import urlsplit
 
+from mneia_tui.base.addresses import is_loopback
 from mneia_tui.capture.extractors.model.options import Options
-from mneia_tui.memory.addresses import is_loopback
 
 
 @dataclass(frozen=True, slots=True)

@@ -10,7 +10,7 @@ from itertools import takewhile
 from mneia_tui.capture.extractors.offline.spelling import written_out
 from mneia_tui.capture.extractors.offline.words import Topic, topic
 from mneia_tui.capture.transcripts.turn import Turn
-from mneia_tui.memory.headings import Outline
+from mneia_tui.text.headings import Outline
 
 MAX_QUOTE = 400
 # What lies past these limits is a dump, not conversation.

@@ -11,8 +11,8 @@ from mneia_tui.capture.extractors.offline.prose import Sentence
 from mneia_tui.capture.extractors.offline.retractions import undone_in_its_turn
 from mneia_tui.capture.extractors.offline.stance import UNASSERTED, plain_kind
 from mneia_tui.capture.extractors.offline.titles import capitalised, unmarked
-from mneia_tui.memory import headings
 from mneia_tui.memory.item import MAX_TITLE
+from mneia_tui.text import headings
 
 _EXCEPTS = Cue(r"""(?:\(|well, |oh, )?(?:except|unless|other than|apart from|but (?:not|only)
     |(?:only|not) (?:in|for|on|when|if|during)(?= [^,]*$)(?!.* (?:do|does|did|can) (?:we|i|it) )

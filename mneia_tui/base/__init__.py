@@ -1,0 +1,1 @@
+"""What knows nothing of items: the clock, the home, files, git, locks and settings."""

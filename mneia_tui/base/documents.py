@@ -1,0 +1,237 @@
+"""Reading a YAML or JSON document as plain JSON values, within limits of size, depth and aliases.
+
+YAML is read by its 1.2 core schema, so `no`, `2026-01-05` and `1:30` stay text. No tag runs code.
+"""
+
+from __future__ import annotations
+
+import gc
+import json
+import math
+import os
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import yaml
+
+from mneia_tui.base import files
+from mneia_tui.errors import BadInputError
+
+MAX_DEPTH = 64
+MAX_MEMBERS = 1_000_000
+# What aliases may repeat in all, in characters. A few lines could otherwise stand for gigabytes.
+MAX_ALIASED = 1_000_000
+
+_LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
+_TAG = "tag:yaml.org,2002:"
+_KNOWN_TAGS = {
+    None,
+    "!",
+    *(_TAG + t for t in ("str", "int", "float", "bool", "null", "seq", "map")),
+}
+_CONSTANTS = {
+    **dict.fromkeys(("", "~", "null", "Null", "NULL")),
+    **dict.fromkeys(("true", "True", "TRUE"), True),
+    **dict.fromkeys(("false", "False", "FALSE"), False),
+}
+_INTEGER = re.compile(r"[-+]?[0-9]{1,100}")
+_FLOAT = re.compile(r"[-+]?(?:[0-9]{1,100}(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][-+]?[0-9]{1,2})?")
+
+
+def load(path: str | os.PathLike[str], limit: int = files.DEFAULT_LIMIT) -> Any:
+    return parse(files.read_text(path, limit), str(path))
+
+
+def parse(text: str, name: str) -> Any:
+    """The one document in `text`. A key that is given twice is an error."""
+    if not text.strip():
+        raise BadInputError(f"{name} is empty.", "Check that it is the file you meant.")
+    is_json = name.lower().endswith(".json")
+    if is_json or text.lstrip()[0] in "{[":
+        try:
+            return _parse_json(text, name)
+        except json.JSONDecodeError as error:
+            if is_json:
+                raise files.invalid_json(name, error) from error
+    try:
+        return _Yaml(text, name).document()
+    except yaml.YAMLError as error:
+        mark = getattr(error, "problem_mark", None)
+        where = f" at line {mark.line + 1}, column {mark.column + 1}" if mark else ""
+        problem = getattr(error, "problem", None) or getattr(error, "reason", "")
+        raise BadInputError(
+            f"{name} is not valid YAML: {problem}{where}.",
+            files.fix_for_paste(text)
+            or "Correct that line. Indent with spaces, and quote text that holds `: ` or `#`.",
+        ) from error
+
+
+def _parse_json(text: str, name: str) -> Any:
+    def mapping(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+        if len(made := dict(pairs)) < len(pairs):
+            raise _twice(name, next(key for key, _ in pairs if made.pop(key, made) is made))
+        return made
+
+    def finite(spelled: str) -> float:
+        if not math.isfinite(number := float(spelled)):
+            raise ValueError(spelled)
+        return number
+
+    files.check_density(text, name)
+    # Parsing makes no cycles, and searching for them would double the time on a large document.
+    was_collecting = gc.isenabled()
+    gc.disable()
+    try:
+        document = json.loads(
+            text, object_pairs_hook=mapping, parse_float=finite, parse_constant=finite
+        )
+    except json.JSONDecodeError:
+        raise
+    except RecursionError as error:
+        raise _too_deep(name) from error
+    except ValueError as error:
+        raise BadInputError(
+            f"{name} holds a number that is oversized or not finite.", "Write it as text."
+        ) from error
+    finally:
+        if was_collecting:
+            gc.enable()
+    level = [document] if isinstance(document, dict | list) else []
+    for _ in range(MAX_DEPTH):
+        parts = (p for v in level for p in (v.values() if isinstance(v, dict) else v))
+        level = [part for part in parts if isinstance(part, (dict, list))]
+    if level:
+        raise _too_deep(name)
+    return document
+
+
+@dataclass(frozen=True, slots=True)
+class _Anchored:
+    value: Any
+    size: int
+    height: int
+
+
+class _Yaml:
+    """Builds values from the parser's events, so that each limit is met as soon as it is passed."""
+
+    def __init__(self, text: str, name: str) -> None:
+        self._events: Iterator[Any] = yaml.parse(text, _LOADER)
+        self._name = name
+        self._anchors: dict[str, _Anchored] = {}
+        # Characters and depth so far, with every alias written out.
+        self._size = self._deepest = self._aliased = 0
+
+    def document(self) -> Any:
+        starts = (e for e in self._events if isinstance(e, yaml.DocumentStartEvent))
+        values = (self._value(next(self._events), 0) for _ in starts)
+        found = (value for value in values if value is not None)
+        document = next(found, None)
+        if next(found, None) is not None:
+            raise BadInputError(
+                f"{self._name} holds more than one YAML document.", "Keep one in each file."
+            )
+        return document
+
+    def _value(self, event: Any, depth: int) -> Any:
+        if isinstance(event, yaml.AliasEvent):
+            return self._repeat(event, depth)
+        if event.tag not in _KNOWN_TAGS:
+            raise BadInputError(
+                f"{self._place(event)} has the YAML tag {event.tag[:60]}.",
+                "Remove the tag, or quote the text.",
+            )
+        size, deepest = self._size, self._deepest
+        self._size += 1
+        self._deepest = depth
+        value: Any
+        if isinstance(event, yaml.ScalarEvent):
+            self._size += len(event.value)
+            value = _scalar(event)
+        else:
+            self._reach(depth + 1)
+            is_list = isinstance(event, yaml.SequenceStartEvent)
+            value = self._list(depth + 1) if is_list else self._mapping(depth + 1)
+        if event.anchor:
+            self._anchors[event.anchor] = _Anchored(value, self._size - size, self._deepest - depth)
+        self._deepest = max(deepest, self._deepest)
+        return value
+
+    def _list(self, depth: int) -> list[Any]:
+        return [self._value(event, depth) for event in self._members()]
+
+    def _mapping(self, depth: int) -> dict[str, Any]:
+        own: dict[str, Any] = {}
+        for key in self._members():
+            if not isinstance(key, yaml.ScalarEvent):
+                raise BadInputError(
+                    f"{self._place(key)} has a key that is not text.",
+                    "Quote text that starts with `{` or `[`.",
+                )
+            if key.value in own:
+                raise _twice(self._place(key), key.value)
+            self._size += len(key.value)
+            own[key.value] = self._value(next(self._events), depth)
+        merged = own.get("<<", ())
+        bases = merged if isinstance(merged, list) else [merged]
+        if not all(isinstance(base, dict) for base in bases):
+            return own
+        own.pop("<<")
+        return {key: value for base in (*reversed(bases), own) for key, value in base.items()}
+
+    def _members(self) -> Iterator[Any]:
+        for _ in range(MAX_MEMBERS + 1):
+            if isinstance(event := next(self._events), yaml.CollectionEndEvent):
+                return
+            yield event
+        raise BadInputError(
+            f"{self._name} has a list or mapping of more than {MAX_MEMBERS:,} members.",
+            "Split it into smaller files.",
+        )
+
+    def _repeat(self, alias: Any, depth: int) -> Any:
+        if (anchored := self._anchors.get(alias.anchor)) is None:
+            raise BadInputError(
+                f"{self._place(alias)} has the alias *{alias.anchor[:40]}, "
+                "which nothing before it defines.",
+                "Define it first, or quote text that starts with `*`.",
+            )
+        self._reach(depth + anchored.height)
+        self._size += anchored.size
+        self._aliased += anchored.size
+        if self._aliased > MAX_ALIASED:
+            raise BadInputError(
+                f"The aliases of {self._name} repeat more than {MAX_ALIASED:,} characters.",
+                "Use fewer aliases.",
+            )
+        return anchored.value
+
+    def _reach(self, depth: int) -> None:
+        if depth > MAX_DEPTH:
+            raise _too_deep(self._name)
+        self._deepest = max(self._deepest, depth)
+
+    def _place(self, event: Any) -> str:
+        return f"Line {event.start_mark.line + 1} of {self._name}"
+
+
+def _scalar(event: yaml.ScalarEvent) -> Any:
+    text = event.value
+    if event.tag in ("!", f"{_TAG}str") or (event.style and not event.tag):
+        return text
+    if _INTEGER.fullmatch(text):
+        return int(text)
+    return float(text) if _FLOAT.fullmatch(text) else _CONSTANTS.get(text, text)
+
+
+def _twice(place: str, key: str) -> BadInputError:
+    return BadInputError(f"{place} gives the key {key[:60]!r} twice.", "Keep one of the two.")
+
+
+def _too_deep(name: str) -> BadInputError:
+    return BadInputError(
+        f"{name} is nested more than {MAX_DEPTH} levels deep.",
+        "Check that it is the file you meant.",
+    )

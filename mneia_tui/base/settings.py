@@ -1,0 +1,50 @@
+"""The person's own choices, in `settings.toml`. Nothing that a repository commits can set them."""
+
+from __future__ import annotations
+
+import os
+import re
+
+from mneia_tui.base import files, home
+from mneia_tui.errors import BadInputError
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+# tomllib's time and memory grow with the square of a dotted key's length.
+_DEEP_KEY = r"""(?:\.[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+){64}"""
+
+
+def path() -> str:
+    return home.path("settings.toml")
+
+
+def load() -> dict[str, Any]:
+    return _parse(_text())
+
+
+def table(name: str) -> Any:
+    """One table. The parser costs a hook a fifth of its time, so it runs only if it must."""
+    text = _text()
+    return _parse(text).get(name, {}) if name in text else {}
+
+
+def _text() -> str:
+    return files.read_text(path(), limit=files.MIB) if os.path.exists(path()) else ""
+
+
+def _parse(text: str) -> dict[str, Any]:
+    if not text:
+        return {}
+    import tomllib
+
+    if text.count(".") >= 64 and re.search(_DEEP_KEY, text):
+        raise BadInputError(f"{path()} has a key of more than 64 parts.", "Remove that line.")
+    try:
+        return tomllib.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise BadInputError(
+            f"{path()} is not valid TOML: {error}.",
+            files.fix_for_paste(text) or "Correct that line.",
+        ) from error

@@ -1,0 +1,1 @@
+"""The local store's SQLite file: its schema, queries, backups and repair."""

@@ -1,0 +1,1 @@
+"""Working with people's words: search terms, masking, Markdown and safe display."""

@@ -1,0 +1,65 @@
+from pathlib import Path
+
+import pytest
+
+from mneia_tui.base import home, settings, settings_writer
+from mneia_tui.errors import BadInputError, RefusedError
+from tests.commands import run_json
+
+
+def saved(content):
+    home.folder()
+    path = Path(settings.path())
+    path.write_bytes(content)
+    return path
+
+
+def test_a_change_keeps_the_rest_of_the_file():
+    path = saved(b'# mine\n[brief]  # size\nbudget = 900\n\n[app]\ntheme = "nord"\n')
+    settings_writer.change("brief", "budget", 4000)
+    settings_writer.change("brief", "margin", 1.5)
+    settings_writer.change("app", "theme", None)
+    settings_writer.change("keys", "skip", "n")
+    assert path.read_text() == (
+        '# mine\n[brief]  # size\nmargin = 1.5\nbudget = 4000\n\n[app]\n\n[keys]\nskip = "n"\n'
+    )
+
+
+def test_a_form_that_cannot_be_spliced_is_left_alone():
+    path = saved(b"brief = {budget = 900}\n")
+    with pytest.raises(RefusedError, match="by hand"):
+        settings_writer.change("brief", "budget", 4000)
+    assert path.read_bytes() == b"brief = {budget = 900}\n"
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-le"])
+def test_settings_read_however_they_were_saved(encoding):
+    saved("[brief]\r\n\r\nbudget = 900\r\n".encode(encoding))
+    assert settings.load() == {"brief": {"budget": 900}}
+
+
+def test_a_change_keeps_windows_line_ends():
+    path = saved(b"# mine\r\n[brief]\r\nbudget = 900\r\n")
+    settings_writer.change("brief", "budget", 4000)
+    assert path.read_bytes() == b"# mine\r\n[brief]\r\nbudget = 4000\r\n"
+
+
+@pytest.mark.parametrize(
+    ("text", "said"),
+    [
+        ("brief" + ".a" * 400_000 + " = 1", "more than 64 parts"),
+        ("brief = {a" + ' . "b"' * 100 + " = 1}", "more than 64 parts"),
+        ("budget = " + "9" * 9000, "not valid TOML"),
+        ("[brief]\nbudget =\xa0900", "no-break space in line 2"),
+    ],
+    ids=["long key", "long inner key", "long number", "pasted"],
+)
+def test_unreadable_settings_name_the_cause(text, said):
+    saved(text.encode())
+    with pytest.raises(BadInputError, match=said):
+        settings.load()
+
+
+def test_setting_a_key_where_keys_is_no_table_is_an_error():
+    saved(b"keys = 1\n")
+    assert "keys" in run_json("config", "keys.skip", "n", code=1)["message"]

@@ -1,0 +1,126 @@
+from itertools import permutations
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from mneia_tui.compare import compare, may_repeat
+from mneia_tui.memory.item import KINDS, MAX_BODY, Candidate
+from tests.compare.labelled import PAIRS, item, load
+
+CASES = load(PAIRS / "development.txt")
+WORDS = sorted({word for case in CASES for word in case.new.title.split()})
+GRAMMAR = "not never only all except without instead of use be to from in , ; : and or ` 不 5 per"
+titles = st.lists(st.sampled_from(GRAMMAR.split()) | st.sampled_from(WORDS), max_size=9)
+
+
+def relation(new, old):
+    return compare(item(new), item(old)).relation
+
+
+def relations(*labels):
+    return [compare(c.new, c.olds[0]).relation for c in CASES if c.label in labels]
+
+
+@pytest.mark.parametrize(
+    ("new", "old", "reason"),
+    [
+        ("Do not use tabs", "Use tabs", "one affirms what the other denies"),
+        ("The timeout is 1 minute", "Set the timeout to 30s", "1 minute against 30s"),
+        ("Store sessions in Redis", "Store sessions in Postgres", "Redis against Postgres"),
+        ("Send mail through Pigeon", "Send mail through Owl", "Pigeon against Owl"),
+        ("Use Owl, not Pigeon", "Use Pigeon", "one chooses Pigeon, the other passes it over"),
+        ("Lint only on main", "Lint on every branch", "one limits what the other says in general"),
+        (
+            "Base the image on Alpine",
+            "dead_end: Alpine base image fails to build the wheels",
+            "one takes up Alpine, which the other found a dead end",
+        ),
+    ],
+)
+def test_a_conflict_names_the_difference_in_either_order(new, old, reason):
+    assert compare(item(new), item(old)).reason == reason
+    assert relation(old, new) == "conflict"
+
+
+def test_nothing_but_a_restatement_is_merged():
+    assert "repeat" not in relations("conflict", "unrelated", "different")
+
+
+def test_plain_restatements_are_merged():
+    assert set(relations("repeat")) == {"repeat"}
+
+
+def test_most_conflicts_are_found_and_few_are_invented():
+    real, others = relations("conflict"), relations("unrelated", "same")
+    assert real.count("conflict") >= 0.9 * len(real)
+    assert others.count("conflict") <= 0.05 * len(others)
+
+
+def test_items_from_different_pairs_seldom_conflict():
+    items = [case.new for case in CASES[::3]]
+    found = [compare(new, old).relation for new, old in permutations(items, 2)]
+    assert found.count("conflict") < len(found) / 200
+
+
+def test_scenario_07_a_shared_opening_merges_nothing():
+    opening = "The nightly importer must never overwrite rows in the"
+    assert relation(f"{opening} orders table", f"{opening} refunds table") == "unrelated"
+
+
+def test_a_rule_is_not_merged_into_an_observation():
+    title = "Deploys go through the pipeline"
+    assert relation(f"constraint: {title}", f"fact: {title}") == "unrelated"
+    assert relation(f"constraint: {title}", f"decision: {title}") == "repeat"
+
+
+def test_a_reason_may_be_added_to_a_title_but_not_an_exception():
+    assert relation("Use pnpm // It is faster.", "Use pnpm") == "repeat"
+    assert relation("Use pnpm // Except in the docs site.", "Use pnpm") != "repeat"
+    assert relation("Cache TTL // Ten minutes", "Cache TTL // Five minutes") == "conflict"
+
+
+@settings(max_examples=500)
+@given(titles, titles, titles, st.sampled_from(KINDS), st.sampled_from(KINDS))
+def test_any_two_titles_can_be_compared(shared, ours, theirs, kind, other_kind):
+    new = Candidate(kind, " ".join(shared + ours))
+    old = Candidate(other_kind, " ".join(theirs + shared))
+    found = compare(new, old)
+    assert bool(found.reason) == (found.relation != "unrelated")
+    assert compare(new, new).relation == "repeat"
+    assert not (found.relation == "conflict" and may_repeat(new, old))
+
+
+@pytest.mark.parametrize("unit", ["a-", "not ", "1,", "`", "use x; ", "不", "9", "."])
+def test_a_body_of_the_largest_size_is_compared(unit):
+    body = (unit * MAX_BODY)[: MAX_BODY - 10]
+    new, old = (Candidate("fact", "A title", f"{body} {end}") for end in ("red", "blue"))
+    assert compare(new, old).relation != "repeat"
+
+
+@pytest.mark.parametrize(
+    ("new", "old", "expected"),
+    [
+        ("Use UTC for timestamps", "Use ISO 8601 for timestamps", "unrelated"),
+        ("Write docs in English", "Write docs in Markdown", "unrelated"),
+        ("Save exports as UTF-8", "Save exports as Parquet", "unrelated"),
+        ("Write docs in English", "Write docs in Dutch", "conflict"),
+        ("Use UTC for timestamps", "Use Europe/Berlin for timestamps", "conflict"),
+        ("Pin numpy >=2.0", "Pin numpy <=2.0", "conflict"),
+        ("Retries must be > 3", "Retries must be < 3", "conflict"),
+        ("Keep at least 5 replicas", "Keep at most 3 replicas", "conflict"),
+        ("The timeout must be above 1 minute", "The timeout must be below 30s", "conflict"),
+        ("Pin numpy >=2.0", "Pin numpy <3.0", "unrelated"),
+        ("Require Python >=3.9", "Require Python <3.12", "unrelated"),
+        ("Pin numpy >=2.0", "Pin pandas <=2.0", "unrelated"),
+        ("Use tabs", "Do not use tabs in YAML", "conflict"),
+        ("Use tabs in Makefiles", "Do not use tabs in YAML", "unrelated"),
+        ("Python files: Use 4 spaces", "JavaScript files: Use 2 spaces", "unrelated"),
+        ("Use 4 spaces in Python files", "Use 2 spaces in JavaScript files", "unrelated"),
+        ("Python files: Use 4 spaces", "Python files: Use 2 spaces", "conflict"),
+        ("Anti-patterns: Use global state", "Never use global state", "unrelated"),
+        ("Anti-patterns: Use global state", "Use global state", "conflict"),
+    ],
+)
+def test_aspects_bounds_and_scopes_are_told_apart(new, old, expected):
+    assert relation(new, old) == relation(old, new) == expected

@@ -1,0 +1,96 @@
+import os
+import sqlite3
+
+import pytest
+
+from mneia_tui.base import clock
+from mneia_tui.memory.db import location
+from mneia_tui.memory.verdicts import Verdicts
+from mneia_tui.recall import staleness
+from mneia_tui.recall.staleness._code import defined_by
+from mneia_tui.recall.staleness._names import names_in
+from tests.commands import git, run, run_json
+from tests.memories import PERSON, remember
+from tests.recall.staleness.checkout import commit, doubt
+
+
+@pytest.mark.parametrize("command", ["review", "list", "status", "brief", "catch-up"])
+def test_scenario_13_a_deleted_file_brings_its_item_up_for_review(shop, command):
+    item = remember(shop, "Payments go through `src/old.py`")
+    git("rm", "-q", "src/old.py")
+    commit()
+    run(command)
+    assert shop.queue() == [item.id]
+
+
+def test_the_brief_marks_a_stale_item_and_the_queue_says_why(shop):
+    remember(shop, "Payments go through `src/old.py`")
+    os.remove("src/old.py")
+    assert "(may be stale) Payments" in run("brief").stdout
+    (listed,) = run_json("review")["items"]
+    assert listed["doubt"]["summary"] == "src/old.py was deleted"
+
+
+def test_facts_and_open_questions_age_and_constraints_do_not(store, monkeypatch):
+    items = [
+        remember(store, "Who owns the backfill?", "open_question"),
+        remember(store, "The cache has four million rows", "fact"),
+        remember(store, "Never store money as floats"),
+        remember(store, "Use SQLite", "decision"),
+    ]
+
+    def in_doubt_after(days):
+        monkeypatch.setenv("MNEIA_NOW", clock.days_ago(-days))
+        return [bool(doubt(store, item)) for item in items]
+
+    assert in_doubt_after(29) == [False, False, False, False]
+    assert in_doubt_after(2) == [True, False, False, False]
+    assert in_doubt_after(3000) == [True, True, False, False]
+    Verdicts(store, PERSON).confirm(items[1].id)
+    assert in_doubt_after(89) == [True, False, False, False]
+    assert in_doubt_after(2) == [True, True, False, False]
+
+
+def test_a_locked_store_puts_the_check_off(shop):
+    item = remember(shop, "Payments go through src/old.py")
+    os.remove("src/old.py")
+    writer = sqlite3.connect(location.store_path(shop.binding), isolation_level=None)
+    writer.execute("BEGIN IMMEDIATE")
+    staleness.check_in_passing(shop)
+    writer.close()
+    assert shop.queue() == []
+    assert doubt(shop, item) == "src/old.py was deleted"
+
+
+@pytest.mark.parametrize(
+    ("text", "names"),
+    [
+        ("Edit src\\a.py, not (lib/b.ts:3).", ["src/a.py", "lib/b.ts"]),
+        ("Call retry(3) or `sleep`, never waitFor", ["retry()", "sleep()", "waitFor()"]),
+        ("tests/test_a.py::test_b is flaky", ["tests/test_a.py", "test_b()"]),
+        ("Run `python tools/gen.py --all` from the Makefile", ["tools/gen.py", "Makefile"]),
+        ("See https://example.com/a/b.py and /etc/hosts and ../x.py", []),
+    ],
+)
+def test_names_in_an_item(text, names):
+    assert [name for name in names_in(text) if " " not in name] == names
+
+
+@pytest.mark.parametrize(
+    ("line", "name"),
+    [
+        ("    async def pay(self):", "pay"),
+        ("export default async function pay() {", "pay"),
+        ("export const pay = () => 1", "pay"),
+        ("func (s *Shop) Pay(cents int) error {", "Pay"),
+        ("pub(crate) fn pay(cents: u64) {", "pay"),
+        ("  public static Receipt pay(int cents) {", "pay"),
+        ("static int pay(int cents)", "pay"),
+        ("  pay(cents: number): void {", "pay"),
+        ("    const total = pay(1)", None),
+        ("    return pay(1)", None),
+        ("import pay", None),
+    ],
+)
+def test_definitions_in_common_languages(line, name):
+    assert defined_by(line) == name
