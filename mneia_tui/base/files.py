@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import codecs
 import json
 import os
 import re
@@ -20,45 +19,41 @@ MAX_COLLECTIONS = 1_000_000
 _CHARACTERS_PER_COLLECTION = 16
 _UP_TO_A_BRACKET = r'[^"[{]*+(?:"[^"\\]*+(?:\\.[^"\\]*+)*+"[^"[{]*+)*+[{[]'
 
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
 
-
-def sniff_encoding(head: bytes) -> str:
-    """Name the Unicode encoding of a file from its first bytes."""
-    for mark, encoding in _MARKS:
-        if head.startswith(mark):
-            return encoding
-    # UTF-16 without a mark: mostly-ASCII text has a NUL in every other byte.
-    even, odd = head[0:200:2], head[1:200:2]
-    if odd and odd.count(0) > 0.7 * len(odd) and 0 not in even:
-        return "utf-16-le"
-    if odd and even.count(0) > 0.7 * len(even) and 0 not in odd:
-        return "utf-16-be"
-    return "utf-8"
+def encoding_of(head: bytes) -> str:
+    """The Unicode encoding of a file that starts so. UTF-8 is "utf-8", with or without a mark."""
+    return json.detect_encoding(head).removesuffix("-sig")
 
 
 def decode(data: bytes, name: str) -> str:
     """Decode UTF-8, -16 or -32 to text with no byte order mark and `\\n` line ends."""
-    encoding = sniff_encoding(data)
-    if encoding == "utf-8" and b"\0" in data:
+    text, _ = decode_exactly(data, name)
+    return text.lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+
+
+def decode_exactly(data: bytes, name: str) -> tuple[str, str]:
+    """The text with its mark and line ends, and the codec that gives the same bytes again."""
+    codec = encoding_of(data)
+    if codec in ("utf-16", "utf-32"):  # These would write this machine's byte order.
+        codec += "-le" if data[0] == 0xFF else "-be"
+    if "\0" in decode_loosely(data):
         raise BadInputError(
             f"{name} is a binary file, not text.", "Check that it is the file you meant."
         )
     try:
-        text = data.decode(encoding)
+        return data.decode(codec), codec
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
         raise BadInputError(
-            f"{name} is not {encoding.upper()} text: "
+            f"{name} is not {codec.upper()} text: "
             f"line {line} has the byte 0x{data[error.start]:02x}.",
             "Save it as UTF-8.",
         ) from error
-    return text.lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+
+
+def decode_loosely(data: bytes) -> str:
+    """For bytes that may be cut short or damaged: what cannot be read becomes U+FFFD."""
+    return data.decode(encoding_of(data), "replace").lstrip("\ufeff")
 
 
 def unreadable(path: str | os.PathLike[str], error: OSError) -> BadInputError:

@@ -90,8 +90,8 @@ def parse(source: Source) -> list[Archive]:
 
 
 def _is_named_in_head(source: Source) -> bool:
-    start = source.head.decode(files.sniff_encoding(source.head), errors="ignore")
-    return "".join(start.lstrip("\ufeff").split()).startswith(f'{{"format":"{FORMAT}"')
+    start = files.decode_loosely(source.head)
+    return "".join(start.split()).startswith(f'{{"format":"{FORMAT}"')
 
 
 def _is_export(document: object) -> bool:

@@ -54,7 +54,7 @@ def check_replaceable(path: Path) -> None:
 
 def _is_export_or_empty(path: Path) -> bool:
     head = Source(path, str(path.parent)).head
-    if _JSON_EXPORT.match(head.decode(files.sniff_encoding(head), "ignore").lstrip("\ufeff")):
+    if _JSON_EXPORT.match(files.decode_loosely(head)):
         return True
     try:
         return not markdown.has_other_text(files.read_text(path), path)

@@ -45,9 +45,8 @@ def keep_block(path: Path, block: str) -> bool:
     """
     old = files.read_bytes(path) if path.exists() else b""
     text = files.decode(old, str(path))
-    encoding = _exact_encoding(old)
-    # Decoded again without tidying, so that the mark and the line ends survive.
-    lines = re.findall(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+", old.decode(encoding))
+    exact, encoding = files.decode_exactly(old, str(path))
+    lines = re.findall(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+", exact)
     newline = (lines[0][len(lines[0].rstrip("\r\n")) :] if lines else "") or "\n"
     block = block.replace("\n", newline)
     if span := _find_block(text, path):
@@ -84,13 +83,6 @@ def _find_block(text: str, path: Path) -> slice | None:
             "It is unchanged. Remove the stray marks, then try again.",
         )
     return slice(marks[0][0] - 1, marks[1][0]) if marks else None
-
-
-def _exact_encoding(data: bytes) -> str:
-    encoding = files.sniff_encoding(data)
-    if encoding in ("utf-16", "utf-32"):
-        return encoding + ("-le" if data[0] == 0xFF else "-be")
-    return encoding
 
 
 def _bullet(row: sqlite3.Row) -> str:

@@ -83,7 +83,7 @@ def _fix_ignore_rules(root: Path) -> None:
         return
     path = root / ".gitignore"
     old = files.read_bytes(path) if os.path.exists(path) else b""
-    if files.sniff_encoding(old) != "utf-8":
+    if files.encoding_of(old) != "utf-8":
         # PowerShell's `>` writes UTF-16, which git cannot read.
         old = files.decode(old, str(path)).encode()
     newline = b"\r\n" if b"\r\n" in old else b"\n"

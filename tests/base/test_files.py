@@ -43,3 +43,26 @@ def test_an_overlong_yaml_list_is_refused_before_its_end(monkeypatch):
     assert documents.parse("- a\n" * 3, "a.yaml") == ["a"] * 3
     with pytest.raises(BadInputError, match="more than 3 members"):
         documents.parse("- a\n" * 5 + "- [", "a.yaml")
+
+
+@pytest.mark.parametrize("mark", ["", "\ufeff"])
+@pytest.mark.parametrize("codec", ["utf-8", "utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be"])
+def test_every_unicode_encoding_is_read_and_can_be_written_back(codec, mark):
+    saved = f"{mark}# 約束は守る\r\n"
+    data = saved.encode(codec)
+    assert files.decode(data, "a.md") == "# 約束は守る\n"
+    assert files.decode_exactly(data, "a.md") == (saved, codec)
+    assert files.decode_loosely(data[:-1]).startswith("# 約束は守る")
+
+
+@pytest.mark.parametrize(
+    ("data", "cause"),
+    [
+        (b"\x89PNG\r\n\x1a\n\0\0", "binary"),
+        (bytes(64), "binary"),
+        (b"a\ncaf\xe9", "line 2 .* 0xe9"),
+    ],
+)
+def test_bytes_that_are_no_unicode_text_are_refused_with_the_cause(data, cause):
+    with pytest.raises(BadInputError, match=cause):
+        files.decode(data, "a.md")

@@ -74,9 +74,8 @@ def _read_object() -> dict[str, Any] | None:
 
 
 def _parse(data: bytearray) -> dict[str, Any] | None:
-    text = data.decode(files.sniff_encoding(bytes(data[:200])), "replace")
     try:
-        fields = json.loads(text.lstrip("\ufeff"))
+        fields = json.loads(files.decode_loosely(bytes(data)))
     except (ValueError, RecursionError):
         return None
     return fields if isinstance(fields, dict) else None

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import codecs
 import os
 import re
 import unicodedata
@@ -66,11 +65,7 @@ def read(path: Path) -> bytes | None:
 
 
 def decode(data: bytes, path: Path) -> tuple[str, Encoding]:
-    files.decode(data, str(path))  # It words the refusals, but its text has lost the line ends.
-    codec = files.sniff_encoding(data)
-    if codec in ("utf-16", "utf-32"):
-        codec += "-le" if data.startswith(codecs.BOM_UTF16_LE) else "-be"
-    marked = data.decode(codec)
+    marked, codec = files.decode_exactly(data, str(path))
     text = marked.lstrip("\ufeff")
     return text, Encoding(codec, marked[: len(marked) - len(text)])
 

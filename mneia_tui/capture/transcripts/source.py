@@ -33,7 +33,7 @@ def opened(path: Path, buffer: int = _BUFFER) -> Iterator[IO[bytes]]:
         with path.open("rb", buffering=buffer) as file:
             head = file.read(buffer)
             file.seek(0)
-            encoding = files.sniff_encoding(head)
+            encoding = files.encoding_of(head)
             line_end = "\r" if b"\n" not in head and b"}\r" in head else "\n"
             if encoding == "utf-8" and line_end == "\n":
                 yield file
