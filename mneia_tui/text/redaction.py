@@ -9,6 +9,8 @@ from __future__ import annotations
 import re
 from functools import cache
 
+from mneia_tui.text.private import without_tagged
+
 MASK = "[REDACTED]"
 
 # In each pattern the group `secret` is what gets masked.
@@ -134,7 +136,8 @@ _CLOSERS = ".,;:)]}>?"
 
 
 def redact(text: str) -> str:
-    """Return the text with each secret replaced by `[REDACTED]`."""
+    """Return the text with each secret replaced by `[REDACTED]`, and no `<private>` span."""
+    text = without_tagged(text)
     # Masking one secret can bare the edge of another. Real text settles in one round.
     for _ in range(8 if text else 0):
         if (masked := _mask(text)) == text:

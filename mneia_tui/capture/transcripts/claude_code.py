@@ -44,6 +44,8 @@ _ANSWER = re.compile(r'"([^"]+)"="([^"]*)"')
 _REFUSAL = "The user doesn't want to proceed with this tool use."
 _FEEDBACK = "the user said:"
 _DIALOG = "AskUserQuestion"
+_HEAD = 600
+_TAIL = 8192
 
 
 class ClaudeCodeLog(Log):
@@ -87,6 +89,16 @@ class ClaudeCodeLog(Log):
         # Progress wraps a subagent's record, so its own id may be the first of several.
         if kind == "progress":
             self._note_id(line, line.find(b'"uuid"'))
+        return True
+
+    def passes_over(self, line: bytes) -> bool:
+        if b'"role":"assistant"' not in line[:_HEAD]:
+            result = line.find(b'"tool_use_id":"', 0, _HEAD)
+            # A refusal comes first in its record, and a dialog's answers come last.
+            if result < 0 or _REFUSAL.encode() in line[:_HEAD] or b'"answers":' in line[-_TAIL:]:
+                return False
+        # A later prompt may name it as its parent.
+        self._note_id(line, line.rfind(b'"uuid"'))
         return True
 
     def _note_id(self, line: bytes, index: int) -> None:
@@ -139,7 +151,7 @@ class ClaudeCodeLog(Log):
         elif kind == "user":
             self._user(key, record)
         elif kind == "attachment":
-            self._attachment(key, mapping(record.get("attachment")))
+            self._attachment(key, record)
         if uuid:
             self._stretch_of[uuid.encode()] = len(self._stretch_lines) - 1
 
@@ -192,8 +204,16 @@ class ClaudeCodeLog(Log):
             self._open_stretch(record)
             if _is_human(record) and record.get("promptSource") != "system":
                 self._queue.prompted()
-                for index, text in enumerate(texts(content)):
-                    self.add_typed(f"{key}:{index}", _without_command(text))
+                parts = [_without_command(text) for text in texts(content)]
+                # A note of an interruption names no author, and leaves the last one standing.
+                if (
+                    "promptSource" in record
+                    or "author" not in self.state
+                    or any(map(prose.typed, parts))
+                ):
+                    self.note_author(scripted=is_scripted(record))
+                for index, text in enumerate(parts):
+                    self.add_typed(f"{key}:{index}", text)
 
     def _open_stretch(self, record: Record) -> None:
         newest = len(self._stretch_lines) - 1
@@ -234,11 +254,13 @@ class ClaudeCodeLog(Log):
             about = tools.dialog(asked.get(question, {"question": question}))
             self.add(f"{key}:{index}", "user", "answer", text, about)
 
-    def _attachment(self, key: str, attachment: Record) -> None:
+    def _attachment(self, key: str, record: Record) -> None:
+        attachment = mapping(record.get("attachment"))
         if attachment.get("type") == "queued_command":
             text = joined(attachment.get("prompt"))
             self._queue.recorded(text)
             if _is_human(attachment) and attachment.get("commandMode", "prompt") == "prompt":
+                self.note_author(scripted=is_scripted(record | attachment))
                 self.add_typed(key, text)
 
     def _add_absorbed(self) -> None:
@@ -247,6 +269,12 @@ class ClaudeCodeLog(Log):
             self.at = typed_at
             self.add_typed(digest(typed_at or "", text), text)
         self.at = answered_at
+
+
+def is_scripted(prompt: Record) -> bool:
+    """`claude -p` or an SDK sent it. An editor's prompts have an entrypoint of their own."""
+    from_person = mapping(prompt.get("origin")).get("kind") == "human"
+    return string(prompt.get("entrypoint")).startswith("sdk-") and not from_person
 
 
 def _is_human(record: Record) -> bool:

@@ -33,6 +33,10 @@ _UNUSED = frozenset(
 _EXIT_CODE = re.compile(r"^(?:Process exited with code|Exit code:) (-?\d+)$", re.MULTILINE)
 _IDE_REQUEST = "## My request for Codex:"
 _DIALOG = "request_user_input"
+_is_agents = re.compile(
+    rb'"type":"(?:AgentMessage|CommandExecution|McpToolCall|function_call|custom_tool_call)"'
+).search
+_HEAD = 400
 
 
 class CodexLog(Log):
@@ -60,6 +64,11 @@ class CodexLog(Log):
         if head[3] and kind.endswith(b"_output"):
             return head[3].decode() not in self._calls
         return kind in _UNUSED
+
+    def passes_over(self, line: bytes) -> bool:
+        if _DIALOG.encode() in line[:_HEAD]:
+            return False
+        return _is_agents(line, 0, _HEAD) is not None
 
     def feed(self, record: Record) -> None:
         kind, payload = record.get("type"), mapping(record.get("payload"))
@@ -112,6 +121,9 @@ class CodexLog(Log):
         # A fork or a subagent repeats its parent's header after its own.
         if "session" not in self.state:
             self.remember(session=string(meta.get("id")), cwd=string(meta.get("cwd")))
+            if is_scripted(meta):
+                self.remember(began="script")
+                self.note_author(scripted=True)
             if is_subagent(meta):
                 self.remember(subagent="yes", events="yes")
             elif "history_mode" in meta:
@@ -182,6 +194,9 @@ class CodexLog(Log):
         if text.lstrip().startswith("# ") and _IDE_REQUEST in text:
             text = text.partition(_IDE_REQUEST)[2]
         name = string(record.get("id")) if record.get("type") == "UserMessage" else ""
+        if "began" in self.state:
+            # The header stays when a person resumes the session, but only a typed prompt has this.
+            self.note_author(scripted=not record.get("client_id"))
         self.add_typed(self._key("user", name, text), text)
 
     def _assistant(self, text: str, record: Record) -> None:
@@ -246,6 +261,13 @@ class CodexLog(Log):
 
 def is_subagent(meta: Record) -> bool:
     return meta.get("thread_source") == "subagent" or "subagent" in mapping(meta.get("source"))
+
+
+def is_scripted(meta: Record) -> bool:
+    """`codex exec` began the session, by itself or for an SDK."""
+    return meta.get("source") == "exec" or string(meta.get("originator")).startswith(
+        ("codex_exec", "codex_sdk")
+    )
 
 
 def _is_first_header(record: Record) -> bool:

@@ -11,9 +11,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from mneia_tui.base import files
-from mneia_tui.capture.transcripts.codex import is_subagent
+from mneia_tui.capture.transcripts import claude_code, codex
 from mneia_tui.capture.transcripts.source import first_records
-from mneia_tui.capture.transcripts.values import mapping, parse, string
+from mneia_tui.capture.transcripts.values import Record, mapping, parse, string
 from mneia_tui.errors import BadInputError
 
 # mneia runs a client as its extractor in a scratch folder named like this.
@@ -25,8 +25,8 @@ _CWD = re.compile(rb'"cwd": ?"([^"\\]*)"')
 _SESSION_ID = re.compile(rb'"sessionId": ?"([^"\\]+)"')
 _SUBAGENT = re.compile(rb'"kind": ?"subagent"')
 
-# A session's file and its id.
-_Found = Iterator[tuple[str, str]]
+# A session's file and its id, and whether a script began it.
+_Found = Iterator[tuple[str, str, bool]]
 
 
 @dataclass(frozen=True)
@@ -36,6 +36,8 @@ class SessionFile:
     session: str
     # In epoch seconds.
     modified: float
+    # A script began it. A person may have resumed it since.
+    scripted: bool = False
 
 
 def find_sessions(roots: Sequence[Path]) -> list[SessionFile]:
@@ -44,10 +46,12 @@ def find_sessions(roots: Sequence[Path]) -> list[SessionFile]:
     finders = {"claude-code": _claude_code, "codex": _codex, "gemini": _gemini, "cursor": _cursor}
     sessions = []
     for client, find in finders.items():
-        for path, session in find(project):
+        for path, session, scripted in find(project):
             with suppress(OSError):
                 if (status := os.stat(path)).st_size:
-                    sessions.append(SessionFile(Path(path), client, session, status.st_mtime))
+                    sessions.append(
+                        SessionFile(Path(path), client, session, status.st_mtime, scripted)
+                    )
     return sorted(sessions, key=lambda found: (found.modified, found.path.name), reverse=True)
 
 
@@ -86,7 +90,11 @@ def _claude_code(project: _Project) -> _Found:
             if file.name.endswith(".jsonl"):
                 first = next((r for r in first_records(Path(file.path)) if "cwd" in r), {})
                 if not first.get("isSidechain") and project.holds(string(first.get("cwd"))):
-                    yield file.path, file.name.removesuffix(".jsonl")
+                    yield (
+                        file.path,
+                        file.name.removesuffix(".jsonl"),
+                        claude_code.is_scripted(first),
+                    )
 
 
 def _codex(project: _Project) -> _Found:
@@ -95,17 +103,17 @@ def _codex(project: _Project) -> _Found:
         for folder, _, names in os.walk(os.path.join(home, shelf)):
             for name in names:
                 path = os.path.join(folder, name)
-                if name.endswith(".jsonl") and (session := _codex_session(project, path)):
-                    yield path, session
+                if name.endswith(".jsonl") and (meta := _codex_header(project, path)):
+                    yield path, string(meta["id"]), codex.is_scripted(meta)
 
 
-def _codex_session(project: _Project, path: str) -> str | None:
+def _codex_header(project: _Project, path: str) -> Record | None:
     # All projects' sessions lie together, and a header is long: its start rules most of them out.
     if (cwd := _CWD.search(_glance(path))) and not project.holds(cwd[1].decode(errors="replace")):
         return None
     meta = mapping(next(first_records(Path(path)), {}).get("payload"))
-    ours = project.holds(string(meta.get("cwd"))) and not is_subagent(meta)
-    return string(meta.get("id")) if ours else None
+    ours = project.holds(string(meta.get("cwd"))) and not codex.is_subagent(meta)
+    return meta if ours and string(meta.get("id")) else None
 
 
 def _gemini(project: _Project) -> _Found:
@@ -120,7 +128,7 @@ def _gemini(project: _Project) -> _Found:
             for file in _entries(folder.path, "chats"):
                 head = _glance(file.path) if file.name.endswith((".jsonl", ".json")) else b""
                 if (session := _SESSION_ID.search(head)) and not _SUBAGENT.search(head):
-                    yield file.path, session[1].decode(errors="replace")
+                    yield file.path, session[1].decode(errors="replace"), False
 
 
 def _cursor(project: _Project) -> _Found:
@@ -128,9 +136,9 @@ def _cursor(project: _Project) -> _Found:
         if project.may_hold(folder.name) and _is_cursor_folder_of(project, folder.name):
             for entry in _entries(folder.path, "agent-transcripts"):
                 if entry.name.endswith(".jsonl"):
-                    yield entry.path, entry.name.removesuffix(".jsonl")
+                    yield entry.path, entry.name.removesuffix(".jsonl"), False
                 else:
-                    yield os.path.join(entry.path, f"{entry.name}.jsonl"), entry.name
+                    yield os.path.join(entry.path, f"{entry.name}.jsonl"), entry.name, False
 
 
 def _is_cursor_folder_of(project: _Project, name: str) -> bool:

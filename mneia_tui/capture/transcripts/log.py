@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import IO, ClassVar
+from typing import IO, ClassVar, Self
 
 from mneia_tui.capture.transcripts import prose, source, tools
 from mneia_tui.capture.transcripts.turn import Form, Role, Turn
@@ -40,6 +40,7 @@ class Log:
         self.at: str | None = None
         self.branch: str | None = None
         self.commit: str | None = None
+        self.scripted = self.state.get("author") == "script"
 
     @staticmethod
     def recognises(record: Record) -> bool:
@@ -52,24 +53,37 @@ class Log:
         """Deal with a line without parsing it, where its first bytes say enough."""
         return False
 
+    def passes_over(self, line: bytes) -> bool:
+        """Whether a line far from the end plainly holds neither the person's words nor a header."""
+        return False
+
     def finish(self) -> None:
         """Settle what only the end of the file decides."""
 
-    def run(self, file: IO[bytes]) -> None:
+    def run(self, file: IO[bytes], tail_from: int = 0) -> Self:
+        """Read to the end. Before `tail_from`, only what the person said is sure to be read."""
         skims, feed = self.skims, self.feed
         for line, end in source.lines(file, self.offset):
             self.end = end
-            if not skims(line) and (record := parse(line)) is not None:
+            if end < tail_from and self.passes_over(line):
+                pass
+            elif not skims(line) and (record := parse(line)) is not None:
                 self.mark = (self.offset, self.line, self.state)
                 feed(record)
             if line[-1] == 10:
                 self.offset = end
                 self.line += 1
         self.finish()
+        return self
 
     def remember(self, **facts: str) -> None:
         """Keep facts for a later start. They are stored unmasked, so never a turn's text."""
         self.state = self.state | facts
+
+    def note_author(self, *, scripted: bool) -> None:
+        """Say who wrote the prompt that comes next."""
+        self.scripted = scripted
+        self.remember(author="script" if scripted else "person")
 
     def place(self) -> str:
         """A name for a record that lacks the id it should have."""
@@ -78,7 +92,11 @@ class Log:
     def add(self, key: str, role: Role, form: Form, text: str, about: str = "") -> None:
         if text := prose.without_memory(text):
             where = (self.line, self.at, self.branch, self.commit)
-            self.keep(Turn(key, role, form, text, *where, prose.without_memory(about)))
+            self.keep(
+                Turn(
+                    key, role, form, text, *where, prose.without_memory(about), False, self.scripted
+                )
+            )
 
     def add_typed(self, key: str, text: str) -> None:
         for index, (form, piece) in enumerate(prose.typed(text)):
@@ -87,7 +105,9 @@ class Log:
     def add_tool(self, key: str, about: str, failure: str | None = None) -> None:
         text = tools.excerpt(failure) if failure else ""
         where = (self.line, self.at, self.branch, self.commit)
-        self.keep(Turn(key, "tool", "tool", text, *where, about, failure is not None))
+        self.keep(
+            Turn(key, "tool", "tool", text, *where, about, failure is not None, self.scripted)
+        )
 
     def keep(self, turn: Turn) -> None:
         """Add a turn, or replace the one with its key where it stands."""

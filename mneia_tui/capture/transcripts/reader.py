@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 from typing import IO
 
 from mneia_tui.base import files
-from mneia_tui.capture.transcripts import markdown, source
+from mneia_tui.capture.transcripts import markdown, privacy, source
 from mneia_tui.capture.transcripts.claude_code import ClaudeCodeLog
 from mneia_tui.capture.transcripts.codex import CodexLog
 from mneia_tui.capture.transcripts.cursor import CursorLog
@@ -24,11 +25,21 @@ _HEAD_BYTES = 4096
 _CONTEXT_BYTES = files.MIB
 # How far back a rewind is noticed in a file that is rewritten instead of appended to.
 _RECENT_TURNS = 100
+_TAIL_BYTES = files.MIB
 _FIX = "Name a Claude Code, Codex, Gemini CLI or Cursor session file, or a Markdown chat export."
 
 
 def read_transcript(path: Path, position: Position | None = None) -> Reading:
     """Read the live turns of a transcript, or those from a little before `position` on."""
+    return _read(path, position or {})
+
+
+def read_tail(path: Path) -> Reading:
+    """Read the turns of about the last megabyte. Its position is not one to go on from."""
+    return _read(path, None)
+
+
+def _read(path: Path, position: Position | None) -> Reading:
     with source.opened(path) as file:
         head = file.read(_HEAD_BYTES).decode(errors="replace").lstrip("\ufeff \t\r\n")
         if not head and not file.read(1):
@@ -38,7 +49,7 @@ def read_transcript(path: Path, position: Position | None = None) -> Reading:
         # A Markdown export may well quote a line of some client's transcript.
         kind = _detect(file)
         if kind and head.startswith("{"):
-            return _read_log(kind, path, file, position or {})
+            return _read_log(kind, path, file, position)
         if head.startswith("{") and _is_one_torn_line(file):
             raise BadInputError(
                 f"{path} ends in the middle of its first line.",
@@ -46,9 +57,10 @@ def read_transcript(path: Path, position: Position | None = None) -> Reading:
             )
         reading = _read_document(path, head, sure=kind is None)
         if reading is None and kind:
-            return _read_log(kind, path, file, position or {})
+            return _read_log(kind, path, file, position)
     if reading is None:
         raise BadInputError(f"{path} is not a transcript in a format that mneia knows.", _FIX)
+    reading.turns, reading.private = privacy.withhold(reading.turns)
     return _since(reading, position or {})
 
 
@@ -66,16 +78,20 @@ def _is_one_torn_line(file: IO[bytes]) -> bool:
     return next(source.lines(file, 0), None) is None
 
 
-def _read_log(kind: type[Log], path: Path, file: IO[bytes], position: Position) -> Reading:
+def _read_log(kind: type[Log], path: Path, file: IO[bytes], position: Position | None) -> Reading:
+    if position is None:
+        return _read_log_tail(kind(path), file)
     restart = _restart(kind, file, position)
-    log = kind(path, restart, position["end"]) if restart else kind(path)
-    try:
-        log.run(file)
-        turns = list(log.turns.values())
-    except HistoryNeededError:
-        log = kind(path, read_before=position["end"])
-        log.run(file)
-        turns = list(log.turns.values())
+    log = None
+    # Private words are never stored, so a session that has some is read from its start. So is one
+    # whose position is from a version that looked neither for them nor for scripts.
+    if restart and position.get("private") is False:
+        with suppress(HistoryNeededError):
+            log = kind(path, restart, position["end"]).run(file)
+    from_start = log is None
+    log = log or kind(path).run(file)
+    turns, words = privacy.withhold(list(log.turns.values()))
+    if restart and from_start:
         known = sum(log.marks[turn.key][0] < position["end"] for turn in turns)
         turns = turns[_last_prompt(turns[:known]) :]
     offset, line, state = _next_restart(log, turns)
@@ -86,11 +102,25 @@ def _read_log(kind: type[Log], path: Path, file: IO[bytes], position: Position) 
         "state": state,
         "end": log.end,
         "seal": source.seal(file, offset, log.end),
+        "private": words.found,
     }
     if kind is CursorLog:
         following["recent"] = _follow_rewrite(log, texts(position.get("recent")))
     session, cwd = log.state.get("session") or None, log.state.get("cwd") or None
-    return Reading(kind.client, session, cwd, following, turns, log.abandoned - log.turns.keys())
+    abandoned = log.abandoned - log.turns.keys()
+    return Reading(kind.client, session, cwd, following, turns, abandoned, words)
+
+
+def _read_log_tail(log: Log, file: IO[bytes]) -> Reading:
+    tail_from = file.seek(0, 2) - _TAIL_BYTES
+    turns, words = privacy.withhold(list(log.run(file, tail_from).turns.values()))
+    if tail_from > 0:
+        earlier = [turn for turn in turns if log.marks[turn.key][0] < tail_from]
+        # The prompt that the first of these turns answer is kept, however far back it is.
+        prompt = [turn for turn in earlier[_last_prompt(earlier) :] if turn.role == "user"]
+        turns = prompt + [turn for turn in turns if log.marks[turn.key][0] >= tail_from]
+    session, cwd = log.state.get("session") or None, log.state.get("cwd") or None
+    return Reading(log.client, session, cwd, {}, turns, private=words)
 
 
 def _restart(kind: type[Log], file: IO[bytes], position: Position) -> Mark | None:

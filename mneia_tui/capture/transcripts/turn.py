@@ -5,6 +5,8 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+from mneia_tui.capture.transcripts.privacy import PrivateWords
+
 Role = Literal["user", "assistant", "tool"]
 
 Form = Literal[
@@ -43,6 +45,8 @@ class Turn:
     commit: str | None = None
     about: str = ""
     failed: bool = False
+    # A script wrote this prompt, or the last prompt before this turn.
+    scripted: bool = False
 
 
 @dataclass(slots=True)
@@ -60,3 +64,8 @@ class Reading:
     turns: list[Turn] = field(default_factory=list)
     # Keys of turns that a rewind abandoned, also those given out by earlier readings.
     abandoned: set[str] = field(default_factory=set)
+    private: PrivateWords = field(default_factory=PrivateWords, compare=False, repr=False)
+
+    def without_private(self, text: str) -> str:
+        """Any text, such as an agent's item, without this session's private words."""
+        return self.private.mask(text)

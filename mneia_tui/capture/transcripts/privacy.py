@@ -1,0 +1,170 @@
+"""Taking a session's private words out of its turns, also where they are repeated later."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+from typing import TYPE_CHECKING
+
+from mneia_tui.text import private
+from mneia_tui.text.private import Span
+
+if TYPE_CHECKING:
+    from mneia_tui.capture.transcripts.turn import Turn
+
+_WORD = re.compile(r"[^\W_]+")
+_PART_OF_NAME = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+")
+_SENTENCE = re.compile(r"\S(?:[^.!?\n]|[.!?](?=\S))*+")
+_MARKUP = re.compile(r"(?i)(?:\\?<|&lt;)/?private[^<>\n&]{0,200}(?:>|&gt;)")
+# Words that give nothing away: those that every sentence has, and those that ask for privacy.
+_COMMON_WORDS = """
+    a about after again all also always am an and any are as at be because been before being
+    between btw but by can could did do does doesn don for from get had has have he her here him
+    his how i if in into is isn it its just keep let ll may me more must my never no not now of
+    off oh ok okay on one only or our out please private re record remember s save she should so
+    some stays store strictly t than that the their them then there these they this those though
+    to too up us use ve very was we were what when where which who why will with won would yes you
+    your
+"""
+_COMMON = frozenset(_COMMON_WORDS.split())
+# A passage of so few words is a name or a value, and each of its words is private.
+_SHORT = 3
+# A sentence that shares this many words with a private one retells it.
+_RETOLD = 3
+# A word that more private sentences than this have in common does not point to any of them.
+_SENTENCES_PER_WORD = 20
+
+
+class PrivateWords:
+    """What a session has kept private so far. It is held in memory, and never stored."""
+
+    def __init__(self) -> None:
+        self.found = False
+        self._names: set[str] = set()
+        # Words of scripts that are written without spaces, which are found inside longer ones.
+        self._unspaced: set[str] = set()
+        self._sentences_with: dict[str, list[int]] = {}
+        # For each private sentence, how many of its words another needs to count as a retelling.
+        self._needed: list[int] = []
+
+    def learn(self, passage: str) -> None:
+        self.found = True
+        passage = _MARKUP.sub(" ", passage)
+        words = _WORD.findall(passage)
+        is_short = len(words) <= _SHORT or len(_telling(passage)) == 1
+        for word in words:
+            if word.casefold() not in _COMMON and (is_short or _looks_like_name(word)):
+                self._names.add(word.casefold())
+                if is_short and not word.isascii() and word.lower() == word.upper():
+                    self._unspaced.add(word)
+        for sentence in [] if is_short else _SENTENCE.findall(passage):
+            telling = _telling(sentence)
+            for word in telling:
+                sentences = self._sentences_with.setdefault(word, [])
+                if len(sentences) < _SENTENCES_PER_WORD:
+                    sentences.append(len(self._needed))
+            self._needed.append(2 if len(telling) <= _RETOLD + 1 else _RETOLD)
+
+    def mask(self, text: str) -> str:
+        """The text without private names, and without sentences that retell a private one."""
+        text = private.without_tagged(text)
+        if self._needed:
+            text = _SENTENCE.sub(lambda s: private.MASK if self._retells(s[0]) else s[0], text)
+        return self.mask_names(text)
+
+    def mask_names(self, text: str) -> str:
+        if not self._names:
+            return text
+        for word in self._unspaced:
+            text = text.replace(word, private.MASK)
+        return _WORD.sub(lambda word: private.MASK if self._is_name(word[0]) else word[0], text)
+
+    def mask_excerpt(self, text: str) -> str:
+        """Mask a text that was cut to a length, perhaps in the middle of a name."""
+        text = self.mask(text)
+        ending = _WORD.findall(text[-40:])[-1:] if text[-1:].isalnum() else []
+        if ending and len(ending[0]) > 2:
+            start = ending[0].casefold()
+            if any(name.startswith(start) for name in self._names):
+                return text.removesuffix(ending[0]) + private.MASK
+        return text
+
+    def _is_name(self, word: str) -> bool:
+        forms = [word, word.removesuffix("s")]
+        if not word.islower():
+            forms += _PART_OF_NAME.findall(word)
+        return any(form.casefold() in self._names for form in forms)
+
+    def _retells(self, sentence: str) -> bool:
+        shared = Counter(
+            index for word in _telling(sentence) for index in self._sentences_with.get(word, ())
+        )
+        return any(count >= self._needed[index] for index, count in shared.items())
+
+
+def withhold(turns: Sequence[Turn]) -> tuple[list[Turn], PrivateWords]:
+    """The turns that may be kept, without their private words; and those words."""
+    words = PrivateWords()
+    kept: list[Turn] = []
+    in_reply = ever_off_the_record = False
+    for is_persons, run in groupby(turns, key=lambda turn: turn.role == "user"):
+        if is_persons:
+            for _, group in groupby(run, key=lambda turn: (turn.line, turn.at)):
+                pieces = list(group)
+                if pieces[0].form in ("message", "paste"):
+                    in_reply = False
+                for piece in pieces:
+                    piece.about = private.MASK if in_reply and piece.about else piece.about
+                in_reply |= _mask_message(pieces, words)
+                ever_off_the_record |= in_reply
+                kept += pieces
+        # A reply or a summary puts a passage in other words, which no search would find.
+        elif not in_reply:
+            for turn in run:
+                if turn.form == "summary" and ever_off_the_record:
+                    continue
+                if turn.role != "tool":
+                    turn.text = words.mask(turn.text)
+                elif words.found or "<" in turn.about or turn.text:
+                    turn.text, turn.about = map(words.mask_excerpt, (turn.text, turn.about))
+                kept.append(turn)
+    return kept, words
+
+
+def _mask_message(pieces: list[Turn], words: PrivateWords) -> bool:
+    """Mask one message of the person's, and say whether the reply to it must be left out.
+
+    A private part may run from what they typed into what they pasted, so the pieces are joined.
+    """
+    whole = "\n".join(piece.text for piece in pieces)
+    passages = private.off_the_record(whole)
+    spans = private.tagged(whole) + passages
+    for start, end in private.merged(spans):
+        words.learn(whole[start:end])
+    offset = 0
+    for piece in pieces:
+        inside = list(_within(spans, offset, len(piece.text)))
+        if piece.form == "paste" and any(start < offset < end for start, end in passages):
+            inside = [(0, len(piece.text))]
+            words.learn(piece.text)
+        offset += len(piece.text) + 1
+        piece.text = words.mask_names(private.masked(piece.text, inside))
+        piece.about = words.mask(piece.about)
+    return bool(passages) or all(piece.text == private.MASK for piece in pieces)
+
+
+def _within(spans: list[Span], offset: int, length: int) -> Iterator[Span]:
+    for start, end in spans:
+        if start < offset + length and end > offset:
+            yield max(start - offset, 0), min(end - offset, length)
+
+
+def _looks_like_name(word: str) -> bool:
+    return len(word) > 2 and not (word.isalpha() and word.islower())
+
+
+def _telling(sentence: str) -> set[str]:
+    words = (word.casefold() for word in _WORD.findall(sentence))
+    return {word.removesuffix("s") for word in words if word not in _COMMON}
