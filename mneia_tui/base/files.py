@@ -56,6 +56,11 @@ def decode_loosely(data: bytes) -> str:
     return data.decode(encoding_of(data), "replace").lstrip("\ufeff")
 
 
+def newline_of(text: str) -> str:
+    found = re.search(r"\r\n?|\n", text)
+    return found[0] if found else "\n"
+
+
 def unreadable(path: str | os.PathLike[str], error: OSError) -> BadInputError:
     if isinstance(error, FileNotFoundError):
         return BadInputError(f"{path} does not exist.", "Check the path.")

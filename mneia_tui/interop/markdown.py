@@ -47,7 +47,7 @@ def keep_block(path: Path, block: str) -> bool:
     text = files.decode(old, str(path))
     exact, encoding = files.decode_exactly(old, str(path))
     lines = re.findall(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+", exact)
-    newline = (lines[0][len(lines[0].rstrip("\r\n")) :] if lines else "") or "\n"
+    newline = files.newline_of(exact)
     block = block.replace("\n", newline)
     if span := _find_block(text, path):
         mark = "\ufeff" * (span.start == 0 and lines[0].startswith("\ufeff"))

@@ -21,15 +21,36 @@ def test_a_change_keeps_the_rest_of_the_file():
     settings_writer.change("app", "theme", None)
     settings_writer.change("keys", "skip", "n")
     assert path.read_text() == (
-        '# mine\n[brief]  # size\nmargin = 1.5\nbudget = 4000\n\n[app]\n\n[keys]\nskip = "n"\n'
+        '# mine\n[brief]  # size\nbudget = 4000\nmargin = 1.5\n\n[app]\n\n[keys]\nskip = "n"\n'
     )
 
 
+@pytest.mark.parametrize(
+    "form",
+    [
+        b"brief = { budget = %d }\n",
+        b"brief.budget = %d\n",
+        b'["brief"]\n  budget = %d  # tokens\n',
+        b'note = """\n[brief]\n"""\n[brief]\nbudget = %d',
+    ],
+)
+def test_a_setting_is_changed_where_it_stands_however_it_is_spelled(form):
+    path = saved(form % 900)
+    settings_writer.change("brief", "budget", 4000)
+    assert path.read_bytes() == form % 4000
+
+
+def test_true_replaces_one():
+    path = saved(b"[team]\nshare_quotes = 1\n")
+    settings_writer.change("team", "share_quotes", True)
+    assert path.read_bytes() == b"[team]\nshare_quotes = true\n"
+
+
 def test_a_form_that_cannot_be_spliced_is_left_alone():
-    path = saved(b"brief = {budget = 900}\n")
+    path = saved(b"[[brief]]\nbudget = 900\n")
     with pytest.raises(RefusedError, match="by hand"):
         settings_writer.change("brief", "budget", 4000)
-    assert path.read_bytes() == b"brief = {budget = 900}\n"
+    assert path.read_bytes() == b"[[brief]]\nbudget = 900\n"
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-le"])

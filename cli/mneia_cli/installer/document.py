@@ -5,11 +5,14 @@ from __future__ import annotations
 import os
 from pathlib import Path
 
-from mneia_cli.installer import entries, jsonc, text, toml
+from mneia_cli.installer import entries, jsonc, text
 from mneia_cli.installer.clients import Client
 from mneia_cli.installer.entries import SERVER_NAME, Settings
 from mneia_cli.installer.receipts import Receipt
 from mneia_cli.installer.text import BY_HAND, Malformed
+from mneia_tui.base import toml_edit
+
+_TOML_MARK = "# Added by `mneia install`; `mneia uninstall` removes it."
 
 
 class Document:
@@ -22,7 +25,7 @@ class Document:
         self.is_toml = path.suffix == ".toml"
         self.data = text.read(path)
         self.text, self.encoding = text.decode(self.data or b"", path)
-        self._parse = toml.parse if self.is_toml else jsonc.parse
+        self._parse = text.parse_toml if self.is_toml else jsonc.parse
         try:
             self.original = self._parse(self.text)
             self.settings = self._parse(self.text)
@@ -54,9 +57,16 @@ class Document:
             return jsonc.rewrite(self.text, self.settings)
         table = (self.client.server.table, SERVER_NAME)
         entry = entries.value_at(self.settings, table)
-        if entry is None:
-            return toml.remove_table(self.text, table)
-        return toml.set_table(self.text, table, entry)
+        try:
+            if entry is None:
+                return toml_edit.remove_table(self.text, table, _TOML_MARK)
+            return toml_edit.set_table(self.text, table, entry, _TOML_MARK)
+        except toml_edit.InlineParentError as error:
+            raise Malformed(
+                f"{table[0]} is an inline table, which TOML lets nothing extend",
+                error.line,
+                f"Give each of its entries a [{table[0]}.NAME] header, then try again.",
+            ) from error
 
     def restored_text(self, receipt: Receipt) -> str:
         """The edited text, with the parts that are empty again spaced as they used to be."""

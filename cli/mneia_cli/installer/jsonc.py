@@ -8,7 +8,8 @@ import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from mneia_cli.installer.text import BY_HAND, TOO_DEEP, Malformed, line_at, newline_of, refuse_deep
+from mneia_cli.installer.text import BY_HAND, TOO_DEEP, Malformed, line_at, refuse_deep
+from mneia_tui.base.files import newline_of
 
 Route = tuple[str | int, ...]
 

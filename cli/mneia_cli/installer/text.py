@@ -1,15 +1,16 @@
-"""A settings file as text that can be saved again with the very same encoding and mark."""
+"""Reading a settings file so that it can be saved with the same bytes, or saying what is wrong."""
 
 from __future__ import annotations
 
 import os
 import re
+import tomllib
 import unicodedata
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from mneia_tui.base import files
+from mneia_tui.base import files, toml_edit
 from mneia_tui.errors import BadInputError
 from mneia_tui.text.plaintext import one_line
 
@@ -21,6 +22,16 @@ BY_HAND = "Make the change by hand, as docs/clients/ describes."
 _CORRECT_LINE = "Correct that line."
 _LOOKALIKE = re.compile("[\\u00a0\\u200b\\u201c\\u201d]")
 _NEWLINE = re.compile(r"\r\n?|\n")
+_JSON_LINE = re.compile(
+    r'[ \t]*+(?:\{|```json|(?:[\w.]++[ \t]*+=[ \t]*+\{[ \t]*+)?"[^"]*+"[ \t]*+:)'
+)
+_PLACE = re.compile(r" \(at (?:line (\d+), column \d+|end of document)\)$")
+# tomllib's time and memory grow with the square of a dotted key's length.
+_ENDLESS_KEY = re.compile(
+    r"""(?:^[ \t\[]*+|[{,][ \t]*+)"""
+    r"""(?:(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+\.[ \t]*+){100}""",
+    re.M,
+)
 
 
 class Malformed(Exception):
@@ -70,11 +81,6 @@ def decode(data: bytes, path: Path) -> tuple[str, Encoding]:
     return text, Encoding(codec, marked[: len(marked) - len(text)])
 
 
-def newline_of(text: str) -> str:
-    found = _NEWLINE.search(text)
-    return found[0] if found else "\n"
-
-
 def line_at(text: str, offset: int) -> int:
     return len(_NEWLINE.findall(text, 0, offset)) + 1
 
@@ -90,6 +96,35 @@ def explained(error: Malformed, text: str) -> Malformed:
         name = unicodedata.name(found[0]).lower()
         return Malformed(f"{error.reason}, and the line has a {name}", error.line, "Retype it.")
     return error
+
+
+def parse_toml(text: str) -> dict[str, Any]:
+    if endless := _ENDLESS_KEY.search(text):
+        raise Malformed(TOO_DEEP, line_at(text, endless.start()))
+    try:
+        data = toml_edit.loads(text)
+    except tomllib.TOMLDecodeError as error:
+        raise _toml_mistake(str(error), text) from error
+    except RecursionError as error:
+        raise Malformed(TOO_DEEP) from error
+    except ValueError as error:
+        raise Malformed("it holds an oversized number") from error
+    refuse_deep(data)
+    return data
+
+
+def _toml_mistake(message: str, text: str) -> Malformed:
+    lines = text.split("\n")
+    place = _PLACE.search(message)
+    line = int(place[1]) if place and place[1] else line_at(text, len(text.rstrip()))
+    if _JSON_LINE.match(lines[min(line, len(lines)) - 1]):
+        return Malformed(
+            "a JSON block was pasted here, but this file is TOML",
+            line,
+            "Delete the block, then run `mneia install`, which writes the entry as TOML.",
+        )
+    reason = _PLACE.sub("", message)
+    return Malformed(reason[0].lower() + reason[1:], line)
 
 
 def refuse_deep(settings: dict[str, Any]) -> None:

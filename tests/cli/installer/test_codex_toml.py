@@ -25,7 +25,7 @@ PASTED = [
 
 
 @pytest.mark.parametrize("spelling", SPELLINGS)
-def test_scenario_27_an_entry_is_updated_however_it_is_spelled(desk, spelling):
+def test_an_entry_is_updated_however_it_is_spelled(desk, spelling):
     text = DECOY + SPELLINGS[spelling] + OTHER
     path = write(desk.files("codex").mcp, text)
     expected = tomllib.loads(text)
@@ -44,7 +44,7 @@ def test_scenario_27_an_entry_is_updated_however_it_is_spelled(desk, spelling):
     assert path.read_text().endswith(OTHER)
 
 
-def test_scenario_27_a_string_that_looks_like_the_table_is_not_taken_for_it(desk):
+def test_a_string_that_looks_like_the_table_is_not_taken_for_it(desk):
     path = write(desk.files("codex").mcp, DECOY)
     assert not desk.inspect("codex").installed
     desk.install("codex")
@@ -54,7 +54,7 @@ def test_scenario_27_a_string_that_looks_like_the_table_is_not_taken_for_it(desk
 
 
 @pytest.mark.parametrize("block", PASTED)
-def test_scenario_27_a_pasted_json_block_is_named(desk, block):
+def test_a_pasted_json_block_is_named(desk, block):
     write(desk.files("codex").mcp, 'model = "x"\n\n' + block)
     assert "config.toml, line 3: a JSON block was pasted here" in desk.problems("codex")
     with pytest.raises(BadInputError, match="Delete the block"):

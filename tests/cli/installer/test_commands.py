@@ -83,7 +83,7 @@ def test_failures_have_their_exit_codes(desk):
     assert mneia("install", "--client", "cursor", cwd=desk.home).returncode == 3
 
 
-def test_scenario_28_the_real_mneia_writes_a_line_that_starts_it(desk):
+def test_the_real_mneia_writes_a_line_that_starts_it(desk):
     link = desk.home / "Zoë d'Arc/mneia"
     link.parent.mkdir()
     link.symlink_to(MNEIA)

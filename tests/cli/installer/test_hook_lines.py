@@ -37,7 +37,7 @@ def move_mneia(desk):
 
 @pytest.mark.parametrize("shell", SHELLS)
 @pytest.mark.parametrize(("client", "scope"), HOOKED_SET_UPS)
-def test_scenario_28_every_hook_runs_from_an_awkward_path(desk, client, scope, shell):
+def test_every_hook_runs_from_an_awkward_path(desk, client, scope, shell):
     program = move_mneia(desk)
     path = f"{program.parent}:{os.defpath}" if scope == "project" else os.defpath
     found = installed(desk, client, scope)
@@ -51,7 +51,7 @@ def test_scenario_28_every_hook_runs_from_an_awkward_path(desk, client, scope, s
     assert server == (f"mcp --project {desk.repo}" if client == "cursor" else "mcp")
 
 
-def test_scenario_28_installing_in_an_ascii_locale_writes_the_true_path(desk):
+def test_installing_in_an_ascii_locale_writes_the_true_path(desk):
     program = move_mneia(desk)
     script = (
         "import sys; from mneia_cli.installer import *; sys.argv = sys.argv[1:];"
@@ -85,13 +85,13 @@ def test_a_payload_that_cursor_appends_to_the_line_reaches_mneia(desk, client, s
 
 @pytest.mark.parametrize("shell", SHELLS)
 @pytest.mark.parametrize("client", SHARED)
-def test_scenario_29_without_mneia_the_committed_hooks_pass_in_silence(desk, client, shell):
+def test_without_mneia_the_committed_hooks_pass_in_silence(desk, client, shell):
     for line in installed(desk, client, "project").hooks.values():
         done = run(desk, shell, "-c", line)
         assert (done.returncode, done.stdout, done.stderr) == (0, b"", b"")
 
 
-def test_scenario_29_committed_files_are_the_same_from_every_machine(desk):
+def test_committed_files_are_the_same_from_every_machine(desk):
     here = desk.plan(*SHARED, scope="project")
     desk.change(platform="win32", program=(r"C:\Users\dev\mneia.exe",))
     desk.set_variables(MNEIA_HOME=desk.home / "elsewhere")

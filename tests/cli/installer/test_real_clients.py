@@ -23,7 +23,7 @@ def install(sandbox, client, scope):
 
 @pytest.mark.parametrize("scope", ["project", "user"])
 @pytest.mark.parametrize("client", CLIENTS)
-def test_scenario_28_the_client_runs_the_hooks_and_starts_the_server(sandbox, client, scope):
+def test_the_client_runs_the_hooks_and_starts_the_server(sandbox, client, scope):
     log = sandbox.home / "calls"
     stand_in(install(sandbox, client, scope).parent, log, answers=False)
 
@@ -35,7 +35,7 @@ def test_scenario_28_the_client_runs_the_hooks_and_starts_the_server(sandbox, cl
 
 
 @pytest.mark.parametrize("client", CLIENTS)
-def test_scenario_29_a_teammate_s_agent_works_without_mneia(sandbox, client):
+def test_a_teammate_s_agent_works_without_mneia(sandbox, client):
     install(sandbox, client, "project")
     assert "Good evening." in sandbox.ask(client, "hello").stdout
     assert not sandbox.model.heard("mneia: not found")

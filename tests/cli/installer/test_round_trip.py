@@ -56,13 +56,13 @@ def round_trip(desk, client, scope=None):
 
 @pytest.mark.parametrize("form", SAVED_AS)
 @pytest.mark.parametrize("client", CLIENTS)
-def test_scenario_26_the_bytes_are_as_before(desk, client, form):
+def test_the_bytes_are_as_before(desk, client, form):
     seed(desk, client, save=SAVED_AS[form])
     round_trip(desk, client)
 
 
 @pytest.mark.parametrize("client", CLIENTS)
-def test_scenario_26_mode_link_mark_and_line_ends_hold_while_installed(desk, client):
+def test_mode_link_mark_and_line_ends_hold_while_installed(desk, client):
     paths = seed(desk, client, save=lambda text: codecs.BOM_UTF8 + SAVED_AS["crlf"](text))
     for path in paths:
         real = write(desk.home / "dotfiles" / path.name, path.read_bytes())
@@ -93,7 +93,7 @@ def test_scenario_26_mode_link_mark_and_line_ends_hold_while_installed(desk, cli
         ('{"hooks": {},\n"hooks": {}}', 2),
     ],
 )
-def test_scenario_26_a_file_that_does_not_parse_is_refused(desk, broken, line):
+def test_a_file_that_does_not_parse_is_refused(desk, broken, line):
     write(desk.files("gemini").mcp, broken)
     before = desk.snapshot()
 

@@ -8,7 +8,8 @@ import tomli_w
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from mneia_cli.installer import CLIENTS, jsonc, toml
+from mneia_cli.installer import CLIENTS, jsonc
+from mneia_tui.base import toml_edit
 from mneia_tui.errors import BadInputError
 from tests.cli.installer.desk import write
 
@@ -81,9 +82,9 @@ def test_any_json_can_be_rewritten_into_any_other_and_keeps_its_comments(text, w
 def test_removing_a_table_undoes_adding_it(text):
     expected = tomllib.loads(text)
     expected.setdefault("mcp_servers", {})["mneia"] = ENTRY
-    edited = toml.set_table(text, TABLE, ENTRY)
+    edited = toml_edit.set_table(text, TABLE, ENTRY, "# mark")
     assert tomllib.loads(edited) == expected
-    assert toml.remove_table(edited, TABLE) == text
+    assert toml_edit.remove_table(edited, TABLE, "# mark") == text
 
 
 @settings(max_examples=200)

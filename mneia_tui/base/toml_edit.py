@@ -1,4 +1,7 @@
-"""Editing one table of a TOML file in place: every statement outside it stays as it is."""
+"""Editing one table of a TOML file in place: every statement outside it stays as it is.
+
+tomlkit cannot promise that: with a table, it removes the comment that stands above the next one.
+"""
 
 from __future__ import annotations
 
@@ -10,11 +13,9 @@ from typing import Any
 
 import tomli_w
 
-from mneia_cli.installer.text import TOO_DEEP, Malformed, line_at, newline_of, refuse_deep
+from mneia_tui.base import files
 
 Keys = tuple[str, ...]
-
-MARK = "# Added by `mneia install`; `mneia uninstall` removes it."
 
 _TOKEN = re.compile(
     r'"""(?:[^"\\]|\\[\s\S]|"(?!""))*+"{3,5}'
@@ -25,16 +26,13 @@ _TOKEN = re.compile(
     r"|[][{}=\n]"
     r"""|[^][{}="'#\s]++"""
 )
-_JSON_LINE = re.compile(
-    r'[ \t]*+(?:\{|```json|(?:[\w.]++[ \t]*+=[ \t]*+\{[ \t]*+)?"[^"]*+"[ \t]*+:)'
-)
-_PLACE = re.compile(r" \(at (?:line (\d+), column \d+|end of document)\)$")
-# tomllib's time and memory grow with the square of a dotted key's length.
-_ENDLESS_KEY = re.compile(
-    r"""(?:^[ \t\[]*+|[{,][ \t]*+)"""
-    r"""(?:(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+\.[ \t]*+){100}""",
-    re.M,
-)
+
+
+class InlineParentError(Exception):
+    """The table belongs inside an inline table, which TOML lets nothing extend."""
+
+    def __init__(self, line: int) -> None:
+        self.line = line
 
 
 @dataclass(frozen=True)
@@ -51,48 +49,21 @@ class _Statement:
         return self.keys[: len(table)] == table
 
 
-def parse(text: str) -> dict[str, Any]:
-    if endless := _ENDLESS_KEY.search(text):
-        raise Malformed(TOO_DEEP, line_at(text, endless.start()))
-    try:
-        data = tomllib.loads(text, parse_float=_comparable_float)
-    except tomllib.TOMLDecodeError as error:
-        raise _explain(str(error), text) from error
-    except RecursionError as error:
-        raise Malformed(TOO_DEEP) from error
-    except ValueError as error:
-        raise Malformed("it holds an oversized number") from error
-    refuse_deep(data)
-    return data
+def loads(text: str) -> dict[str, Any]:
+    """Like `tomllib.loads`, but `nan` stays text, so that two readings compare as equal."""
+    return tomllib.loads(text, parse_float=lambda word: word if "nan" in word else float(word))
 
 
-def _comparable_float(source: str) -> float | str:
-    return source if "nan" in source else float(source)
-
-
-def _explain(message: str, text: str) -> Malformed:
-    lines = text.split("\n")
-    place = _PLACE.search(message)
-    line = int(place[1]) if place and place[1] else line_at(text, len(text.rstrip()))
-    if _JSON_LINE.match(lines[min(line, len(lines)) - 1]):
-        return Malformed(
-            "a JSON block was pasted here, but this file is TOML",
-            line,
-            "Delete the block, then run `mneia install`, which writes the entry as TOML.",
-        )
-    reason = _PLACE.sub("", message)
-    return Malformed(reason[0].lower() + reason[1:], line)
-
-
-def set_table(text: str, table: Keys, wanted: dict[str, Any]) -> str:
-    """Give a table these values: where they stand if it exists, else in a block at the end."""
-    current: Any = parse(text)
+def set_table(text: str, table: Keys, wanted: dict[str, Any], mark: str = "") -> str:
+    """Give a table these values: where they stand, or else at the end, below the comment `mark`."""
+    current: Any = loads(text)
     for key in table:
         current = current.get(key, {})
-    changed = {key: value for key, value in wanted.items() if current.get(key) != value}
-    if current == wanted:
-        return text
+    # Compared as spelled, because 1 == 1.0 == True.
+    changed = {key: value for key, value in wanted.items() if repr(current.get(key)) != repr(value)}
     gone = [(*table, key) for key in current if key not in wanted]
+    if not (changed or gone):
+        return text
     statements = [each for each in _statements(text) if not any(map(each.is_in, gone))]
     _refuse_inline_parent(statements, table)
     inside = [i for i, each in enumerate(statements) if each.is_in(table)]
@@ -100,7 +71,7 @@ def set_table(text: str, table: Keys, wanted: dict[str, Any]) -> str:
     own = [i for i in inside if len(statements[i].table) <= len(table)]
     if not own:
         rest = "".join(each.source for each in statements)
-        return _append_block(rest, table, changed) if changed else rest
+        return _append_block(rest, table, changed, mark) if changed else rest
     for index in own:
         each = statements[index]
         if each.value and each.keys == table:
@@ -108,11 +79,11 @@ def set_table(text: str, table: Keys, wanted: dict[str, Any]) -> str:
             changed.clear()
         elif each.value and each.keys[:-1] == table and each.keys[-1] in changed:
             statements[index] = _with_value(each, changed.pop(each.keys[-1]))
-    statements[own[-1]] = _followed_by(statements[own[-1]], table, changed, newline_of(text))
+    statements[own[-1]] = _followed_by(statements[own[-1]], table, changed, files.newline_of(text))
     return "".join(each.source for each in statements)
 
 
-def remove_table(text: str, table: Keys) -> str:
+def remove_table(text: str, table: Keys, mark: str) -> str:
     """Take out a table, however it is spelled. This undoes `set_table`'s block exactly."""
     statements = list(_statements(text))
     _refuse_inline_parent(statements, table)
@@ -121,32 +92,28 @@ def remove_table(text: str, table: Keys) -> str:
         if not each.is_in(table):
             kept.append(each.source)
             continue
-        if each.value is None and kept and kept[-1].strip() == MARK:
+        if each.value is None and kept and kept[-1].strip() == mark:
             kept.pop()
         if each.value is None and kept and not kept[-1].strip():
             kept.pop()
         if not each.source.endswith("\n") and kept:
             kept[-1] = kept[-1].removesuffix("\n").removesuffix("\r")
-    return "".join(source for source in kept if source.strip() != MARK)
+    return "".join(source for source in kept if source.strip() != mark)
 
 
 def _refuse_inline_parent(statements: list[_Statement], table: Keys) -> None:
     line = 1
     for each in statements:
         if each.value and each.keys == table[:-1]:
-            raise Malformed(
-                f"{table[-2]} is an inline table, which TOML lets nothing extend",
-                line,
-                f"Give each of its entries a [{table[-2]}.NAME] header, then try again.",
-            )
+            raise InlineParentError(line)
         line += each.source.count("\n")
 
 
-def _append_block(text: str, table: Keys, values: dict[str, Any]) -> str:
+def _append_block(text: str, table: Keys, values: dict[str, Any], mark: str) -> str:
     for key in reversed(table):
         values = {key: values}
-    newline = newline_of(text)
-    block = f"{MARK}\n{tomli_w.dumps(values)}".replace("\n", newline)
+    newline = files.newline_of(text)
+    block = f"{mark}\n{tomli_w.dumps(values)}".lstrip().replace("\n", newline)
     if not text:
         return block
     if text.endswith("\n"):
