@@ -1,4 +1,4 @@
-"""How text becomes search terms, the same for an item and for a question."""
+"""The words of a text: as search terms, and as a fingerprint of the whole."""
 
 from __future__ import annotations
 
@@ -18,20 +18,51 @@ _UNSPACED = (
     range(0xF900, 0xFB00),
     range(0x20000, 0x32400),
 )
+# SQLite stems English. These scripts are stemmed here, each as its commonest language.
+_STEMMED = {
+    "greek": range(0x0370, 0x0400),
+    "russian": range(0x0400, 0x0500),
+    "armenian": range(0x0530, 0x0590),
+    "arabic": range(0x0600, 0x0700),
+    "hindi": range(0x0900, 0x0980),
+    "tamil": range(0x0B80, 0x0C00),
+}
 
 # Left as text: `re` compiles them on first use, and a hook with no task never gets there.
 _WORD = r"[^\W_]+(?:\+\+|#(?!\w))?"
+# `\w` leaves out the vowel signs of Arabic, Hindi and Tamil.
+_WORD_WITH_VOWEL_SIGNS = r"(?:[^\W_]|[\u064b-\u0652\u0900-\u0963\u0b82-\u0bcd])+(?:\+\+|#(?!\w))?"
 _HUMP = r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})"
+_TOKEN = r"`+|[\w$%\\/.:=+-]+|[^`\w$%\\/.:=+-]+"
+# Words that mean something else in another case, even outside backticks.
+_CASE_MATTERS = (
+    r"(?a)^--?[A-Za-z]|[$%\\][A-Za-z]"  # -D, $PATH, %Y, \d
+    r"|_|\w=|\w::|/[A-Za-z]|(?:^|\w\w)\.[A-Za-z]"  # HTTP_PROXY, src/App, README.md
+    r"|^[a-z]{2,}[A-Z]"  # userId
+    r"|(?i:^[\d.]*-?(?:[kmgt]i?b(?:ps)?|m[wv]?)\.?$)"  # Mb, 500m, mW
+)
 
 
 def terms(text: str, *, for_index: bool = False) -> list[str]:
+    """The terms of `unstemmed_terms`, stemmed where SQLite cannot do it."""
+    written = unstemmed_terms(text, for_index=for_index)
+    if text.isascii():
+        return written
+    if not for_index:
+        return [stemmed(term) for term in written]
+    # The index has the whole word too, so that a word still being typed finds it.
+    return written + [stem for term in written if (stem := stemmed(term)) != term]
+
+
+def unstemmed_terms(text: str, *, for_index: bool = False) -> list[str]:
     """Words, the parts of identifiers, and pairs of characters from scripts without spaces."""
+    pattern = _WORD
     if not text.isascii():
         import unicodedata
 
-        text = unicodedata.normalize("NFKC", text)
+        text, pattern = unicodedata.normalize("NFKC", text), _WORD_WITH_VOWEL_SIGNS
     found = []
-    for word in re.findall(_WORD, text):
+    for word in re.findall(pattern, text):
         if word[-1] in "+#":
             word = word.replace("++", "plusplus").replace("#", "sharp")
         if not word.isascii():
@@ -43,6 +74,15 @@ def terms(text: str, *, for_index: bool = False) -> list[str]:
     return found
 
 
+def stemmed(term: str) -> str:
+    for language, letters in _STEMMED.items():
+        if ord(term[-1]) in letters:
+            from mneia_tui.text.stems import stem
+
+            return stem(term, language)
+    return term
+
+
 def query_terms(text: str) -> list[str]:
     """The distinct terms worth searching for. Text made only of stop words keeps them."""
     distinct = list(dict.fromkeys(terms(text)))
@@ -50,12 +90,25 @@ def query_terms(text: str) -> list[str]:
 
 
 def fingerprint(title: str) -> str:
-    """Equal for exact repeats: only case, spacing, backticks and the final stop may differ."""
-    if not title.isascii():
+    """Equal for exact repeats: spacing, backticks, the last stop and case in prose may differ."""
+    kept = (piece if matters else piece.casefold() for piece, matters in cased_pieces(title))
+    return " ".join("".join(kept).split()).rstrip(".!。")
+
+
+def cased_pieces(text: str) -> list[tuple[str, bool]]:
+    """The text without backticks, in pieces, each with whether its case is part of its meaning."""
+    if not text.isascii():
         import unicodedata
 
-        title = unicodedata.normalize("NFKC", title).replace("’", "'")
-    return " ".join(title.replace("`", "").casefold().split()).rstrip(".!。")
+        text = unicodedata.normalize("NFKC", text).replace("’", "'")
+    looks_like_code = re.compile(_CASE_MATTERS).search
+    pieces, quoted = [], False
+    for piece in re.findall(_TOKEN, text):
+        if piece[0] == "`":
+            quoted = not quoted
+        else:
+            pieces.append((piece, quoted or bool(looks_like_code(piece))))
+    return pieces
 
 
 def _split_scripts(word: str, with_single_characters: bool) -> list[str]:

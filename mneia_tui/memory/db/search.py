@@ -35,11 +35,14 @@ def match_as_typed(
     db: sqlite3.Connection, text: str, limit: int, where: str = "1", values: Sequence[object] = ()
 ) -> list[sqlite3.Row]:
     """Rows that hold every word, the last perhaps unfinished; with none, `match_quickly`'s."""
-    terms = words.terms(text)[:MAX_TERMS]
+    terms = words.unstemmed_terms(text)[:MAX_TERMS]
     if not terms:
         return []
     whole = map(_quote, words.query_terms(" ".join(terms[:-1])))
-    query = " AND ".join([*whole, _quote(terms[-1]) + ("" if text[-1].isspace() else "*")])
+    last = _quote(terms[-1]) + ("" if text[-1].isspace() else "*")
+    if (stem := words.stemmed(terms[-1])) != terms[-1]:
+        last = f"({last} OR {_quote(stem)})"
+    query = " AND ".join([*whole, last])
     # Scoring costs time for each match, and says little while there are so many.
     if len(newest := _newest(db, query, 2 * limit, where, values)) > limit:
         return newest[:limit]
