@@ -17,16 +17,18 @@ _QUESTION = (
 _PASSING = r"\b(?:never ?mind|don'?t (?:worry|know|see|understand|get)|must (?:have been|be why))\b"
 _RULE = (
     r"\b(?:always|never|must|from now on|going forward|in (?:the )?future|remember|keep in mind"
-    r"|as a rule|convention|policy|every time|whenever"
+    r"|as a rule|(?:hard|house) rule|convention|policy|every time|whenever"
     r"|not allowed|forbidden|off.limits|(?:has|have|needs?) to (?:be|stay|remain|support)"
-    r"|should(?:n'?t| not| only)|only (?:ever|use)|on purpose|intentional|by design|prefer"
+    r"|should(?:n'?t| not| only)|we should|only (?:ever|use)|make sure|ensure"
+    r"|on purpose|intentional|by design|prefer"
     r"|(?:in|for) (?:this|our) (?:repo|project|codebase)"
     r"|we (?:only |no longer |don'?t |do not |can'?t )?(?:use|support|allow|deploy))\b"
-    r"|\b(?:rule|constraint|decision|dead end|open question):"
+    r"|\b(?:rule|constraint|decision|dead end|open question|correction):"
 )
 _DECISION = (
     r"\b(?:decided|agreed|settled on|(?:go|going|went|stick|sticking) with|we(?:'ll| will) use"
-    r"|let'?s (?:use|not|keep)|(?:we|already) tried|gave up on|dead end|undecided|tbd)\b"
+    r"|let'?s (?:use|not|keep)|(?:we|already) tried|gave up on|dead end|undecided|tbd"
+    r"|tried .{1,80} but|was a (?:mistake|bad idea)|not sure (?:yet|whether))\b"
 )
 _CORRECTION = (
     r"^(?:no|nope|nah|wrong|actually|wait)[,.!]|^(?:use|avoid|no more) |\b(?:instead|rather"

@@ -11,11 +11,11 @@ from pathlib import Path
 from statistics import median
 
 from mneia_tui.capture.checkpoint import checkpoint
-from mneia_tui.capture.extractors.offline import OfflineExtractor, weights
+from mneia_tui.capture.extractors.offline import OfflineExtractor
 from mneia_tui.capture.transcripts.reader import read_transcript
 from mneia_tui.memory.bind import bind
 from mneia_tui.memory.store import Store
-from tests.capture.extractors.offline import fitting, labelled
+from tests.capture.extractors.offline import labelled
 
 _COLUMNS = (
     "Sessions",
@@ -28,7 +28,7 @@ _COLUMNS = (
 )
 
 
-def captured(session, fitted=weights.WEIGHTS, *, piecemeal=False):
+def captured(session, *, piecemeal=False):
     """The live items after checkpointing a session: once, or before each of its prompts too."""
     with tempfile.TemporaryDirectory() as scratch:
         os.environ.update(HOME=scratch, MNEIA_HOME=os.path.join(scratch, "home"))
@@ -39,7 +39,7 @@ def captured(session, fitted=weights.WEIGHTS, *, piecemeal=False):
         with Store.open(project) as store:
             for stop in [*(_stops(session.path) if piecemeal else ()), len(lines)]:
                 copy.write_bytes(b"\n".join(lines[:stop]) + b"\n")
-                checkpoint(store, copy, extractor=OfflineExtractor(fitted))
+                checkpoint(store, copy, extractor=OfflineExtractor())
             return store.items(store.ids())
 
 
@@ -70,16 +70,6 @@ def figures(results):
     return [len(results), total["cards"], *rates, f"{median(cards):g}", total["empty"]]
 
 
-def left_out(sessions, examples):
-    """Results for each repository's sessions under weights fitted on all the others."""
-    results = []
-    for repository in sorted({session.repository for session in sessions}):
-        others = [e for s in sessions if s.repository != repository for e in examples[s]]
-        fitted = fitting.fit(others)
-        results += [(s, captured(s, fitted)) for s in sessions if s.repository == repository]
-    return results
-
-
 def show(results):
     for session, items in results:
         print(f"\n{session.path.name}")
@@ -96,23 +86,16 @@ def main(arguments=None):
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path, help="holds transcripts/ and labels.jsonl")
     parser.add_argument("--show", action="store_true", help="list every item and every miss")
-    parser.add_argument("--fit", action="store_true", help="rewrite the ranker's weights and stop")
     given = parser.parse_args(arguments)
     if not (given.folder / "labels.jsonl").is_file():
         parser.error(f"{given.folder} has no labels.jsonl.")
     sessions = labelled.load(given.folder)
-    examples = {session: fitting.examples(session) for session in sessions}
-    if given.fit:
-        fitted = fitting.fit([example for found in examples.values() for example in found])
-        Path(weights.__file__).write_text(fitting.as_module(fitted), "utf-8")
-        return
     rows = {
-        "As shipped": [(session, captured(session)) for session in sessions],
+        "One checkpoint": [(session, captured(session)) for session in sessions],
         "A checkpoint after every reply": [(s, captured(s, piecemeal=True)) for s in sessions],
-        "Weights fitted without the session's repository": left_out(sessions, examples),
     }
     if given.show:
-        show(rows["As shipped"])
+        show(rows["One checkpoint"])
     print(f"\n| | {' | '.join(_COLUMNS)} |\n|{'---|' * (len(_COLUMNS) + 1)}")
     for name, results in rows.items():
         print(f"| {name} | {' | '.join(map(str, figures(results)))} |")

@@ -1,5 +1,7 @@
-"""The default extractor: rules over the shape of a conversation, with no model and no network."""
+"""Rules that find what was said in so many words, with no model and no network."""
 
+from mneia_tui.capture.extractors.offline.corrections import CORRECTION
 from mneia_tui.capture.extractors.offline.extractor import OfflineExtractor
+from mneia_tui.capture.extractors.offline.plain import STATED_BY_ASSISTANT, STATED_BY_PERSON
 
-__all__ = ["OfflineExtractor"]
+__all__ = ["CORRECTION", "STATED_BY_ASSISTANT", "STATED_BY_PERSON", "OfflineExtractor"]

@@ -1,118 +1,130 @@
-"""Read a passage exchange by exchange, and keep what each one settled."""
+"""Read a passage exchange by exchange, and keep what still stands at its end."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from collections import deque
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
 
 from mneia_tui.capture.extractors.interface import Extraction, Passage
-from mneia_tui.capture.extractors.offline.assent import assents
-from mneia_tui.capture.extractors.offline.dialogs import dialog_answers
-from mneia_tui.capture.extractors.offline.exchange import Exchange, exchanges
-from mneia_tui.capture.extractors.offline.finding import Finding
-from mneia_tui.capture.extractors.offline.ledger import KEEP, Ledger
-from mneia_tui.capture.extractors.offline.lessons import lessons
-from mneia_tui.capture.extractors.offline.plain import plain_statements
-from mneia_tui.capture.extractors.offline.plans import plans
-from mneia_tui.capture.extractors.offline.prose import MAX_TURN, literals
-from mneia_tui.capture.extractors.offline.qualifiers import in_context
-from mneia_tui.capture.extractors.offline.ranker import Weights, chance, note_setting
-from mneia_tui.capture.extractors.offline.retractions import retractions
-from mneia_tui.capture.extractors.offline.setbacks import setbacks
-from mneia_tui.capture.extractors.offline.spelling import mended
-from mneia_tui.capture.extractors.offline.steering import steering
-from mneia_tui.capture.extractors.offline.weights import WEIGHTS
-from mneia_tui.capture.extractors.offline.words import negated, topic
-from mneia_tui.capture.transcripts.turn import Turn
+from mneia_tui.capture.extractors.offline.corrections import corrections
+from mneia_tui.capture.extractors.offline.exchanges import Exchange, exchanges
+from mneia_tui.capture.extractors.offline.plain import (
+    STATED_BY_ASSISTANT,
+    STATED_BY_PERSON,
+    is_disowned,
+    stated_by_assistant,
+    stated_by_person,
+    with_limits,
+)
+from mneia_tui.capture.extractors.offline.retractions import (
+    Retraction,
+    retractions,
+    undone_in_its_turn,
+)
+from mneia_tui.capture.extractors.offline.vocabulary import negated, share, topic
+from mneia_tui.memory.item import MAX_TITLE, Candidate
 
-# Characters of conversation, counted from the end, in which one checkpoint looks for what is only
-# implied. Further back it takes the person's plain statements alone.
-IN_DEPTH = 80_000
-# What a turn counts for beyond its length, so that a flood of short ones is bounded too.
-_TURN_COST = 100
-
-_PROPOSERS = (dialog_answers, assents, plain_statements, steering, setbacks, plans)
+# People repeat and take back what they said lately. The bound keeps a long session's cost linear.
+_RECENT = 100
 
 
 class OfflineExtractor:
     name = "offline"
 
-    def __init__(self, weights: Weights = WEIGHTS) -> None:
-        self._weights = weights
-
     def extract(self, passage: Passage) -> Iterator[Extraction]:
         old = {turn.key for turn in passage.context}
-        recent = _recent(passage.turns)
-        ledger = Ledger(passage.earlier)
+        findings = _Findings(passage.earlier)
         for exchange in exchanges([*passage.context, *passage.turns]):
-            prompt = [exchange.prompt] if exchange.prompt else []
-            new = [turn for turn in prompt + exchange.reply if turn.key not in old]
+            new = [turn for turn in exchange.turns if turn.key not in old]
             if not new:
                 continue
-            in_depth = new[-1].key in recent
-            for retraction in retractions(exchange, new, in_depth=in_depth):
-                ledger.take_back(retraction)
-            if not in_depth:
-                found = list(in_context(plain_statements(exchange, in_depth=False), exchange))
-            elif len(new) < len(prompt + exchange.reply):
-                found = self._since(exchange, old)
-            else:
-                found = self._best(exchange)
-            for finding in found:
-                ledger.add(finding, chance(finding, self._weights))
-        yield Extraction(len(passage.turns), ledger.candidates(), ledger.withdrawn())
-
-    def _best(self, exchange: Exchange) -> list[Finding]:
-        """One finding for each origin: the person's first, and then the likeliest first."""
-        best: dict[str, Finding] = {}
-        for finding in sorted(proposals(exchange), key=self._precedence):
-            best.setdefault(finding.origin, finding)
-        return list(best.values())
-
-    def _precedence(self, finding: Finding) -> tuple[bool, bool, float]:
-        signs = finding.signs
-        return "assistant" in signs, "chosen" not in signs, -chance(finding, self._weights)
-
-    def _since(self, exchange: Exchange, old: set[str]) -> list[Finding]:
-        """What the rest of an exchange adds to the part that the last checkpoint read."""
-        read = replace(exchange, steps=[step for step in exchange.steps if step.key in old])
-        known = {f.origin for f in self._best(read) if chance(f, self._weights) >= KEEP}
-        return [finding for finding in self._best(exchange) if finding.origin not in known]
+            for retraction in retractions(exchange, new):
+                findings.take_back(retraction)
+            known = _found_last_time(exchange, old)
+            for item in _found_in(exchange):
+                if item.title not in known:
+                    findings.add(item)
+        yield Extraction(len(passage.turns), findings.new(), findings.withdrawn())
 
 
-def proposals(exchange: Exchange) -> Iterator[Finding]:
-    """Everything that an exchange may have settled, before it is ranked."""
-    found = [finding for propose in _PROPOSERS for finding in propose(exchange)]
-    led = any(finding.kind != "fact" for finding in found)
-    for finding in in_context([*found, *lessons(exchange, led=led)], exchange):
-        _in_the_persons_words(finding, exchange)
-        note_setting(finding, exchange)
-        yield finding
+def _found_in(exchange: Exchange) -> Iterator[Candidate]:
+    said = exchange.said
+    for place, item in (*stated_by_person(exchange), *corrections(exchange)):
+        if is_disowned(said, place, item.kind) or undone_in_its_turn(said, place, item):
+            continue
+        limited = with_limits(said, place, item)
+        if len(limited.title) <= MAX_TITLE:
+            yield limited
+    yield from stated_by_assistant(exchange)
 
 
-def _in_the_persons_words(finding: Finding, exchange: Exchange) -> None:
-    """Mend their typing. If the assistant's wording adds nothing to theirs, quote them first."""
-    prompt = exchange.prompt
-    theirs = next((e for e in finding.evidence if prompt and e.turn == prompt.key), None)
-    if theirs is None:
-        return
-    # What they put in backticks or quotation marks is spelt as they meant it.
-    reply = " ".join([*(s.text for s in exchange.answers), *literals(theirs.quote)])
-    if theirs is finding.evidence[0]:
-        finding.title = mended(finding.title, reply)
-        return
-    said = mended(theirs.quote, reply)
-    faithful = topic(finding.title) <= topic(said) and negated(finding.title) == negated(said)
-    if faithful and "?" not in said and finding.kind != "dead_end":
-        finding.evidence.sort(key=lambda evidence: evidence is not theirs)
+def _found_last_time(exchange: Exchange, old: set[str]) -> set[str]:
+    """The titles from the part of an exchange that the last checkpoint read."""
+    if exchange.prompt is None or exchange.prompt.key not in old:
+        return set()
+    read = replace(exchange, steps=[step for step in exchange.steps if step.key in old])
+    return {item.title for item in _found_in(read)}
 
 
-def _recent(turns: Sequence[Turn]) -> set[str]:
-    keys, size = set(), 0
-    for turn in reversed(turns):
-        if size > IN_DEPTH:
-            break
-        if turn.form not in ("tool", "paste", "summary"):
-            keys.add(turn.key)
-            size += min(len(turn.text), MAX_TURN) + _TURN_COST
-    return keys
+@dataclass(slots=True)
+class _Finding:
+    item: Candidate
+    is_the_persons: bool
+    # The item's id, if an earlier checkpoint stored it.
+    stored_as: str | None = None
+    stands: bool = True
+
+
+class _Findings:
+    """What a session has settled so far, without repeats and without what was taken back."""
+
+    def __init__(self, earlier: Mapping[str, Candidate]) -> None:
+        self._all = [
+            _Finding(item, any(quote.speaker != "assistant" for quote in item.evidence), key)
+            for key, item in earlier.items()
+        ]
+        self._recent = deque(self._all, maxlen=_RECENT)
+
+    def add(self, item: Candidate) -> None:
+        if any(_repeats(item, old.item) for old in self._standing()):
+            return
+        finding = _Finding(item, item.confidence != STATED_BY_ASSISTANT)
+        if finding.is_the_persons:
+            for old in self._standing():
+                old.stands = not _answers(item, old.item)
+        self._all.append(finding)
+        self._recent.append(finding)
+
+    def take_back(self, retraction: Retraction) -> None:
+        for old in self._standing():
+            old.stands = not retraction.undoes(old.item, is_the_persons=old.is_the_persons)
+
+    def new(self) -> list[Candidate]:
+        return [found.item for found in self._all if found.stands and found.stored_as is None]
+
+    def withdrawn(self) -> list[str]:
+        return [found.stored_as for found in self._all if found.stored_as and not found.stands]
+
+    def _standing(self) -> list[_Finding]:
+        return [found for found in self._recent if found.stands]
+
+
+def _repeats(new: Candidate, old: Candidate) -> bool:
+    if new.confidence == STATED_BY_PERSON:
+        return old.confidence == STATED_BY_PERSON and new.title.casefold() == old.title.casefold()
+    if (new.kind == "open_question") != (old.kind == "open_question"):
+        return False
+    if negated(new.title) != negated(old.title):
+        return False
+    # The assistant says things back in other words. From the person, one other word may be a
+    # change of mind, which the review has to see.
+    enough = 0.6 if new.confidence == STATED_BY_ASSISTANT else 1
+    return share(topic(new.title), topic(old.title)) >= enough
+
+
+def _answers(new: Candidate, old: Candidate) -> bool:
+    if old.kind != "open_question" or new.kind not in ("decision", "constraint"):
+        return False
+    question, answer = topic(old.title), topic(new.title)
+    return len(question & answer) >= 2 and share(question, answer) >= 0.5

@@ -5,16 +5,19 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from mneia_tui.capture.extractors.offline.cue import Cue
-from mneia_tui.capture.extractors.offline.dialogs import passed_over
-from mneia_tui.capture.extractors.offline.exchange import Exchange, lowered
-from mneia_tui.capture.extractors.offline.finding import Finding
-from mneia_tui.capture.extractors.offline.prose import Sentence
-from mneia_tui.capture.extractors.offline.setbacks import complaint
-from mneia_tui.capture.extractors.offline.spelling import written_out
-from mneia_tui.capture.extractors.offline.stance import leaning, plain_kind
+from mneia_tui.capture.extractors.offline.corrections import stance
+from mneia_tui.capture.extractors.offline.exchanges import Exchange
+from mneia_tui.capture.extractors.offline.kinds import plain_kind
+from mneia_tui.capture.extractors.offline.sentences import Sentence
 from mneia_tui.capture.extractors.offline.titles import FILLER
-from mneia_tui.capture.extractors.offline.words import Topic, share, topic
+from mneia_tui.capture.extractors.offline.vocabulary import (
+    Topic,
+    lowered,
+    pattern,
+    share,
+    topic,
+    written_out,
+)
 from mneia_tui.capture.transcripts.turn import Turn
 from mneia_tui.memory.item import Candidate
 
@@ -23,34 +26,41 @@ _CLEARED = r"""(?:is|are|was|were|works?|worked|working) (?:actually |just |all 
     (?! now| again| after| with)|works? after all
     |(?:is|was) a (?:red herring|false alarm)|(?:isn't|is not|wasn't|was not) (?:\w+ly )?
     (?:broken|the (?:real |root )?(?:cause|problem|issue|culprit))"""
-_CLEARS = Cue(rf"\b(?:{_CLEARED}|works?(?=[,.]|$))")
-_TAKES_BACK = Cue(rf"""\b(?:{_CLEARED}|(?:i|we) (?:was|were) (?:wrong|mistaken)|i misread
+_CLEARS = pattern(rf"\b(?:{_CLEARED}|works?(?=[,.]|$))")
+_TAKES_BACK = pattern(rf"""\b(?:{_CLEARED}|(?:i|we) (?:was|were) (?:wrong|mistaken)|i misread
     |(?:ignore|forget|disregard) (?:what i|that\b)|take (?:that|it) back|scratch that
     |never ?mind(?! the)|my (?:mistake|bad)\b|false alarm)""")
-_ALL_OF_IT = Cue(r"""^(?:(?:no|ok|actually|wait|sorry),? )*(?:(?:scratch|ignore|forget|disregard)[ ]
+_ALL_OF_IT = pattern(r"""^(?:(?:no|ok|actually|wait|sorry),? )*(?:(?:scratch|ignore|forget
+    |disregard)[ ]
     (?:that|what i (?:just )?said)|i take (?:that|it) back|never ?mind(?: that)?)(?:$|[.,!:;]
     | [—–-])""")
 # Within a turn, these undo the statement before them.
-_SECOND_THOUGHT = Cue(r"""(?:(?:no|ok|oh|hm+|but|actually|wait|sorry)[,.]? )*
+_SECOND_THOUGHT = pattern(r"""(?:(?:no|ok|oh|hm+|but|actually|wait|sorry)[,.]? )*
     (?:(?:actually|wait),? no|no,? wait
     |on second thoughts?|(?:i )?changed my mind|strike that)(?:$|[.,!:;]| [—–-])
     (?! (?:i forgot|also|one more|first|before)\b)
     |(?:but )?(?:we(?:'ve| have)? (?:since )?(?:dropped|scrapped|lifted|retired) (?:that|this) rule
     |(?:that|this)(?: rule)? (?:no longer (?:applies|holds)|doesn't apply any ?more))""")
-_MID_SENTENCE = Cue(r"(?:[,;—–]| -|\.\.\.) ?(?:scratch that|(?:actually|wait),? no,|no,? wait,)")
-_AT_FAULT = Cue(r"""(?i)(?:\b(?:is|are|was|seems)|'s|'re) (?:\w+ )?(?:broken|buggy|flaky|down|slow
+_MID_SENTENCE = pattern(
+    r"(?:[,;—–]| -|\.\.\.) ?(?:scratch that|(?:actually|wait),? no,|no,? wait,)"
+)
+_AT_FAULT = pattern(r"""(?i)(?:\b(?:is|are|was|seems)|'s|'re) (?:\w+ )?(?:broken|buggy
+    |flaky|down|slow
     |unreliable|failing)\b|\b(?:doesn't|does not|don't|do not) work|\bkeeps \w+ing
     |\b(?:hangs|crashes|fails)\b""")
-_ONLY_PARTLY = Cue(r"\b(?:fine|ok|okay) (?:for|in|on|if|when|as|to|but|except)\b")
-_COMPLAINS = Cue(r"(?i)\b(?:broken|fail|bug|crash|wrong|flak|hang|leak|slow)|(?:n't|not) work")
+_ONLY_PARTLY = pattern(r"\b(?:fine|ok|okay) (?:for|in|on|if|when|as|to|but|except)\b")
+_COMPLAINS = pattern(r"(?i)\b(?:broken|fail|bug|crash|wrong|flak|hang|leak|slow)|(?:n't|not) work")
+_NO_BETTER = pattern(r"""(?:(?:that|this|it|(?:the|your) \w+) )?(?:(?:still )?(?:didn't
+    |did not|doesn't
+    |does not) (?:work|help|fix)|made (?:it|things) worse|(?:is )?still (?:broken|fail|crash|hang))
+    |same (?:error|problem|issue)|no (?:change|difference|luck)\b""")
 _OWN_WORDS = topic("wrong mistaken ignore forget said false alarm mind scratch work bad take")
 
 
 @dataclass(frozen=True, slots=True)
 class Retraction:
-    # Whatever has one of these turns among its first quotes goes.
+    # Whatever was said in one of these turns goes.
     turns: frozenset[str] = frozenset()
-    quotes: int = 1
     # Or whatever is about this.
     about: Topic = frozenset()
     # Or only the complaints about it.
@@ -58,17 +68,13 @@ class Retraction:
     # "Fine for reports" does not lift a rule.
     partly: bool = False
     by_person: bool = True
-    # Or an earlier answer, now offered again and passed over.
-    passed_over: tuple[str, ...] = ()
 
-    def undoes(self, item: Candidate, words: Topic, *, is_guess: bool) -> bool:
-        if not (self.by_person or is_guess):
+    def undoes(self, item: Candidate, *, is_the_persons: bool) -> bool:
+        if is_the_persons and not self.by_person:
             return False
-        if self.passed_over:
-            choice = item.title.rpartition(": ")[2].partition(" rather than ")[0]
-            return choice != item.title and choice in self.passed_over
+        words = topic(item.title)
         if self.turns:
-            return any(evidence.turn in self.turns for evidence in item.evidence[: self.quotes])
+            return any(evidence.turn in self.turns for evidence in item.evidence[:1])
         if self.clears and item.kind == "constraint":
             return not self.partly and _rests_on_fault(item, words, self.about)
         if self.clears:
@@ -91,53 +97,48 @@ def _rests_on_fault(rule: Candidate, words: Topic, thing: Topic) -> bool:
     return False
 
 
-def undone_in_its_turn(said: list[Sentence], place: int, finding: Finding) -> bool:
+def undone_in_its_turn(said: list[Sentence], place: int, item: Candidate) -> bool:
     """Whether the person took a statement back before they had finished the message."""
     turning = _MID_SENTENCE.search(said[place].low)
     if turning and len(before := topic(said[place].low[: turning.start()])) > 0:
-        return bool(before & topic(finding.title))
-    item = Candidate(finding.kind, finding.title, finding.body)
+        return bool(before & topic(item.title))
     is_latest = True
     for later in said[place + 1 : place + 7]:
         if _ALL_OF_IT.match(later.low) or _SECOND_THOUGHT.match(later.low):
             if is_latest:
                 return True
-        elif not later.asks and takes_back(later.low):
+        elif not later.asks and _TAKES_BACK.search(later.low):
             retraction = _about(later, by_person=True)
-            aimed = finding.kind == "constraint" if retraction.clears else " about " in later.low
-            if aimed and retraction.undoes(item, topic(item.title), is_guess=False):
+            aimed = item.kind == "constraint" if retraction.clears else " about " in later.low
+            if aimed and retraction.undoes(item, is_the_persons=True):
                 return True
         is_latest = is_latest and not _states(later)
     return False
 
 
 def _states(sentence: Sentence) -> bool:
-    return bool(sentence.words and (plain_kind(sentence) or leaning(sentence) != "remarks"))
+    return bool(sentence.words and (plain_kind(sentence) or stance(sentence)))
 
 
-def takes_back(low: str) -> bool:
-    return bool(_TAKES_BACK.search(low))
-
-
-def retractions(exchange: Exchange, turns: list[Turn], *, in_depth: bool) -> Iterator[Retraction]:
+def retractions(exchange: Exchange, turns: list[Turn]) -> Iterator[Retraction]:
     """What these turns of an exchange take back."""
     for turn in turns:
         by_person = turn is exchange.prompt
-        if not (by_person or in_depth):
-            continue
-        if turn.form == "answer" and (names := passed_over(turn)):
-            yield Retraction(passed_over=names)
-        if by_person and in_depth and exchange.before and complaint(exchange):
+        if by_person and exchange.before and _says_it_did_not_help(exchange):
             yield Retraction(frozenset(turn.key for turn in exchange.before.reply))
-        if takes_back(lowered(turn.text[: 600 if by_person else 200])):
+        if _TAKES_BACK.search(lowered(turn.text[: 600 if by_person else 200])):
             said = exchange.sentences(turn)[:6]
             for place, sentence in enumerate(said):
                 # After a statement of this turn, "scratch that" means that one.
                 inward = _ALL_OF_IT.match(sentence.low) or _MID_SENTENCE.search(sentence.low)
                 if by_person and inward and _follows_a_statement(said, place):
                     continue
-                if not sentence.asks and takes_back(sentence.low):
+                if not sentence.asks and _TAKES_BACK.search(sentence.low):
                     yield _retraction(exchange, sentence, by_person)
+
+
+def _says_it_did_not_help(exchange: Exchange) -> bool:
+    return any(not s.asks and _NO_BETTER.match(FILLER.sub("", s.low)) for s in exchange.said[:2])
 
 
 def _follows_a_statement(said: list[Sentence], place: int) -> bool:
@@ -153,12 +154,12 @@ def _subject(core: str) -> str:
 def _retraction(exchange: Exchange, sentence: Sentence, by_person: bool) -> Retraction:
     last_prompt = exchange.before and exchange.before.prompt
     if by_person and last_prompt and _ALL_OF_IT.match(sentence.low):
-        return Retraction(frozenset([last_prompt.key]), quotes=2)
+        return Retraction(frozenset([last_prompt.key]))
     return _about(sentence, by_person)
 
 
 def _about(sentence: Sentence, by_person: bool) -> Retraction:
-    core = FILLER.remove(written_out(sentence.text))
+    core = FILLER.sub("", written_out(sentence.text))
     cleared = _CLEARS.search(core.lower().replace("’", "'"))
     about = topic(core[: cleared.start()] if cleared else _subject(core)) - _OWN_WORDS
     partly = bool(_ONLY_PARTLY.search(sentence.low))

@@ -6,88 +6,129 @@ import re
 from functools import lru_cache
 from typing import NamedTuple
 
-from mneia_tui.capture.extractors.offline.cue import Cue, Phrases
-from mneia_tui.capture.extractors.offline.frames import reframed
-from mneia_tui.capture.extractors.offline.prose import CODE, hide_code, hide_quoted, reveal
-from mneia_tui.capture.extractors.offline.spelling import written_out
-from mneia_tui.capture.extractors.offline.verbs import ONGOING, PAST, VERBS
-from mneia_tui.capture.extractors.offline.words import negated, topic
+from mneia_tui.capture.extractors.offline.sentences import CODE, hide_code, hide_quoted, reveal
+from mneia_tui.capture.extractors.offline.vocabulary import negated, pattern, topic, written_out
 
-SHORT = 100
-# A sentence that cannot be brought under this makes no title, unless it is a plain rule.
+_SHORT = 100
+# A sentence that cannot be brought under this makes no title, unless it is a plain statement.
 LONG = 150
 
-_LINK = Cue(r"\[([^\]\n]{1,200})\]\([^)\s]{1,400}\)")
-_IN_LINKED_FILES = Cue(r"""(?<!\bis)(?<!\bare) (?:in
-    |at) \[[^\]\n]{1,200}\]\([^)\s]{1,400}[:#]L?\d+\)(?=[,.]|$| now| so)""")
-_EMPHASIS = Cue(r"\*\*|(?<![\w*/.:])\*(?=\w)([^*\n]{1,80})(?<=\w)\*(?![\w*])")
-_PICTURES = Cue("[\u2600-\u27bf\ufe0f\U0001f300-\U0001faff]")
-_PLACE = Cue(r"""(?i) ?\((?:see )?(?:lines? ~?[\d, –~-]{1,30}|recommended|推奨|推薦|推荐)\)
-    | (?:at|on) lines? \d+(?:[-–]\d+)?""")
-_MENTION = Cue(r"(?<!\S)@(?=[\w./-]{1,200}\.[a-z]{1,4}\b)")
-_CODE_SPAN = Cue(r"`([^`]{1,300})`")
-_ASIDE = Cue(r" \([^()]{1,200}\)")
-FILLER = Cue(r"""(?i)^(?:(?:ok(?:ay)?|so|yeah|yea|yep|yes|yup|sure|alright|hm+|ah+|oh|ugh|hey|and
-    |but|also|then|plus|btw|please|pls|actually|honestly|basically|ideally|maybe|perhaps|anyway|however
+_LINK = pattern(r"\[([^\]\n]{1,200})\]\([^)\s]{1,400}\)")
+_EMPHASIS = pattern(r"\*\*|(?<![\w*/.:])\*(?=\w)([^*\n]{1,80})(?<=\w)\*(?![\w*])")
+_PICTURES = pattern("[\u2600-\u27bf\ufe0f\U0001f300-\U0001faff]")
+_MENTION = pattern(r"(?<!\S)@(?=[\w./-]{1,200}\.[a-z]{1,4}\b)")
+_CODE_SPAN = pattern(r"`([^`]{1,300})`")
+_ASIDE = pattern(r" \([^()]{1,200}\)")
+FILLER = pattern(r"""(?i)^(?:(?:ok(?:ay)?|so|yeah|yea|yep|yes|yup|sure|alright|hm+|ah+|oh
+    |ugh|hey|and
+    |but|also|then|plus|btw|please|pls|actually|honestly|basically|ideally|maybe|perhaps
+    |anyway|however
     |though|just(?: so you know)?|nah|cool|fyi|fwiw|tbh|by the way|given that(?=,)
     |one (?:more )?thing|that means|this means|that way|in that case
     |from now on|going forward|in (?:the )?future|as a rule|i think(?: that)?|i guess
-    |i believe|i feel like|imo|i said|i told you(?: to)?|i(?:'ve| have)? (?:confirmed|found|noticed
-    |discovered|learned) that|(?:it )?(?:seems|looks) like|(?:it )?turn(?:s|ed) out(?: that)?
+    |i believe|i feel like|imo|i said|i told you(?: to)?|(?:it )?turn(?:s|ed) out(?: that)?
     |(?:note|remember|keep in mind)(?: that| to|(?=[,:]| we| the| our)))(?:[,:.!]+ ?
     | [—–-] | )|(?:(?:actually |no )?no|nope|false alarm|well|wait|now|good|great|perfect
     |nice|thanks|right|done|sorry|again|agreed|got it|noted|understood|interesting|i see|important
     |warning|(?:new |one |hard |house )?rule|constraint|convention|(?:final |design )?decision
-    |decided|dead end|reminder|correction|net|conclusion|short answer|straightforward|heads up
-    |instead|todo|for the record|to be clear
-    |i(?:'ve)? (?:confirmed|found) (?:an?|one|the) [\w ]{3,50}(?=:)
-    |scratch that|change of plans?|(?:i )?changed my mind|final answer
-    |on second thoughts?|stop|first|second|finally|you're right
-    |good (?:call|point|idea|catch)|found it|recommendation|in short|confirmed
-    |my (?:suggestion|recommendation|mistake)|(?:the )?(?:fix|solution|approach|result|answer)
-    |after)(?:[,:.!]+ | [—–-] )|[^，]{0,8}(?:修好|完成|搞定)了，)+""")
-_REPORT = Cue(r"""(?i)^(?:(?:i|we)(?:'ve| have|'m| am|'re| are)? (?:(?:also|now|just|deliberately
-    |intentionally) )*(not )?)?([a-z]+) (?=\S)""")
-_NOW = Cue(r"(?<!\bfor)(?<!right)(?<!from)(?<!until) [Nn]ow(?= [a-z])")
+    |decided|dead end|reminder|correction|heads up|instead|todo|for the record|to be clear
+    |scratch that|change of plans?|(?:i )?changed my mind|final answer|on second thoughts?|stop
+    |first|second|finally|you're right|good (?:call|point|idea|catch))(?:[,:.!]+ | [—–-] ))+""")
+
+_ADV = r"(?:(?:also|just|first|maybe|then|now|probably|still|please|really|simply|rather) )*+"
+_WE = r"(?:we|i|the team)(?:'ve| have| has)?"
+_DONT_WANT = rf"(?:i|we) {_ADV}(?:don'?t|do not) want"
+_THING = r"((?:\S+ ){1,6}?)"
+
+# How people open a statement, and what stands for that in a title.
+# The first that fits is used, so those that carry a negation come first.
+_OPENINGS = (
+    (rf"(?:let'?s|(?:we|you) (?:should|must)) {_ADV}not ", "Do not "),
+    (rf"{_WE} (?:decided|agreed|chose) (?:not to|to not) ", "Do not "),
+    (r"(?:(?:we|you) (?:shouldn'?t|mustn't)|we(?:'re| are) not going to|we won't) ", "Do not "),
+    (rf"(?:can|could) (?:we|you) {_ADV}not ", "Do not "),
+    (rf"{_DONT_WANT} (?:you |us )?to ", "Do not "),
+    (rf"{_DONT_WANT} {_THING}to (?=be |have )", r"\1should not "),
+    (rf"{_DONT_WANT} (?:any )?", "Avoid "),
+    (r"(?:i|we) never want (?:you |us )?to (?!see|have)", "Never "),
+    (r"(?:i|we) never want (?:to see |to have )?", "Never allow "),
+    (rf"{_WE} {_ADV}(?:don'?t|do not) need to ", "No need to "),
+    (r"i(?:'d| would) (?:rather )?(?:we )?not (?:try to )?", "Do not "),
+    (rf"{_WE} (?:decided|agreed) against (?:using |(?!\w+ing ))", "Do not use "),
+    (r"(?:(?:let'?s|we'll|we will|i'll|i'd|we) (?:just )?)?go (?:with|for) ", "Use "),
+    (rf"{_WE} (?:(?:decided|agreed) to go with|(?:decided|settled|agreed) on) ", "Use "),
+    (r"(?:we(?:'re| are) |i'm )?going with |we(?:'ll| will) be using ", "Use "),
+    (rf"we use {_THING}here,? not ", r"Use \1rather than "),
+    (rf"{_WE} (?:chosen?(?! to| not)|picked|went with|opted for) ", "Use "),
+    (r"(?:the )?decision (?:is (?:to |that )(?!not)|made[,:] )", ""),
+    (r"it(?:'s| is) important that (?:we |you )?", ""),
+    (rf"{_WE} (?:decided|agreed|chose|opted) (?:to |that )?(?!against|not)", ""),
+    (rf"let'?s {_ADV}(?:try (?:and|to) )?", ""),
+    (rf"(?:can|could|should|shall|would) (?:we|you) {_ADV}(?!not)", ""),
+    (r"(?:is there )?(?:any|a) ?way (?:for us to|we can|to) |why (?:not|don't we) ", ""),
+    (r"(?:is it not|isn't it|wouldn't it be|would it be|it(?:'d| would) be) better,? to ", ""),
+    (r"(?:how|what) about (?:we )?|what if we |do we (?:also )?want to ", ""),
+    (rf"(?:we|you) {_ADV}(?:should|must|need to|have to|will|can just) {_ADV}(?!not)", ""),
+    (rf"(?:now )?(?:we'll|i'll|i will|(?:we're|we are|i'm) going to|let me) {_ADV}(?!not)", ""),
+    (rf"(?:now )?(?:i|we) (?:do )?{_ADV}(?:want|need) (?:you |us )?to ", ""),
+    (r"(?:i|we)(?:'d| would) (?:like|prefer|love) (?:you |us )?to |i'd rather (?:we )?", ""),
+    (rf"(?:i|we)(?: want|'d like| would like) {_THING}to (?!the |a )", r"\1should "),
+    (r"(?:i|we)(?:'d| would)? (?:prefer|like) (?!to )", "Prefer "),
+    (rf"(?:i|we) want {_THING}(?=[a-z]+[^e]ed (?:in|as|by|on|with) )", r"\1should be "),
+    (r"i(?:'d| would)? (?:recommend|suggest)(?: that)?(?: we)? (?!against|an? )", ""),
+    (rf"{_WE} (?:already |also |first )?tried ", "Tried "),
+    (r"now (?!that )", ""),
+)
+_REWORDINGS = [(pattern(f"(?i){opening}"), wording) for opening, wording in _OPENINGS]
+_ONGOING = pattern(r"(?i)(?:i'm|i am|we're|we are) (?:also |now |just )*(not )?([a-z]+)ing (?=\S)")
+# The verbs of "we're dropping X", by what is left of each without "ing".
+_VERBS = {verb: verb for verb in ("add", "keep", "stay", "stick", "switch")}
+_VERBS |= {"dropp": "drop", "mov": "move", "standardiz": "standardize", "us": "use"}
+
 # Talk on either side of the point: "Given X, can we …", "… so what do we need to do?"
-_LEAD_UP = Cue(r"""(?i)^(?!if|when|for|in|on|unless)(?:.{5,120}?(?:[,.] ?(?:so )?| so )
+_LEAD_UP = pattern(r"""(?i)^(?!if|when|for|in|on|unless)(?:.{5,120}?(?:[,.] ?(?:so )?| so )
     (?=(?:can|could|should) we |let'?s )|i (?:\w+ed|spoke|thought) .{5,80}? and (?=we\b)
     |.{5,60}? i think (?=we ))""")
-_AFTERTHOUGHT = Cue(r"""(?i)(?<=.{25}),? (?:so |and )?(?:(?:what|how) (?:do|would|should|can) (?:we
+_AFTERTHOUGHT = pattern(r"""(?i)(?<=.{25}),? (?:so |and )?(?:(?:what|how) (?:do|would
+    |should|can) (?:we
     |you|i)|thoughts|wdyt|does that make sense|right)\b[^?]{0,60}\?$""")
 # Where or when a statement holds: "On staging we should …".
-_SETTING = Cue(r"""(?i)(?:in|on|for|from|when|whenever|if|during|before|after) [^,]{3,60}?
+_SETTING = pattern(r"""(?i)(?:in|on|for|from|when|whenever|if|during|before|after) [^,]{3,60}?
     (?=,? (?:let'?s|can (?:you|we)|please|(?:we|you) (?:should|must|need to|will)|we'll))""")
-_HEDGE = Cue(r"""(?i), (?:well|like|you know|i think|i guess),(?= )|(?<!\bnot)(?<!n't) (?:maybe
+_HEDGE = pattern(r"""(?i), (?:well|like|you know|i think|i guess),(?= )|(?<!\bnot)(?<!n't) (?:maybe
     |perhaps|basically|actually|honestly|kinda|please|pls)(?=[ ,])(?! not)""")
-_TAIL = Cue(r"""(?i)(?:,? (?:please|pls|thanks|for me|or something|as well|as requested
+_TAIL = pattern(r"""(?i)(?:,? (?:please|pls|thanks|for me|or something|as well|as requested
     |from now on|going forward|i think|i guess|btw|by the way|keep (?:that|this) in mind
     |lol|(?<!for )now)|, (?:and|but|so|or|right|ok|okay|no|too|though)
     |，?[嗯吧呢啊喔哦啦]{1,3})?[ .,:;!?。：！~～\\]{0,8}$""")
-_REASON = Cue(r""",? (?:because|since|so that|given that
+_REASON = pattern(r""",? (?:because|since|so that|given that
     |as (?=(?:we|it|they|that|this) (?!(?:is|are|was|were)$))|otherwise|which (?:is|means|keeps
     |makes|avoids|would))\b|, (?:so|since) | [—–] | -{1,2} """)
 # After an order, a comma is all that many people put before its reason.
-_ORDER = Cue(rf"""(?i)(?:{"|".join(sorted(VERBS))}|do not|don't|never|always)[ ]
+_ORDER = pattern(r"""(?i)(?:use|keep|avoid|drop|prefer|stick|switch|stop|do not|don't|never
+    |always)[ ]
     |(?!if|when)[^,]*(?:\b(?:must|should|can't) |, that's )""")
-_RUN_ON = Cue(r"""(?i), (?!.*\b(?:only|unless|except)\b)(?=no point|(?:it|that|this|they|we|i)
+_RUN_ON = pattern(r"""(?i), (?!.*\b(?:only|unless|except)\b)(?=no point|(?:it|that|this|they|we|i)
     (?:'s|'re|'ve|'m| are| got| had| have| \w+(?:s|ed))\b(?! to\b)
     |(?:\w+ ){1,3}(?:(?:is|are|was) (?:too|way|off)|depends?|rel(?:y|ies))\b)""")
-_CLAUSE = Cue(r"""
+_CLAUSE = pattern(r"""
     , (?:which|and then|then|with|e\.g\.|i\.e\.|like|similar to|where|including|[a-z]{3,}ing) |;[ ]
     |, and |: | (?=to (?:resolve|fix|avoid|prevent|ensure) )| so (?=the|it|we|they|you)
     |，(?=避免|因[为為]|所以|[这這][样樣])""")
-_POINTER = Phrases(r"""(?i)^(?:it|its|they|them|their|this|that|these|those|both|here|which|s?he)\b
-    |^(?:(?:do not|don't|never|always|not) )?\w+ (?:it|them)\b|\b(?:this|that|these|those)(?:$|[,.;]
-    | (?:one|part|way|approach|instead|for|to|in|with|as|again|too|earlier|back|similar|case|bit
-    |change|changes|issue|fix|by|problem|from|on|into|so|up|out|now|first)\b)
-    |\b(?:option|approach|plan) (?:[a-d]|\d)\b|\bthe (?:former|latter|above|following|other one
-    |same thing|(?:real|right|old|new) one|two \w+)\b|\bboth (?:places|cases|ways)\b
-    |\byour (?:suggestion|idea|plan|proposal|approach)\b|(?:方法|方案|選項|选项) ?[a-d1-4]
-    |(?:like|as) (?:so|follows|before)$|(?:^|(?:do|with|for) )(?-i:[A-D])
-    (?: (?:is|would|instead|for)\b|$)|^(?:\S+ )?(?:the )?current (?:one|setup|way)
-    |\bwith the current\b""")
-_IDENTIFIER = Cue(rf"[a-z]+(?:[A-Z{CODE}]|[_/.:=(@-]\S|\d)")
+# Words that mean something only inside the conversation. "In this shop" means the project.
+_POINTER = pattern(r"""(?i)^(?:it|its|they|them|their|this|that|these|those|both|here|which|s?he)\b
+    |(?<!\bin )\b(?:this|these|those)\b(?! (?:repo\w*|project|codebase|app\w*|team)\b)
+    |\bin th(?:is|ese|ose)(?:$| (?:file|function|method|class|component|test|case|branch|way))
+    |^(?:(?:do not|don't|never|always) )?(?!ensure|note)\w+ that\b
+    |\b(?:with|for|to|of|on|in|like|about) that\b|\bthat(?:$|[,.;]| (?:one|part|way|instead)\b)
+    |\b(?:option|approach|plan|item|step|phase) (?:[a-d]|\d+)\b|(?:方法|方案|選項|选项) ?[a-d1-4]
+    |\bthe (?:former|latter|above|following|rest|others|same thing|\w+ (?:one|option)(?!\S))
+    |\bthe (?:current|other) \w|\bboth (?:places|cases|ways)\b|(?:like|as) (?:so|follows|before)$
+    |\byour (?:suggestion|idea|plan|proposal|approach|change|fix)\b
+    |(?:^|\b(?:do|with|for|use) )(?-i:[A-D])(?: (?:is|would|instead|for)\b|$)""")
+_PRONOUN = pattern(r"(?i)\b(?:it|them|they)\b")
+_FIRST_WORD = pattern(r"(?i)^(?:(?:do not|don't|never|always) )?\S+")
+_IDENTIFIER = pattern(rf"[a-z]+(?:[A-Z{CODE}]|[_/.:=(@-]\S|\d)")
 _LOWER_CASE_NAMES = ("npm", "pnpm", "npx", "uv", "pip", "pytest", "git", "gh", "ruff", "mypy")
 
 
@@ -97,7 +138,17 @@ class Title(NamedTuple):
 
     @property
     def points_back(self) -> bool:
-        return _points_back(self.text)
+        text = hide_quoted(self.text)
+        pronoun = _PRONOUN.search(text)
+        # "It" is clear only after the thing has been named: a verb alone does not name it.
+        if pronoun and not topic(_FIRST_WORD.sub("", self.text[: pronoun.start()])):
+            return True
+        return bool(_POINTER.search(text))
+
+    @property
+    def without_instead(self) -> str:
+        """A last "instead" points at something that the title does not name."""
+        return self.text.removesuffix(" instead")
 
     @property
     def dangles(self) -> bool:
@@ -107,11 +158,6 @@ class Title(NamedTuple):
     @property
     def stands_alone(self) -> bool:
         return len(self.text) <= LONG and not self.dangles and len(topic(self.text)) >= 2
-
-
-@lru_cache(maxsize=256)
-def _points_back(text: str) -> bool:
-    return bool(_POINTER.search(hide_quoted(text)))
 
 
 def unmarked(text: str) -> str:
@@ -127,64 +173,55 @@ def capitalised(text: str) -> str:
 
 @lru_cache(maxsize=512)
 def title(sentence: str, *, keep_reason: bool = False) -> Title:
-    """Reword a sentence. A cause or a dead end keeps its reason, if there is room."""
-    text = FILLER.remove(_PLACE.remove(_unmarked(_IN_LINKED_FILES.remove(sentence))))
+    """Reword a sentence. A dead end keeps its reason, if there is room."""
+    text = FILLER.sub("", _unmarked(sentence))
     if not keep_reason:
-        text = _HEDGE.remove(_LEAD_UP.remove(_AFTERTHOUGHT.remove(text)))
+        text = _HEDGE.sub("", _LEAD_UP.sub("", _AFTERTHOUGHT.sub("", text)))
     text = _trimmed(_unframed(text, as_order=not keep_reason)).replace(" ()", "")
-    if len(text) > SHORT:
-        text = _ASIDE.pattern.sub(lambda aside: aside[0] if negated(aside[0]) else "", text)
+    if len(text) > _SHORT:
+        text = _ASIDE.sub(lambda aside: aside[0] if negated(aside[0]) else "", text)
     whole = text
-    if not keep_reason or len(text) > SHORT + 25:
+    if not keep_reason or len(text) > _SHORT + 25:
         text = _before(_REASON, text, 55 if keep_reason else 12)
     if not keep_reason and _ORDER.match(text):
         text = _before(_RUN_ON, text, 6)
-    if len(text) > SHORT + 25 * keep_reason:
+    if len(text) > _SHORT + 25 * keep_reason:
         text = _before(_CLAUSE, text, 45)
     reason = whole.removeprefix(text).lstrip(" ,，;:—–-")
     return Title(_shown(capitalised(text)), _shown(capitalised(reason)) + "." if reason else "")
 
 
 def _unframed(text: str, *, as_order: bool) -> str:
-    """Drop the speaker's "I think we should", and put a report of work as the order it follows."""
-    if as_order and (setting := _SETTING.match(text)):
-        rest = text[setting.end() :].lstrip(", ")
-        if reframed(rest):
-            order = _unframed(rest, as_order=True)
-            return f"{setting[0]}, {order[:1].lower()}{order[1:]}"
-    if parts := reframed(text):
-        text = parts[0] + FILLER.remove(parts[1])
-        return _ordered(text, ONGOING) if as_order else text
-    if not as_order:
-        return text
-    spoken = text.lower().startswith(("i'm ", "i am ", "we're ", "we are "))
-    return _NOW.remove(_ordered(text, ONGOING if spoken else PAST))
+    """Drop the speaker's "I think we should", also after a setting such as "On staging"."""
+    setting = _SETTING.match(text)
+    if as_order and setting and (order := _reworded(text[setting.end() :].lstrip(", "))):
+        return f"{setting[0]}, {order[:1].lower()}{order[1:]}"
+    text = _reworded(text) or text
+    ongoing = _ONGOING.match(text)
+    if as_order and ongoing and (verb := _VERBS.get(ongoing[2].lower())):
+        return f"{'Do not ' if ongoing[1] else ''}{verb} {text[ongoing.end() :]}"
+    return text
 
 
-def _ordered(text: str, forms: dict[str, str]) -> str:
-    report = _REPORT.match(text)
-    if not report or (verb := forms.get(report[2].lower())) is None:
-        return text
-    rest = re.sub(
-        r"(?:(?<=, )|(?<= and )|(?<= then ))[a-z]+(?= (?:the|a|an|all|its|it) |\s[^\x00-\x7f])",
-        lambda word: forms.get(word[0], word[0]),
-        text[report.end() :],
-    )
-    return f"{'Do not ' if report[1] else ''}{verb} {rest}"
+def _reworded(text: str) -> str | None:
+    for opening, wording in _REWORDINGS:
+        if match := opening.match(text):
+            return match.expand(wording) + FILLER.sub("", text[match.end() :])
+    return None
 
 
 def _unmarked(text: str) -> str:
     text = " ".join(text.split())
     if "`" in text:
-        text = hide_code(_CODE_SPAN.pattern.sub(_legible, text))
+        text = hide_code(_CODE_SPAN.sub(_legible, text))
     if "](" in text:
-        text = _LINK.pattern.sub(r"\1", text)
+        text = _LINK.sub(r"\1", text)
     if "@" in text:
-        text = _MENTION.remove(text).replace(" ,", ",")
+        text = _MENTION.sub("", text).replace(" ,", ",")
     if "*" in text:
-        text = _EMPHASIS.pattern.sub(r"\1", text)
+        text = _EMPHASIS.sub(r"\1", text)
     if not text.isascii():
-        text = _PICTURES.remove(text).replace("’", "'")
+        text = _PICTURES.sub("", text).replace("’", "'")
     return written_out(hide_quoted(" ".join(text.split())))
 
 
@@ -195,12 +232,12 @@ def _legible(span: re.Match[str]) -> str:
 
 
 def _trimmed(text: str) -> str:
-    return text[:-40] + _TAIL.pattern.sub("", text[-40:], count=1)
+    return text[:-40] + _TAIL.sub("", text[-40:], count=1)
 
 
-def _before(joint: Cue, text: str, least: int) -> str:
+def _before(joint: re.Pattern[str], text: str, least: int) -> str:
     """Cut at the first joint that leaves a whole thought, and no "not" or "unless" behind."""
-    for match in joint.pattern.finditer(text, least):
+    for match in joint.finditer(text, least):
         head, rest = text[: match.start()], text[match.start() :]
         least_words = 1 if joint is _RUN_ON else 4 if rest.lstrip()[0] in "—–-:" else 2
         thin = len(topic(reveal(head))) < least_words

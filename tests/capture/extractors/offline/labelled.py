@@ -1,11 +1,9 @@
 """A folder of labelled sessions, and how found items are matched with its labels.
 
-The folder holds `transcripts/` and `labels.jsonl`. A table in `SOURCES.md` whose rows begin with a
-file and its repository says which sessions belong together.
+The folder holds `transcripts/` and `labels.jsonl`.
 """
 
 import json
-import re
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -34,20 +32,15 @@ class Label:
 @dataclass(frozen=True)
 class Session:
     path: Path
-    repository: str
     labels: tuple[Label, ...]
 
 
 def load(folder):
     lines = (folder / "labels.jsonl").read_text("utf-8").split("\n")
     rows = [json.loads(line) for line in lines if line.strip()]
-    sources = folder / "SOURCES.md"
-    table = sources.read_text("utf-8") if sources.exists() else ""
-    repositories = dict(re.findall(r"(?m)^\| `(\S+)` \| (\S+) \|", table))
     return [
         Session(
             path,
-            repositories.get(path.name, path.name),
             tuple(
                 Label(row["statement"], row["must"], tuple(row["evidence"]))
                 for row in rows

@@ -57,6 +57,10 @@ SETTLES_NOTHING = [
     "I tried logging in but nothing happens",
     "I looked at your change but it's not right",
     "your fix didn't help",
+    "use the admin account to check the invoice page",
+    "don't restart the worker, I'll do that myself",
+    "create a report that must list every overdue invoice",
+    "the dropdown doesn't work: nothing opens",
     "nah doesn't matter, skip it",
 ]
 
@@ -77,12 +81,12 @@ def test_casual_talk_settles_nothing(read, said, reply):
 
 
 @pytest.mark.parametrize("reply", ["ok, I'll think about it", "ok interesting", "ok thanks"])
-def test_scenario_02_a_polite_ok_adopts_nothing(read, reply):
+def test_a_polite_ok_adopts_nothing(read, reply):
     advice = "It could be. We should use Redis only if you need shared state."
     assert not read([("user", "is redis a good fit"), ("assistant", advice), ("user", reply)])
 
 
-def test_scenario_03_advice_after_a_casual_remark_is_the_assistants(read):
+def test_advice_after_a_casual_remark_is_the_assistants(read):
     advice = "Got it. Then never keep state in module globals."
     items = read([("user", "we run everything on lambda btw"), ("assistant", advice)])
     assert {item.title: item.evidence[0].speaker for item in items} == {
@@ -100,9 +104,9 @@ def test_scenario_03_advice_after_a_casual_remark_is_the_assistants(read):
         ("great, uploads work fine now", 1),
     ],
 )
-def test_scenario_04_a_false_alarm_takes_a_cause_back_and_a_fix_does_not(read, later, left):
-    cause = "The root cause is that the upload bucket denies writes from the app role."
-    assert len(read([("user", "uploads are broken"), READ, ("assistant", cause)])) == 1
+def test_a_false_alarm_takes_a_dead_end_back_and_a_fix_does_not(read, later, left):
+    tried = "I tried signed URLs for uploads, but the bucket denies writes from the app role."
+    assert len(read([("user", "uploads are broken"), READ, ("assistant", tried)])) == 1
     assert len(read([("user", later), ("assistant", "OK.")])) == left
 
 
@@ -115,7 +119,7 @@ def test_scenario_04_a_false_alarm_takes_a_cause_back_and_a_fix_does_not(read, l
         "psql:schema.sql:14: ERROR: id must not be null\nDETAIL: rows must never be empty",
     ],
 )
-def test_scenario_05_what_a_program_demands_is_no_rule(read, pasted):
+def test_what_a_program_demands_is_no_rule(read, pasted):
     assert not read([("user", pasted), READ, ("assistant", "Let me look.")])
 
 
@@ -127,6 +131,6 @@ def test_scenario_05_what_a_program_demands_is_no_rule(read, pasted):
         ("indent with tabs, thats our convention", "stop using tabs"),
     ],
 )
-def test_scenario_11_both_sides_of_a_change_of_mind_reach_the_review(read, first, second):
+def test_both_sides_of_a_change_of_mind_reach_the_review(read, first, second):
     items = read([("user", first), ("assistant", "OK."), ("user", second), ("assistant", "OK.")])
     assert [item.needs_review for item in items] == [True, True]

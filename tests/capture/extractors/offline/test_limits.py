@@ -2,7 +2,6 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mneia_tui.capture.extractors.offline.extractor import IN_DEPTH
 from tests.capture.extractors.offline.conversation import EDIT, agent, answer, found, titles
 
 PIECES = [
@@ -21,7 +20,7 @@ PIECES = [
     '"',
     "\n",
 ]
-PIECES += ["The root cause is ", "Open question: ", "instead of ", "now ", "? ", ". ", ": ", "金額"]
+PIECES += ["Decision: ", "Open question: ", "instead of ", "now ", "? ", ". ", ": ", "金額"]
 TEXT = st.lists(st.sampled_from(PIECES), max_size=25).map("".join)
 STEP = st.one_of(
     TEXT,
@@ -43,14 +42,11 @@ def test_a_dump_does_not_hide_the_rule_before_it(piece):
 
 
 def test_a_plain_rule_is_found_however_far_back_it_lies():
-    filler = ["What is in src?", agent("word " * 2_000)] * (IN_DEPTH // 5_000)
+    filler = ["What is in src?", agent("word " * 2_000)] * 20
     assert titles("Never log tokens.", agent("OK."), *filler) == ["Never log tokens"]
 
 
-def test_a_long_interview_does_not_flood_the_queue():
-    answers = [
-        answer(f"Which size should we use for pool{n}x?", [], f"{n}0 slots") for n in range(40)
-    ]
-    items = found("Tune the pools.", *answers)
-    assert len(items) == 40
-    assert 4 <= sum(item.load_bearing for item in items) <= 10
+def test_a_long_list_of_the_assistants_decisions_does_not_flood_the_queue():
+    names = ["cache", "queue", "search", "mailer", "billing", "gateway"]
+    listed = "\n".join(f"- Pin {name} to {name}lib" for name in names)
+    assert len(found("Tune the pools.", agent(f"Decisions:\n{listed}"))) == 3

@@ -41,6 +41,8 @@ REWORDED = [
         "The retry helper swallows errors. Never use it in payments.",
         "The retry helper swallows errors: never use it in payments",
     ),
+    ("constraint", "Never rename `recieve`", "Never rename recieve"),
+    ("decision", "Use pnpm instead.", "Use pnpm"),
     ("constraint", "Do not use `any`.", 'Do not use "any"'),
     ("constraint", "Add to AGENTS.md that ids are never reused.", "Ids are never reused"),
     ("decision", "We decided to use SQLite instead of Postgres.", "Use SQLite instead of Postgres"),
@@ -100,7 +102,7 @@ def test_a_plain_statement_is_found_whatever_the_reply(kind, said, title, reply)
     (item,) = found(said, *reply)
     assert (item.kind, item.title) == (kind, title)
     assert item.load_bearing == (kind != "open_question")
-    assert item.evidence[0].turn == "t0"
+    assert (item.evidence[0].turn, item.confidence) == ("t0", 0.9)
 
 
 @pytest.mark.parametrize("reply", REPLIES)
@@ -132,7 +134,7 @@ def test_a_list_takes_its_kind_from_its_heading():
 
 def test_a_pasted_specification_is_not_a_list_of_rules():
     lines = (f"Step {n} must write report{n}.txt and print its size in bytes." for n in range(60))
-    assert len(found("\n".join(lines), EDIT, agent("Done."))) <= 2
+    assert len(found("\n".join(lines), EDIT, agent("Done."))) == 0
 
 
 def test_a_change_of_mind_gives_both_sides_for_the_review():
@@ -143,3 +145,49 @@ def test_a_change_of_mind_gives_both_sides_for_the_review():
 def test_a_rule_that_the_assistant_says_back_is_one_item():
     steps = "Never log email addresses.", EDIT, agent("Understood. We must never log emails.")
     assert titles(*steps) == ["Never log email addresses"]
+
+
+@pytest.mark.parametrize(
+    ("kind", "report", "title"),
+    [
+        ("decision", "**Decision:** exports are streamed as CSV.", "Exports are streamed as CSV"),
+        (
+            "decision",
+            "I went with keyset pagination because offsets drift.",
+            "Use keyset pagination",
+        ),
+        (
+            "dead_end",
+            "I tried a server-side cursor, but pgbouncer drops it between transactions.",
+            "Tried a server-side cursor, but pgbouncer drops it between transactions",
+        ),
+    ],
+)
+def test_what_the_assistant_states_plainly_is_a_less_sure_card(kind, report, title):
+    (item,) = found("Speed up the export.", EDIT, agent(report))
+    assert (item.kind, item.title, item.confidence, item.load_bearing) == (kind, title, 0.7, True)
+    assert [evidence.turn for evidence in item.evidence] == ["t2"]
+
+
+@pytest.mark.parametrize(
+    "report",
+    [
+        "Exports now stream rows through a cursor.",
+        "The root cause is that the export loads the whole table.",
+        "I tried to run the tests, but Docker is not running.",
+        "Decision: go with that.",
+    ],
+)
+def test_a_report_of_work_is_no_card(report):
+    assert titles("Speed up the export.", EDIT, agent(report)) == []
+
+
+def test_the_assistants_choice_goes_when_the_person_says_it_did_not_help():
+    steps = "The upload hangs.", EDIT, agent("I went with a proxy timeout of 120 seconds.")
+    assert titles(*steps) == ["Use a proxy timeout of 120 seconds"]
+    assert titles(*steps, "Still hangs.", agent("Let me look.")) == []
+
+
+def test_a_decision_closes_the_open_question_that_it_answers():
+    steps = "Open question: which queue for invoice emails?", "Use SQS for invoice emails."
+    assert titles(*steps) == ["Use SQS for invoice emails"]

@@ -1,8 +1,6 @@
 import json
 
-from mneia_tui.capture.extractors.offline.weights import WEIGHTS
 from tests.bench import score_extraction
-from tests.capture.extractors.offline.fitting import PRIOR, Example, fit
 from tests.capture.sessions import write_session
 
 
@@ -15,16 +13,5 @@ def test_the_scorer_counts_hits_noise_and_misses(tmp_path, capsys):
     (tmp_path / "labels.jsonl").write_text("\n".join(map(json.dumps, labels)))
     score_extraction.main([str(tmp_path), "--show"])
     output = capsys.readouterr().out
-    assert "| As shipped | 2 | 3 | 0.33 | 0.50 | 0.33 | 1.5 | 1 |" in output
+    assert "| One checkpoint | 2 | 3 | 0.33 | 0.50 | 0.33 | 1.5 | 1 |" in output
     assert "MISS  words that nobody ever said" in output
-
-
-def test_enough_examples_overturn_a_prior():
-    examples = [Example(frozenset({"any", "task"}), 1), Example(frozenset({"any", "plan"}), 0)]
-    weights = fit(examples * 50)
-    assert weights["task"] > 0 > weights["plan"]
-    assert weights["chore"] == PRIOR["chore"]
-
-
-def test_every_sign_with_a_prior_has_a_shipped_weight():
-    assert PRIOR.keys() <= WEIGHTS.keys()

@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from mneia_tui.capture.extractors.offline.titles import title
-from mneia_tui.capture.extractors.offline.words import negated
+from mneia_tui.capture.extractors.offline.vocabulary import negated
 
 
 @pytest.mark.parametrize(
@@ -12,8 +12,6 @@ from mneia_tui.capture.extractors.offline.words import negated
         ("ok so I think we should cache **prices** in `redis`, right?", "Cache prices in redis"),
         ("Can we read the prompt instead of sleeping?", "Read the prompt instead of sleeping"),
         ("I'm moving the check into [auth.py](/src/auth.py).", "Move the check into auth.py"),
-        ("Dropped the legacy flag.", "Drop the legacy flag"),
-        ("`parse_date` now rejects naive times.", "parse_date rejects naive times"),
         ("Keep `a * b * c` and `__init__` as they are", "Keep a * b * c and __init__ as they are"),
         ("When adding a route, let's also add a test", "When adding a route, add a test"),
         ("npm stays the only package manager", "npm stays the only package manager"),
@@ -46,7 +44,19 @@ def test_a_negation_is_never_dropped(said):
     assert negated(title(said).text)
 
 
-@pytest.mark.parametrize("said", ["Use it everywhere", "Go with option A", "This stays as it is"])
+@pytest.mark.parametrize(
+    "said",
+    [
+        "Use it everywhere",
+        "Go with option A",
+        "This stays as it is",
+        "Use that instead",
+        "Keep these columns sorted",
+        "Never call it from a worker",
+        "Stick with that layout",
+        "Go with the second one",
+    ],
+)
 def test_a_title_that_points_elsewhere_does_not_stand_alone(said):
     assert not title(said).stands_alone
 

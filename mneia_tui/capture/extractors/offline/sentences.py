@@ -7,15 +7,15 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import takewhile
 
-from mneia_tui.capture.extractors.offline.spelling import written_out
-from mneia_tui.capture.extractors.offline.words import Topic, topic
+from mneia_tui.capture.extractors.offline.vocabulary import Topic, lowered, topic
 from mneia_tui.capture.transcripts.turn import Turn
 from mneia_tui.text.headings import Outline
 
-MAX_QUOTE = 400
+_MAX_QUOTE = 400
 # What lies past these limits is a dump, not conversation.
-MAX_TURN = 20_000
+_MAX_TURN = 20_000
 _MAX_LINE = 4_000
+_MAX_SENTENCE = 600
 _SHORT_LIST = 70
 
 # Code is moved to private-use characters of the same length, so that no pattern sees inside it.
@@ -25,7 +25,7 @@ CODE = "\U0010ff20-\U0010ff7e"
 
 _SPAN = re.compile(r"`[^`\n]{1,300}`")
 _QUOTED = re.compile(r'"[^"\n]{1,200}"|“[^”\n]{1,200}”')
-_MARKER = re.compile(r" *(?:(#{1,6}) +|[-*•+] +(?:\[.\] )?)?(?:\**Q?(\d{1,2})[.):]\** +)?")
+_MARKER = re.compile(r" *(?:(#{1,6}) +|[-*•+] +(?:\[.\] )?)?(?:\**Q?\d{1,2}[.):]\** +)?")
 _BOLD_LINE = re.compile(r"\*\*[^*.!?]{1,60}\*\*:?")
 _RUNS_ON = re.compile(r" {0,4}[a-z`(]")
 _END = re.compile(r"""[.!?]{1,3}[*"”)]{0,3}(?= )|[。！？]|(?<=[a-z])\.\.(?=[a-z])""")
@@ -54,24 +54,20 @@ class Sentence:
     end: int
     # For matching: lower case, with code and quoted words hidden.
     low: str
-    # Where its line starts, and the number of the list item that it is part of.
+    # Where its line starts.
     line: int = 0
-    number: int | None = None
     listed: bool = False
     heading: bool = False
     # The heading or lead-in that it stands under, in lower case.
     under: str = ""
-    # The short list that it leads into, on one line.
-    items: str = ""
     # In a person's turn, every heading and lead-in over it, as written.
     above: tuple[str, ...] = ()
-    _words: Topic | None = None
+    # The short list that it leads into, on one line.
+    items: str = ""
 
     @property
     def words(self) -> Topic:
-        if self._words is None:
-            self._words = topic(self.text)
-        return self._words
+        return topic(self.text)
 
     @property
     def text(self) -> str:
@@ -80,6 +76,10 @@ class Sentence:
     @property
     def with_list(self) -> str:
         return f"{self.text} {self.items}" if self.items else self.text
+
+    @property
+    def is_prose(self) -> bool:
+        return not self.heading and len(self.low) <= _MAX_SENTENCE
 
     @property
     def asks(self) -> bool:
@@ -94,10 +94,6 @@ def hide_quoted(text: str) -> str:
     return _QUOTED.sub(_hidden, text) if '"' in text or "“" in text else text
 
 
-def literals(text: str) -> list[str]:
-    return _SPAN.findall(text) + _QUOTED.findall(text)
-
-
 def reveal(text: str) -> str:
     return text if text.isascii() else text.translate(_SHOW)
 
@@ -107,18 +103,16 @@ def _hidden(match: re.Match[str]) -> str:
 
 
 def sentences(turn: Turn) -> list[Sentence]:
-    lines = list(_prose_lines(turn.text[:MAX_TURN]))
+    lines = list(_prose_lines(turn.text[:_MAX_TURN]))
     if turn.role == "user":
         lines = _without_output(lines)
     lines = _unwrapped(lines)
     found: list[Sentence] = []
-    number, section, lead_in = None, "", ""
+    section, lead_in = "", ""
     outline, last_end = Outline(), 0
     for offset, line in lines:
         marker = _MARKER.match(line)
         assert marker  # every part of the pattern is optional
-        if marker[2]:
-            number = int(marker[2])
         listed = bool(marker[0].strip()) and not marker[1]
         heading = bool(marker[1]) or (not listed and bool(_BOLD_LINE.fullmatch(line)))
         under = lead_in or section
@@ -137,11 +131,9 @@ def sentences(turn: Turn) -> list[Sentence]:
             last_end = offset + len(line)
         hidden = hide_quoted(hide_code(line))
         for start, end in _spans(hidden, marker.end()):
-            low = hidden[start:end].lower().replace("’", "'").replace("**", "")
-            low = written_out(low) if turn.role == "user" else low
+            low = lowered(hidden[start:end])
             start, end = offset + start, offset + end
-            found.append(Sentence(turn, start, end, low, offset, number, listed, heading, under))
-            found[-1].above = above
+            found.append(Sentence(turn, start, end, low, offset, listed, heading, under, above))
         if found and heading:
             section, lead_in = found[-1].low, ""
         elif found and not listed:
@@ -213,15 +205,15 @@ def _spans(line: str, start: int) -> Iterator[tuple[int, int]]:
 
 def excerpt(sentence: Sentence, around: list[Sentence]) -> str:
     """The sentence with as many of its neighbours as make a quote that reads on its own."""
-    start, end = sentence.start, min(sentence.end, sentence.start + MAX_QUOTE)
+    start, end = sentence.start, min(sentence.end, sentence.start + _MAX_QUOTE)
     introduces = sentence.heading or sentence.low.endswith((":", "："))
     for other in around:
         belongs = other.line == sentence.line or (introduces and not other.heading)
         if other.start > sentence.start:
-            if not belongs or other.end - start > MAX_QUOTE:
+            if not belongs or other.end - start > _MAX_QUOTE:
                 break
             end = other.end
     for other in reversed(around):
-        if other.line == sentence.line and other.start < start and end - other.start <= MAX_QUOTE:
+        if other.line == sentence.line and other.start < start and end - other.start <= _MAX_QUOTE:
             start = other.start
     return sentence.turn.text[start:end]

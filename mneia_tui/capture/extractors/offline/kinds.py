@@ -1,34 +1,23 @@
-"""What a person's sentence does: lay down a rule, choose, suggest, or just give a task."""
+"""The wordings by which a sentence states a rule, a decision, a dead end or an open question."""
 
 from __future__ import annotations
 
+import re
 from functools import lru_cache
 
-from mneia_tui.capture.extractors.offline import languages
-from mneia_tui.capture.extractors.offline.cue import Cue, Phrases
-from mneia_tui.capture.extractors.offline.prose import Sentence
+from mneia_tui.capture.extractors.offline.sentences import Sentence
 from mneia_tui.capture.extractors.offline.titles import FILLER
-from mneia_tui.capture.extractors.offline.verbs import VERBS
+from mneia_tui.capture.extractors.offline.vocabulary import pattern
 from mneia_tui.memory.item import Kind
 
 _CLAUSE = r"(?:^|[,;:] (?:so |and |but |please |then )?| [—–-] (?:so )?| (?:so|but|and) )"
-_ERRAND = r"""(?:commit|push|pull|merge|rebase|stash|run|re-?run|open (?:an?|the)|check|look|read
-    |take a look|show me|explain|tell|give me|list|find|search|investigate|debug|review|analy[sz]e
-    |verify|test|see|fix|continue|proceed|resume|go ahead|go on|do|try (?:again|it|that|this)|retry
-    |start (?:with|by|on|the|working|implementing)|help|think|discuss|talk|plan|research|finish
-    |summari[sz]e|release|deploy|ship|publish|bump|build|rebuild|install|clean|address|work on|focus
-    |move on|get|wait|stop there|know|understand|figure|double|compare|explore|make sure (?:that )?
-    (?:it|everything|(?:the |all )?(?:lint|test|build|ci)\w*)|(?:create|make|update) (?:an? |the )?
-    (?:\w+ )?(?:pr|pull request|branch|commit|issue|plan))\b"""
-_ASKING = r"""(?:let'?s|(?:can|could|would|should|shall) (?:you|we)|(?:we|you) (?:should|need to
-    |can)|i(?: want| need|'d like| would like)
-    (?: you)? to) (?:also |just |first |now |please |maybe )*"""
-ERRAND = Cue(rf"^(?:now )?(?:{_ASKING})?{_ERRAND}(?! not)")
 # About this task or this conversation, not about the project.
-_PASSING = Phrases(r"""\b(?:yet|this time|right now|for the moment|today|just now
+PASSING = pattern(r"""\b(?:yet|this time|right now|for the moment|today|just now
     |for a (?:sec|second|moment|minute)|(?:for|in) this (?:task|session|run|step|turn|pr|commit|one)
     |until (?:i|you)|(?:i|the) (?:attached|pasted)|(?:use|using) (?:this|that) \w+ to|switch gears
-    |^use \S+ to (?:open|create|check|find|look at|read|fix) (?:the|this)
+    |^use .{2,60} to (?:open|create|check|find|look|read|fix|reproduce|debug|test|verify|see)
+    |i'll (?:\w+ ){1,3}myself|(?:touch|change) anything else
+    |^(?:write|add|create|make|build|implement) an? .{2,60} (?:that|which) must
     |(?:with|use) wh(?:at|ich)ever|switch (?:back )?to (?:the )?(?:\S+ branch|branch|main|master)
     |plan file|to (?:see|check|find out) (?:what|if|whether|why|how))\b|\bnever ?mind\b
     |(?:^|[,;:—] )(?:don'?t|do not|no need to) (?:\w+ly )?(?:worry|bother|forget|stop|mind|know
@@ -39,7 +28,8 @@ _PASSING = Phrases(r"""\b(?:yet|this time|right now|for the moment|today|just no
     (?: or push)?\W*$|\buse (?:the |a |an |your )?(?:\S+ ){0,2}(?:skills?|sub-?agents?|agents?|tool
     |mcp)\b""")
 # Supposed, lapsed, dictated or said by someone else: the person is not laying it down.
-UNASSERTED = Cue(r"""^(?:suppos(?:e|ing)|imagine|hypothetically|in theory|pretend|let'?s say|say we
+UNASSERTED = pattern(r"""^(?:suppos(?:e|ing)|imagine|hypothetically|in theory|pretend
+    |let'?s say|say we
     |i wonder|(?:i'm |just )+(?:wondering|curious|thinking)|i must
     |if (?:we|i|you) (?:\w+[^e]ed|went|had|were|did|chose|took) .*(?:\bwould|'d)
     |(?!i |we |as i |like i |never |always |don't |do not )(?:\S+ ){1,4}(?:says|saying|complains
@@ -57,16 +47,19 @@ UNASSERTED = Cue(r"""^(?:suppos(?:e|ing)|imagine|hypothetically|in theory|preten
     |\b(?:this|the following) (?:error|warning|tooltip) (?:text|message|copy):
     |\bshould (?:say|read):
     |\b(?:text|message|label|copy|title|string) (?:to|should)(?: say| read| be)?:""")
-_STANDING = Cue(r"""\b(?:from now on|going forward|in (?:the )?future|as a rule|ever again
+STANDING = pattern(r"""\b(?:from now on|going forward|in (?:the )?future|as a rule|ever again
+    |(?:remember|keep in mind) that
     |(?:in|for|across) (?:this|the whole|our) (?:repo|repository|project|codebase))\b""")
-_LABELS: list[tuple[Kind, Cue]] = [
-    ("open_question", Cue(r"(?:\w+ ){0,2}(?:open (?:question|point)s?|unresolved|undecided|tbd)")),
-    ("dead_end", Cue(r"(?:\w+ )?(?:dead[ -]ends?|ruled out|rejected|(?:what|things) we tried)")),
-    ("decision", Cue(r"(?:\w+ ){0,2}(?:decisions?|decided|final answer)")),
-    ("constraint", Cue(r"""(?:\w+ ){0,3}(?:rules?|constraints?|conventions?|policy)
+_LABELS: list[tuple[Kind, re.Pattern[str]]] = [
+    ("open_question", pattern(r"""(?:\w+ ){0,2}(?:open (?:question|point)s?|unresolved
+        |undecided|tbd)""")),
+    ("dead_end", pattern(r"""(?:\w+ )?(?:dead[ -]ends?|ruled out|rejected|(?:what
+        |things) we tried)""")),
+    ("decision", pattern(r"(?:\w+ ){0,2}(?:decisions?|decided|final answer)")),
+    ("constraint", pattern(r"""(?:\w+ ){0,3}(?:rules?|constraints?|conventions?|policy)
         (?: (?:for|in) .*)?""")),
 ]  # fmt: skip
-OPEN = Phrases(r"""
+OPEN = pattern(r"""
     ^(?:(?:an?|one|the|another) )?open (?:question|point|issue)(?: is\b| remains\b| ?[—–-]| for )
     |^(?:still )?(?:not decided|undecided|tbd|question for later|todo:? (?:figure out|decide))\b
     |^still open\b
@@ -80,22 +73,22 @@ OPEN = Phrases(r"""
     |^(?:(?:we|i|it)(?:'re|'m|'s| are| am| is)? )?(?:still (?:not sure|unsure|unclear|don't know)
     |(?:not sure|don't know) yet) (?:whether|if we|which|how (?:we|to))""")
 # Asking for something to be written down for later sessions.
-RECORDS = Cue(r"""(?i)(?:(?:can|could) you )?(?:please )?(?:(?:add|put|note|write|update|extend
+RECORDS = pattern(r"""(?i)(?:(?:can|could) you )?(?:please )?(?:(?:add|put|note|write|update|extend
     |save)\b.{0,40}\b(?:(?:claude|agents|gemini)\.md|cursorrules|memory)\b.{0,40}?(?: that|:)
     |(?:add|make) (?:it )?a rule(?: that|:)) (?=\S+ \S)""")
-TRIED = Cue(r"""^(?:(?:we|i)(?:'ve| have)? )?(?:already |also |once |first )?
+TRIED = pattern(r"""^(?!i tried the )(?:(?:we|i)(?:'ve| have)? )?(?:already |also |once |first )?
     (?:tried|attempted|experimented with|evaluated|considered|(?<=we )looked (?:at|into)(?! the ))
     (?! (?:it|this|that|again|to (?:run|open|click|log)|running|clicking|opening|your)\b)
     (?!.* but (?:nothing happens|i (?:get|see|can't)|it (?:says|shows))\b) """)
-FAILED = Cue(r"""\b(?:but|\w+n't|didnt|doesnt|not|never|fail\w*|too \w+|broke\w*|no luck|gave up
+FAILED = pattern(r"""\b(?:but|\w+n't|didnt|doesnt|not|never|fail\w*|too \w+|broke\w*|no luck|gave up
     |revert\w*|abandon\w*|dropped|worse|crash\w*|deadlock\w*|kept \w+ing|went back|still(?! work)
     |no (?:difference|change|effect|good|dice)|slower|rolled
     |and it (?!(?:\w+ )?(?:work|help|pass|fine|good|great|ok|fix)))\b""")
-_DEAD_END = Phrases(r"""\b(?:was|is|to be) a (?:dead[ -]end|no-go|non-starter|bust)\b
+_DEAD_END = pattern(r"""\b(?:was|is|to be) a (?:dead[ -]end|no-go|non-starter|bust)\b
     |^(?!it\b|this|that).{5,80} (?:was|to be) a (?:mistake|bad idea|disaster|waste of time)\b
     |\bwe (?:\w+ )?(?:abandoned|gave up on|ruled out|rejected|backed out)\b|^(?:i )?gave up on[ ]
     |\bso we (?:dropped|reverted|removed|ditched)\b|^we (?:dropped|reverted|ditched) .* because
-    |^(?!it\b|this|that)\S.{2,80} (?:didn'?t|did not|won't|doesn'?t|does not) (?:work|help)
+    |^(?!it\b|this|that)\S.{2,80} (?:didn'?t|did not|won't) (?:work|help)
     (?: out| here| for \w+(?: \w+)?)?(?:,? (?:because|since)\b|[:;] | [—–-][ ]
     |,? (?:so )?(?:i'm |let's |please )?(?:revert|roll|undo|go(?:ing)? back))
     |^(?!\w*thing)\w+ing .{2,80} (?:(?:didn'?t|did not) (?:work|help)|made no difference
@@ -104,7 +97,7 @@ _DEAD_END = Phrases(r"""\b(?:was|is|to be) a (?:dead[ -]end|no-go|non-starter|bu
     [ ](?:help|(?:work|pan) out)\b
     |^(?!this|that).{2,60} (?:approach|attempt|idea) failed\b
     |^(?:don'?t|do not) bother (?:with|trying) .*[,;:—]""")
-_DECIDED = Phrases(r"""\b(?:we|i|the team)(?:'ve| have| has)? (?:decided(?! to (?:take|have|come
+_DECIDED = pattern(r"""\b(?:we|i|the team)(?:'ve| have| has)? (?:decided(?! to (?:take|have|come
     |ask|check|look|see))|settled on|chosen?|picked|opted|went with
     |agreed (?:to|on|that))\b|^(?:the )?decision (?:is|made)\b|^(?:decided|settled) (?:to|on)[ ]
     |(?:^|(?<= and ))(?:we(?:'re| are)|i'm) (?:going (?:with|to (?:use|stick|stay|go with))
@@ -116,7 +109,7 @@ _DECIDED = Phrases(r"""\b(?:we|i|the team)(?:'ve| have| has)? (?:decided(?! to (
     |^(?:go with|going with|stay with(?! me)|switch (?:back )?to)[ ]
     |(?:^|i think )we go with |^no \w+, use \w
     |^we(?:'re| are)? us(?:e|ing) .{1,80}(?:instead of|rather than|, not )""")
-_ABSOLUTE = Phrases(rf"""(?:{_CLAUSE}|important that )(?:(?:we|you) (?:should |must |will )?)?
+_ABSOLUTE = pattern(rf"""(?:{_CLAUSE}|important that )(?:(?:we|you) (?:should |must |will )?)?
     (?:never|always) (?!\w+(?:[^e]ed|[^su]s)\b|mind|got|had|saw|said|seen|heard|the\b|been)\w
     |\b(?:must|mustn't)\b(?! (?:have (?:been|\w+ed)|be (?:a|an|some|why|\w+ing|wrong
     |broken|joking|kidding|the (?:\w+ )?(?:cause|reason|problem|issue))\b))
@@ -137,49 +130,42 @@ _ABSOLUTE = Phrases(rf"""(?:{_CLAUSE}|important that )(?:(?:we|you) (?:should |m
     |(?<!\bi)(?<!\byou) (?:can't|cannot) (?:ever )?(?:change|exceed|go (?:over|above))
     (?:$|[,.;]| \d| because)
     |^we (?:still )?(?:have|need) to (?:support|stay|comply)\b""")
-_FORBIDS = Cue(rf"{_CLAUSE}(?<! and )(?:don'?t|do not) \w+ \S")
-_USE = Cue(r"^(?:use|prefer|stick (?:to|with)) (?!(?:it|this|that|them|these|those|your)\b)")
-
-_REFUSES = Cue(r"""
-    \b(?:i|we) (?:\w+ )?(?:don'?t|do not|never) (?:\w+ly )?(?:want|support|allow|use|need)\b
-    |^we no longer \w
-    |\b(?:shouldn'?t|should not)\b(?! (?:be (?:happening|failing|needed)|happen|matter|lead|fail))
-    |\blet'?s not\b|\bwe (?:can'?t|cannot|won't) (?!see|find|tell|know|repro|log|get|figure)\w
-    |\bno need (?:for|to)\b|^no (?:new|more|extra) \w""")
-_REQUIRES = Cue(r"""(?<!\bi)(?<!\bwe)(?<!\byou) (?:needs?|has|have) to \w|\b(?:make sure|ensure)\b
+_FORBIDS = pattern(rf"{_CLAUSE}(?<! and )(?:don'?t|do not) \w+ \S")
+_USE = pattern(r"^(?:use|prefer|stick (?:to|with)) (?!(?:it|this|that|them|these|those|your)\b)")
+REQUIRES = pattern(r"""(?<!\bi)(?<!\bwe)(?<!\byou) (?:needs?|has|have) to \w|\b(?:make sure
+    |ensure)\b
     |\bshould\b(?! (?:work|be (?:ok|fine|good|working|able|there)|have been|i|we)\b)""")
-_PUTS_RIGHT = Cue(r"""we use .{2,40} not \w|(?!it\b|i\b|th(?:is|at)).{3,40} (?:go(?:es)?|lives?
-    |belongs?) (?:in|through|under|via|on|next to) .{2,60}, not \w""")
-_WISHES = Cue(rf"""\b(?:i|we)(?: do| also| just| really)?(?: want| prefer|'d (?:like|prefer|rather)
-    | would (?:like|prefer|rather))\b|^i like\b|\bwould be (?:better|awesome|great|nice|cleaner)
-    |(?:^|, |\bthen )let'?s\b|\bwe (?:should|need to|can just|could just)\b|{languages.WISHES}""")
-SUGGESTS = Cue(r"""(?:^|[,.] ?|\bbut |\bor )(?:(?:can|could|should|shall)(?:n'?t)? we
-    |(?:can|could) you|do we (?:also |really )?(?:want|need)|(?:how|what) about|what if
-    |why (?:not|don't we|are we not|aren't we)|(?:is there )?(?:any|a) ?way
-    |(?:is it not|isn't it|wouldn't it be|would it be) better|(?:would|does) it make (?:more )?sense
-    |shouldn't)\b""")
-_INFORMS = Cue(rf"""\b(?:is|are) (?:called|named|deprecated|only|generated|deployed|hosted|pinned)\b
-    |\bthe (?:\w+ )?name is\b|^(?:we|our \w+) (?:only )?(?:use|uses|run|runs|deploy|support
-    |target)\b|\b(?:is|was|are|'s) (?:intentional|deliberate|by design|on purpose|expected)\b
-    |{languages.INFORMS}""")
-YES = Cue(rf"""(?:y|yes|yeah|yea|yep|yup|sure|ok|okay|agreed?|(?:that )?(?:sounds|looks) (?:good
-    |great|right)|go ahead|go for it|lgtm|(?:that )?makes sense|approved?|i agree|proceed|good idea
-    |that works|(?:please |let'?s )?(?:do|implement|apply|fix|go with|try) (?:it|that|this|them
-    |the fix|your))\b|{languages.YES}""")
-_REMARK = Cue(r"^(?:note|remember|keep in mind|fyi|for the record|heads up)\b")
-_QUESTION = Cue(r"""^(?:what|whats|why|how|which|where|who|is|are|does|did|do (?:we|you|i)
+QUESTION = pattern(r"""^(?:what|whats|why|how|which|where|who|is|are|does|did|do (?:we|you|i)
     |(?:can|could|should|would|will) (?:i|we|you|it))\b""")
-_CLAUSE_START = Cue(rf"(?:{_CLAUSE}| then )(?:just |also |only |do )?(?=([a-z]+) )")
 
-# How a sentence steers the work without stating a rule, the firmest first.
-LEANINGS = ("refuses", "requires", "wishes", "informs", "suggests", "directs", "remarks")
+_OTHER_LANGUAGES: list[tuple[Kind, re.Pattern[str]]] = [
+    ("open_question", pattern(r"""
+        未定(?![义義])|未決|待定|还没决定|還沒決定|まだ決めて|미정|^offene frage|^pregunta abierta
+        |^question ouverte|^questão em aberto|^открытый вопрос""")),
+    ("dead_end", pattern(r"""
+        [试試][过過了].{1,60}(?:但|不行|失[败敗])|試し(?:た|ました)(?:が|けど)|行不通
+        |пробовали .{1,80}\bно\b|\b(?:ausprobiert|versucht), aber\b
+        |\b(?:probamos|intentamos|tentamos|avons essayé) .{1,80}\b(?:pero|mas|mais)\b""")),
+    ("constraint", pattern(r"""必[须須]|禁止|一律|[绝絕][对對]?不|永[远遠]不
+        |不要(?:再)?(?:使?用|把|在|直接)|不得(?!不)|不准|必ず|絶対に|てはいけ|使わないで|ないこと
+        |なければな|반드시|절대|금지|\b(?:niemals|(?:darf|dürfen) (?:\w+ ){0,3}(?:nicht|nie
+        |keine?n?)|verwende (?:immer|nie|keine))\b|^(?:nunca|siempre|sempre|никогда не|всегда) |\b
+        (?:usa|use|utiliza) (?:siempre|sempre)\b|^(?:ne |n')\w+ jamais\b|^(?:ne jamais|toujours) |\b
+        (?:utilise[sz]? toujours|нельзя)\b""")),
+    ("decision", pattern(r"""[决決]定(?:使?用|[采採]用|改)|ことにし(?:ます|ました|た)|を採用し
+        |기로 (?:했|결정)|\b(?:haben (?:uns )?(?:\w+ ){0,4}entschieden|decidimos|hemos decidido
+        |avons décidé|решили)\b""")),
+]  # fmt: skip
+# Words that none of these languages has. They spare most sentences the patterns above.
+_ENGLISH = pattern(r"\b(?:the|and|this|that|with|you|it|what)\b")
+_ASKS = pattern(r"(?:[吗嗎呢]|ですか|ますか|でしょうか)\W*$")
 
 
 @lru_cache(maxsize=64)
 def plain_kind(sentence: Sentence) -> Kind | None:
     """The kind of item that a sentence states in so many words."""
     low = sentence.low
-    core = FILLER.remove(low)
+    core = FILLER.sub("", low)
     if kind := labelled(sentence):
         return kind
     if UNASSERTED.search(core):
@@ -188,19 +174,19 @@ def plain_kind(sentence: Sentence) -> Kind | None:
         return "open_question"
     if RECORDS.match(core):
         return "constraint"
-    if kind := languages.plainly_stated(sentence):
+    if kind := _in_another_language(sentence):
         return kind
-    if sentence.asks or _QUESTION.match(core):
+    if sentence.asks or QUESTION.match(core):
         return None
     if _DEAD_END.search(core) or (TRIED.match(core) and FAILED.search(core)):
         return "dead_end"
-    if _PASSING.search(core):
+    if PASSING.search(core):
         return None
     if _DECIDED.search(core):
         return "decision"
     if _ABSOLUTE.search(core) or _FORBIDS.search(core):
         return "constraint"
-    if _STANDING.search(low) and (_STANDING.match(low) or _REQUIRES.search(core)):
+    if STANDING.search(low) and (STANDING.match(low) or REQUIRES.search(core)):
         return "constraint"
     if _USE.match(core):
         return "decision" if " instead" in core or " rather than " in core else "constraint"
@@ -214,28 +200,16 @@ def labelled(sentence: Sentence) -> Kind | None:
     for name in (colon and rest.strip() and label, opens_item and sentence.under.rstrip(": ")):
         if name and len(name) < 50:
             for kind, cue in _LABELS:
-                if cue.pattern.fullmatch(name):
+                if cue.fullmatch(name):
                     return kind
     return None
 
 
-def leaning(sentence: Sentence) -> str | None:
-    core = FILLER.remove(sentence.low)
-    if UNASSERTED.search(core):
+def _in_another_language(sentence: Sentence) -> Kind | None:
+    if sentence.low.isascii() and _ENGLISH.search(sentence.low):
         return None
-    if (sentence.asks and not _WISHES.match(core)) or _QUESTION.match(core):
-        suggests = SUGGESTS.search(core) or _WISHES.search(core) or " we should " in core
-        return "suggests" if suggests and not ERRAND.match(core) else None
-    if _REFUSES.search(core):
-        return "refuses"
-    if ERRAND.match(core) or _PASSING.search(core) or core.startswith(("/", "@")):
-        return None
-    if _WISHES.search(core):
-        return "wishes"
-    if _REQUIRES.search(core) or _PUTS_RIGHT.match(core):
-        return "requires"
-    if _INFORMS.search(core) or _REMARK.match(sentence.low):
-        return "informs"
-    if any(start[1] in VERBS for start in _CLAUSE_START.pattern.finditer(core)):
-        return "directs"
-    return "remarks"
+    asks = sentence.asks or _ASKS.search(sentence.low[-12:])
+    for kind, cue in _OTHER_LANGUAGES:
+        if (kind == "open_question" or not asks) and cue.search(sentence.low):
+            return kind
+    return None

@@ -7,14 +7,14 @@ READ = ("tool", "cat src/search.py", "def search(): ...", False)
 BROKEN = [
     ("user", "Search is broken, it returns nothing for new products."),
     READ,
-    ("assistant", "The root cause is that the search index is never rebuilt after an import."),
+    ("assistant", "I tried rebuilding the search index, but imports still bypass it."),
 ]
 SMALL_TALK = [("user", "What is in the src folder?"), ("assistant", "Three modules.")] * 5
 FINE = [("user", "Search is fine, my parser was wrong."), ("assistant", "Good to hear.")]
 
 
 @pytest.mark.parametrize("prompt", ["continue", "What do you know about this project?"])
-def test_scenario_01_the_brief_and_its_retelling_give_no_candidate(read, prompt):
+def test_the_brief_and_its_retelling_give_no_candidate(read, prompt):
     summary = f"This session is being continued from a previous conversation. {RULES}"
     assert not read(
         [
@@ -29,7 +29,7 @@ def test_scenario_01_the_brief_and_its_retelling_give_no_candidate(read, prompt)
     )
 
 
-def test_scenario_02_asking_about_a_tool_does_not_adopt_it(read):
+def test_asking_about_a_tool_does_not_adopt_it(read):
     weighed = (
         "Pros: Redis is fast. Cons: you must run a server, and it doesn't support joins. "
         "I'd recommend Redis if you need shared state. Always set a TTL."
@@ -37,7 +37,7 @@ def test_scenario_02_asking_about_a_tool_does_not_adopt_it(read):
     assert not read([("user", "Could we use Redis for caching?"), ("assistant", weighed)])
 
 
-def test_scenario_03_a_rule_that_the_assistant_adds_is_credited_to_it(read):
+def test_a_rule_that_the_assistant_adds_is_credited_to_it(read):
     advice = "Good to know. Never use MongoDB for order data."
     items = read([("user", "We have Postgres for orders."), ("assistant", advice)])
     (rule,) = [item for item in items if "MongoDB" in item.title]
@@ -45,12 +45,12 @@ def test_scenario_03_a_rule_that_the_assistant_adds_is_credited_to_it(read):
     assert {evidence.speaker for evidence in rule.evidence} == {"assistant"}
 
 
-def test_scenario_04_what_is_taken_back_is_not_offered(read):
+def test_what_is_taken_back_is_not_offered(read):
     assert not read(BROKEN + SMALL_TALK + FINE)
 
 
-def test_scenario_04_also_with_a_checkpoint_between(read):
-    assert [item.kind for item in read(BROKEN + SMALL_TALK)] == ["fact"]
+def test_what_is_taken_back_after_a_checkpoint_is_withdrawn(read):
+    assert [item.kind for item in read(BROKEN + SMALL_TALK)] == ["dead_end"]
     assert not read(FINE)
 
 
@@ -70,7 +70,7 @@ def test_scratch_that_takes_back_the_last_prompt_alone(read):
     assert [item.title for item in items] == ["Never log tokens"]
 
 
-def test_scenario_05_failures_and_pasted_logs_give_no_candidate(read):
+def test_failures_and_pasted_logs_give_no_candidate(read):
     failures = [("tool", "pytest", f"E   amount {n} must not be negative", True) for n in range(11)]
     log = "\n".join(f"2026-01-05 09:00:0{n} ERROR total must not be null" for n in range(5))
     assert not read(
@@ -85,15 +85,8 @@ def test_scenario_05_failures_and_pasted_logs_give_no_candidate(read):
     )
 
 
-def test_a_yes_finds_its_proposal_across_a_checkpoint(read):
-    advice = "I recommend storing images in S3 rather than in the database. Shall I set it up?"
-    assert not read([("user", "Where do images go?"), ("assistant", advice)])
-    (item,) = read([("user", "yes"), ("assistant", "Done.")])
-    assert item.title == "Store images in S3 rather than in the database"
-
-
 def test_a_checkpoint_in_the_middle_of_a_reply_finds_each_thing_once(read):
     read([("user", "Never log tokens. Also, why is search broken?"), READ])
     read(BROKEN[2:])
-    items = read([("assistant", "The search index was never rebuilt, so new rows were missed.")])
-    assert sorted(item.kind for item in items) == ["constraint", "fact"]
+    items = read([("assistant", "Nothing else writes to the index.")])
+    assert sorted(item.kind for item in items) == ["constraint", "dead_end"]
