@@ -11,7 +11,6 @@ import math
 import os
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import Any
 
 import yaml
@@ -21,16 +20,11 @@ from mneia_tui.errors import BadInputError
 
 MAX_DEPTH = 64
 MAX_MEMBERS = 1_000_000
-# What aliases may repeat in all, in characters. A few lines could otherwise stand for gigabytes.
-MAX_ALIASED = 1_000_000
+# What aliases may repeat in all, as printed. A few lines could otherwise stand for gigabytes.
+MAX_ALIASED = 5_000_000
 
 _LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
-_TAG = "tag:yaml.org,2002:"
-_KNOWN_TAGS = {
-    None,
-    "!",
-    *(_TAG + t for t in ("str", "int", "float", "bool", "null", "seq", "map")),
-}
+_TAGS = re.compile(r"!|tag:yaml\.org,2002:(?:str|int|float|bool|null|seq|map)")
 _CONSTANTS = {
     **dict.fromkeys(("", "~", "null", "Null", "NULL")),
     **dict.fromkeys(("true", "True", "TRUE"), True),
@@ -98,8 +92,14 @@ def _parse_json(text: str, name: str) -> Any:
     finally:
         if was_collecting:
             gc.enable()
+    return _within_depth(document, name)
+
+
+def _within_depth(document: Any, name: str) -> Any:
     level = [document] if isinstance(document, dict | list) else []
     for _ in range(MAX_DEPTH):
+        if not level:
+            break
         parts = (p for v in level for p in (v.values() if isinstance(v, dict) else v))
         level = [part for part in parts if isinstance(part, (dict, list))]
     if level:
@@ -107,22 +107,17 @@ def _parse_json(text: str, name: str) -> Any:
     return document
 
 
-@dataclass(frozen=True, slots=True)
-class _Anchored:
-    value: Any
-    size: int
-    height: int
-
-
 class _Yaml:
-    """Builds values from the parser's events, so that each limit is met as soon as it is passed."""
+    """Values from the events of PyYAML's parser, so that a limit is met as soon as it is passed.
+
+    `yaml.load` checks nothing before it has the whole tree, and costs several times as much.
+    """
 
     def __init__(self, text: str, name: str) -> None:
         self._events: Iterator[Any] = yaml.parse(text, _LOADER)
         self._name = name
-        self._anchors: dict[str, _Anchored] = {}
-        # Characters and depth so far, with every alias written out.
-        self._size = self._deepest = self._aliased = 0
+        self._anchors: dict[str, Any] = {}
+        self._aliased = 0
 
     def document(self) -> Any:
         starts = (e for e in self._events if isinstance(e, yaml.DocumentStartEvent))
@@ -133,34 +128,27 @@ class _Yaml:
             raise BadInputError(
                 f"{self._name} holds more than one YAML document.", "Keep one in each file."
             )
-        return document
+        return _within_depth(document, self._name) if self._aliased else document
 
     def _value(self, event: Any, depth: int) -> Any:
         if isinstance(event, yaml.AliasEvent):
-            return self._repeat(event, depth)
-        if event.tag not in _KNOWN_TAGS:
+            return self._repeat(event)
+        if event.tag and not _TAGS.fullmatch(event.tag):
             raise BadInputError(
                 f"{self._place(event)} has the YAML tag {event.tag[:60]}.",
                 "Remove the tag, or quote the text.",
             )
-        size, deepest = self._size, self._deepest
-        self._size += 1
-        self._deepest = depth
-        value: Any
         if isinstance(event, yaml.ScalarEvent):
-            self._size += len(event.value)
             value = _scalar(event)
+        elif depth == MAX_DEPTH:
+            raise _too_deep(self._name)
+        elif isinstance(event, yaml.SequenceStartEvent):
+            value = [self._value(member, depth + 1) for member in self._members()]
         else:
-            self._reach(depth + 1)
-            is_list = isinstance(event, yaml.SequenceStartEvent)
-            value = self._list(depth + 1) if is_list else self._mapping(depth + 1)
+            value = self._mapping(depth + 1)
         if event.anchor:
-            self._anchors[event.anchor] = _Anchored(value, self._size - size, self._deepest - depth)
-        self._deepest = max(deepest, self._deepest)
+            self._anchors[event.anchor] = value
         return value
-
-    def _list(self, depth: int) -> list[Any]:
-        return [self._value(event, depth) for event in self._members()]
 
     def _mapping(self, depth: int) -> dict[str, Any]:
         own: dict[str, Any] = {}
@@ -172,7 +160,6 @@ class _Yaml:
                 )
             if key.value in own:
                 raise _twice(self._place(key), key.value)
-            self._size += len(key.value)
             own[key.value] = self._value(next(self._events), depth)
         merged = own.get("<<", ())
         bases = merged if isinstance(merged, list) else [merged]
@@ -191,27 +178,21 @@ class _Yaml:
             "Split it into smaller files.",
         )
 
-    def _repeat(self, alias: Any, depth: int) -> Any:
-        if (anchored := self._anchors.get(alias.anchor)) is None:
+    def _repeat(self, alias: Any) -> Any:
+        if alias.anchor not in self._anchors:
             raise BadInputError(
                 f"{self._place(alias)} has the alias *{alias.anchor[:40]}, "
                 "which nothing before it defines.",
                 "Define it first, or quote text that starts with `*`.",
             )
-        self._reach(depth + anchored.height)
-        self._size += anchored.size
-        self._aliased += anchored.size
+        value = _within_depth(self._anchors[alias.anchor], self._name)
+        self._aliased += len(repr(value))
         if self._aliased > MAX_ALIASED:
             raise BadInputError(
                 f"The aliases of {self._name} repeat more than {MAX_ALIASED:,} characters.",
                 "Use fewer aliases.",
             )
-        return anchored.value
-
-    def _reach(self, depth: int) -> None:
-        if depth > MAX_DEPTH:
-            raise _too_deep(self._name)
-        self._deepest = max(self._deepest, depth)
+        return value
 
     def _place(self, event: Any) -> str:
         return f"Line {event.start_mark.line + 1} of {self._name}"
@@ -219,7 +200,7 @@ class _Yaml:
 
 def _scalar(event: yaml.ScalarEvent) -> Any:
     text = event.value
-    if event.tag in ("!", f"{_TAG}str") or (event.style and not event.tag):
+    if event.tag in ("!", "tag:yaml.org,2002:str") or (event.style and not event.tag):
         return text
     if _INTEGER.fullmatch(text):
         return int(text)

@@ -35,6 +35,10 @@ def test_aliases_and_merges_are_followed():
     assert (document["own"], document["copy"]) == ({"x": 1, "y": 3}, {"x": 1, "y": 2})
 
 
+def test_an_anchor_can_be_given_again_and_can_stand_for_nothing():
+    assert parse("[&a 1, *a, &a ~, *a]", "a.yaml") == [1, 1, None, None]
+
+
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-le"])
 def test_a_file_from_windows_reads_like_any_other(encoding):
     Path("a.yaml").write_bytes("name: café\r\nrun: |\r\n  one\r\n  two\r\n".encode(encoding))
@@ -59,6 +63,9 @@ def chain(link, length):
         ("a: {{ b }}", "a.yaml", "key that is not text"),
         ("a: &a [*a]", "a.yaml", "nothing before it defines"),
         (chain("*a{0}, *a{0}, *a{0}", 40), "a.yaml", "aliases"),
+        (f"a: &a {'x' * 10_000}\nb: [{'*a, ' * 10_000}]", "a.yaml", "aliases"),
+        (chain("*a{0}", 64), "a.yaml", "nested"),
+        ("- " * 65 + "a", "a.yaml", "nested"),
         (chain("*a{0}", 100), "a.yaml", "nested"),
         ("a: " + "[" * 100_000, "a.yaml", "nest"),
         ("[" * 100_000, "a.json", "nested"),
