@@ -11,7 +11,7 @@ from mneia_tui.errors import BadInputError
 from mneia_tui.memory.journal import SHORT_ID
 from mneia_tui.memory.store import Store
 from mneia_tui.text.plaintext import one_line
-from mneia_tui.text.statements import BLOCK_BEGIN, BLOCK_END, CODE_SPAN, prose_lines
+from mneia_tui.text.statements import BLOCK_BEGIN, BLOCK_END, CODE_SPAN, block_marks
 
 _HEADINGS = {
     "constraint": "Constraints",
@@ -71,11 +71,7 @@ def has_other_text(text: str, path: Path) -> bool:
 
 
 def _find_block(text: str, path: Path) -> slice | None:
-    marks = [
-        (number, line.strip().startswith(BLOCK_BEGIN))
-        for number, line in prose_lines(text)
-        if line.strip().startswith((BLOCK_BEGIN, BLOCK_END))
-    ]
+    marks = block_marks(text) if "<!-- mneia:" in text else []
     if marks and [begins for _, begins in marks] != [True, False]:
         places = ", ".join(str(number) for number, _ in marks[:6])
         raise BadInputError(

@@ -45,6 +45,7 @@ def scrub_if_due(store: Store) -> None:
         return
     shutil.rmtree(location.backups_folder(store.binding), ignore_errors=True)
     shutil.rmtree(home.path("cache", store.binding.key), ignore_errors=True)
+    shutil.rmtree(home.path("cache", "instructions"), ignore_errors=True)
     with store.transaction():
         store.db.execute("INSERT INTO item_words (item_words) VALUES ('rebuild')")
     try:

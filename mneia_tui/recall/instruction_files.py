@@ -5,10 +5,13 @@ Only files that are loaded whatever the task count: when in doubt, the brief say
 
 from __future__ import annotations
 
+import json
 import os
+import zlib
 
-from mneia_tui.base import files
-from mneia_tui.errors import BadInputError
+from mneia_tui import __version__
+from mneia_tui.base import files, home
+from mneia_tui.errors import BadInputError, MneiaError
 from mneia_tui.text import words
 
 _FILES = {
@@ -23,6 +26,8 @@ _MAX_FILES = 40
 _MAX_BYTES = 128 * 1024
 # Codex reads no further than this.
 _CODEX_BYTES = 32 * 1024
+# Under the home. `forget` wipes it.
+_CACHE = ("cache", "instructions")
 
 
 def known_titles(root: str, client: str | None) -> set[str]:
@@ -33,9 +38,34 @@ def known_titles(root: str, client: str | None) -> set[str]:
     paths += from_rules
     if not paths:
         return set()
+    name = f"{zlib.crc32(os.fsencode(root)):08x}-{client}.json"
+    key = [__version__, *paths]
+    try:
+        with open(home.path(*_CACHE, name), "rb") as file:
+            cached = json.load(file)
+        if cached["key"] == key and all(_stamp(p) == was for p, was in cached["stamps"].items()):
+            return set(cached["titles"])
+    except (OSError, ValueError, TypeError, KeyError, AttributeError):
+        pass
+    titles, stamps = _parse(paths, from_rules, client)
+    cache = json.dumps({"key": key, "stamps": stamps, "titles": sorted(titles)})
+    try:  # noqa: SIM105 (a hook would pay for importing contextlib)
+        files.write_atomically(os.path.join(home.folder(*_CACHE), name), cache.encode())
+    except MneiaError:
+        pass  # The next call parses them again.
+    return titles
+
+
+def _parse(
+    paths: list[str], from_rules: list[str], client: str | None
+) -> tuple[set[str], dict[str, str | None]]:
+    """The fingerprints, and the stamp of each file that they depend on, also a missing one."""
+    # The Markdown parser is slow to import, so only a changed file pays for it.
+    from mneia_tui.text.redaction import redact
     from mneia_tui.text.statements import front_matter, statements
 
-    known: set[str] = set()
+    titles: set[str] = set()
+    stamps = {path: _stamp(path) for path in paths}
     room = _MAX_BYTES
     for path in paths:  # Grows as imports are found.
         text = _read(path, room)
@@ -45,11 +75,22 @@ def known_titles(root: str, client: str | None) -> set[str]:
         if path in from_rules and not _always_applies(front_matter(text), client):
             continue
         for statement in statements(text):
-            known.add(words.fingerprint(statement.text))
-            if client in _FOLLOWS_IMPORTS and "@" in statement.written:
-                imported = [p for p in _imports(statement.written, path) if p not in paths]
-                paths += imported[: max(_MAX_FILES - len(paths), 0)]
-    return known
+            titles.add(words.fingerprint(redact(statement.text)))
+            imports = _imports(statement.written, path) if client in _FOLLOWS_IMPORTS else []
+            for imported in imports:
+                if imported not in stamps and len(paths) < _MAX_FILES:
+                    stamps[imported] = _stamp(imported)
+                    if os.path.isfile(imported):
+                        paths.append(imported)
+    return titles, stamps
+
+
+def _stamp(path: str) -> str | None:
+    try:
+        found = os.stat(path)
+    except (OSError, ValueError):
+        return None
+    return f"{found.st_size} {found.st_mtime_ns} {found.st_ctime_ns}"
 
 
 def _rule_files(root: str, client: str) -> list[str]:
@@ -72,8 +113,7 @@ def _always_applies(keys: dict[str, str], client: str | None) -> bool:
 def _imports(written: str, importer: str) -> list[str]:
     outside_code = " ".join(written.split("`")[::2])
     names = [word[1:] for word in outside_code.split() if word.startswith("@")][:_MAX_FILES]
-    paths = (os.path.normpath(os.path.join(os.path.dirname(importer), name)) for name in names)
-    return [path for path in paths if os.path.isfile(path)]
+    return [os.path.normpath(os.path.join(os.path.dirname(importer), name)) for name in names]
 
 
 def _read(path: str, limit: int) -> str:

@@ -1,41 +1,43 @@
-"""What an instruction file says, one statement at a time. Light enough for a hook."""
+"""What an instruction file says, one statement at a time. Too heavy for a hook's usual path."""
 
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from markdown_it import MarkdownIt
+from markdown_it.rules_block import StateBlock, html_block
+from markdown_it.token import Token
 
 from mneia_tui.text import headings
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterator
 
 BLOCK_BEGIN, BLOCK_END = "<!-- mneia:begin", "<!-- mneia:end -->"
 CODE_SPAN = r"`[^`\n]{1,300}`"
 
-# Left as text: `re` compiles them on first use, and many projects have no such file.
-_BULLET = r"(?:[-*+•]|\d{1,3}[.)])\s+(?:\[[ xX]\]\s+)?"
+_OPENING_MARKS = (BLOCK_BEGIN, "<mneia-")
+_MARKS = (*_OPENING_MARKS, BLOCK_END, "</mneia-")
+_HEADING_LEVELS = {f"h{level}": level for level in range(1, 7)}
+# People type these as bullets too. In Markdown, only "1." starts a list right after a sentence.
+_TYPED_BULLET = re.compile(r"(?:•|\d{1,3}[.)])\s+")
+_CHECKBOX = re.compile(r"^\[[ xX]\]\s+")
 _OWN_LINE = r"\[[0-9a-f]{8}\] (?:\((?:confirmed by|disputed|may be stale)[^)]{0,80}\) )?"
 _MARKUP = rf"({CODE_SPAN})|\\([!-/:-@\[-`{{-~])|\*\*(?=\S)((?:[^*`\\]|`[^`*]*`){{1,300}}?)\*\*"
 # A line shorter than this was ended by its writer, not wrapped.
 _WRAPPED = 60
 
 
+@dataclass(slots=True)
 class Statement:
     """A bullet or a paragraph, with its wrapped lines joined."""
 
-    __slots__ = ("above", "heading", "is_own", "line", "written")
-
-    def __init__(
-        self, line: int, written: str, heading: str, above: tuple[str, ...], is_own: bool
-    ) -> None:
-        self.line = line
-        self.written = written
-        self.heading = heading
-        # The headings and lead-ins that it stands under, outermost first.
-        self.above = tuple(map(plain, above))
-        # Written by mneia, in an export.
-        self.is_own = is_own or (written[:1] == "[" and bool(re.match(_OWN_LINE, written)))
+    line: int
+    written: str
+    heading: str
+    above: tuple[str, ...]
+    """The headings and lead-ins that it stands under, outermost first."""
+    is_own: bool
+    """Written by mneia, in an export."""
 
     @property
     def bare(self) -> str:
@@ -65,65 +67,112 @@ def statements(text: str) -> list[Statement]:
     """All but front matter, headings, code blocks, tables and comments."""
     found: list[Statement] = []
     parts: list[list[str]] = []
+    source = text.split("\n")
     outline = headings.Outline()
     heading = previous = ""
-    is_own = in_bullet = False
-    written = text.split("\n")
-    for number, line in prose_lines(text):
-        words = line.strip()
-        if written[number - 1].lstrip().startswith(("```", "~~~", "|")):
+    in_own_block = in_bullet = False
+    last = 0
+    for number, role, words in _lines(text):
+        line = source[number - 1]
+        is_item_body = in_own_block and line.lstrip().startswith(">")
+        # A list's lead-in may follow the list before it without a blank line.
+        ends_list = in_bullet and line.lstrip("*")[:1].isupper() and _leads_in(words)
+        if role != "text" or number > last + 1 or is_item_body or ends_list:
+            previous = ""
+        last = number
+        if role == "example":
             outline.example()
-        elif in_bullet and words.rstrip("*_").endswith(":") and line.lstrip("*")[:1].isupper():
-            previous = ""  # The next list's lead-in, with no blank line before it.
-        if words.startswith((BLOCK_BEGIN, BLOCK_END, "<mneia-", "</mneia-")):
-            is_own, words = words.startswith((BLOCK_BEGIN, "<mneia-")), ""
-        elif words.startswith("#") and words.lstrip("#")[:1] in (" ", ""):
-            heading = words.strip("# ")
-            outline.heading(heading, len(words) - len(words.lstrip("#")))
-            words = ""
-        elif words and not words.strip("=-*_ "):
-            if previous and not in_bullet:  # It underlines a heading.
-                heading = " ".join(parts.pop())
-                outline.heading(heading, 1 if words[0] == "=" else 2)
-                found.pop()
-            words = ""
-        is_body = is_own and words.startswith(">")
-        words = "" if words.startswith("|") else words.lstrip("> ")
-        bullet = re.match(_BULLET, words)
-        if words and not (bullet or is_body) and _continues(previous, words, in_bullet):
+        elif role == "mark":
+            in_own_block = words.startswith(_OPENING_MARKS)
+        elif role in _HEADING_LEVELS:
+            heading = words
+            outline.heading(heading, _HEADING_LEVELS[role])
+        elif _continues(previous, words, in_bullet):
             parts[-1].append(words)
-            if words.rstrip("*_").endswith(":") and not in_bullet:  # A wrapped lead-in.
+            previous = words
+            if _leads_in(words) and not in_bullet:
                 outline.line(" ".join(parts[-1]), None)
-        elif words:
-            parts.append([words[bullet.end() :] if bullet else words])
-            indent = len(line) - len(line.lstrip()) if bullet else None
-            above = outline.line(parts[-1][0], indent, adjoins=bool(previous))
-            found.append(Statement(number, parts[-1][0], heading, above, is_own))
-            in_bullet = bool(bullet)
-        previous = words
+        else:
+            in_bullet = role == "bullet"
+            indent = len(line) - len(line.lstrip()) if in_bullet else None
+            above = tuple(map(plain, outline.line(words, indent, adjoins=bool(previous))))
+            is_own = in_own_block or bool(re.match(_OWN_LINE, words))
+            found.append(Statement(number, words, heading, above, is_own))
+            parts.append([words])
+            previous = words
     for statement, lines in zip(found, parts, strict=True):
         statement.written = " ".join(" ".join(lines).split())
     return found
 
 
-def prose_lines(text: str) -> Iterator[tuple[int, str]]:
-    """Numbered lines, with code blocks and comments (but for mneia's marks) made blank."""
-    lines = text.split("\n")
-    start = _front_matter_end(lines)
-    fence, in_comment = "", False
-    for number, line in enumerate(lines[start:], start + 1):
-        words = line.strip()
-        if fence:
-            fence, line = "" if words.startswith(fence) and not words.strip("`~") else fence, ""
-        elif words.startswith((BLOCK_BEGIN, BLOCK_END)):
-            in_comment = False
-        elif in_comment or words.startswith("<!--"):
-            in_comment, line = "-->" not in words, words.partition("-->")[2]
-        elif words.startswith(("```", "~~~")) and "`" not in words.lstrip("`"):
-            fence, line = words[: len(words) - len(words.lstrip(words[0]))], ""
-        elif words.endswith("-->") and "<!--" in words:
-            line = line[: line.rindex("<!--")]
-        yield number, line
+def block_marks(text: str) -> list[tuple[int, bool]]:
+    """The line of each of mneia's marks outside code, and whether it is the one that begins."""
+    source = text.split("\n")
+    marks = ((n, source[n - 1].strip()) for n, role, _ in _lines(text) if role == "mark")
+    return [
+        (number, line.startswith(BLOCK_BEGIN))
+        for number, line in marks
+        if line.startswith((BLOCK_BEGIN, BLOCK_END))
+    ]
+
+
+def _lines(text: str) -> Iterator[tuple[int, str, str]]:
+    """Each line's number, role and words.
+
+    A role is "h1" to "h6", "bullet" for a list item's first line, "example" for code or a table,
+    "mark" for an edge of what mneia wrote, or else "text".
+    """
+    source = text.split("\n")
+    skipped = _front_matter_end(source)
+    role = "text"
+    for token in _PARSER.parse("\n".join(source[skipped:])):
+        if token.type == "list_item_open":
+            role = "bullet"
+        elif token.type == "heading_open":
+            role = token.tag
+        elif token.nesting < 0:
+            role = "text"
+        elif token.map and token.type == "fence":
+            yield skipped + token.map[0] + 1, "example", ""
+        elif token.map and token.content:
+            lines = token.content.split("\n")
+            # A row of dashes underlines one line, and not all that stand above it.
+            leading = len(lines) - 1 if role in _HEADING_LEVELS else 0
+            for index, line in enumerate(lines):
+                own_role, words = _read(line.strip(), role if index == leading else "text", token)
+                if words.strip("=-*_ "):
+                    yield skipped + token.map[0] + index + 1, own_role, words
+
+
+def _read(words: str, role: str, block: Token) -> tuple[str, str]:
+    if words.startswith(_MARKS):
+        return "mark", words
+    if block.type == "html_block":
+        words = words.partition("-->")[2].strip()
+    if words.endswith("-->") and "<!--" in words:
+        words = words[: words.rindex("<!--")].rstrip()
+    if role in _HEADING_LEVELS:
+        return role, words
+    if words.startswith("|"):
+        return "example", words
+    if bullet := _TYPED_BULLET.match(words):
+        role, words = "bullet", words[bullet.end() :]
+    return role, _CHECKBOX.sub("", words)
+
+
+def _comment_block(state: StateBlock, start: int, end: int, silent: bool) -> bool:
+    """Of HTML, only comments hide their text. A tag such as <rules> holds ordinary Markdown."""
+    is_comment = state.src.startswith("<!--", state.bMarks[start] + state.tShift[start])
+    return is_comment and html_block(state, start, end, silent)
+
+
+# Blocks only. Indented text is no code here, because people indent their prose freely.
+_PARSER = MarkdownIt("commonmark", {"maxNesting": 100}).disable(["inline", "code", "reference"])
+_PARSER.block.ruler.at("html_block", _comment_block, {"alt": ["paragraph", "blockquote"]})
+
+
+def _leads_in(words: str) -> bool:
+    return words.rstrip("*_").endswith(":")
 
 
 def _continues(previous: str, words: str, in_bullet: bool) -> bool:

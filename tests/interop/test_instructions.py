@@ -150,3 +150,21 @@ def test_a_heading_that_negates_or_scopes_reaches_the_title(store, repo, above, 
     loaded = known_titles(str(repo), "codex")
     assert fingerprint(item.title) in loaded
     assert (fingerprint("Use global state for config") in loaded) == (not prefix)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "<rules>\n- Always sign your commits\n\n</rules>\n",
+        "        Always sign your commits\n",
+        "• Always sign your commits\n",
+        "- [x] Always sign your commits <!-- why -->\n",
+        "> - Always sign your commits\n",
+        "Always sign your commits\nGit\n---\n",
+        "- ```\n  Never read an example\n  ```\n- Always sign your commits\n",
+        "> ```\n> Never read an example\n> ```\n\nAlways sign your commits\n",
+    ],
+)
+def test_a_rule_is_found_however_it_is_laid_out(store, text):
+    items = imported(store, "AGENTS.md", text)
+    assert [item.title for item in items] == ["Always sign your commits"]

@@ -1,5 +1,11 @@
+import os
+import subprocess
+import sys
+from pathlib import Path
+
 import pytest
 
+from mneia_tui.base import home
 from mneia_tui.interop import markdown
 from mneia_tui.memory.verdicts import Verdicts
 from mneia_tui.recall import brief
@@ -60,3 +66,61 @@ def test_a_body_that_the_file_lacks_is_still_told(store, repo):
     remember(store, "Never store money as floats", body="Use integer cents.")
     (repo / "AGENTS.md").write_text(RULE)
     assert "integer cents" in told(store)
+
+
+def cached():
+    return "".join(path.read_text() for path in Path(home.path("cache")).glob("instructions/*"))
+
+
+def test_only_a_changed_file_pays_for_the_parser(repo):
+    code = (
+        "import sys; from mneia_tui.recall.instruction_files import known_titles;"
+        "print(*known_titles(sys.argv[1], 'codex'), 'markdown_it' in sys.modules)"
+    )
+
+    def read():
+        return subprocess.check_output([sys.executable, "-c", code, repo], text=True).strip()
+
+    path = repo / "AGENTS.md"
+    path.write_text("- Use tabs")
+    assert [read(), read()] == ["use tabs True", "use tabs False"]
+    was = path.stat()
+    path.write_text("- Use pnpm")
+    os.utime(path, ns=(was.st_atime_ns, was.st_mtime_ns))
+    assert read() == "use pnpm True"
+
+
+def test_an_imported_file_is_followed_as_it_comes_changes_and_goes(repo):
+    (repo / "CLAUDE.md").write_text("@more.md")
+    more = repo / "more.md"
+
+    def titles():
+        return known_titles(str(repo), "claude-code") - {"@more.md"}
+
+    assert titles() == set()
+    more.write_text("- Use tabs")
+    assert titles() == {"use tabs"}
+    more.write_text("- Use spaces")
+    assert titles() == {"use spaces"}
+    more.unlink()
+    assert titles() == set()
+
+
+@pytest.mark.parametrize("damage", ["", "[]", '{"key": 1}'])
+def test_a_damaged_cache_is_made_again(repo, damage):
+    (repo / "AGENTS.md").write_text("- Use tabs")
+    known_titles(str(repo), "codex")
+    (path,) = Path(home.path("cache", "instructions")).iterdir()
+    path.write_text(damage)
+    assert known_titles(str(repo), "codex") == {"use tabs"}
+
+
+def test_the_cache_holds_no_secret_and_nothing_forgotten(store, repo):
+    token = "ghp_" + "a1b2c3" * 6
+    item = remember(store, "Never store money as floats")
+    (repo / "AGENTS.md").write_text(f"{RULE}- Push with {token}\n")
+    told(store)
+    assert "floats" in cached()
+    assert token not in cached()
+    Verdicts(store, PERSON).forget(item.id)
+    assert cached() == ""
