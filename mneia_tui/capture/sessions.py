@@ -9,13 +9,15 @@ from mneia_tui.capture.checkpoint import checkpoint
 from mneia_tui.capture.inputs import Refusal
 from mneia_tui.capture.outcome import Captured, Trigger
 from mneia_tui.capture.transcripts.discovery import SessionFile, find_sessions
+from mneia_tui.capture.transcripts.removed_worktrees import RemovedWorktrees
 from mneia_tui.errors import BadInputError, NotFoundError, UsageError
 from mneia_tui.memory.store import Store
 
 
 def all_sessions(store: Store) -> list[SessionFile]:
-    """Those of every worktree, newest first."""
-    return find_sessions(git.worktrees(store.binding.root))
+    """Those of every worktree, also a removed one, newest first."""
+    root = store.binding.root
+    return find_sessions(git.worktrees(root), RemovedWorktrees(root))
 
 
 def newest_session(store: Store) -> SessionFile:

@@ -31,7 +31,7 @@ _REQUEST = (
     r"(?: anywhere| (?:in|to) (?:your )?memory)?)"
     r"(?:,? (?:please|though|ok\??|okay\??))?[*_]{0,2}"
     r"(?:[ \t]{0,4}(?P<close>[.!:;)\]—–…]+|,(?! (?:and|or) )|-+ |$)| (?=but |and )"
-    r"|(?(record) (?=(?:I|we|he|she|they|the|my|our|never|always)\b)|(?!)))"
+    r"|(?(record) (?=(?:I|we|he|she|they|the|my|our|never|always)\b|(?-i:[A-Z][a-z]))|(?!)))"
 )
 _PARAGRAPH_END = (
     r"(?i)\n[ \t\r]*\n\s*|(?<=[.!?\n])\s?(?=(?:(?:ok|okay|now),? )?(?:back )?on the record\b)"

@@ -19,22 +19,24 @@ def cuts(path: Path, session: str) -> tuple[list[tuple[Path, int]], int | None]:
     for index in range(len(family) - 1, 0, -1):
         known = [end for end in (ends[index], _cut(family[index])) if end is not None]
         ends[index - 1] = min(known, default=None)
-    own = [member.name for member in family].index(path.name)
+    own = family.index(path)
     earlier = zip(family[:own], ends, strict=False)
     return [(member, end) for member, end in earlier if end is not None], ends[own]
 
 
 def _family(path: Path, session: str) -> list[Path]:
     """The files of one session, oldest first. A session may run past midnight."""
-    pattern = f"rollout-*{glob.escape(session)}*.jsonl"
+    pattern = f"rollout-*{glob.escape(session)}*.jsonl*"
     folders = path.absolute().parents
     if len(folders) > 3 and all(folder.name.isdigit() for folder in folders[:3]):
         found = glob.glob(f"*/*/*/{pattern}", root_dir=(root := folders[3]))
     else:
         found = glob.glob(pattern, root_dir=(root := folders[0]))
-    members = {member.name: member for member in [*(root / name for name in found), path]}
+    rollouts = [root / name for name in found if name.endswith((".jsonl", ".jsonl.zst"))]
+    # While Codex compresses a file, it is there in both forms.
+    members = {member.name.partition(".jsonl")[0]: member for member in [*rollouts, path]}
     # Names carry local time, which can run backwards; the ids after the session's rise with time.
-    return sorted(members.values(), key=lambda member: member.stem.partition(session)[2])
+    return [members[name] for name in sorted(members, key=lambda name: name.partition(session)[2])]
 
 
 def _cut(path: Path) -> int | None:

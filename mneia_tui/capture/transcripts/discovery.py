@@ -12,6 +12,7 @@ from pathlib import Path
 
 from mneia_tui.base import files
 from mneia_tui.capture.transcripts import claude_code, codex
+from mneia_tui.capture.transcripts.removed_worktrees import RemovedWorktrees, is_gone
 from mneia_tui.capture.transcripts.source import first_records
 from mneia_tui.capture.transcripts.values import Record, mapping, parse, string
 from mneia_tui.errors import BadInputError
@@ -40,9 +41,11 @@ class SessionFile:
     scripted: bool = False
 
 
-def find_sessions(roots: Sequence[Path]) -> list[SessionFile]:
-    """The main sessions that ran in one of `roots` or below it, newest first."""
-    project = _Project(roots)
+def find_sessions(
+    roots: Sequence[Path], removed: RemovedWorktrees | None = None
+) -> list[SessionFile]:
+    """The main sessions that ran in or below one of `roots`, or in `removed`; newest first."""
+    project = _Project(roots, removed)
     finders = {"claude-code": _claude_code, "codex": _codex, "gemini": _gemini, "cursor": _cursor}
     sessions = []
     for client, find in finders.items():
@@ -56,7 +59,8 @@ def find_sessions(roots: Sequence[Path]) -> list[SessionFile]:
 
 
 class _Project:
-    def __init__(self, roots: Sequence[Path]) -> None:
+    def __init__(self, roots: Sequence[Path], removed: RemovedWorktrees | None) -> None:
+        self.removed = removed
         self.roots = {Path(os.path.realpath(root)) for root in roots}
         # A client may have been started through a symbolic link.
         self.spellings = {*map(str, self.roots), *map(os.path.abspath, roots)}
@@ -66,6 +70,17 @@ class _Project:
     def may_hold(self, encoded: str) -> bool:
         """Whether a client's lossy name for a folder could be one of this project's."""
         return _slug(encoded).startswith(self._slugs)
+
+    def may_own(self, cwd: str) -> bool:
+        return self.holds(cwd) or (self.removed is not None and is_gone(cwd))
+
+    def owns(self, session: str, cwd: str, **git: str) -> bool:
+        """Whether a session ran in one of the project's folders, also one that was removed."""
+        if self.holds(cwd):
+            return True
+        if self.removed is None or _EXTRACTION_PREFIX in cwd:
+            return False
+        return self.removed.held(Path(session), cwd, **git)
 
     def holds(self, cwd: str) -> bool:
         if cwd not in self._known:
@@ -86,15 +101,17 @@ class _Project:
 
 def _claude_code(project: _Project) -> _Found:
     for folder in _entries(_home("CLAUDE_CONFIG_DIR", ".claude"), "projects"):
-        for file in _entries(folder.path) if project.may_hold(folder.name) else ():
-            if file.name.endswith(".jsonl"):
-                first = next((r for r in first_records(Path(file.path)) if "cwd" in r), {})
-                if not first.get("isSidechain") and project.holds(string(first.get("cwd"))):
-                    yield (
-                        file.path,
-                        file.name.removesuffix(".jsonl"),
-                        claude_code.is_scripted(first),
-                    )
+        for file in _entries(folder.path):
+            if not file.name.endswith(".jsonl"):
+                continue
+            first = next((r for r in first_records(Path(file.path)) if "cwd" in r), {})
+            cwd, branch = string(first.get("cwd")), string(first.get("gitBranch"))
+            # A folder holds one place's sessions, unless CLAUDE_CODE_PROJECT_DIR_NAME named it.
+            one_place = cwd and _slug(folder.name).startswith(_slug(cwd)[:_NAME_LIMIT])
+            if one_place and not (project.may_hold(folder.name) or project.may_own(cwd)):
+                break
+            if not first.get("isSidechain") and project.owns(file.path, cwd, branch=branch):
+                yield file.path, file.name.removesuffix(".jsonl"), claude_code.is_scripted(first)
 
 
 def _codex(project: _Project) -> _Found:
@@ -103,17 +120,28 @@ def _codex(project: _Project) -> _Found:
         for folder, _, names in os.walk(os.path.join(home, shelf)):
             for name in names:
                 path = os.path.join(folder, name)
-                if name.endswith(".jsonl") and (meta := _codex_header(project, path)):
+                is_rollout = name.endswith((".jsonl", ".jsonl.zst"))
+                if is_rollout and (meta := _codex_header(project, path)):
                     yield path, string(meta["id"]), codex.is_scripted(meta)
 
 
 def _codex_header(project: _Project, path: str) -> Record | None:
     # All projects' sessions lie together, and a header is long: its start rules most of them out.
-    if (cwd := _CWD.search(_glance(path))) and not project.holds(cwd[1].decode(errors="replace")):
+    cwd = _CWD.search(_glance(path))
+    if cwd and not project.may_own(cwd[1].decode(errors="replace")):
         return None
     meta = mapping(next(first_records(Path(path)), {}).get("payload"))
-    ours = project.holds(string(meta.get("cwd"))) and not codex.is_subagent(meta)
-    return meta if ours and string(meta.get("id")) else None
+    if codex.is_subagent(meta) or not string(meta.get("id")):
+        return None
+    git = mapping(meta.get("git"))
+    ours = project.owns(
+        path,
+        string(meta.get("cwd")),
+        branch=string(git.get("branch")),
+        commit=string(git.get("commit_hash")),
+        remote=string(git.get("repository_url")),
+    )
+    return meta if ours else None
 
 
 def _gemini(project: _Project) -> _Found:
@@ -124,16 +152,17 @@ def _gemini(project: _Project) -> _Found:
     for cwd in [*registry, *project.spellings]:
         cwds[hashlib.sha256(cwd.encode(errors="replace")).hexdigest()] = cwd
     for folder in _entries(home, "tmp"):
-        if project.holds(string(cwds.get(folder.name)) or _text(folder.path, ".project_root")):
-            for file in _entries(folder.path, "chats"):
-                head = _glance(file.path) if file.name.endswith((".jsonl", ".json")) else b""
-                if (session := _SESSION_ID.search(head)) and not _SUBAGENT.search(head):
-                    yield file.path, session[1].decode(errors="replace"), False
+        cwd = string(cwds.get(folder.name)) or _text(folder.path, ".project_root")
+        for file in _entries(folder.path, "chats") if project.may_own(cwd) else ():
+            head = _glance(file.path) if file.name.endswith((".jsonl", ".json")) else b""
+            session = _SESSION_ID.search(head)
+            if session and not _SUBAGENT.search(head) and project.owns(file.path, cwd):
+                yield file.path, session[1].decode(errors="replace"), False
 
 
 def _cursor(project: _Project) -> _Found:
-    for folder in _entries(_home("", ".cursor"), "projects"):
-        if project.may_hold(folder.name) and _is_cursor_folder_of(project, folder.name):
+    for folder in _entries(_home("CURSOR_DATA_DIR", ".cursor"), "projects"):
+        if _is_cursor_folder_of(project, folder.name):
             for entry in _entries(folder.path, "agent-transcripts"):
                 if entry.name.endswith(".jsonl"):
                     yield entry.path, entry.name.removesuffix(".jsonl"), False
@@ -144,11 +173,14 @@ def _cursor(project: _Project) -> _Found:
 def _is_cursor_folder_of(project: _Project, name: str) -> bool:
     """Cursor's files do not say where they ran, so the name is matched against real folders."""
     slug = _slug(name)
+    was_worktree = project.removed is not None and project.removed.had_name(name)
+    if not (was_worktree or project.may_hold(name)):
+        return False
     if any(_slug(root) == slug and project.holds(root) for root in project.spellings):
         return True
     meant = [cwd for root in project.spellings for cwd in _folders_named(slug, Path(root).anchor)]
     # `shop/admin` and `shop-admin` share a name: if both exist, neither can claim the sessions.
-    return bool(meant) and all(map(project.holds, meant))
+    return bool(meant or was_worktree) and all(map(project.holds, meant))
 
 
 def _folders_named(slug: str, folder: str) -> Iterator[str]:

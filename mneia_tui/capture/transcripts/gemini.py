@@ -23,6 +23,7 @@ _is_unused = re.compile(
     rb'|\{"id": ?"[^"]*+", ?"timestamp": ?"[^"]*+", ?"type": ?"user", ?'
     rb'"content": ?\[\{"functionResponse"'
 ).match
+_is_reply = re.compile(rb'\{"id":"[^"]*+","timestamp":"[^"]*+","type":"gemini"').match
 _EXIT_CODE = re.compile(r"\nExit Code: -?[1-9]")
 _REFERENCED_FILES = "--- Content from referenced files ---"
 
@@ -44,6 +45,9 @@ class GeminiLog(Log):
 
     def skims(self, line: bytes) -> bool:
         return _is_unused(line) is not None
+
+    def passes_over(self, line: bytes) -> bool:
+        return _is_reply(line) is not None
 
     def feed(self, record: Record) -> None:
         if "$rewindTo" in record:
@@ -96,6 +100,8 @@ class GeminiLog(Log):
             return
         shown = _first_part(message.get("displayContent")) or text
         prompt = _fingerprint(shown)
+        if not prose.typed(text):
+            return
         if shown != text and prompt != _fingerprint(text):
             # A hook's feedback is shown as the prompt before it; a command, as it was typed.
             if prompt == self.state.get("prompt") or not (shown.startswith("/") or "@" in shown):

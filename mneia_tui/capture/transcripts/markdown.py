@@ -27,10 +27,13 @@ _STYLES = [
     )
 ]
 _FENCE = re.compile(r" {0,3}(`{3,}+|~{3,}+)([^`]*+)$")
+_FRAME = re.compile(r"<(/?)(?:think|thinking|tool-use)[\s>](?!`[^`])")
 _TIME = re.compile(r"\d{4}-\d\d-\d\d[ T]\d\d:\d\d(?::\d\d)?(?:Z|[+-]\d\d:?\d\d)")
 _EXPORTED_FROM = re.compile(
     r"\b(?:from (Cursor|Claude Code|Codex|Gemini)(?![a-z])|(\S{4,12}) Session )"
 )
+_TITLE = re.compile(r"#.*|<!--.*-->|_.*_|\*\*.*|-{3,}|(?:- )?\w[\w ]{0,20}: .*")
+_NAMES_A_CHAT = re.compile(r"(?i)(?<![a-z])(?:specstory|exported|chat|conversation|session)\b")
 _CLIENTS = ("claude-code", "codex", "gemini", "cursor")
 _RULE = "---"
 # Gemini files a tool's output under the user's name, and SpecStory under the assistant's.
@@ -67,6 +70,15 @@ def read(text: str) -> Reading | None:
         key = digest(key, header.role, body)
         reading.turns += _turns(key, header, "" if body == _RULE else body)
     return reading
+
+
+def is_unbegun(text: str) -> bool:
+    """Whether a text is the top of an export, with no message below it."""
+    lines = [line.strip() for line in text.split("\n") if line.strip()]
+    speakers = [line for line in lines if any(style.fullmatch(line) for style in _STYLES)]
+    titles = [line for line in lines if _TITLE.fullmatch(line)]
+    only_titles = {*speakers, *titles} == set(lines)
+    return only_titles and bool(speakers or _NAMES_A_CHAT.search(text))
 
 
 def _turns(key: str, header: _Header, body: str) -> list[Turn]:
@@ -107,7 +119,14 @@ def _outside_code(lines: list[str], headers: list[_Header]) -> list[_Header]:
     kept: list[_Header] = []
     fences: list[tuple[str, int]] = []
     previous = ""
+    framed = False
     for index, line in enumerate(lines):
+        # Thinking or a tool's output may stop in the middle of a fence, which then ends with it.
+        for tag in _FRAME.finditer(line):
+            if tag[1] and framed:
+                fences.clear()
+            if not fences:
+                framed = not tag[1]
         if header := by_index.get(index):
             kept.append(header)
             if previous == _RULE:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from itertools import groupby
+from itertools import chain, groupby
 from typing import TYPE_CHECKING
 
 from mneia_tui.text import private
@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 _WORD = re.compile(r"[^\W_]+")
 _PART_OF_NAME = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+")
-_SENTENCE = re.compile(r"\S(?:[^.!?\n]|[.!?](?=\S))*+")
+_SENTENCE = re.compile(r"[^\s.!?](?:[^.!?\n]|[.!?](?=\S))*+")
 _MARKUP = re.compile(r"(?i)(?:\\?<|&lt;)/?private[^<>\n&]{0,200}(?:>|&gt;)")
 # Words that give nothing away: those that every sentence has, and those that ask for privacy.
 _COMMON_WORDS = """
@@ -43,6 +43,10 @@ class PrivateWords:
     def __init__(self) -> None:
         self.found = False
         self._names: set[str] = set()
+        # Names in a longer passage. One that the person also uses openly is no secret.
+        self._mentioned: set[str] = set()
+        self._open: set[str] = set()
+        self._unsplit: list[str] = []
         # Words of scripts that are written without spaces, which are found inside longer ones.
         self._unspaced: set[str] = set()
         self._sentences_with: dict[str, list[int]] = {}
@@ -55,10 +59,14 @@ class PrivateWords:
         words = _WORD.findall(passage)
         is_short = len(words) <= _SHORT or len(_telling(passage)) == 1
         for word in words:
-            if word.casefold() not in _COMMON and (is_short or _looks_like_name(word)):
-                self._names.add(word.casefold())
-                if is_short and not word.isascii() and word.lower() == word.upper():
+            if (folded := word.casefold()) in _COMMON:
+                continue
+            if is_short:
+                self._names.add(folded)
+                if not word.isascii() and word.lower() == word.upper():
                     self._unspaced.add(word)
+            elif _looks_like_name(word) and folded not in self._open:
+                self._mentioned.add(folded)
         for sentence in [] if is_short else _SENTENCE.findall(passage):
             telling = _telling(sentence)
             for word in telling:
@@ -66,6 +74,14 @@ class PrivateWords:
                 if len(sentences) < _SENTENCES_PER_WORD:
                     sentences.append(len(self._needed))
             self._needed.append(2 if len(telling) <= _RETOLD + 1 else _RETOLD)
+
+    def hear_openly(self, text: str) -> None:
+        """Note what the person typed on the record. Few sessions need it split into words."""
+        self._unsplit.append(text)
+        while self.found and self._unsplit:
+            words = set(_WORD.findall(self._unsplit.pop().casefold()))
+            self._open |= words
+            self._mentioned -= words
 
     def mask(self, text: str) -> str:
         """The text without private names, and without sentences that retell a private one."""
@@ -75,7 +91,7 @@ class PrivateWords:
         return self.mask_names(text)
 
     def mask_names(self, text: str) -> str:
-        if not self._names:
+        if not self.found:
             return text
         for word in self._unspaced:
             text = text.replace(word, private.MASK)
@@ -87,7 +103,7 @@ class PrivateWords:
         ending = _WORD.findall(text[-40:])[-1:] if text[-1:].isalnum() else []
         if ending and len(ending[0]) > 2:
             start = ending[0].casefold()
-            if any(name.startswith(start) for name in self._names):
+            if any(name.startswith(start) for name in chain(self._names, self._mentioned)):
                 return text.removesuffix(ending[0]) + private.MASK
         return text
 
@@ -95,7 +111,9 @@ class PrivateWords:
         forms = [word, word.removesuffix("s")]
         if not word.islower():
             forms += _PART_OF_NAME.findall(word)
-        return any(form.casefold() in self._names for form in forms)
+        return any(
+            form in self._names or form in self._mentioned for form in map(str.casefold, forms)
+        )
 
     def _retells(self, sentence: str) -> bool:
         shared = Counter(
@@ -127,7 +145,7 @@ def withhold(turns: Sequence[Turn]) -> tuple[list[Turn], PrivateWords]:
                     continue
                 if turn.role != "tool":
                     turn.text = words.mask(turn.text)
-                elif words.found or "<" in turn.about or turn.text:
+                elif words.found or turn.text or "<" in turn.about:
                     turn.text, turn.about = map(words.mask_excerpt, (turn.text, turn.about))
                 kept.append(turn)
     return kept, words
@@ -150,7 +168,10 @@ def _mask_message(pieces: list[Turn], words: PrivateWords) -> bool:
             inside = [(0, len(piece.text))]
             words.learn(piece.text)
         offset += len(piece.text) + 1
-        piece.text = words.mask_names(private.masked(piece.text, inside))
+        piece.text = private.masked(piece.text, inside)
+        if piece.form != "paste":
+            words.hear_openly(piece.text)
+        piece.text = words.mask_names(piece.text)
         piece.about = words.mask(piece.about)
     return bool(passages) or all(piece.text == private.MASK for piece in pieces)
 

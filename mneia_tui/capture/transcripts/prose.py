@@ -15,21 +15,29 @@ _INJECTED_TAGS = """
     environment_context user_instructions INSTRUCTIONS turn_aborted user_shell_command user_action
     skill subagent_notification manually_attached_skills cursor_commands attached_files
     additional_data user_info subagent_delegation_context
+    codex_internal_context codex_delegation startup_context recommended_plugins
+    agent_message_board_notification
 """
 # Text that opens like this was written by a client, though it is filed under the person's name.
 _INJECTED_OPENINGS = (
     "[Request interrupted by user",
     "Caveat: The messages below were generated",
     "Base directory for this skill:",
-    "Stop hook feedback:",
+    "Operation stopped by hook",
+    "Output token limit hit",
+    "Your response was cut off because it exceeded",
+    "[Your previous response ",
     "# AGENTS.md instructions",
     "<task-notification>",
     '{"task_id":',
     "I ran the following shell command:",
     "System: Please continue.",
+    "System: Potential loop detected",
+    "[System: You",
     "The user wants to clarify these questions.",
     "Implement the plan as specified, it is attached",
 )
+_HOOK_FEEDBACK = re.compile(r"[A-Z][\w:]{2,60} hook (?:feedback:|blocking error)")
 _PLAN_OPENINGS = ("Implement the following plan:", "PLEASE IMPLEMENT THIS PLAN:")
 _SUMMARY_OPENING = "This session is being continued from a previous conversation"
 _PASTE_TAG = "pasted_content"
@@ -48,13 +56,13 @@ _AROUND_MEMORY = _opening(["mneia-brief", "mneia-handoff"])
 def typed(text: str) -> list[tuple[Form, str]]:
     """Split a message filed as the user's into its pieces, leaving out what was injected."""
     text = without_memory(text)
-    if text.lstrip().startswith(_INJECTED_OPENINGS):
+    if _is_injected(text.lstrip()):
         return []
     pieces: list[tuple[Form, str]] = []
     for tag, piece in _split(text, _AROUND_USER):
         if tag == _PASTE_TAG:
             pieces.append(("paste", piece))
-        elif tag is None and not piece.startswith(_INJECTED_OPENINGS):
+        elif tag is None and not _is_injected(piece):
             pieces.append((_form(piece), piece))
     return pieces
 
@@ -81,6 +89,10 @@ def between(text: str, opening: str, closing: str) -> str | None:
         return None
     inside, closed, _ = rest.rpartition(closing)
     return inside if closed else rest
+
+
+def _is_injected(text: str) -> bool:
+    return text.startswith(_INJECTED_OPENINGS) or _HOOK_FEEDBACK.match(text) is not None
 
 
 def _form(text: str) -> Form:

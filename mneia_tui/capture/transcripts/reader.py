@@ -25,6 +25,8 @@ _HEAD_BYTES = 4096
 _CONTEXT_BYTES = files.MIB
 # How far back a rewind is noticed in a file that is rewritten instead of appended to.
 _RECENT_TURNS = 100
+# A tool's output in a chat may hold a few NUL characters. More at the very top mean a binary file.
+_STRAY_NULS = 8
 _TAIL_BYTES = files.MIB
 _FIX = "Name a Claude Code, Codex, Gemini CLI or Cursor session file, or a Markdown chat export."
 
@@ -44,8 +46,8 @@ def _read(path: Path, position: Position | None) -> Reading:
         head = file.read(_HEAD_BYTES).decode(errors="replace").lstrip("\ufeff \t\r\n")
         if not head and not file.read(1):
             raise BadInputError(f"{path} is empty.", _FIX)
-        if "\0" in head[:200]:
-            raise BadInputError(f"{path} is a binary file, not a transcript.", _FIX)
+        if head.count("\0", 0, 200) > _STRAY_NULS:
+            raise _binary(path)
         # A Markdown export may well quote a line of some client's transcript.
         kind = _detect(file)
         if kind and head.startswith("{"):
@@ -58,10 +60,16 @@ def _read(path: Path, position: Position | None) -> Reading:
         reading = _read_document(path, head, sure=kind is None)
         if reading is None and kind:
             return _read_log(kind, path, file, position)
+    if reading is None and "\0" in head:
+        raise _binary(path)
     if reading is None:
         raise BadInputError(f"{path} is not a transcript in a format that mneia knows.", _FIX)
     reading.turns, reading.private = privacy.withhold(reading.turns)
     return _since(reading, position or {})
+
+
+def _binary(path: Path) -> BadInputError:
+    return BadInputError(f"{path} is a binary file, not a transcript.", _FIX)
 
 
 def _detect(file: IO[bytes]) -> type[Log] | None:
@@ -171,15 +179,27 @@ def _read_document(path: Path, head: str, *, sure: bool) -> Reading | None:
     if head.startswith("{") and not _may_be_gemini_document(head):
         return None
     try:
-        text = files.read_text(path)
+        text = _text_without_nuls(path)
     except BadInputError:
         if sure:
             raise
         return None
     if not head.startswith("{"):
-        return markdown.read(text)
+        reading = markdown.read(text)
+        if reading is None and markdown.is_unbegun(text):
+            raise BadInputError(
+                f"{path} is a chat with nothing said yet.", "Export it again once it has a message."
+            )
+        return reading
     document = parse(text) or mapping(files.parse_json(text, str(path)))
     return _read_gemini_document(path, document) if GeminiLog.recognises(document) else None
+
+
+def _text_without_nuls(path: Path) -> str:
+    data = files.read_bytes(path)
+    if "\0" in (text := files.decode_loosely(data)):
+        data = text.replace("\0", "").encode()
+    return files.decode(data, str(path))
 
 
 def _may_be_gemini_document(head: str) -> bool:

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import codecs
 import hashlib
+import io
 import stat
+import sys
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -17,15 +19,19 @@ from mneia_tui.capture.transcripts.values import Record, parse
 from mneia_tui.errors import BadInputError
 
 LINE_LIMIT = 32 * files.MIB
+UNPACKED_LIMIT = 1024 * files.MIB
 HEAD_LINES = 200
+_ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
+_UNPACKED_START = 256 * 1024
 _BUFFER = 256 * 1024
 _GLANCE = 16 * 1024
 _SEAL_SPAN = 2048
 
 
 @contextmanager
-def opened(path: Path, buffer: int = _BUFFER) -> Iterator[IO[bytes]]:
+def opened(path: Path, *, start_only: bool = False) -> Iterator[IO[bytes]]:
     """Open a transcript. Offsets count UTF-8 bytes, also in a file saved as UTF-16."""
+    buffer = _GLANCE if start_only else _BUFFER
     try:
         mode = path.stat().st_mode
         if not (stat.S_ISREG(mode) or stat.S_ISDIR(mode)):
@@ -33,6 +39,10 @@ def opened(path: Path, buffer: int = _BUFFER) -> Iterator[IO[bytes]]:
         with path.open("rb", buffering=buffer) as file:
             head = file.read(buffer)
             file.seek(0)
+            if head.startswith(_ZSTD_MAGIC):
+                with _unpacked(path, file, start_only=start_only) as unpacked:
+                    yield unpacked
+                return
             encoding = files.encoding_of(head)
             line_end = "\r" if b"\n" not in head and b"}\r" in head else "\n"
             if encoding == "utf-8" and line_end == "\n":
@@ -46,6 +56,33 @@ def opened(path: Path, buffer: int = _BUFFER) -> Iterator[IO[bytes]]:
                 yield copy
     except OSError as error:
         raise files.unreadable(path, error) from error
+
+
+@contextmanager
+def _unpacked(path: Path, file: IO[bytes], *, start_only: bool) -> Iterator[IO[bytes]]:
+    """Codex compresses old sessions. They are unpacked as they are read, and never to disk."""
+    if sys.version_info >= (3, 14):
+        from compression import zstd
+    else:
+        from backports import zstd
+
+    try:
+        with zstd.ZstdFile(file) as stream:
+            if start_only:
+                yield io.BytesIO(stream.read(_UNPACKED_START))
+                return
+            if stream.seek(UNPACKED_LIMIT + 1) > UNPACKED_LIMIT:
+                raise BadInputError(
+                    f"{path} unpacks to more than the limit of {UNPACKED_LIMIT // files.MIB} MiB.",
+                    "Unpack it with `zstd -d`, and name the result.",
+                )
+            stream.seek(0)
+            yield io.BufferedReader(stream, _BUFFER)
+    except (zstd.ZstdError, EOFError) as error:
+        raise BadInputError(
+            f"{path} is a compressed file that is damaged or cut short.",
+            "If a client is still writing it, try again in a moment.",
+        ) from error
 
 
 def lines(file: IO[bytes], offset: int) -> Iterator[tuple[bytes, int]]:
@@ -79,7 +116,7 @@ def seal(file: IO[bytes], restart: int, end: int) -> str:
 
 def first_records(path: Path) -> Iterator[Record]:
     """The records at the top of a file; none if it cannot be read."""
-    with suppress(BadInputError), opened(path, buffer=_GLANCE) as file:
+    with suppress(BadInputError), opened(path, start_only=True) as file:
         for line, _ in islice(lines(file, 0), HEAD_LINES):
             if (record := parse(line)) is not None:
                 yield record

@@ -89,9 +89,22 @@ def test_a_subagent_is_no_session(ran, tmp_path, client, main, subagent):
 
 @pytest.mark.parametrize(
     ("client", "variable", "folder"),
-    [("claude-code", "CLAUDE_CONFIG_DIR", ".claude"), ("codex", "CODEX_HOME", ".codex")],
+    [
+        ("claude-code", "CLAUDE_CONFIG_DIR", ".claude"),
+        ("codex", "CODEX_HOME", ".codex"),
+        ("cursor", "CURSOR_DATA_DIR", ".cursor"),
+    ],
 )
 def test_a_clients_home_may_be_moved(ran, home, tmp_path, monkeypatch, client, variable, folder):
     ran(client, tmp_path / "shop", "s1")
     monkeypatch.setenv(variable, str((home / folder).rename(tmp_path / "moved")))
     assert names(tmp_path / "shop") == ["s1"]
+
+
+def test_claude_codes_folder_may_have_any_name_and_hold_several_projects(ran, home, tmp_path):
+    named = home / ".claude/projects/work"
+    named.mkdir(parents=True)
+    for project in ("blog", "shop", "wiki"):
+        ran("claude-code", tmp_path / project, project).rename(named / f"{project}.jsonl")
+    for project in ("blog", "shop", "wiki"):
+        assert names(tmp_path / project) == [project]
