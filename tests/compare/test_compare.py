@@ -63,7 +63,7 @@ def test_items_from_different_pairs_seldom_conflict():
     assert found.count("conflict") < len(found) / 200
 
 
-def test_scenario_07_a_shared_opening_merges_nothing():
+def test_a_shared_opening_merges_nothing():
     opening = "The nightly importer must never overwrite rows in the"
     assert relation(f"{opening} orders table", f"{opening} refunds table") == "unrelated"
 
@@ -124,3 +124,100 @@ def test_a_body_of_the_largest_size_is_compared(unit):
 )
 def test_aspects_bounds_and_scopes_are_told_apart(new, old, expected):
     assert relation(new, old) == relation(old, new) == expected
+
+
+@pytest.mark.parametrize(
+    ("one", "other"),
+    [
+        ("Never run `git branch -d`", "Never run `git branch -D`"),
+        ("Never run git branch -d", "Never run git branch -D."),
+        ("Pass -d, not -D", "Pass -D, not -d"),
+        ("Cap uploads at 10 Mb", "Cap uploads at 10 MB"),
+        ("Cap uploads at 10Mb", "Cap uploads at 10 MB"),
+        ("Give each pod 500m", "Give each pod 500M"),
+        ("Never use `any`", "Never use `Any`"),
+        ("Never use any", "Never use `Any`"),
+        ("Name it userId", "Name it userID"),
+        ("Clean up // Run git branch -d", "Clean up // Run git branch -D"),
+    ],
+)
+def test_another_case_in_a_flag_a_unit_or_code_is_never_merged(one, other):
+    for new, old in permutations((item(one), item(other))):
+        assert compare(new, old).relation != "repeat"
+        assert not may_repeat(new, old)
+
+
+@pytest.mark.parametrize(
+    ("one", "other"),
+    [
+        ("Never run `git branch -D`", "NEVER run git branch -D."),
+        ("Host it on GitHub", "host it on Github"),
+        ("Use `Redis` for queues", "Use Redis for queues"),
+        ("Never validate tokens", "Tokens must not be validated"),
+        ("Never retry payments", "Payments must not be retried"),
+        ("Never drop tables", "Tables must not be dropped"),
+    ],
+)
+def test_case_in_prose_backticks_and_voice_make_no_difference(one, other):
+    assert relation(one, other) == relation(other, one) == "repeat"
+
+
+def test_verbs_that_only_share_a_stem_are_not_merged():
+    assert relation("Authorize releases", "Author releases") == "unrelated"
+    assert relation("Releases are authorized", "Author releases") == "unrelated"
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "Except in unit tests.",
+        "Unit tests may.",
+        "Not in unit tests.",
+        "In integration tests.",
+        "This does not apply to scripts.",
+        "Use a real one instead.",
+        "Sauf dans les tests unitaires.",
+        "Кроме модульных тестов.",
+    ],
+)
+def test_a_body_that_says_more_is_no_repeat_of_the_bare_title(body):
+    assert relation(f"Never mock the database // {body}", "Never mock the database") == "unrelated"
+
+
+def test_a_model_may_merge_a_paraphrase_but_not_an_exception():
+    old = item("Never mock the database")
+    assert may_repeat(item("Do not fake the database"), old)
+    assert not may_repeat(item("Never mock the database // Except in unit tests."), old)
+
+
+@pytest.mark.parametrize(
+    ("one", "other", "expected"),
+    [
+        ("Use type hints everywhere.", "Do not use `Any` in type hints.", "unrelated"),
+        ("Use type hints everywhere.", "Do not use Any in type hints.", "unrelated"),
+        ("Use type hints everywhere.", "Do not use type hints in tests.", "conflict"),
+        ("Use `git branch -d`.", "Never use `git branch -D`.", "unrelated"),
+        (
+            "fact: The preview needs the output of `make site`.",
+            "constraint: Do not run `make site` unless it is needed.",
+            "unrelated",
+        ),
+        (
+            "The preview needs the output of make site.",
+            "Do not run make site unless it is needed.",
+            "unrelated",
+        ),
+        ("Always run `make site`.", "Do not run `make site` unless it is needed.", "conflict"),
+        ("fact: `make clean` deletes the cache.", "Never run `make clean`.", "unrelated"),
+        ("fact: We use Lodash.", "Never use Lodash.", "conflict"),
+        ("Always squash merge requests.", "Never squash merge requests.", "conflict"),
+    ],
+)
+def test_a_ban_conflicts_only_with_what_it_bans(one, other, expected):
+    assert relation(one, other) == relation(other, one) == expected
+
+
+def test_rules_that_only_share_words_seldom_conflict():
+    cases = load(PAIRS / "project_rules.txt")
+    wrong = [case for case in cases if compare(case.new, case.olds[0]).relation != case.label]
+    assert len(wrong) <= 0.04 * len(cases)

@@ -2,32 +2,33 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import pairwise
 
-from mneia_tui.compare import _cjk
-from mneia_tui.compare import _vocabulary as known
-from mneia_tui.compare._words import Word, stem, words_of
+from mneia_tui.compare import vocabulary as known
+from mneia_tui.compare.tokens import LATE_NOT, Word, is_particle, key_of, words_of
 
 _INSTEAD = Word("instead", "instead of")
 _NOT = Word("not", "not")
 # Phrases with a one-word meaning, or none.
 _PHRASES = {
-    tuple(map(stem, phrase.split())): word
+    tuple(map(key_of, phrase.split())): word
     for word, phrases in (
         (_INSTEAD, "instead of,rather than,in place of,as opposed to"),
-        (_NOT, "no longer,not ever,never ever,no more,refrain from,under no circumstances"),
+        (_NOT, "no longer,not ever,never ever,no more,refrain from,under no circumclaims"),
         (Word("maximum", "at most"), "at most,no more than,not more than,up to,not exceed"),
         (Word("minimum", "at least"), "at least,no less than,no fewer than"),
         (Word("except", "except"), "apart from,other than"),
         (Word("because", "because"), "so that,due to,to avoid,to prevent,in order to"),
         (Word("favor-of", "in favor of"), "in favor of,in favour of"),
-        (Word("disabl", "turn off"), "turn off,switch off"),
-        (Word("enabl", "turn on"), "turn on,switch on"),
-        (Word("remov", "remove"), "get rid of,do away with,rip out,phase out"),
+        (Word("disable", "turn off"), "turn off,switch off"),
+        (Word("enable", "turn on"), "turn on,switch on"),
+        (Word("remove", "remove"), "get rid of,do away with,rip out,phase out"),
         (Word("reject", "decide against"), "decide against,rule out,move away from,give up on"),
         (Word("timeout", "time out"), "time out"),
-        (Word("expir", "live for"), "live for,valid for"),
+        (Word("expire", "live for"), "live for,valid for"),
         (Word("manual", "by hand"), "by hand"),
         (Word("lazy", "on demand"), "on demand"),
         (Word("use", "use"), "standardise on,standardize on,rely on,power by,back by"),
@@ -43,7 +44,21 @@ _PHRASES = {
 _OPENERS = frozenset(phrase[0] for phrase in _PHRASES)
 
 
+# Words of substance by key, in order, apart from values.
+Topic = dict[str, Word]
+
+_LEADS = known.PREPOSITIONS | known.MEANS | {"be", "choose", "adopt", "prefer", "when", "if"}
+
+
 @dataclass(frozen=True, slots=True)
+class Phrase:
+    """The words after a preposition, "use" or "is". A claim's first phrase may have no lead."""
+
+    lead: str
+    topic: Topic
+
+
+@dataclass(frozen=True)
 class Claim:
     words: tuple[Word, ...]
     denied: bool = False
@@ -53,6 +68,48 @@ class Claim:
     exception: tuple[Word, ...] = ()
     # The words of "without …".
     lacking: tuple[Word, ...] = ()
+
+    @cached_property
+    def keys(self) -> frozenset[str]:
+        return frozenset(word.key for word in self.words)
+
+    @cached_property
+    def topic(self) -> Topic:
+        return topic_of(self.words)
+
+    @cached_property
+    def values(self) -> tuple[Word, ...]:
+        return tuple(word for word in self.words if word.sort == "value")
+
+    @cached_property
+    def tools(self) -> tuple[tuple[str, Word], ...]:
+        """The part of its topic that has known alternatives."""
+        return tuple((k, word) for k, word in self.topic.items() if known.is_alternative(word.key))
+
+    @cached_property
+    def phrases(self) -> tuple[Phrase, ...]:
+        return tuple(_phrases(self.words))
+
+    @property
+    def verb(self) -> str:
+        """The key that an instruction opens with."""
+        return next((word.key for word in self.words if word.key not in known.FILLER), "")
+
+    @property
+    def first_key(self) -> str:
+        """Its first word of substance: the action of an instruction, or else the subject."""
+        return next(iter(self.topic), "")
+
+    @property
+    def adds(self) -> bool:
+        """Whether it asks for one more of something, which leaves the others in place."""
+        return self.verb in known.ADDITIONS or not self.keys.isdisjoint(("also", "support"))
+
+    def own(self, other: Claim) -> Topic:
+        return {key: word for key, word in self.topic.items() if key not in other.topic}
+
+    def without(self, word: Word) -> Claim:
+        return Claim(tuple(w for w in self.words if w.key != word.key))
 
 
 def phrased(text: str) -> list[Word]:
@@ -126,8 +183,8 @@ def _sides(clause: list[Word]) -> tuple[list[Word], list[Word]]:
     if "favor-of" in keys:
         cut = keys.index("favor-of")
         return clause[cut + 1 :], [w for w in clause[:cut] if w.key not in known.REFUSALS]
-    if "replac" in keys:
-        start = keys.index("replac")
+    if "replace" in keys:
+        start = keys.index("replace")
         if (joint := _find(clause, {"with", "by"}, start)) is not None:
             return clause[joint + 1 :], clause[:start] + clause[start + 1 : joint]
         return clause[:start], clause[start + 1 :]
@@ -143,7 +200,7 @@ def _polarised(clause: list[Word]) -> Claim:
     kept: list[Word] = []
     denied = False
     for index, word in enumerate(clause):
-        if word.key in known.NEGATIONS or word.key == _cjk.LATE_NOT:
+        if word.key in known.NEGATIONS or word.key == LATE_NOT:
             # A negation inside a condition denies the condition, not the rule.
             if _find(kept, {"if", "when", "that", "which", "with", "until"}) is None or not any(
                 w.key not in known.FILLER | known.GLUE for w in kept[:1] + kept[1:2]
@@ -153,7 +210,7 @@ def _polarised(clause: list[Word]) -> Claim:
         elif _refuses(clause, index):
             denied = not denied
             continue
-        elif word.key == "enabl" or (word.key == "on" and _is_predicate(clause, index)):
+        elif word.key == "enable" or (word.key == "on" and _is_predicate(clause, index)):
             continue
         kept.append(word)
     return Claim(tuple(kept), denied)
@@ -161,9 +218,9 @@ def _polarised(clause: list[Word]) -> Claim:
 
 def _refuses(clause: list[Word], index: int) -> bool:
     key = clause[index].key
-    if key == "disabl" or (key in known.PASSIVE_REFUSALS and _is_predicate(clause, index)):
+    if key == "disable" or (key in known.PASSIVE_REFUSALS and _is_predicate(clause, index)):
         return True
-    if key == "out" and _find(clause[:index], {"keep", "stay", "leav"}) is not None:
+    if key == "out" and _find(clause[:index], {"keep", "stay", "leave"}) is not None:
         return True
     leading = all(w.key in known.FILLER or w.key in known.NEGATIONS for w in clause[:index])
     return key in known.REFUSALS and leading
@@ -176,3 +233,44 @@ def _is_predicate(clause: list[Word], index: int) -> bool:
 
 def _find(words: list[Word], keys: frozenset[str] | set[str], start: int = 0) -> int | None:
     return next((i for i in range(start, len(words)) if words[i].key in keys), None)
+
+
+def topic_of(words: Iterable[Word]) -> Topic:
+    return {known.SYNONYMS.get(w.key, w.key): w for w in words if _has_substance(w)}
+
+
+def _has_substance(word: Word) -> bool:
+    if word.sort in ("value", "mark"):
+        return False
+    # The type `Any` and the language Go only look like grammar.
+    if word.quoted or word.text == "Go" or (word.text, word.sort) == ("Any", "name"):
+        return True
+    return not (word.key in known.FILLER or word.key in known.GLUE or is_particle(word.key))
+
+
+def is_choice(word: Word) -> bool:
+    return word.sort == "name" or known.is_alternative(word.key)
+
+
+def substituted(one: Claim, other: Claim) -> bool:
+    """Whether a shared word has another word beside it in each: "read timeout", "idle timeout"."""
+    return not _neighbours(one, other).isdisjoint(_neighbours(other, one))
+
+
+def _neighbours(claim: Claim, other: Claim) -> set[tuple[str, str]]:
+    found = set()
+    for before, after in pairwise(claim.topic):
+        if before not in other.topic and after in other.topic:
+            found.add(("before", after))
+        elif before in other.topic and after not in other.topic:
+            found.add(("after", before))
+    return found
+
+
+def _phrases(words: tuple[Word, ...]) -> Iterator[Phrase]:
+    lead, start = "", 0
+    for index, word in enumerate([*words, Word("of", "")]):
+        if word.key in _LEADS:
+            if topic := topic_of(words[start:index]):
+                yield Phrase(lead, topic)
+            lead, start = word.key, index + 1
