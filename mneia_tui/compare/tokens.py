@@ -143,7 +143,6 @@ class Word(NamedTuple):
     quoted: bool = False
 
 
-@lru_cache(maxsize=20_000)
 def key_of(word: str) -> str:
     word = _SPELLINGS.get(word, word)
     if word in _UNSTEMMED or not (word.isascii() and word.isalpha()):
@@ -210,12 +209,17 @@ def _split(text: str) -> Iterator[Word]:
             for key, shown in _split_cjk(match[0]):
                 yield Word(key, shown, "value" if key.endswith("|") else "plain")
         elif match.lastgroup == "word":
-            yield from _read_word(match[0], opening, quoted)
+            yield from _cached_word(match[0], opening, quoted)
         elif match.lastgroup == "mark":
             yield Word(_MARKS.get(match[0], ";"), "", "mark")
         else:
             yield Word(match[0], match[0])
         opening = match.lastgroup == "mark"
+
+
+@lru_cache(maxsize=20_000)
+def _cached_word(text: str, opening: bool, quoted: bool) -> tuple[Word, ...]:
+    return tuple(_read_word(text, opening, quoted))
 
 
 def _read_word(text: str, opening: bool, quoted: bool) -> Iterator[Word]:
