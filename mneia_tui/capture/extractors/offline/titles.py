@@ -122,7 +122,7 @@ _POINTER = pattern(r"""(?i)^(?:it|its|they|them|their|this|that|these|those|both
     |^(?:(?:do not|don't|never|always) )?(?!ensure|note)\w+ that\b
     |\b(?:with|for|to|of|on|in|like|about) that\b|\bthat(?:$|[,.;]| (?:one|part|way|instead)\b)
     |\b(?:option|approach|plan|item|step|phase) (?:[a-d]|\d+)\b|(?:方法|方案|選項|选项) ?[a-d1-4]
-    |\bthe (?:former|latter|above|following|rest|others|same thing|\w+ (?:one|option)(?!\S))
+    |\bthe (?:former|latter|above|following|rest|others|same \w+|\w+ (?:one|option)(?!\S))
     |\bthe (?:current|other) \w|\bboth (?:places|cases|ways)\b|(?:like|as) (?:so|follows|before)$
     |\byour (?:suggestion|idea|plan|proposal|approach|change|fix)\b
     |(?:^|\b(?:do|with|for|use) )(?-i:[A-D])(?: (?:is|would|instead|for)\b|$)""")

@@ -54,6 +54,7 @@ def test_a_negation_is_never_dropped(said):
         "Keep these columns sorted",
         "Never call it from a worker",
         "Stick with that layout",
+        "Use the same approach",
         "Go with the second one",
     ],
 )
