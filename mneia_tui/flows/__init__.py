@@ -5,8 +5,7 @@ from mneia_tui.flows.history import RunHistory, replay
 from mneia_tui.flows.providers import Pack, Provider, Recall
 from mneia_tui.flows.run import Outcome, Run
 from mneia_tui.flows.runner import run_flow
-from mneia_tui.flows.spec import Flow, MemoryRequest, Step
-from mneia_tui.flows.spend import Budget, Cost
+from mneia_tui.flows.spec import Budget, Cost, Flow, MemoryRequest, Step
 
 __all__ = [
     "Budget",

@@ -17,8 +17,18 @@ from typing import Any, Literal
 
 from mneia_tui.base import documents, files
 from mneia_tui.errors import BadInputError
-from mneia_tui.flows.spec import SCOPES, STEP_TYPES, VERSION, Flow, MemoryRequest, Step
-from mneia_tui.flows.spend import MAX_TOKENS, Budget, is_dollars, is_tokens
+from mneia_tui.flows.spec import (
+    MAX_TOKENS,
+    SCOPES,
+    STEP_TYPES,
+    VERSION,
+    Budget,
+    Flow,
+    MemoryRequest,
+    Step,
+    is_dollars,
+    is_tokens,
+)
 from mneia_tui.text.plaintext import one_line, plural, shorten, visible
 
 Dialect = Literal["authoring", "kernel"]

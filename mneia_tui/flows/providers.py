@@ -5,8 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Any, Protocol
 
-from mneia_tui.flows.spec import MemoryRequest, Step
-from mneia_tui.flows.spend import Cost
+from mneia_tui.flows.spec import Cost, MemoryRequest, Step
 from mneia_tui.memory.store import Store
 from mneia_tui.recall.brief import Brief, compose
 from mneia_tui.recall.request import Request

@@ -16,8 +16,7 @@ from mneia_tui.errors import RefusedError, UsageError
 from mneia_tui.flows import history, lessons
 from mneia_tui.flows.history import SUCCESS, RunHistory, StepState
 from mneia_tui.flows.providers import Pack, Provider, Recall
-from mneia_tui.flows.spec import Flow, MemoryRequest, Step
-from mneia_tui.flows.spend import Cost
+from mneia_tui.flows.spec import Cost, Flow, MemoryRequest, Step
 from mneia_tui.memory.actor import Actor
 from mneia_tui.memory.journal import SHORT_ID, Entry
 from mneia_tui.memory.store import Store
@@ -118,7 +117,9 @@ class Run:
             has_failed = outcome.reason != SUCCESS and state.failures + 1 >= step.max_iterations
             lesson = None
             if has_failed and was_executed:
-                output = "" if is_erased else stderr if stderr.strip() else stdout
+                output = stderr if stderr.strip() else stdout
+                if is_erased:
+                    output = ""
                 failure = lessons.Failure(self.history.id, self.flow, step, outcome.error, output)
                 lesson = lessons.propose(self.store, _ACTOR, failure, items)
             data = self._place(step.id) | {

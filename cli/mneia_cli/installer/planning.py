@@ -40,7 +40,9 @@ class Change:
 
     @property
     def action(self) -> Literal["create", "update", "delete"]:
-        return "create" if self.before is None else "delete" if self.after is None else "update"
+        if self.before is None:
+            return "create"
+        return "delete" if self.after is None else "update"
 
     def to_json(self) -> dict[str, str]:
         return {
