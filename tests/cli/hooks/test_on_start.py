@@ -244,6 +244,8 @@ def test_hooks_import_nothing_slow(store, repo):
         )
         return {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
 
+    # Only the first start after CLAUDE.md has changed loads the Markdown parser.
+    assert "markdown_it" in imported(MNEIA, "hook", "session-start", "--client", "claude-code")
     anyway = imported("-c", "pass")
     for hook in HOOKS:
         modules = imported(MNEIA, "hook", hook, "--client", "claude-code") - anyway
