@@ -14,7 +14,10 @@ MASK = "[private]"
 Span = tuple[int, int]
 
 _TAG = r"(?i)(?:\\?<|&lt;)(/?)private(?:\s+[\w-]+=[^<>\n]{0,200}?)?\s{0,4}(?:\\?>|&gt;)"
-_CUES = ("record", "between ", "remember th", "remember a", "save th", "save a", "store th")
+_CUES = ("record", "between", "remember", "save", "store")
+_BLANK = r"[\u00a0\u2009\u200b\u202f\u3000]|\x1b\[[\d;]{0,20}m"
+# Far cheaper to look for than a whole request.
+_HINT = r"the[\s-]+record|between [uoy]|(?:remember|record|save|store) (?:th[ia]|the f|a[ln]|what)"
 _THIS = (
     r"(?:(?:all |any )(?:of )?)?(?:this|that|the following|what follows)"
     r"(?: next| last)?(?: part| bit| one)?"
@@ -26,7 +29,7 @@ _REQUEST = (
     rf"(?P<request>(?:(?:{_THIS}|it|which)(?:['’]s| is| stays| remains)(?: all)? "
     rf"|(?:let['’]s )?keep (?:{_THIS}|it) |speaking |going )?"
     r"(?:(?:strictly|just|only|totally|completely) )?"
-    r"(?:(?P<record>off[ -]the[ -]record)|between (?:us|ourselves|you and (?:me|I)))"
+    r"(?:(?P<record>off[\s-]{1,3}the[\s-]{1,3}record)|between (?:us|ourselves|you and (?:me|I)))"
     rf"|(?:don['’]?t|do not) (?:remember|record|save|store) {_THIS}"
     r"(?: anywhere| (?:in|to) (?:your )?memory)?)"
     r"(?:,? (?:please|though|ok\??|okay\??))?[*_]{0,2}"
@@ -91,6 +94,10 @@ def tagged(text: str) -> list[Span]:
 def off_the_record(text: str) -> list[Span]:
     """The passages that the text asks to keep off the record, each with its request."""
     if not any(map(text.lower().__contains__, _CUES)):
+        return []
+    # What looks like a space or like nothing is read as spaces, so that every offset stays true.
+    text = re.sub(_BLANK, lambda blank: " " * len(blank[0]), text)
+    if not re.search(_HINT, text.lower()):
         return []
     if not (requests := list(re.finditer(_REQUEST, text))):
         return []

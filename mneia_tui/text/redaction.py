@@ -137,7 +137,6 @@ _CLOSERS = ".,;:)]}>?"
 
 def redact(text: str) -> str:
     """Return the text with each secret replaced by `[REDACTED]`, and no `<private>` span."""
-    text = without_tagged(text)
     # Masking one secret can bare the edge of another. Real text settles in one round.
     for _ in range(8 if text else 0):
         if (masked := _mask(text)) == text:
@@ -148,6 +147,8 @@ def redact(text: str) -> str:
 
 def _mask(text: str) -> str:
     lowered, original = _lower(text), text
+    if "private" in lowered:
+        text = without_tagged(text)
     if _has_plain_cue(lowered):
         for cue, pattern in _PLAIN_RULES:
             if cue in lowered:

@@ -5,7 +5,7 @@ import sys
 from functools import partial
 from pathlib import Path
 
-from mneia_tui.capture.transcripts.reader import read_transcript
+from mneia_tui.capture.transcripts.reader import read_tail, read_transcript
 from mneia_tui.text.redaction import redact
 from tests.bench.large_transcript import write_large
 from tests.bench.measure import Figure, compare, cpu_seconds, process_cost
@@ -40,6 +40,9 @@ def run(scratch):
     yield compare("100 MB: read / parse", _timed(read_transcript, large), parsing, rounds=5)
     masking = _timed(read_and_mask, large)
     yield compare("100 MB: read and mask / parse", masking, parsing, rounds=5)
+
+    whole = _timed(read_transcript, large)
+    yield compare("100 MB: tail / whole", _timed(read_tail, large), whole, rounds=5)
 
     later = []
     for path in (large, small):

@@ -39,6 +39,8 @@ def test_a_marked_span_is_left_out_of_a_prompt_and_of_any_write(text, kept):
         ("Don't save this, but Dana quit.", "[private]"),
         ("Dana quit. Do not record this.", "[private]"),
         ("Use cents.\nJust between us, Dana quit.", "Use cents.\n[private]"),
+        ("Off\u00a0the\u00a0record:\u00a0Dana quit.", "[private]"),
+        ("\x1b[32mOff the\nrecord: Dana quit.", "[private]"),
         ("Between you and me: Dana quit.", "[private]"),
         ("Off the record Dana is leaving.", "[private]"),
         ("This is off the record. Dana quit.", "[private]"),

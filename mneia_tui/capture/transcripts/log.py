@@ -82,8 +82,9 @@ class Log:
 
     def note_author(self, *, scripted: bool) -> None:
         """Say who wrote the prompt that comes next."""
-        self.scripted = scripted
-        self.remember(author="script" if scripted else "person")
+        if scripted != self.scripted or "author" not in self.state:
+            self.scripted = scripted
+            self.remember(author="script" if scripted else "person")
 
     def place(self) -> str:
         """A name for a record that lacks the id it should have."""

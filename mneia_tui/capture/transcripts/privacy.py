@@ -125,6 +125,8 @@ class PrivateWords:
 def withhold(turns: Sequence[Turn]) -> tuple[list[Turn], PrivateWords]:
     """The turns that may be kept, without their private words; and those words."""
     words = PrivateWords()
+    if not _has_private(turns):
+        return list(turns), words
     kept: list[Turn] = []
     in_reply = ever_off_the_record = False
     for is_persons, run in groupby(turns, key=lambda turn: turn.role == "user"):
@@ -145,10 +147,22 @@ def withhold(turns: Sequence[Turn]) -> tuple[list[Turn], PrivateWords]:
                     continue
                 if turn.role != "tool":
                     turn.text = words.mask(turn.text)
-                elif words.found or turn.text or "<" in turn.about:
+                else:
                     turn.text, turn.about = map(words.mask_excerpt, (turn.text, turn.about))
                 kept.append(turn)
     return kept, words
+
+
+def _has_private(turns: Sequence[Turn]) -> bool:
+    """Most sessions have nothing private, and should not pay for the search for echoes."""
+    for turn in turns:
+        if turn.role == "user" and private.off_the_record(turn.text):
+            return True
+        # Every form of the tag ends in one of these two characters.
+        for text in (turn.text, turn.about):
+            if (">" in text or ";" in text) and private.tagged(text):
+                return True
+    return False
 
 
 def _mask_message(pieces: list[Turn], words: PrivateWords) -> bool:
