@@ -36,7 +36,7 @@ _COMMITS_TRIED = 5
 class RemovedWorktrees:
     """Git is asked nothing until a session's folder turns out to be gone."""
 
-    def __init__(self, root: Path) -> None:
+    def __init__(self, root: str | Path) -> None:
         self._root = root
 
     def held(
