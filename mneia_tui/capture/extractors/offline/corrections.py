@@ -38,16 +38,14 @@ _WISHES = pattern(r"""\b(?:i|we)(?: do| also| just| really)?(?: want| prefer|'d 
     |\b(?:go(?:es)?|lives?|belongs?) (?:in|through|under|via|on|next to) .{2,60}, not \w
     |我(?:希望|想要)|改[用成為为]|[统統]一|[应應][该該]|に統一|にしたい|してほしい|べきで|にしてください""")
 _SUGGESTS = pattern(r"""(?:^|[,.] ?|\bbut )(?:(?:can|could|should|shall)(?:n't)? we|(?:can
-    |could) you
-    |why (?:not|don't we)|(?:is it not|isn't it|wouldn't it be|would it be) better)\b""")
+    |could) you|why (?:not|don't we)|(?:is it not|isn't it|wouldn't it be|would it be) better)\b""")
 _DIRECTS = pattern(r"""(?:^|, | then )(?:just |only )?(?:keep|leave|put|store|treat|mark|name|call
     |return|move|make|set|use|pass|read|write|show) \S""")
 
 _CONTRAST = pattern(r"""\b(?:instead|rather than|no longer|in favou?r of|as opposed to)\b|, not \S
     |ではなく|の代わりに|而不是|而非|改[用成為为]|대신""")
 _GENERAL = pattern(r"""\b(?:all|every|everywhere|only|whenever|by default|prefer|because
-    |otherwise)\b
-    |^(?:if|when|ensure)\b|我希望""")
+    |otherwise)\b|^(?:if|when|ensure)\b|我希望""")
 _OBJECTS = pattern(r"""(?:no|nope|nah|wrong|correction)[,.:!]|.{0,40}\b(?:not what i|i meant|i said
     |i told you|that's wrong|don't (?:\w+ )?like)\b""")
 

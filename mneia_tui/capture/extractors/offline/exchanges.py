@@ -22,8 +22,7 @@ _AGREES = pattern(r"""^(?:\w+[,.!—– -]{1,4})?(?:you(?:'re| are) (?:\w+ly )?(
     |my (?:mistake|bad|apologies)|exactly|will do)
     |^(?:承知|了解|なるほど|收到|明白|你[说說]得[对對])""")
 _TAKES_NOTE = pattern(r"""(?:understood|got it|noted|will do|agreed|makes sense
-    |good to know|ok(?:ay)?
-    |sounds good|sure)\b(?!.{0,40}\b(?:let me|here|look|check|\?))""")
+    |good to know|ok(?:ay)?|sounds good|sure)\b(?!.{0,40}\b(?:let me|here|look|check|\?))""")
 _RECALL = pattern(r"""^\W*(?:(?:ok|please|let's),? )*(?:hi|hello|hey|continue|resume|go on
     |carry on)\W*$
     |\b(?:what do you (?:know|remember)|where (?:were|are|did) we|recap|remind me|summari[sz]e

@@ -29,8 +29,7 @@ PASSING = pattern(r"""\b(?:yet|this time|right now|for the moment|today|just now
     |mcp)\b""")
 # Supposed, lapsed, dictated or said by someone else: the person is not laying it down.
 UNASSERTED = pattern(r"""^(?:suppos(?:e|ing)|imagine|hypothetically|in theory|pretend
-    |let'?s say|say we
-    |i wonder|(?:i'm |just )+(?:wondering|curious|thinking)|i must
+    |let'?s say|say we|i wonder|(?:i'm |just )+(?:wondering|curious|thinking)|i must
     |if (?:we|i|you) (?:\w+[^e]ed|went|had|were|did|chose|took) .*(?:\bwould|'d)
     |(?!i |we |as i |like i |never |always |don't |do not )(?:\S+ ){1,4}(?:says|saying|complains
     |complaining|warns|tells me|telling me)
@@ -62,8 +61,7 @@ _LABELS: list[tuple[Kind, re.Pattern[str]]] = [
 OPEN = pattern(r"""
     ^(?:(?:an?|one|the|another) )?open (?:question|point|issue)(?: is\b| remains\b| ?[—–-]| for )
     |^(?:still )?(?:not decided|undecided|tbd|question for later|todo:? (?:figure out|decide))\b
-    |^still open\b
-    |\b(?:haven'?t|have not|not yet) (?:yet )?(?:decided|settled|agreed)\b
+    |^still open\b|\b(?:haven'?t|have not|not yet) (?:yet )?(?:decided|settled|agreed)\b
     |\b(?:still have to|have yet to|need to) (?:decide|figure out (?:whether|if|which))\b
     |\bstill (?:need|have) to (?:figure|work) out (?:how|wh(?!y))|\btbd\W*$
     |\bjury(?:'s| is) (?:still )?out\b|^no idea yet\b
@@ -133,8 +131,7 @@ _ABSOLUTE = pattern(rf"""(?:{_CLAUSE}|important that )(?:(?:we|you) (?:should |m
 _FORBIDS = pattern(rf"{_CLAUSE}(?<! and )(?:don'?t|do not) \w+ \S")
 _USE = pattern(r"^(?:use|prefer|stick (?:to|with)) (?!(?:it|this|that|them|these|those|your)\b)")
 REQUIRES = pattern(r"""(?<!\bi)(?<!\bwe)(?<!\byou) (?:needs?|has|have) to \w|\b(?:make sure
-    |ensure)\b
-    |\bshould\b(?! (?:work|be (?:ok|fine|good|working|able|there)|have been|i|we)\b)""")
+    |ensure)\b|\bshould\b(?! (?:work|be (?:ok|fine|good|working|able|there)|have been|i|we)\b)""")
 QUESTION = pattern(r"""^(?:what|whats|why|how|which|where|who|is|are|does|did|do (?:we|you|i)
     |(?:can|could|should|would|will) (?:i|we|you|it))\b""")
 

@@ -45,8 +45,7 @@ _MID_SENTENCE = pattern(
     r"(?:[,;—–]| -|\.\.\.) ?(?:scratch that|(?:actually|wait),? no,|no,? wait,)"
 )
 _AT_FAULT = pattern(r"""(?i)(?:\b(?:is|are|was|seems)|'s|'re) (?:\w+ )?(?:broken|buggy
-    |flaky|down|slow
-    |unreliable|failing)\b|\b(?:doesn't|does not|don't|do not) work|\bkeeps \w+ing
+    |flaky|down|slow|unreliable|failing)\b|\b(?:doesn't|does not|don't|do not) work|\bkeeps \w+ing
     |\b(?:hangs|crashes|fails)\b""")
 _ONLY_PARTLY = pattern(r"\b(?:fine|ok|okay) (?:for|in|on|if|when|as|to|but|except)\b")
 _COMPLAINS = pattern(r"(?i)\b(?:broken|fail|bug|crash|wrong|flak|hang|leak|slow)|(?:n't|not) work")

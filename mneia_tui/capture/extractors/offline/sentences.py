@@ -36,8 +36,7 @@ _MACHINE = re.compile(
     |E\ {2}|npm\ (?i:err|warn)|Traceback|File\ "|at\ \S+\ \(|---\ FAIL
     |(?:error|Error|warning|fatal|panic|hint)(?:\[\w+\]|\ \w+\d)?:
     |[\w.]{0,80}(?:Error|Exception|Warning):
-    |(?:DETAIL|HINT|CONTEXT):
-    |(?:\w{1,20}:)?[\w./\\-]{1,200}[:(]\d+(?:[:,]\d+)?\)?:|\d+:\d+\ )""",
+    |(?:DETAIL|HINT|CONTEXT):|(?:\w{1,20}:)?[\w./\\-]{1,200}[:(]\d+(?:[:,]\d+)?\)?:|\d+:\d+\ )""",
     re.X,
 )
 _SHOWS_OUTPUT = re.compile(

@@ -20,10 +20,8 @@ _MENTION = pattern(r"(?<!\S)@(?=[\w./-]{1,200}\.[a-z]{1,4}\b)")
 _CODE_SPAN = pattern(r"`([^`]{1,300})`")
 _ASIDE = pattern(r" \([^()]{1,200}\)")
 FILLER = pattern(r"""(?i)^(?:(?:ok(?:ay)?|so|yeah|yea|yep|yes|yup|sure|alright|hm+|ah+|oh
-    |ugh|hey|and
-    |but|also|then|plus|btw|please|pls|actually|honestly|basically|ideally|maybe|perhaps
-    |anyway|however
-    |though|just(?: so you know)?|nah|cool|fyi|fwiw|tbh|by the way|given that(?=,)
+    |ugh|hey|and|but|also|then|plus|btw|please|pls|actually|honestly|basically|ideally|maybe|perhaps
+    |anyway|however|though|just(?: so you know)?|nah|cool|fyi|fwiw|tbh|by the way|given that(?=,)
     |one (?:more )?thing|that means|this means|that way|in that case
     |from now on|going forward|in (?:the )?future|as a rule|i think(?: that)?|i guess
     |i believe|i feel like|imo|i said|i told you(?: to)?|(?:it )?turn(?:s|ed) out(?: that)?
@@ -90,8 +88,7 @@ _LEAD_UP = pattern(r"""(?i)^(?!if|when|for|in|on|unless)(?:.{5,120}?(?:[,.] ?(?:
     (?=(?:can|could|should) we |let'?s )|i (?:\w+ed|spoke|thought) .{5,80}? and (?=we\b)
     |.{5,60}? i think (?=we ))""")
 _AFTERTHOUGHT = pattern(r"""(?i)(?<=.{25}),? (?:so |and )?(?:(?:what|how) (?:do|would
-    |should|can) (?:we
-    |you|i)|thoughts|wdyt|does that make sense|right)\b[^?]{0,60}\?$""")
+    |should|can) (?:we|you|i)|thoughts|wdyt|does that make sense|right)\b[^?]{0,60}\?$""")
 # Where or when a statement holds: "On staging we should …".
 _SETTING = pattern(r"""(?i)(?:in|on|for|from|when|whenever|if|during|before|after) [^,]{3,60}?
     (?=,? (?:let'?s|can (?:you|we)|please|(?:we|you) (?:should|must|need to|will)|we'll))""")
@@ -106,8 +103,7 @@ _REASON = pattern(r""",? (?:because|since|so that|given that
     |makes|avoids|would))\b|, (?:so|since) | [—–] | -{1,2} """)
 # After an order, a comma is all that many people put before its reason.
 _ORDER = pattern(r"""(?i)(?:use|keep|avoid|drop|prefer|stick|switch|stop|do not|don't|never
-    |always)[ ]
-    |(?!if|when)[^,]*(?:\b(?:must|should|can't) |, that's )""")
+    |always)[ ]|(?!if|when)[^,]*(?:\b(?:must|should|can't) |, that's )""")
 _RUN_ON = pattern(r"""(?i), (?!.*\b(?:only|unless|except)\b)(?=no point|(?:it|that|this|they|we|i)
     (?:'s|'re|'ve|'m| are| got| had| have| \w+(?:s|ed))\b(?! to\b)
     |(?:\w+ ){1,3}(?:(?:is|are|was) (?:too|way|off)|depends?|rel(?:y|ies))\b)""")
