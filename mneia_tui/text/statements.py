@@ -20,6 +20,8 @@ _MARKS = (*_OPENING_MARKS, BLOCK_END, "</mneia-")
 _HEADING_LEVELS = {f"h{level}": level for level in range(1, 7)}
 # People type these as bullets too. In Markdown, only "1." starts a list right after a sentence.
 _TYPED_BULLET = re.compile(r"(?:•|\d{1,3}[.)])\s+")
+# Markdown takes no other space after a bullet, and pasted text is full of them.
+_ODD_SPACE = re.compile(r"[^\S \t\n]")
 _CHECKBOX = re.compile(r"^\[[ xX]\]\s+")
 _OWN_LINE = r"\[[0-9a-f]{8}\] (?:\((?:confirmed by|disputed|may be stale)[^)]{0,80}\) )?"
 _MARKUP = rf"({CODE_SPAN})|\\([!-/:-@\[-`{{-~])|\*\*(?=\S)((?:[^*`\\]|`[^`*]*`){{1,300}}?)\*\*"
@@ -122,7 +124,7 @@ def _lines(text: str) -> Iterator[tuple[int, str, str]]:
     A role is "h1" to "h6", "bullet" for a list item's first line, "example" for code or a table,
     "mark" for an edge of what mneia wrote, or else "text".
     """
-    source = text.split("\n")
+    source = _ODD_SPACE.sub(" ", text).split("\n")
     skipped = _front_matter_end(source)
     role = "text"
     for token in _PARSER.parse("\n".join(source[skipped:])):

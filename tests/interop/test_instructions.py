@@ -157,6 +157,7 @@ def test_a_heading_that_negates_or_scopes_reaches_the_title(store, repo, above, 
     [
         "<rules>\n- Always sign your commits\n\n</rules>\n",
         "        Always sign your commits\n",
+        "#\xa0Git\n-\xa0Always sign\n\u3000\u3000your commits\n",
         "• Always sign your commits\n",
         "- [x] Always sign your commits <!-- why -->\n",
         "> - Always sign your commits\n",
