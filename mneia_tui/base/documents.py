@@ -96,13 +96,7 @@ def _parse_json(text: str, name: str) -> Any:
 
 
 def _within_depth(document: Any, name: str) -> Any:
-    level = [document] if isinstance(document, dict | list) else []
-    for _ in range(MAX_DEPTH):
-        if not level:
-            break
-        parts = (p for v in level for p in (v.values() if isinstance(v, dict) else v))
-        level = [part for part in parts if isinstance(part, (dict, list))]
-    if level:
+    if files.is_deeper_than(MAX_DEPTH, document):
         raise _too_deep(name)
     return document
 

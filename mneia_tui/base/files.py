@@ -124,6 +124,16 @@ def check_density(text: str, name: str) -> None:
         )
 
 
+def is_deeper_than(limit: int, value: Any) -> bool:
+    """Whether lists and dictionaries nest in more levels than that."""
+    level = [value] if isinstance(value, (dict, list)) else []
+    while level and limit:
+        parts = (p for each in level for p in (each.values() if isinstance(each, dict) else each))
+        level = [part for part in parts if isinstance(part, (dict, list))]
+        limit -= 1
+    return bool(level)
+
+
 def invalid_json(name: str, error: json.JSONDecodeError) -> BadInputError:
     # Python points at a trailing comma since 3.13, and before that at what follows it.
     before = error.doc[max(error.pos - 200, 0) : error.pos].rstrip()[-1:]

@@ -10,7 +10,7 @@ from mneia_cli.installer.clients import Client
 from mneia_cli.installer.entries import SERVER_NAME, Settings
 from mneia_cli.installer.receipts import Receipt
 from mneia_cli.installer.text import BY_HAND, Malformed
-from mneia_tui.base import toml_edit
+from mneia_tui.base import files, toml_edit
 
 _TOML_MARK = "# Added by `mneia install`; `mneia uninstall` removes it."
 
@@ -24,7 +24,9 @@ class Document:
         self.target = Path(os.path.realpath(path))
         self.is_toml = path.suffix == ".toml"
         self.data = text.read(path)
-        self.text, self.encoding = text.decode(self.data or b"", path)
+        saved, self.codec = files.decode_exactly(self.data or b"", str(path))
+        self.text = saved.lstrip("\ufeff")
+        self.byte_order_mark = saved.removesuffix(self.text)
         self._parse = text.parse_toml if self.is_toml else jsonc.parse
         try:
             self.original = self._parse(self.text)
@@ -84,8 +86,8 @@ class Document:
         """Encode the text, provided that it reads back as exactly the intended settings."""
         entries.refuse_crowded(self.settings)
         try:
-            data = self.encoding.encode(edited)
-            reread = self._parse(text.decode(data, self.path)[0])
+            data = (self.byte_order_mark + edited).encode(self.codec)
+            reread = self._parse(edited)
         except (Malformed, UnicodeError):
             reread = None
         # TOML has no trace of a parent table once its last child is gone.

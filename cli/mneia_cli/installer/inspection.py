@@ -110,10 +110,10 @@ def obstacles(document: Document) -> Iterator[Problem]:
 
 
 def _unreadable_form(document: Document) -> tuple[str, str] | None:
-    client, encoding = document.client, document.encoding
-    if encoding.codec != "utf-8":
-        return f"is saved as {encoding.codec.upper()}", "Save it as UTF-8."
-    if encoding.marks and not (client.reads_bom or document.is_toml):
+    client = document.client
+    if document.codec != "utf-8":
+        return f"is saved as {document.codec.upper()}", "Save it as UTF-8."
+    if document.byte_order_mark and not (client.reads_bom or document.is_toml):
         return "starts with a byte order mark", "Save it as UTF-8 without BOM."
     if not (client.reads_comments or document.is_toml) and jsonc.has_comments(document.text):
         return "has comments", "Take the comments out."

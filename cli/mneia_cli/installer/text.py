@@ -6,7 +6,6 @@ import os
 import re
 import tomllib
 import unicodedata
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -48,15 +47,6 @@ class Malformed(Exception):
         return BadInputError(f"{place}: {one_line(self.reason)}.", self.fix)
 
 
-@dataclass(frozen=True)
-class Encoding:
-    codec: str = "utf-8"
-    marks: str = ""
-
-    def encode(self, text: str) -> bytes:
-        return (self.marks + text).encode(self.codec)
-
-
 def read(path: Path) -> bytes | None:
     """A file's bytes, or None where there is no file."""
     try:
@@ -73,12 +63,6 @@ def read(path: Path) -> bytes | None:
             f"{path} is larger than the limit of {limit // files.MIB} MiB.", BY_HAND
         )
     return files.read_bytes(path, limit)
-
-
-def decode(data: bytes, path: Path) -> tuple[str, Encoding]:
-    marked, codec = files.decode_exactly(data, str(path))
-    text = marked.lstrip("\ufeff")
-    return text, Encoding(codec, marked[: len(marked) - len(text)])
 
 
 def line_at(text: str, offset: int) -> int:
@@ -128,13 +112,5 @@ def _toml_mistake(message: str, text: str) -> Malformed:
 
 
 def refuse_deep(settings: dict[str, Any]) -> None:
-    level: list[Any] = [settings]
-    for _ in range(DEPTH_LIMIT):
-        level = [
-            child
-            for parent in level
-            for child in (parent.values() if isinstance(parent, dict) else parent)
-            if isinstance(child, dict | list)
-        ]
-    if level:
+    if files.is_deeper_than(DEPTH_LIMIT, settings):
         raise Malformed(TOO_DEEP)
