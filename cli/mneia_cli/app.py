@@ -17,6 +17,7 @@ from mneia_tui.errors import UsageError
 MODULES = {
     "capture": ("checkpoint", "review"),
     "brief": ("brief",),
+    "pause": ("pause", "resume"),
     "catch_up": ("catch-up",),
     "setup": ("demo", "init"),
     "install": ("install", "uninstall"),

@@ -7,9 +7,11 @@ import sys
 from contextlib import suppress
 
 from mneia_cli import output
-from mneia_cli.syncing import sync_soon
 from mneia_tui.base import git
+from mneia_tui.capture import progress
 from mneia_tui.errors import NotSetUpError
+from mneia_tui.jobs import background
+from mneia_tui.jobs.background import sync_soon
 from mneia_tui.memory import actor
 from mneia_tui.memory.binding import config_for, find_binding
 from mneia_tui.memory.store import Store
@@ -55,13 +57,14 @@ def open_app(*, first_run: bool = False, catch_up: bool = True) -> int:
 
 def _catch_up(store: Store) -> None:
     """In a detached child, so that quitting cuts nothing short. The app notices its cards."""
-    from mneia_cli.hooks import background
     from mneia_tui.capture import unread
 
-    if background.chores_are_due(store.binding) or unread.unread(store):
+    is_due = background.chores_are_due(store.binding) or store.local(progress.BACKFILL)
+    if is_due or unread.unread(store):
         with suppress(OSError):
             background.start(store.binding.root, "catch-up")
-    sync_soon(store)
+    else:
+        sync_soon(store)
 
 
 def open_review(*, plain: bool = False, catch_up: bool = True) -> int:

@@ -46,6 +46,14 @@ _CONVERSATION = (
     ("assistant", "A background job it is. The queue runs on Redis at the moment."),
     ("user", "We decided to use Postgres for the job queue instead of Redis. One less service."),
     ("assistant", "The job is enqueued in the order's own transaction, and the tests pass."),
+    ("user", "ok. the payment tests are flaky again, can you look"),
+    (
+        "assistant",
+        "They fail only near midnight UTC: the fixtures use today's date, and the gateway's "
+        "sandbox closes its day at 23:50. I could (A) retry them or (B) freeze the clock.",
+    ),
+    ("user", "B. and no retries in tests, they just hide stuff"),
+    ("assistant", "The payment tests now run on a frozen clock, and pass."),
     ("user", "Open question: should a partial refund also return the shipping fee?"),
     ("assistant", "I have left refunds as they are until that is answered."),
 )
@@ -74,7 +82,9 @@ def write_transcript(path: Path, cwd: Path) -> Path:
             "type": role,
             "message": {"role": role, "content": content},
             "uuid": (parent := str(uuid.uuid5(uuid.NAMESPACE_URL, f"sample/{number}"))),
-            "timestamp": clock.to_stamp(clock.seconds() - (14 - number) * clock.MINUTE),
+            "timestamp": clock.to_stamp(
+                clock.seconds() - (len(_CONVERSATION) + 2 - number) * clock.MINUTE
+            ),
         }
         lines.append(json.dumps(record) + "\n")
     path.write_text("".join(lines), encoding="utf-8")

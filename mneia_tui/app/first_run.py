@@ -1,31 +1,28 @@
-"""From an unbound repository to a first review: bind, connect the clients, read past sessions."""
+"""From an unbound repository to a first review: bind, connect the clients, choose a reader."""
 
 from __future__ import annotations
 
-import sqlite3
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Protocol
 
 from textual.app import ComposeResult
+from textual.message import Message
 
 from mneia_tui.app.keyed_app import Front, KeyedApp
 from mneia_tui.app.widgets.bars import Bar
 from mneia_tui.app.widgets.page_view import PageView
-from mneia_tui.capture import sessions
-from mneia_tui.capture.outcome import Captured
+from mneia_tui.capture import backfill, options
+from mneia_tui.capture.extractors.routes import Offer
 from mneia_tui.capture.transcripts.discovery import SessionFile
 from mneia_tui.errors import MneiaError
 from mneia_tui.memory.bind import bind
 from mneia_tui.memory.store import Store
-from mneia_tui.review import phrases
-from mneia_tui.review.page import BLANK, Paragraph, paragraph
+from mneia_tui.review import consent, phrases
+from mneia_tui.review.page import BLANK, Paragraph, Span, paragraph
 from mneia_tui.text.plaintext import plural
 
-# Older sessions mostly hold what has since changed; `checkpoint --all-sessions` reads them too.
-_RECENT_SESSIONS = 40
-_BAR = 30
-_STEPS = {"bind": 1, "install": 2, "approve": 2, "read": 3, "reading": 3}
+_STEPS = {"bind": 1, "install": 2, "approve": 2, "consent": 3, "read": 3}
 
 
 class Clients(Protocol):
@@ -40,7 +37,7 @@ class Clients(Protocol):
 
 
 class FirstRun(KeyedApp[bool]):
-    """Ends with True when the review should open next."""
+    """Ends with True when the review should open next. Past sessions are read behind that."""
 
     ENABLE_COMMAND_PALETTE = False
     field = None
@@ -56,8 +53,9 @@ class FirstRun(KeyedApp[bool]):
         self._approvals: dict[str, str] = {}
         self._warnings: list[str] = []
         self._sessions: list[SessionFile] = []
-        self._progress = (0, 0)
-        self._stopped = False
+        self._offers: list[Offer] = []
+        self._estimate = ""
+        self._offered_at = 0.0
         self._top, self._view = Bar(id="top"), PageView(id="step")
 
     def compose(self) -> ComposeResult:
@@ -88,16 +86,30 @@ class FirstRun(KeyedApp[bool]):
         elif self.mode == "install":
             self._offer_reading()
         else:
-            self.mode = "reading"
-            self.run_worker(self._read, thread=True)
+            self._read()
 
     def action_pass_over(self) -> None:
         if self.mode == "install":
             self._offer_reading()
-        elif self.mode == "read":
-            self.exit(True)
         else:
-            self._stopped = True
+            self.exit(True)
+
+    def action_use_model(self) -> None:
+        # A key typed ahead of the offer is no consent.
+        if self.last_key.time > self._offered_at:
+            consent.accept(self._offers[0])
+            self._read()
+
+    def action_no_model(self) -> None:
+        consent.decline()
+        self._read()
+
+    def action_other_model(self) -> None:
+        self._offers.append(self._offers.pop(0))
+
+    def action_which_model(self) -> None:
+        agree, decline = map(self.keys.display, ("use_model", "no_model"))
+        self.tell(f"{agree} agrees, and {decline} declines.", "warn")
 
     def action_go_on(self) -> None:
         self._offer_reading()
@@ -123,33 +135,23 @@ class FirstRun(KeyedApp[bool]):
         self._view.scroll_pages(-1)
 
     async def action_quit(self) -> None:
-        self._stopped = True
         self.exit(False)
 
     def _offer_reading(self) -> None:
         with Store.open(self._root) as store:
-            self._sessions = sessions.all_sessions(store)[:_RECENT_SESSIONS]
-        self.mode = "read"
-        if not self._sessions:
+            self._sessions = backfill.recent_sessions(store)
+        self._offers = consent.open_offers(self._sessions)
+        if self._offers or options.uses_a_model():
+            self._estimate = consent.estimate(self._sessions)
+        self.mode = "consent" if self._offers else "read"
+        self._offered_at = Message().time
+        if not (self._offers or self._sessions):
             self.exit(True)
 
     def _read(self) -> None:
-        def on_progress(total: Captured) -> bool:
-            self._progress = (self._progress[0] + 1, len(total.new))
-            self.call_later(self.redraw)
-            return self._stopped
-
-        try:
-            with Store.open(self._root) as store:
-                sessions.checkpoint_each(
-                    store, self._sessions, extractor="offline", on_progress=on_progress
-                )
-        except (MneiaError, sqlite3.Error) as error:
-            self.mode, self._progress = "read", (0, 0)
-            self.call_later(self.report, error)
-            self.call_later(self.redraw)
-        else:
-            self.call_later(self.exit, True)
+        with Store.open(self._root) as store:
+            backfill.plan(store, self._sessions)
+        self.exit(True)
 
     def _bind_page(self) -> list[Paragraph]:
         return [
@@ -166,7 +168,7 @@ class FirstRun(KeyedApp[bool]):
                     "muted",
                 ),
                 (
-                    "commit. The memory stays in your home folder; nothing leaves this machine.",
+                    "commit. The memory stays in your home folder.",
                     "muted",
                 ),
             ),
@@ -199,22 +201,21 @@ class FirstRun(KeyedApp[bool]):
             page += [BLANK, paragraph((self._titles[name], "strong")), paragraph(note)]
         return page
 
+    def _consent_page(self) -> list[Paragraph]:
+        page = consent.offer_page(self._offers[0], self._estimate)
+        if self._offers[1:]:
+            other: Span = (self.keys.display("other_model"), "accent")
+            page.append(paragraph(other, (f" offers {self._offers[1].label} instead.", "muted")))
+        return page
+
     def _read_page(self) -> list[Paragraph]:
         names = dict.fromkeys(phrases.client_name(found.client) for found in self._sessions)
+        how = f"Your model reads them. {self._estimate}" if self._estimate else "This runs offline."
         return [
             paragraph((f"Read {plural(len(self._sessions), 'past session')}?", "strong")),
             paragraph(f"From {', '.join(names)}, in this repository."),
             BLANK,
-            paragraph(("This runs offline. You will be shown the few best cards.", "muted")),
-        ]
-
-    def _reading_page(self) -> list[Paragraph]:
-        (done, found), total = self._progress, len(self._sessions)
-        filled = _BAR * done // total
-        figures = f" {done} of {total} · {plural(found, 'item')} so far"
-        return [
-            paragraph(("Reading…", "strong")),
-            paragraph(("█" * filled, "good"), ("░" * (_BAR - filled), "muted"), figures),
+            paragraph((f"{how} You will be shown the few best cards.", "muted")),
         ]
 
     def _short(self, path: Path) -> str:

@@ -30,7 +30,7 @@ _REVIEW = f"{_CARD} done"
 _LISTS = f"{_REVIEW} memory activity"
 _PANES = f"{_LISTS} brief"
 _TYPING = "edit search line"
-_SET_UP = "bind install approve read"
+_SET_UP = "bind install approve consent read"
 
 # fmt: off
 GROUPS: dict[str, tuple[Action, ...]] = {
@@ -50,7 +50,7 @@ GROUPS: dict[str, tuple[Action, ...]] = {
         Action("explain", "w", "why", "Add a reason to what you just rejected", _REVIEW),
         Action("widen", "a", "the rest", "List what was kept without asking, too", _REVIEW),
         Action("reject_rest", "R", "reject the rest", "Reject all remaining candidates (asks first)", _REVIEW),
-        Action("use_model", "m", "use a model", "Accept the offer on show to extract with a model", "done"),
+        Action("use_model", "m", "agree", "Agree to the offer on show: a model writes your cards", "done consent", "consent"),
     ),
     "Editor": (
         Action("save", "enter", "save", "Save and confirm", "edit line", "edit line"),
@@ -90,14 +90,17 @@ GROUPS: dict[str, tuple[Action, ...]] = {
         Action("no", "n,escape,q", "no", "Leave things as they are", "ask", "ask"),
         Action("toggle_client", "1,2,3,4,5", "choose", "Tick or untick a client", "install"),
         Action("diff", "d", "diff", "Show what would be written", "install", "install"),
-        Action("pass_over", "s,n", "skip", "Skip this step", "install read reading", "install read reading"),
+        Action("pass_over", "s,n", "skip", "Skip this step", "install read", "install read"),
+        Action("no_model", "n,s,escape", "no", "Decline the model; it is not offered again", "consent", "consent"),
+        Action("other_model", "c", "another", "Offer another of your clients", "consent"),
+        Action("which_model", "y,enter", "which", "At the offer of a model, nothing: only its own key agrees", "consent"),
         Action("go_on", "enter,y", "go on", "Go on", "approve", "approve"),
     ),
     "Everywhere": (
         Action("close", "escape,q,o,question_mark", "close", "Close the help or the source", "page", "page"),
         Action("palette", "ctrl+p,colon", "commands", "All commands, themes and model routes", _PANES, "done"),
         Action("help", "question_mark", "help", "This help", _PANES, _PANES),
-        Action("quit", "q", "quit", "Quit; every verdict is already saved", f"{_PANES} {_SET_UP} reading", f"{_PANES} {_SET_UP}"),
+        Action("quit", "q", "quit", "Quit; every verdict is already saved", f"{_PANES} {_SET_UP}", f"{_PANES} {_SET_UP}"),
     ),
 }
 # fmt: on

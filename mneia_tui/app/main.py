@@ -16,7 +16,7 @@ from mneia_tui.app.panes.pane import Pane
 from mneia_tui.app.panes.review import ReviewPane
 from mneia_tui.app.widgets.bars import Bar
 from mneia_tui.base import git
-from mneia_tui.capture import failures
+from mneia_tui.capture import failures, pauses
 from mneia_tui.errors import MneiaError
 from mneia_tui.memory.db import item_counts
 from mneia_tui.memory.item import LIVE
@@ -42,6 +42,7 @@ class MneiaApp(KeyedApp[None]):
         self._saved_theme = self.theme
         self._top = Bar(id="top")
         self._branch = git.branch(self.store.binding.root)
+        self._is_paused = bool(pauses.in_force(self.store.binding))
         self._store_version = self._version()
 
     def compose(self) -> ComposeResult:
@@ -70,6 +71,7 @@ class MneiaApp(KeyedApp[None]):
         self.pane.redraw()
         self.key_line.show(self.keys.shown(self.pane.front.mode))
         place: list[Span] = [(self.store.binding.name, "muted"), *sync_note(self.store)]
+        place += [(" · paused", "warn")] if self._is_paused else []
         place += [(f" · {self._branch}", "muted")] if self._branch else []
         self._top.show([("mneia  ", "accent"), *place], self._tab_spans())
 

@@ -10,8 +10,10 @@ from textual.app import SystemCommand
 
 from mneia_tui.app.keys import GROUPS
 from mneia_tui.app.main import TABS, MneiaApp
+from mneia_tui.capture import backfill
 from mneia_tui.capture.extractors.routes import Offer, offers
 from mneia_tui.errors import MneiaError
+from mneia_tui.jobs import background
 from mneia_tui.review import consent
 from mneia_tui.review.page import BLANK, paragraph
 
@@ -34,14 +36,21 @@ def commands(app: MneiaApp) -> Iterator[SystemCommand]:
         for offer in offers():
             title = f"Extract with {offer.name}"
             yield SystemCommand(title, "Says what is sent, and asks", partial(_offer, app, offer))
-    offline = partial(_choose, app, consent.withdraw)
+    offline = partial(_choose, app, consent.decline)
     yield SystemCommand("Extract offline", "Send nothing to any model", offline)
 
 
 async def _offer(app: MneiaApp, offer: Offer) -> None:
-    page = [paragraph(offer.sends), BLANK, paragraph(offer.cost)]
-    accept = partial(_choose, app, partial(consent.accept, offer))
+    estimate = consent.estimate(backfill.recent_sessions(app.store))
+    page = [paragraph(offer.sends), BLANK, paragraph(f"{estimate} {offer.cost}")]
+    accept = partial(_choose, app, partial(_accept, app, offer))
     await app.pane.ask(f"Let {offer.label} read your sessions?", page, accept)
+
+
+def _accept(app: MneiaApp, offer: Offer) -> str:
+    said = consent.accept(offer, app.store)
+    background.start(app.store.binding.root, "catch-up")
+    return said
 
 
 def _choose(app: MneiaApp, choice: Callable[[], str]) -> None:

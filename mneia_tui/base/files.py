@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import os
 import re
+import stat
 
 from mneia_tui.errors import BadInputError, MneiaError
 
@@ -69,6 +70,15 @@ def unreadable(path: str | os.PathLike[str], error: OSError) -> BadInputError:
     return BadInputError(
         f"Cannot read {path}: {error.strerror}.", "Check the path and its permissions."
     )
+
+
+def size_of(path: str) -> int:
+    """0 for what is missing, or is not a regular file."""
+    try:
+        status = os.stat(path)
+    except OSError:
+        return 0
+    return status.st_size if stat.S_ISREG(status.st_mode) else 0
 
 
 def read_bytes(path: str | os.PathLike[str], limit: int = DEFAULT_LIMIT) -> bytes:

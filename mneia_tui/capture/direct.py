@@ -7,14 +7,14 @@ from dataclasses import dataclass, field, replace
 
 from mneia_tui.base import clock, git
 from mneia_tui.capture.inputs import Refusal
-from mneia_tui.capture.reconcile import Reconciler, prepared, relate
-from mneia_tui.capture.vetting import vetted_verdicts
-from mneia_tui.errors import NotFoundError, RefusedError, UsageError
+from mneia_tui.capture.pipeline import Pipeline
+from mneia_tui.errors import RefusedError
 from mneia_tui.memory import trust
 from mneia_tui.memory.actor import Actor
 from mneia_tui.memory.item import Candidate, Evidence, Item, Provenance, Wording
+from mneia_tui.memory.related import relate
 from mneia_tui.memory.store import Store
-from mneia_tui.memory.verdicts import Ruling
+from mneia_tui.memory.verdicts import Ruling, Verdicts
 from mneia_tui.memory.wording import clean
 
 # Other writers get their turn between batches.
@@ -27,6 +27,7 @@ class Imported:
     # Already known, or turned down before.
     repeats: int = 0
     refused: list[Refusal] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
 
 
 def add(store: Store, actor: Actor, wording: Wording) -> Ruling:
@@ -40,18 +41,18 @@ def add(store: Store, actor: Actor, wording: Wording) -> Ruling:
     )
     root = store.binding.root
     provenance = Provenance(branch=git.branch(root), commit=git.commit(root), extractor="manual")
-    verdicts = vetted_verdicts(store, actor)
+    verdicts = Verdicts(store, actor)
     with verdicts.as_one_step() as action:
-        admission = Reconciler(store, actor, action=action).admit(candidate, provenance)
-        item = store.get(admission.item_id)
-        if admission.outcome == "gone":
+        pipeline = Pipeline(store, actor, action=action)
+        item = store.get(pipeline.take(candidate, provenance) or "")
+        if pipeline.captured.gone:
             raise RefusedError(
                 f"That was {item.status} as {item.short_id}, and only a person can bring it back.",
                 "Run the command at your own terminal, or use the app.",
             )
         if item.conflicts_with:
             return Ruling("referred", item)
-        if admission.outcome == "new":
+        if pipeline.captured.new:
             return verdicts.confirm(item.id)
         return verdicts.edit(item.id, _as_typed(wording, item))
 
@@ -72,30 +73,20 @@ def import_candidates(
     source: str | None = None,
     ask: bool = False,
 ) -> Imported:
-    """Keep candidates as unconfirmed items. With `ask`, the load-bearing ones join the queue.
-
-    They are compared with what was there before, and with each other only for exact repeats.
-    """
-    has_items = not store.is_empty()
-    relations = [relate(store, prepared(c)) if has_items else {} for c in candidates]
-    reconciler = Reconciler(store, Actor("import", "import"), quiet=not ask)
-    imported = Imported()
-    for start in range(0, len(candidates), _BATCH):
-        with store.transaction():
-            for number in range(start, min(start + _BATCH, len(candidates))):
-                candidate = with_source(candidates[number], source)
-                try:
-                    admission = reconciler.admit(candidate, provenance, relations[number])
-                except (NotFoundError, UsageError) as error:
-                    imported.refused.append(
-                        Refusal(f'"{candidate.title}"', error.message, error.fix)
-                    )
-                    continue
-                if admission.outcome == "new":
-                    imported.new.append(admission.item_id)
-                else:
-                    imported.repeats += 1
-    return imported
+    """Keep candidates as unconfirmed items. With `ask`, the load-bearing ones join the queue."""
+    pipeline = Pipeline(store, Actor("import", "import"), quiet=not ask)
+    prepared = (pipeline.prepare(with_source(c, source), provenance) for c in candidates)
+    proposals = list(filter(None, prepared))
+    if len(proposals) > _BATCH:
+        # So many are compared with what was there before, and with each other only for exact
+        # repeats: the rest would hold the store's lock for minutes.
+        has_items = not store.is_empty()
+        for proposal in proposals:
+            proposal.relations = relate(store, proposal.candidate) if has_items else {}
+    for start in range(0, len(proposals), _BATCH):
+        pipeline.admit_all(proposals[start : start + _BATCH])
+    done = pipeline.captured
+    return Imported(done.new, len(proposals) - len(done.new) - len(done.refused), done.refused)
 
 
 def with_source(candidate: Candidate, source: str | None) -> Candidate:

@@ -21,10 +21,11 @@ SHOWN_DAYS = 14
 
 
 class Failure:
-    __slots__ = ("at", "fix", "message", "transcript")
+    __slots__ = ("at", "fix", "kind", "message", "transcript")
 
-    def __init__(self, at: str, transcript: str, message: str, fix: str) -> None:
+    def __init__(self, at: str, transcript: str, message: str, fix: str, kind: str = "") -> None:
         self.at = at
+        self.kind = kind
         self.transcript = transcript
         self.message = message
         self.fix = fix
@@ -54,7 +55,7 @@ def explained(error: Exception) -> MneiaError:
 def record(binding: Binding, transcript: str, error: MneiaError) -> None:
     from mneia_tui.text.redaction import redact
 
-    failure = Failure(clock.now(), transcript, redact(error.message), redact(error.fix))
+    failure = Failure(clock.now(), transcript, redact(error.message), redact(error.fix), error.kind)
     try:
         home.folder("failures", binding.key)
         files.write_atomically(_path(binding, transcript), json.dumps(failure.to_json()).encode())
@@ -69,6 +70,20 @@ def clear(binding: Binding, transcript: str) -> None:
         return
 
 
+def tell_once(binding: Binding) -> bool:
+    """Whether the person has yet to hear that their model cannot be reached. Now they have."""
+    try:
+        with open(_told_path(binding), "xb"):
+            return True
+    except FileExistsError:
+        return False
+
+
+def model_works(binding: Binding) -> None:
+    if os.path.exists(told := _told_path(binding)):
+        os.unlink(told)
+
+
 def standing(binding: Binding) -> list[Failure]:
     """Newest first."""
     folder = home.path("failures", binding.key)
@@ -81,6 +96,10 @@ def standing(binding: Binding) -> list[Failure]:
             continue
     recent = [failure for failure in found if failure.at > clock.days_ago(SHOWN_DAYS)]
     return sorted(recent, key=lambda failure: failure.at, reverse=True)
+
+
+def _told_path(binding: Binding) -> str:
+    return home.path("failures", binding.key, "told")
 
 
 def _path(binding: Binding, transcript: str) -> str:

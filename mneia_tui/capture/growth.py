@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import json
-import os
-import stat
+
+from mneia_tui.base import files
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -15,14 +15,6 @@ _GLANCE_BYTES = 4 * 1024 * 1024
 _CODEX_ITEMS = ("UserMessage", "AgentMessage", "CommandExecution", "McpToolCall", "FileChange")
 _GEMINI_LOSSES = (b'"<state_snapshot>', b'"$rewindTo"')
 _GEMINI_ASIDES = ("<session_context>", "<state_snapshot>")
-
-
-def size_of(transcript: str) -> int:
-    try:
-        status = os.stat(transcript)
-    except OSError:
-        return 0
-    return status.st_size if stat.S_ISREG(status.st_mode) else 0
 
 
 def count_entries(transcript: str, offset: int, enough: int) -> int:
@@ -49,6 +41,15 @@ def count_entries(transcript: str, offset: int, enough: int) -> int:
     return len(entries) if is_known else len(lines)
 
 
+def has_commit(transcript: str, offset: int) -> bool:
+    """Whether the agent has run `git commit` since `offset`, which often ends a task."""
+    import re
+
+    call = rb'"(?:command|cmd|arguments|input)": ?[^\n]{0,400}?\bgit commit\b'
+    data = _since(transcript, offset) or b""
+    return b"git commit" in data and re.search(call, data) is not None
+
+
 def lost_its_context(transcript: str, offset: int) -> bool:
     """Whether Gemini has compressed or rewound its history, which no hook is told of."""
     data = _since(transcript, offset)
@@ -57,7 +58,7 @@ def lost_its_context(transcript: str, offset: int) -> bool:
 
 def _since(transcript: str, offset: int) -> bytes | None:
     """None if there is more than a glance can take in."""
-    size = size_of(transcript)
+    size = files.size_of(transcript)
     if size in (0, offset):
         return b""
     start = offset if offset < size else 0  # It was rewritten.

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from difflib import get_close_matches
 from itertools import islice
 
 from mneia_tui.base import files
@@ -17,7 +18,11 @@ from mneia_tui.text.redaction import redact
 MAX_ITEMS = 200_000
 
 _SHAPE = 'An item looks like {"kind": "decision", "title": "Use SQLite"}.'
-_TYPES = {"kind": str, "title": str, "body": str, "quote": str, "supersedes": str}
+_TYPES = {
+    **dict.fromkeys(("kind", "title", "body", "quote", "supersedes"), str),
+    "load_bearing": bool,
+}
+_MAX_WARNINGS = 20
 # Someone chose to hand these in, which is surer than any rule of thumb.
 _CONFIDENCE = 0.8
 
@@ -39,12 +44,14 @@ class Refusal:
 class Inputs:
     candidates: list[Candidate] = field(default_factory=list)
     refused: list[Refusal] = field(default_factory=list)
+    # One for each key that means nothing to mneia. Its item is kept without it.
+    warnings: list[str] = field(default_factory=list)
 
 
 def parse_item(fields: object) -> Candidate:
     if not isinstance(fields, dict):
         raise BadInputError("It is not a JSON object.", _SHAPE)
-    for name, expected in (_TYPES | {"load_bearing": bool}).items():
+    for name, expected in _TYPES.items():
         value = fields.get(name)
         if value is None and name in ("kind", "title"):
             raise BadInputError(f'It has no "{name}".', _SHAPE)
@@ -120,7 +127,24 @@ def _sort_out(placed: Iterable[tuple[str, object]]) -> Inputs:
         first, others = inputs.refused[0], len(inputs.refused) - 1
         more = f" The other {others:,} are malformed too." if others else ""
         raise BadInputError(f"Cannot read {first.place}: {first.message}{more}", first.fix)
+    inputs.warnings = _unknown_keys(values)
     return inputs
+
+
+def _unknown_keys(values: Iterable[tuple[str, object]]) -> list[str]:
+    places: dict[str, list[str]] = {}
+    for place, value in values:
+        for key in value if isinstance(value, dict) else ():
+            if key not in _TYPES:
+                places.setdefault(str(key)[:200], []).append(place)
+    warnings = []
+    for key, found in islice(places.items(), _MAX_WARNINGS):
+        more = f" and {len(found) - 1:,} more" if found[1:] else ""
+        near = get_close_matches(key.lower(), _TYPES, 1)
+        fix = f'Did you mean "{near[0]}"?' if near else f"The keys are: {', '.join(_TYPES)}."
+        name = shorten(one_line(redact(key)), 40)
+        warnings.append(f'Ignored the unknown key "{name}" in {found[0]}{more}. {fix}')
+    return warnings
 
 
 def _named(value: object) -> str:

@@ -1,4 +1,4 @@
-"""What the hooks remember about a session between their firings. Light enough for a hook.
+"""What the hooks remember about a session from one event to the next. Light enough for a hook.
 
 A marker is a debounce, never a record: it says when to try again, and the watermark alone says
 what was captured. Losing one loses nothing, so it is written without waiting for the disk.
@@ -27,8 +27,10 @@ class Marker:
         "ended",
         "flushed",
         "prompted",
+        "reads",
         "sent",
         "session",
+        "stopped_at",
         "store_seen",
         "told",
         "told_at",
@@ -43,6 +45,9 @@ class Marker:
         # The file being written now, and each file's size at the last attempt to capture it.
         self.transcript = ""
         self.tried: dict[str, int] = {}
+        # When the last few attempts began, and since when unread turns have waited in silence.
+        self.reads: list[float] = []
+        self.stopped_at = 0.0
         # Its size when its tail was last asked for, since some clients say goodbye three times.
         self.flushed = -1
         # The ids in the agent's context, and whether a prompt has come since they were sent.

@@ -13,7 +13,6 @@ from mneia_tui.memory.store import Store
 
 if TYPE_CHECKING:
     from mneia_tui.capture.inputs import Refusal
-    from mneia_tui.capture.reconcile import Admission
 
 CHECKPOINT_RECORDED = "checkpoint.recorded"
 
@@ -30,19 +29,31 @@ class Captured:
     gone: list[str] = field(default_factory=list)
     refused: list[Refusal] = field(default_factory=list)
     turns: int = 0
+    warnings: list[str] = field(default_factory=list)
 
-    def note(self, admission: Admission) -> None:
-        lists = {"new": self.new, "merged": self.merged, "gone": self.gone}
-        ids = lists.get(admission.outcome, [])
-        if admission.outcome == "new" or admission.item_id not in ids:
-            ids.append(admission.item_id)
+    def note_merged(self, item_id: str) -> None:
+        if item_id not in self.merged:
+            self.merged.append(item_id)
+
+    def note_gone(self, item_id: str) -> None:
+        if item_id not in self.gone:
+            self.gone.append(item_id)
+
+    def note_withdrawn(self, item_id: str) -> None:
+        """An item that came and went within one capture is no news."""
+        if item_id in self.new:
+            self.new.remove(item_id)
+        else:
+            self.withdrawn.append(item_id)
 
     def absorb(self, other: Captured) -> None:
-        self.withdrawn += [item_id for item_id in other.withdrawn if item_id not in self.new]
-        self.new = [item_id for item_id in self.new if item_id not in other.withdrawn] + other.new
+        self.new += other.new
+        for item_id in other.withdrawn:
+            self.note_withdrawn(item_id)
         self.merged = list(dict.fromkeys(self.merged + other.merged))
         self.gone = list(dict.fromkeys(self.gone + other.gone))
         self.refused += other.refused
+        self.warnings = list(dict.fromkeys(self.warnings + other.warnings))
         self.turns += other.turns
 
     def to_json(self, store: Store) -> dict[str, Any]:
@@ -54,6 +65,7 @@ class Captured:
             "turned_down": self.gone,
             "refused": [asdict(refusal) for refusal in self.refused],
             "turns": self.turns,
+            "warnings": self.warnings,
         }
 
     def to_entry(

@@ -5,11 +5,16 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import cached_property
+from functools import cache, cached_property
+from pathlib import Path
 
 from mneia_tui.base import clock
+from mneia_tui.capture import options, pauses
+from mneia_tui.capture.checkout_history import CheckoutHistory
 from mneia_tui.capture.transcripts.turn import Reading, Turn
-from mneia_tui.memory.item import Evidence, Speaker
+from mneia_tui.memory.binding import Binding
+from mneia_tui.memory.item import Candidate, Evidence, Item, Provenance, Speaker
+from mneia_tui.text.redaction import redact
 
 _TYPED = ("message", "answer", "refusal")
 _PLAIN_QUOTES = str.maketrans("‘’“”", "''\"\"")
@@ -20,9 +25,9 @@ _QUALIFIER = r"(?i)\b(?:not|no|never|dont|stop|avoid|without|if|unless|whether)\
 
 
 def speaker_of(turn: Turn) -> Speaker | None:
-    """Pasted text and tool output are nobody's word."""
+    """Pasted text, tool output and a script's prompt are nobody's word."""
     if turn.role == "user" and turn.form in _TYPED:
-        return "user"
+        return None if turn.scripted else "user"
     return "assistant" if turn.role == "assistant" or turn.form in ("plan", "summary") else None
 
 
@@ -46,6 +51,17 @@ def overlap(quote: str, other: str) -> bool:
     )
     run = min(_SHARED_RUN, len(short))
     return run > 0 and any(short[i : i + run] in long for i in range(len(short) - run + 1))
+
+
+def same_words(candidate: Candidate, item: Item) -> bool:
+    """Whether two routes found one statement of a session, however differently they titled it."""
+    return any(
+        overlap(ours.quote, theirs.quote)
+        # An agent may record a prompt before its client has written it to the transcript.
+        and (ours.turn == theirs.turn or not (ours.turn and theirs.turn))
+        for ours in candidate.evidence[:1]
+        for theirs in item.evidence
+    )
 
 
 def _locate(quote: str, text: str) -> tuple[int, int] | None:
@@ -74,16 +90,57 @@ def _with_qualifier(quote: str, text: str) -> str | None:
     return lead + text[start:end] if re.search(_QUALIFIER, lead) else None
 
 
-class Quotable:
-    """The redacted turns of one session."""
+def on_the_record(binding: Binding, path: Path, reading: Reading) -> list[Turn]:
+    """The turns said outside every pause. By their setting, a script's may be the person's."""
+    turns = pauses.without_paused(binding, reading.session, str(path), reading.turns)
+    if any(turn.scripted for turn in turns) and options.load().scripted:
+        for turn in turns:
+            turn.scripted = False
+    return turns
 
-    def __init__(self, reading: Reading, turns: Sequence[Turn], source: str) -> None:
+
+def mask_turns(turns: Sequence[Turn]) -> Sequence[Turn]:
+    mask_name = cache(redact)
+    for turn in turns:
+        turn.text = turn.text and redact(turn.text)
+        if turn.form == "tool" and not turn.failed:
+            # Most turns are calls that went well. Nothing quotes those, so the name is enough.
+            turn.about = mask_name(turn.about.partition(" ")[0])
+        else:
+            turn.about = turn.about and redact(turn.about)
+    return turns
+
+
+class SessionText:
+    """The masked turns of one session, in which quotes are looked for."""
+
+    def __init__(self, root: str, path: Path, reading: Reading, turns: Sequence[Turn]) -> None:
         self.reading = reading
-        self.source = source
+        self.source = str(path)
         self.turns = {turn.key: turn for turn in turns}
+        self._checkouts = CheckoutHistory(root, path, reading.cwd)
 
-    def verify(self, evidence: Evidence) -> Evidence | None:
-        """The evidence as the transcript has it, or None if its quote is not there."""
+    def without_private(self, candidate: Candidate) -> Candidate:
+        """An agent has seen what was said in private, and may repeat it."""
+        hide = self.reading.without_private
+        evidence = tuple(replace(e, quote=hide(e.quote)) for e in candidate.evidence)
+        title, body = hide(candidate.title), hide(candidate.body)
+        return replace(candidate, title=title, body=body, evidence=evidence)
+
+    def verify(self, evidence: Sequence[Evidence]) -> tuple[Evidence, ...]:
+        """The evidence as the transcript has it; none at all if the main quote is not there."""
+        found = [self._verified(source) for source in evidence]
+        return tuple(filter(None, found)) if found and found[0] else ()
+
+    def place(self, evidence: Evidence, provenance: Provenance) -> Provenance:
+        """Where verified words were said. A known checkout stands unless the session differs."""
+        placed = replace(provenance, client=evidence.client, session=evidence.session)
+        branch, commit = self._checkouts.of(self.turns[evidence.turn or ""])
+        if commit or branch not in (None, provenance.branch):
+            return replace(placed, branch=branch, commit=commit)
+        return placed
+
+    def _verified(self, evidence: Evidence) -> Evidence | None:
         quote = flatten(evidence.quote)
         found = self._find(quote, self.turns.get(evidence.turn or "")) if quote else None
         if found is None:

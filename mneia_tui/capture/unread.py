@@ -4,15 +4,17 @@ from __future__ import annotations
 
 import os
 import time
+import zlib
 from dataclasses import dataclass
 
-from mneia_tui.base import clock
-from mneia_tui.base.locks import Lock
-from mneia_tui.capture import failures, markers
+from filelock import BaseFileLock
+
+from mneia_tui.base import clock, locks
+from mneia_tui.capture import failures, markers, pauses
 from mneia_tui.capture.failures import explained
+from mneia_tui.capture.outcome import Captured
 from mneia_tui.errors import ExtractorError, MneiaError
 from mneia_tui.memory.store import Store
-from mneia_tui.text.plaintext import plural
 
 _WAIT_SECONDS = 30
 
@@ -20,7 +22,6 @@ _WAIT_SECONDS = 30
 @dataclass(frozen=True, slots=True)
 class Tail:
     transcript: str
-    lock: str
     modified: float
     size: int
 
@@ -29,19 +30,23 @@ class Tail:
         return f"caught-up:{self.transcript}".encode(errors="backslashreplace").decode()
 
 
+def reading_lock(transcript: str, role: str = "read") -> BaseFileLock:
+    """Held while a transcript is read, so that no model is paid twice for the same turns."""
+    return locks.named(f"{role}-{zlib.crc32(os.fsencode(transcript)):08x}")
+
+
 def unread(store: Store, idle_minutes: float = 0) -> list[Tail]:
     """The transcripts with a marker that failed or have changed since, oldest first."""
     found = []
     failed = {failure.transcript for failure in failures.standing(store.binding)}
     for marker in markers.every(store.binding):
-        lock = markers.path(store.binding, marker.client, marker.session, "lock")
         for transcript in marker.tried:
             try:
                 status = os.stat(transcript)
             except (OSError, ValueError):
                 failures.clear(store.binding, transcript)
                 continue
-            tail = Tail(transcript, lock, status.st_mtime, status.st_size)
+            tail = Tail(transcript, status.st_mtime, status.st_size)
             idle = abs(time.time() - tail.modified) >= idle_minutes * clock.MINUTE
             changed = store.local(tail.key) != [tail.modified, tail.size]
             if idle and (changed or transcript in failed):
@@ -49,20 +54,22 @@ def unread(store: Store, idle_minutes: float = 0) -> list[Tail]:
     return sorted(found, key=lambda tail: tail.modified)
 
 
-def read(store: Store, idle_minutes: float = 0) -> str:
+def read(store: Store, idle_minutes: float = 0) -> Captured:
     """Capture every tail. One that fails is raised after the others have had their turn."""
-    from mneia_tui.capture.checkpoint import checkpoint
-    from mneia_tui.capture.outcome import Captured
+
+    from mneia_tui.capture.checkpoint import checkpoint  # The app's start only asks what is unread.
 
     total = Captured()
     failed: MneiaError | None = None
     for tail in unread(store, idle_minutes):
-        lock = Lock(tail.lock)
-        if not (markers.has_begun(tail.transcript) and lock.wait(_WAIT_SECONDS)):
+        lock = reading_lock(tail.transcript)
+        if not (markers.has_begun(tail.transcript) and locks.take(lock, _WAIT_SECONDS)):
             continue
         try:
-            total.absorb(checkpoint(store, tail.transcript, trigger="day_boundary"))
-            store.set_local(tail.key, [tail.modified, tail.size])
+            read = checkpoint(store, tail.transcript, trigger="day_boundary", named=False)
+            total.absorb(read)
+            if pauses.NOTICE not in read.warnings:
+                store.set_local(tail.key, [tail.modified, tail.size])
         except Exception as error:
             repeats = isinstance(failed, ExtractorError) and isinstance(error, ExtractorError)
             failed = explained(error)
@@ -74,6 +81,5 @@ def read(store: Store, idle_minutes: float = 0) -> str:
     if failed:
         raise failed
     markers.sweep(store.binding)
-    if not total.turns:
-        return ""
-    return f"Read {plural(total.turns, 'turn')}: {plural(len(total.new), 'new item')}."
+    locks.sweep()
+    return total

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from pathlib import Path
 
 from mneia_tui.capture.transcripts.turn import Position, Turn
+from mneia_tui.memory.db import turns as stored_turns
 from mneia_tui.memory.store import Store
 
 
@@ -16,15 +16,12 @@ def position(store: Store, transcript: Path) -> Position | None:
     return found
 
 
-def read_keys(store: Store, turns: Sequence[Turn]) -> set[str]:
-    """Which of these turns were captured before, from this file or from a fork of it."""
-    query = "SELECT key FROM read_turns WHERE key IN (SELECT value FROM json_each(?))"
-    return {row[0] for row in store.db.execute(query, (json.dumps([t.key for t in turns]),))}
+def read_keys(store: Store, turns: Iterable[Turn]) -> set[str]:
+    return stored_turns.read(store.db, (turn.key for turn in turns))
 
 
 def mark_read(store: Store, turns: Iterable[Turn]) -> None:
-    keys = sorted((turn.key,) for turn in turns)
-    store.db.executemany("INSERT OR IGNORE INTO read_turns VALUES (?)", keys)
+    stored_turns.mark_read(store.db, (turn.key for turn in turns))
 
 
 def move(store: Store, transcript: Path, to: Position) -> None:

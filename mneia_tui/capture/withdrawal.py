@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-from mneia_tui.capture.quotes import overlap
 from mneia_tui.memory import entries, history
 from mneia_tui.memory.actor import MNEIA
-from mneia_tui.memory.item import Candidate, Doubt, Item
+from mneia_tui.memory.item import Doubt, Item
 from mneia_tui.memory.journal import Entry
 from mneia_tui.memory.store import Store
 
@@ -26,12 +25,3 @@ def withdraw(store: Store, item: Item, reason: str) -> bool:
         Entry(history.EXPLAINED, MNEIA, text={"reason": reason}, item=item.id),
     )
     return True
-
-
-def rests_on_same_words(candidate: Candidate, item: Item) -> bool:
-    """Whether two routes found one statement, however differently they titled it."""
-    return any(
-        ours.turn and ours.turn == theirs.turn and overlap(ours.quote, theirs.quote)
-        for ours in candidate.evidence[:1]
-        for theirs in item.evidence
-    )

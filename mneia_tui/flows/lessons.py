@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from mneia_tui.base import clock
-from mneia_tui.capture.reconcile import Reconciler
+from mneia_tui.capture.pipeline import Pipeline
 from mneia_tui.flows.spec import Flow, Step
 from mneia_tui.memory.actor import Actor
 from mneia_tui.memory.item import MAX_TITLE, Candidate, Evidence, Item, Provenance
@@ -51,8 +51,9 @@ def propose(store: Store, actor: Actor, failure: Failure, given: Sequence[Item])
         evidence=(Evidence(quote, verified=True, at=clock.now(), source=source, session=session),),
     )
     provenance = Provenance(session=session, extractor="flow")
-    admission = Reconciler(store, actor).admit(candidate, provenance)
-    return None if admission.outcome == "gone" else admission.item_id
+    pipeline = Pipeline(store, actor)
+    item_id = pipeline.take(candidate, provenance)
+    return None if pipeline.captured.gone else item_id
 
 
 def _own_lines(output: str, given: Sequence[Item]) -> list[str]:

@@ -35,6 +35,7 @@ def import_paths(store: Store, paths: Sequence[Path]) -> Imported:
         total.new += done.new
         total.repeats += done.repeats
         total.refused += done.refused
+        total.warnings += done.warnings
     return total
 
 
@@ -52,4 +53,12 @@ def parse(source: Source) -> Sequence[Parsed]:
             raise
         raise BadInputError(f"{source.path}: {error.message}", error.fix) from error
     provenance = Provenance(extractor="import")
-    return [Batch(items.candidates, provenance, source.name, refused=items.refused)]
+    return [
+        Batch(
+            items.candidates,
+            provenance,
+            source.name,
+            refused=items.refused,
+            warnings=items.warnings,
+        )
+    ]

@@ -7,7 +7,6 @@ from contextlib import suppress
 
 from mneia_tui.capture.direct import Imported
 from mneia_tui.capture.inputs import Refusal
-from mneia_tui.capture.reconcile import relate
 from mneia_tui.errors import RefusedError
 from mneia_tui.memory import erasure, history, journal, transfer
 from mneia_tui.memory.actor import Actor
@@ -15,6 +14,7 @@ from mneia_tui.memory.disputes import MAX_RIVALS
 from mneia_tui.memory.history import History
 from mneia_tui.memory.item import Item
 from mneia_tui.memory.journal import Entry
+from mneia_tui.memory.related import relate
 from mneia_tui.memory.store import Store
 from mneia_tui.memory.verdicts import Verdicts
 from mneia_tui.text import words

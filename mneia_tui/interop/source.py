@@ -72,12 +72,14 @@ class Batch:
     source: str | None = None
     ask: bool = False
     refused: Sequence[Refusal] = ()
+    warnings: Sequence[str] = ()
 
     def store_in(self, store: Store) -> Imported:
         done = import_candidates(
             store, self.candidates, self.provenance, source=self.source, ask=self.ask
         )
         done.refused[:0] = self.refused
+        done.warnings += self.warnings
         return done
 
 

@@ -17,7 +17,7 @@ MAX_RIVALS = 3
 Contradicted = Callable[[Wording], dict[str, str]]
 
 
-def disputes(
+def raised_by(
     store: Store, item: Item, wording: Wording, contradicted: Contradicted | None
 ) -> list[Entry]:
     """The entries to record with a verdict that makes `item` hold, in this wording."""
@@ -31,7 +31,7 @@ def disputes(
         and (item.confirmed or item.status == "pending")
     ):
         return []  # These words were compared when they came in, and nothing has changed since.
-    reasons = contradicted(wording) if contradicted else {}
+    reasons = contradicted(wording) if contradicted else _contradicted(store, wording)
     replaced = item.supersedes and not item.confirmed and store.lookup(item.supersedes)
     if item.superseded_by:
         reasons[item.superseded_by] = "it was replaced by that one"
@@ -41,11 +41,18 @@ def disputes(
         rival
         for rival in store.items(reasons)
         if rival.is_live
+        and not rival.set_aside
         and rival.id not in (item.id, *item.conflicts_with)
         and item.id not in rival.conflicts_with
         and not (item.is_live and _kept_together(store, item, rival))
     ]
     return [_dispute(item, rival, reasons[rival.id]) for rival in rivals[:MAX_RIVALS]]
+
+
+def _contradicted(store: Store, wording: Wording) -> dict[str, str]:
+    from mneia_tui.memory import related  # Slow to import, and most verdicts compare nothing.
+
+    return related.conflicts(related.relate(store, wording))
 
 
 def _kept_together(store: Store, item: Item, rival: Item) -> bool:

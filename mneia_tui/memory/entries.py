@@ -7,7 +7,16 @@ from typing import Any
 
 from mneia_tui.memory import history
 from mneia_tui.memory.actor import Actor
-from mneia_tui.memory.item import MAX_QUOTE, Candidate, Doubt, Evidence, Provenance, Status, Wording
+from mneia_tui.memory.item import (
+    MAX_QUOTE,
+    RULES,
+    Candidate,
+    Doubt,
+    Evidence,
+    Provenance,
+    Status,
+    Wording,
+)
 from mneia_tui.memory.journal import Entry, new_id
 from mneia_tui.text.redaction import redact
 
@@ -33,7 +42,6 @@ def proposal(
     *,
     status: Status,
     conflicts: dict[str, str] | None = None,
-    guess: bool = False,
 ) -> list[Entry]:
     """A new item and its evidence. `conflicts` maps each rival's id to the reason."""
     item_id = new_id()
@@ -47,7 +55,8 @@ def proposal(
         supersedes=candidate.supersedes,
         conflicts_with=list(conflicts or ()),
         confidence=candidate.confidence,
-        guess=guess,
+        guess=provenance.extractor == RULES,
+        format=2,
         provenance=_known(provenance),
     )
     if conflicts and entry.text:

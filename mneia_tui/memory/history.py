@@ -15,6 +15,8 @@ from typing import Any
 from mneia_tui.memory import trust
 from mneia_tui.memory.item import (
     LIVE,
+    STATED_BY_ASSISTANT,
+    STATED_BY_PERSON,
     Confirmation,
     Doubt,
     Evidence,
@@ -123,11 +125,16 @@ class History:
             sides=sides,
             reason=_last_text(self._of_type(EXPLAINED, since=stance), "reason"),
             confidence=proposal.data["confidence"],
-            guess=proposal.data["guess"] and all(e.speaker != "user" for e in evidence),
+            guess=proposal.data["guess"] and not _is_stated_by_person(proposal, evidence),
             decided_by_person=self.decided_by_person,
             from_team=stance.origin is not None,
             skipped_at=self._skips(stance),
+            set_aside=_is_old_guess(proposal) and not (confirmation or self.decided_by_person),
         )
+
+    def turns(self) -> set[str]:
+        """The keys of the turns that the item was read from. They outlast its words."""
+        return {e.data["turn"] for e in self.entries if e.type == EVIDENCE and e.data.get("turn")}
 
     def titles(self) -> set[str]:
         """Every title that the item has had."""
@@ -234,6 +241,18 @@ def _undone(entries: Sequence[Entry]) -> set[str]:
         if entry.type == UNDONE
         and trust.may_overrule(entry.actor, decided_by_person=entry.data["entry"] in by_person)
     }
+
+
+def _is_stated_by_person(proposal: Entry, evidence: Sequence[Evidence]) -> bool:
+    said = any(source.speaker == "user" for source in evidence)
+    return said and proposal.data["confidence"] == STATED_BY_PERSON
+
+
+def _is_old_guess(proposal: Entry) -> bool:
+    """In format 1 the rules also guessed from agreement, dialogs and plans, mostly wrongly."""
+    data = proposal.data
+    is_stated = data["confidence"] in (STATED_BY_PERSON, STATED_BY_ASSISTANT)
+    return data["guess"] and "format" not in data and not is_stated
 
 
 def _wording(stance: Entry) -> Wording:

@@ -16,6 +16,11 @@ KINDS: tuple[Kind, ...] = get_args(Kind)
 STATUSES: tuple[Status, ...] = get_args(Status)
 LIVE: tuple[Status, ...] = ("pending", "active", "disputed")
 
+# `Provenance.extractor` of the rules' items, and of those that an agent recorded.
+RULES, AGENT = "offline", "agent"
+# The rules say by their confidence who stated something in so many words.
+STATED_BY_PERSON, STATED_BY_ASSISTANT = 0.9, 0.7
+
 MAX_TITLE = 300
 MAX_BODY = 8000
 MAX_QUOTE = 2000
@@ -127,13 +132,15 @@ class Item:
     # Why it was rejected or retired, if someone said.
     reason: str = ""
     confidence: float = 0.5
-    # Found by rules of thumb in the assistant's words alone.
+    # Found by the rules, and not in the person's plain words. No agent is told it unconfirmed.
     guess: bool = False
     # Its status rests on a person's verdict, which only a person may change.
     decided_by_person: bool = False
     # Its last verdict was given on a teammate's machine.
     from_team: bool = False
     skipped_at: tuple[str, ...] = ()
+    # A guess of rules that have since been dropped. It can be searched for, and is not asked.
+    set_aside: bool = False
 
     @property
     def short_id(self) -> str:

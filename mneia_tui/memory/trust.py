@@ -7,7 +7,7 @@ from typing import Literal
 
 from mneia_tui.base import clock
 from mneia_tui.memory.actor import Actor
-from mneia_tui.memory.item import Item, Kind
+from mneia_tui.memory.item import Candidate, Item, Kind
 
 SKIPPED_CARDS_STAY_DAYS = 30
 
@@ -42,6 +42,12 @@ def is_load_bearing(kind: Kind, claimed: bool) -> bool:
     return claimed or kind in _ALWAYS_LOAD_BEARING
 
 
+def is_worth_asking(candidate: Candidate) -> bool:
+    """Whatever the person said, corrected or chose is asked, and whatever later work rests on."""
+    said = any(source.speaker == "user" for source in candidate.evidence)
+    return said or is_load_bearing(candidate.kind, candidate.load_bearing)
+
+
 def place(item: Item) -> Placement:
     rank = _queue_rank(item)
     until = None
@@ -55,6 +61,8 @@ def place(item: Item) -> Placement:
 
 
 def _queue_rank(item: Item) -> float | None:
+    if item.set_aside:
+        return None
     if item.status == "disputed" or (item.status == "pending" and item.conflicts_with):
         tier = 0
     elif item.status == "pending":
@@ -76,7 +84,7 @@ def _importance(item: Item) -> float:
 
 def _shelf(item: Item) -> Shelf | None:
     if item.status == "superseded":
-        return "replaced" if item.confirmed or item.decided_by_person else None
+        return "replaced" if item.confirmed else None
     if not item.is_live:
         return None
     if item.confirmed:

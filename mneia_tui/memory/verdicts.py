@@ -44,7 +44,7 @@ class Verdicts:
     def __init__(
         self, store: Store, actor: Actor, contradicted: disputes.Contradicted | None = None
     ) -> None:
-        """Comparing words is capture's job: `capture.vetting` supplies `contradicted`."""
+        """`contradicted` replaces the way in which new wording is compared with other items."""
         self.store = store
         self.actor = actor
         self._contradicted = contradicted
@@ -73,7 +73,7 @@ class Verdicts:
             # Disputed with no rival left: the other side was forgotten or taken back.
             gone = self.store.history(item.id).item() if item.status == "disputed" else None
             more = {"settles": list(gone.conflicts_with)} if gone else {}
-            stirred = disputes.disputes(self.store, item, item.wording, self._contradicted)
+            stirred = disputes.raised_by(self.store, item, item.wording, self._contradicted)
             return self._commit("confirmed", item, self._confirmation(item, **more), *stirred)
 
     def edit(self, item_id: str, wording: Wording) -> Ruling:
@@ -93,7 +93,7 @@ class Verdicts:
             status: Status = "pending" if undecided else "active"
             changes = [self._stance(history.EDITED, item, status, wording)]
             if not undecided:
-                changes += disputes.disputes(self.store, item, wording, self._contradicted)
+                changes += disputes.raised_by(self.store, item, wording, self._contradicted)
             return self._commit("edited", item, *changes)
 
     def reject(self, item_id: str, reason: str = "") -> Ruling:

@@ -63,7 +63,8 @@ def compose(db: sqlite3.Connection, binding: Binding, request: Request) -> Brief
         handoff = "" if request.relevant_only else inbox.notice(db)
     loaded = {entry.row["id"] for entry in ranked if ranking.is_loaded(entry.row, request)}
     ranked = [entry for entry in ranked if entry.row["id"] not in loaded]
-    total = sum(count for shelf, count in shelves.items() if shelf != "replaced")
+    told = ("rule", "confirmed") + (() if request.confirmed_only else ("waiting", "aside"))
+    total = sum(shelves.get(shelf, 0) for shelf in told)
     total = max(total - len(request.exclude) - len(loaded), 0)
     if request.relevant_only:
         total = sum(entry.row["shelf"] != "replaced" for entry in ranked)
@@ -82,7 +83,7 @@ def compose(db: sqlite3.Connection, binding: Binding, request: Request) -> Brief
     lines = packing.pack(ranked, room, request.budget, request.margin)
     omitted = max(total - sum(line.section != "replaced" for line in lines), 0)
     text = head + _sections(lines) + layout.omission(omitted, brief=terse) + tail
-    if request.relevant_only and not lines:
+    if request.relevant_only and not (lines or notes):
         text = ""
     elif room < 0:
         text = layout.omission(omitted, brief=True)

@@ -89,6 +89,7 @@ def changes(store: Store, handoff: journal.Entry, held_ids: Sequence[str]) -> st
     moment = (clock.to_seconds(handoff.at), handoff.seq, held)
     ids = [row[0] for row in store.db.execute(query, moment)]
     lines: list[str] = []
+    request = Request()
     for seen, item_id in enumerate(ids):
         if len(lines) == _MAX_CHANGES:
             lines.append(f"Up to {plural(len(ids) - seen, 'more item')} changed.\n")
@@ -97,6 +98,9 @@ def changes(store: Store, handoff: journal.Entry, held_ids: Sequence[str]) -> st
         earlier = [e for e in entries if e.seq <= handoff.seq and e.at <= handoff.at]
         now = store.get(item_id)
         if what := _change(History(earlier).item(), now, item_id in held):
+            is_untold = now.guess or request.confirmed_only
+            if what.startswith("new") and is_untold and not now.confirmed:
+                continue
             if what.startswith("new") and _is_held_back(store, now):
                 continue
             title = layout.inert(now.title)

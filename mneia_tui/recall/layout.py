@@ -16,9 +16,18 @@ HEADINGS = {
     "replaced": "## Replaced: do not propose again\n",
     "unconfirmed": "## Unconfirmed: check before relying on these\n",
 }
-ASK = (
-    "When this session settles a decision, constraint, dead end or open question, record it with "
-    "mneia_assert (or `mneia checkpoint --items -`), quoting the words that settled it.\n"
+ASK = """\
+When the person corrects you, or a lasting decision, constraint, dead_end or open_question is \
+settled, record it: mneia_assert(kind="constraint", title="One sentence that stands alone", \
+quote="their exact words"). Without that tool, run:
+mneia checkpoint --items - <<'END'
+{"kind": "constraint", "title": "...", "quote": "..."}
+END
+"""
+# Added to a prompt that looks like a correction or a rule.
+ASK_NOW = (
+    "If this prompt holds a rule or choice that outlasts this task, "
+    "record it with mneia_assert, quoting the person."
 )
 # A constraint's body is given whole or not at all. Any other is a pointer to `mneia show`.
 _BODY_CHARACTERS = 600
@@ -74,7 +83,7 @@ def _marks(row: sqlite3.Row) -> str:
         return ""
     marks = []
     if row["vouched"] is None:
-        marks.append("unconfirmed")
+        marks.append("unconfirmed, an agent's" if row["extractor"] == "agent" else "unconfirmed")
     elif row["vouched"] == "script":
         marks.append("confirmed by a script")
     elif row["from_team"]:

@@ -63,7 +63,7 @@ class Request:
         self.known_titles = known_titles
         # Only what bears on the task, constraints included; with no match the text is empty.
         self.relevant_only = relevant_only
-        self.confirmed_only = confirmed_only
+        self.confirmed_only = confirmed_only or not chosen.get("unconfirmed", True)
         # Lines of mneia's own for the agent, such as a capture failure.
         self.notes = notes
 
@@ -85,9 +85,11 @@ def parse_settings(chosen: object) -> dict[str, Any]:
         and 0 < budget <= MAX_BUDGET
         and type(margin := chosen.get("margin", 1)) in (int, float)
         and 1 <= margin <= 10
+        and type(chosen.get("unconfirmed", True)) is bool
     ):
         return chosen
     raise BadInputError(
-        f"brief.budget is a whole number up to {MAX_BUDGET:,}, and brief.margin is from 1 to 10.",
+        f"brief.budget is a whole number up to {MAX_BUDGET:,}, brief.margin is from 1 to 10, "
+        "and brief.unconfirmed is true or false.",
         f"Correct it in {settings.path()}.",
     )

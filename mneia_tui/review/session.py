@@ -10,13 +10,12 @@ from collections import Counter
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 
-from mneia_tui.capture.vetting import vetted_verdicts
 from mneia_tui.errors import RefusedError
 from mneia_tui.memory.actor import Actor
 from mneia_tui.memory.db import item_counts
 from mneia_tui.memory.item import Wording
 from mneia_tui.memory.store import Store
-from mneia_tui.memory.verdicts import Choice, Ruling
+from mneia_tui.memory.verdicts import Choice, Ruling, Verdicts
 from mneia_tui.recall.overflow import overflow_warning
 from mneia_tui.review.card import Card
 from mneia_tui.text.plaintext import plural
@@ -35,7 +34,7 @@ class Review:
     def __init__(self, store: Store, actor: Actor, limit: int | None = None) -> None:
         """With a `limit`, only the best few are listed until `widen` asks for the rest."""
         self.store = store
-        self.verdicts = vetted_verdicts(store, actor)
+        self.verdicts = Verdicts(store, actor)
         self.limit = limit
         self.ids = store.queue(limit or -1)
         # None once every card has been seen.
@@ -159,7 +158,10 @@ class Review:
         stays = {*wanted, *self.store.unvouched(), *self.marks, current}
         self.ids = [item_id for item_id in self.ids if item_id in stays]
         self.cursor = self.ids.index(current) if current else None
-        return 0 if self.limit else self._append(wanted)
+        if self.limit:
+            listed = set(self.ids)
+            wanted = [i for i in wanted if i not in listed][: max(self.limit - len(listed), 0)]
+        return self._append(wanted)
 
     def forget_shown(self) -> None:
         """The current card has left the screen, so it may be read afresh."""

@@ -5,15 +5,19 @@ from __future__ import annotations
 from typing import Any
 
 from mneia_tui.base import clock
-from mneia_tui.capture import failures
+from mneia_tui.capture import failures, pauses
+from mneia_tui.capture.options import extractor_name
 from mneia_tui.capture.outcome import CHECKPOINT_RECORDED
 from mneia_tui.memory import journal
 from mneia_tui.memory.db import item_counts, location
-from mneia_tui.memory.item import STATUSES
+from mneia_tui.memory.item import RULES, STATUSES
 from mneia_tui.memory.store import Store
 from mneia_tui.recall.brief import MEMORY_INJECTED
+from mneia_tui.review import phrases
 from mneia_tui.review.page import Paragraph, Span, paragraph
 from mneia_tui.text.plaintext import plural
+
+TURN_ON = "For better cards: `mneia config extractor.name claude-code` (or codex, gemini)."
 
 
 def status(store: Store) -> dict[str, Any]:
@@ -30,6 +34,8 @@ def status(store: Store) -> dict[str, Any]:
         "counts": {name: counts.get(name, 0) for name in STATUSES},
         "last_checkpoint": last(CHECKPOINT_RECORDED),
         "last_brief": last(MEMORY_INJECTED),
+        "extractor": extractor_name(),
+        "paused": bool(pauses.in_force(store.binding)),
         "team": team_state(store),
         "failures": [failure.to_json() for failure in failures.standing(store.binding)],
     }
@@ -42,6 +48,7 @@ def status_page(state: dict[str, Any]) -> list[Paragraph]:
     facts = {
         "Memory": f"{state['confirmed']:,} confirmed, {live - state['confirmed']:,} unconfirmed",
         "To review": waiting,
+        "Cards by": cards_by(state["extractor"]),
         "Last capture": _ago(state["last_checkpoint"]),
         "Last brief": _ago(state["last_brief"]),
     }
@@ -49,6 +56,8 @@ def status_page(state: dict[str, Any]) -> list[Paragraph]:
         facts["Last sync"] = f"{_ago(team['synced_at'])}, as {team['user']} at {team['endpoint']}"
     page = [paragraph((f"{state['workspace']}/{state['project']}", "strong"))]
     page += [paragraph((f"{name:<14}", "muted"), value) for name, value in facts.items()]
+    if state["paused"]:
+        page.append(paragraph((pauses.NOTICE, "warn")))
     if team and (error := team["error"]):
         page.append(paragraph((f"Sync failed: {error['message']} {error['fix']}", "warn")))
     if team and team.get("warned_at", "") > clock.days_ago(1):
@@ -57,6 +66,12 @@ def status_page(state: dict[str, Any]) -> list[Paragraph]:
         paragraph((f"Capture failed {_ago(f['at'])}: {f['message']} {f['fix']}", "warn"))
         for f in state["failures"][:3]
     ]
+
+
+def cards_by(extractor: str) -> str:
+    if extractor != RULES:
+        return phrases.client_name(extractor)
+    return f"your agent and plain rules; the model is off. {TURN_ON}"
 
 
 def team_state(store: Store) -> dict[str, Any] | None:

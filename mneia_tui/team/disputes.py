@@ -8,7 +8,6 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from mneia_tui.capture.reconcile import relate
 from mneia_tui.compare import compare
 from mneia_tui.memory import history, journal
 from mneia_tui.memory.actor import MNEIA
@@ -16,6 +15,7 @@ from mneia_tui.memory.disputes import MAX_RIVALS
 from mneia_tui.memory.history import History
 from mneia_tui.memory.item import LIVE, Item
 from mneia_tui.memory.journal import Entry
+from mneia_tui.memory.related import relate
 from mneia_tui.memory.store import Filter, Store
 
 _COMPARED_TO = "team-compared"

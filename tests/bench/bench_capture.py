@@ -5,7 +5,7 @@ import sys
 from itertools import count
 
 from mneia_tui.capture.checkpoint import checkpoint
-from mneia_tui.capture.reconcile import Reconciler
+from mneia_tui.capture.pipeline import Pipeline
 from mneia_tui.memory.actor import MNEIA
 from mneia_tui.memory.item import Provenance
 from mneia_tui.memory.store import Store
@@ -56,11 +56,11 @@ def run(scratch):
 
     def reconcile(folder):
         with Store.open(folder) as store:
-            reconciler, batch = (
-                Reconciler(store, MNEIA),
+            pipeline, batch = (
+                Pipeline(store, MNEIA),
                 list(candidates(30, "decision", next(seeds))),
             )
-            return cpu_seconds(lambda: [reconciler.admit(new, Provenance()) for new in batch])
+            return cpu_seconds(lambda: [pipeline.take(new, Provenance()) for new in batch])
 
     small, large = (project(scratch / f"kept-{n}", kept=n) for n in (1000, 10_000))
     yield compare(

@@ -10,8 +10,8 @@ from pathlib import Path
 
 import mneia_cli
 import mneia_tui
-from mneia_cli.hooks import background
 from mneia_tui.base import settings_writer
+from mneia_tui.jobs import background
 from mneia_tui.memory.actor import Actor
 from mneia_tui.memory.binding import find_binding
 from mneia_tui.memory.store import Filter, Store

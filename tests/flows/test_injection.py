@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mneia_tui.capture.reconcile import Reconciler
+from mneia_tui.capture.pipeline import Pipeline
 from mneia_tui.errors import RefusedError
 from mneia_tui.flows import Budget, Cost, Outcome, Recall, Run, replay, run_flow
 from mneia_tui.memory.item import Candidate, Provenance
@@ -125,7 +125,7 @@ def test_no_match_is_a_journaled_empty_pack(store):
 def test_the_scopes_differ_in_whose_unconfirmed_notes_they_hold(store):
     rule = remember(store, "Store money as cents").id
     noted = Candidate("fact", "Money reports run at night")
-    note = Reconciler(store, AGENT).admit(noted, Provenance(client="claude-code")).item_id
+    note = Pipeline(store, AGENT).take(noted, Provenance(client="claude-code"))
     as_agent = {"declared": memory(scope="agent"), "type": "agent"}
     assert pack_for(store, memory(), "1", type="agent", cli="claude")["citations"] == [rule]
     assert pack_for(store, run_id="2", cli="claude", **as_agent)["citations"] == [rule, note]

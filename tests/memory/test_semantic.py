@@ -9,9 +9,9 @@ import pytest
 
 from mneia_tui.base import home as homes
 from mneia_tui.base import settings_writer
-from mneia_tui.capture.reconcile import shortlist
 from mneia_tui.memory import semantic
 from mneia_tui.memory.item import Candidate, Wording
+from mneia_tui.memory.related import shortlist
 from mneia_tui.memory.store import Filter
 from mneia_tui.memory.verdicts import Verdicts
 from mneia_tui.recall.lookup import find

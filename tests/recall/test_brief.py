@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from mneia_tui.base import clock
 from mneia_tui.capture import direct
 from mneia_tui.capture.inputs import parse_items
-from mneia_tui.capture.reconcile import Reconciler
+from mneia_tui.capture.pipeline import Pipeline
 from mneia_tui.memory import journal
 from mneia_tui.memory.actor import MNEIA
 from mneia_tui.memory.binding import Binding
@@ -59,7 +59,7 @@ def test_an_aside_comes_only_with_its_task(store):
 
 def test_a_guess_from_the_assistants_words_is_asked_but_not_briefed(store):
     guess = Candidate("constraint", "Never use Redis", evidence=(Evidence("q", "assistant"),))
-    Reconciler(store, MNEIA).admit(guess, Provenance(extractor="offline"))
+    Pipeline(store, MNEIA).take(guess, Provenance(extractor="offline"))
     assert (len(store.queue()), compose(store, "Redis").lines) == (1, [])
 
 
@@ -140,11 +140,12 @@ TEXT = st.text(min_size=1, max_size=120).filter(str.strip)
 def test_a_brief_never_exceeds_its_budget(tmp_path, items, budget, task):
     with Store(Binding(str(tmp_path), "acme", "shop", journal.new_id())) as store:
         for kind, title, body, confirmed in items:
-            admission = Reconciler(store, MNEIA).admit(
-                Candidate(kind, title, body), Provenance(), {}
-            )
+            pipeline = Pipeline(store, MNEIA)
+            proposal = pipeline.prepare(Candidate(kind, title, body), Provenance())
+            proposal.relations = {}
+            item_id = pipeline.admit(proposal)
             if confirmed:
-                Verdicts(store, PERSON).confirm(admission.item_id)
+                Verdicts(store, PERSON).confirm(item_id)
         made = compose(store, task, budget)
         assert made.tokens == tokens.estimate(made.text) <= budget
         assert len(made.text.encode()) <= 4 * budget

@@ -3,7 +3,7 @@
 import pytest
 
 from mneia_tui.base import settings_writer
-from mneia_tui.capture.reconcile import Reconciler
+from mneia_tui.capture.pipeline import Pipeline
 from mneia_tui.errors import BadInputError
 from mneia_tui.memory import entries
 from mneia_tui.memory.actor import MNEIA
@@ -21,7 +21,7 @@ def captured(machine, title, quote="said in private"):
     provenance = Provenance("claude-code", "session-7", "main", "4f2a9c1", "offline")
     candidate = Candidate("constraint", title, evidence=(said,))
     store = machine.store
-    return store.get(Reconciler(store, AGENT).admit(candidate, provenance).item_id)
+    return store.get(Pipeline(store, AGENT).take(candidate, provenance))
 
 
 def sent_by(machine):

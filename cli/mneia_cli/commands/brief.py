@@ -8,7 +8,8 @@ import typer
 
 from mneia_cli import listing, options, output
 from mneia_cli.options import AsJson
-from mneia_tui.errors import UsageError
+from mneia_tui.capture import pauses
+from mneia_tui.errors import RefusedError, UsageError
 from mneia_tui.memory import actor
 from mneia_tui.memory.store import Store
 from mneia_tui.recall import brief as briefs
@@ -38,6 +39,8 @@ def brief(
     with Store.open() as store:
         if replay is not None:
             pack = briefs.replay(store.db, replay)
+        elif actor.agent_shell() and (pauses.is_switched_off() or pauses.in_force(store.binding)):
+            raise RefusedError(pauses.NOTICE, "Go on without it.")
         else:
             staleness.check_in_passing(store)
             request = request_in_checkout(store.binding.root, " ".join(task or ()), budget)

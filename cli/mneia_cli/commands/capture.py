@@ -97,6 +97,8 @@ def checkpoint(
             )
         for refusal in () if as_json else captured.refused:
             output.warn(f"Left out {refusal}")
+        for warning in () if as_json else captured.warnings:
+            output.warn(warning)
         waiting = item_counts.waiting(store.db)
         is_attended = not as_json and output.has_terminal() and not actor.agent_shell()
         goes_on = is_attended and waiting > 0
@@ -156,19 +158,14 @@ def _submit(
 
 
 def _read_all(store: Store, extractor: str | None, trigger: Trigger, again: bool) -> Captured:
-    from mneia_tui.capture import sessions
+    from mneia_tui.capture import backfill, sessions
 
-    found = sessions.all_sessions(store) or [sessions.newest_session(store)]
+    found = sessions.unscripted(sessions.all_sessions(store) or [sessions.newest_session(store)])
     with typer.progressbar(
         found, label="Reading sessions", show_pos=True, file=sys.stderr, hidden=not os.isatty(2)
     ) as bar:
-        return sessions.checkpoint_each(
-            store,
-            found,
-            extractor=extractor,
-            trigger=trigger,
-            again=again,
-            on_progress=lambda _: bar.update(1),
+        return backfill.read_all(
+            store, found, lambda: bar.update(1), extractor=extractor, trigger=trigger, again=again
         )
 
 

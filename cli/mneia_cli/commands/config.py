@@ -12,6 +12,7 @@ import typer
 from mneia_cli import options, output
 from mneia_cli.options import AsJson
 from mneia_tui.base import settings
+from mneia_tui.capture import options as capture_options
 from mneia_tui.errors import UsageError
 
 _ALIASES = {"extractor": "extractor.name", "theme": "app.theme", "budget": "brief.budget"}
@@ -55,6 +56,8 @@ def _defaults() -> dict[str, Any]:
     return {
         "brief.budget": DEFAULT_BUDGET,
         "brief.margin": 1.0,
+        "brief.unconfirmed": True,
+        **{f"capture.{key}": value for key, value in capture_options.DEFAULTS.items()},
         **{f"extractor.{key}": value for key, value in asdict(Options()).items()},
         **{f"team.{key}": value for key, value in asdict(TeamOptions()).items()},
         "semantic.model": None,
@@ -111,6 +114,8 @@ def _check(table: str, change: dict[str, Any]) -> None:
         from mneia_tui.recall.request import parse_settings
 
         parse_settings(change)
+    elif table == "capture":
+        capture_options.Options(change)
     elif table == "keys":
         from mneia_tui.app.keys import Keymap
 

@@ -4,20 +4,21 @@ from __future__ import annotations
 
 import shlex
 from dataclasses import asdict
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from mneia_cli import options, output
 from mneia_cli.options import AsJson
 from mneia_tui.base import clock
+from mneia_tui.base.check import Check
+from mneia_tui.capture import pauses
+from mneia_tui.capture.options import extractor_name, uses_a_model
 from mneia_tui.errors import NotSetUpError
 from mneia_tui.memory.binding import Binding, find_binding
+from mneia_tui.review import status
 from mneia_tui.review.page import BLANK, Paragraph, Span, paragraph
 from mneia_tui.text.plaintext import plural
-
-if TYPE_CHECKING:
-    from mneia_tui.base.check import Check
 
 _MARKS: dict[str, Span] = {"ok": ("✓", "good"), "warn": ("!", "warn"), "fail": ("✗", "bad")}
 _NAME_WIDTH = 16
@@ -38,7 +39,6 @@ def doctor(
     Example: mneia doctor --repair
     """
     from mneia_cli.doctor import clients, surroundings
-    from mneia_tui.base.check import Check
     from mneia_tui.memory.db import diagnosis
     from mneia_tui.memory.db.repair import repair as repair_store
 
@@ -52,6 +52,7 @@ def doctor(
     repaired = repair_store(binding) if repair and binding else ""
     if binding:
         checks += [diagnosis.diagnose(binding).check, _last_capture(binding)]
+    checks += [_card_writer(), *_pause(binding)]
     checks += clients.check_clients(binding)
 
     failed = sum(check.status == "fail" for check in checks)
@@ -65,9 +66,22 @@ def doctor(
     raise typer.Exit(unbound.exit_code if unbound else 1 if failed else 0)
 
 
+def _card_writer() -> Check:
+    if uses_a_model():
+        return Check("model", "ok", f"{status.cards_by(extractor_name())} writes the cards.")
+    return Check(
+        "model", "warn", "It is off: cards come from your agent and plain rules.", status.TURN_ON
+    )
+
+
+def _pause(binding: Binding | None) -> list[Check]:
+    if binding and pauses.in_force(binding):
+        return [Check("pause", "warn", "Nothing is captured or told here.", "Run `mneia resume`.")]
+    return []
+
+
 def _last_capture(binding: Binding) -> Check:
     from mneia_cli.hooks import faults
-    from mneia_tui.base.check import Check
     from mneia_tui.capture import markers
 
     if not (failures := faults.worth_showing(binding)):

@@ -8,7 +8,7 @@ import typer
 
 from mneia_cli import options, output
 from mneia_cli.options import AsJson
-from mneia_cli.syncing import sync_soon
+from mneia_tui.jobs.background import sync_soon
 from mneia_tui.memory import actor
 from mneia_tui.memory.journal import SHORT_ID
 from mneia_tui.memory.store import Store

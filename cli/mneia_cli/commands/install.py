@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from contextlib import nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
@@ -11,7 +12,9 @@ from mneia_cli import options, output
 from mneia_cli.options import AsJson
 from mneia_tui.base import git
 from mneia_tui.errors import NotSetUpError
+from mneia_tui.memory.actor import agent_shell
 from mneia_tui.memory.binding import find_binding
+from mneia_tui.memory.store import Store
 from mneia_tui.review.page import BLANK, Paragraph, paragraph
 from mneia_tui.text.plaintext import plural
 
@@ -57,6 +60,8 @@ def install(
     if unbound:
         plan.warnings.append(Problem(unbound.message, unbound.fix))
     _carry_out(plan, dry_run, as_json)
+    if output.has_terminal() and not (dry_run or as_json or agent_shell()):
+        _offer_model(is_bound=unbound is None)
 
 
 def uninstall(
@@ -72,6 +77,26 @@ def uninstall(
     from mneia_cli.installer import plan_uninstall
 
     _carry_out(plan_uninstall(_repository()[0], clients or (), scope), dry_run, as_json)
+
+
+def _offer_model(*, is_bound: bool) -> None:
+    from mneia_tui.capture import backfill
+    from mneia_tui.jobs import background
+    from mneia_tui.review import consent
+
+    with Store.open() if is_bound else nullcontext() as store:
+        sessions = backfill.recent_sessions(store) if store else []
+        if not (offers := consent.open_offers(sessions)):
+            return
+        output.show([BLANK, *consent.offer_page(offers[0], consent.estimate(sessions))])
+        output.say("m agrees; any other key declines.")
+        if typer.getchar() != "m":
+            output.say(consent.decline())
+            return
+        output.say(consent.accept(offers[0], store))
+        if store and sessions:
+            background.start(store.binding.root, "catch-up")
+            output.say("Past sessions are being read. `mneia` shows their cards as they come.")
 
 
 def _repository() -> tuple[Path | None, NotSetUpError | None]:

@@ -38,6 +38,9 @@ def import_files(
         waiting = item_counts.waiting(store.db)
     for refusal in () if as_json else done.refused:
         output.warn(f"Left out {refusal}")
+    for warning in () if as_json else done.warnings:
+        output.warn(warning)
+    data |= {"warnings": done.warnings}
     data |= {"repeats": done.repeats, "refused": [asdict(refusal) for refusal in done.refused]}
     said = f"Imported {plural(len(done.new), 'item')}; {done.repeats:,} already known."
     queue = f"\n{plural(waiting, 'item')} to review: run `mneia`." if waiting else ""

@@ -11,9 +11,8 @@ import typer
 
 from mneia_cli import listing, options, output
 from mneia_cli.options import AsJson
-from mneia_cli.syncing import sync_soon
-from mneia_tui.capture.vetting import vetted_verdicts
 from mneia_tui.errors import UsageError
+from mneia_tui.jobs.background import sync_soon
 from mneia_tui.memory import actor, erasure
 from mneia_tui.memory.item import KINDS, Item, Wording
 from mneia_tui.memory.store import Store
@@ -135,7 +134,7 @@ def add(
 @contextmanager
 def _verdicts() -> Iterator[Verdicts]:
     with Store.open() as store:
-        yield vetted_verdicts(store, actor.at_keyboard(store.binding.root, "command"))
+        yield Verdicts(store, actor.at_keyboard(store.binding.root, "command"))
         # Ties what was just confirmed to the files as they are now, committed or not.
         staleness.check_in_passing(store)
         sync_soon(store)

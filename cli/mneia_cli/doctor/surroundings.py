@@ -11,6 +11,7 @@ from typing import Any
 
 from mneia_tui.base import files, home, settings
 from mneia_tui.base.check import Check
+from mneia_tui.capture.options import Options as CaptureOptions
 from mneia_tui.errors import BadInputError, MneiaError
 
 _LOW_BYTES = 50 * files.MIB
@@ -92,6 +93,7 @@ def _team(table: dict[str, Any]) -> object:
 # Each part of mneia judges its own table.
 _JUDGES: dict[str, Callable[[dict[str, Any]], object]] = {
     "brief": _brief,
+    "capture": CaptureOptions,
     "extractor": _extractor,
     "keys": _keys,
     "app": _app,

@@ -6,7 +6,7 @@ import os
 
 from mneia_cli.hooks import faults, notices
 from mneia_cli.hooks.replies import MAX_BYTES
-from mneia_tui.capture import growth
+from mneia_tui.base import files
 from mneia_tui.errors import MneiaError
 from mneia_tui.memory import binding as bindings
 from mneia_tui.memory.actor import Actor
@@ -19,6 +19,7 @@ from mneia_tui.recall.request import Request
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     import sqlite3
+    from collections.abc import Sequence
 
     from mneia_cli.hooks.replies import Reply
     from mneia_tui.capture.markers import Marker
@@ -40,7 +41,13 @@ def greet(binding: Binding, marker: Marker, reply: Reply) -> None:
 
 
 def brief(
-    binding: Binding, marker: Marker, reply: Reply, *, task: str = "", greeting: bool = False
+    binding: Binding,
+    marker: Marker,
+    reply: Reply,
+    *,
+    task: str = "",
+    greeting: bool = False,
+    notes: Sequence[str] = (),
 ) -> None:
     failed = faults.for_a_new_session(binding)
     reply.notices += failed if greeting else ()
@@ -49,12 +56,12 @@ def brief(
         max_bytes=MAX_BYTES[marker.client],
         branch=branch_of(binding.root),
         known_titles=known_titles(binding.root, marker.client),
-        notes=[f"Tell the person once. {line}" for line in failed],
+        notes=[*notes, *(f"Tell the person once. {line}" for line in failed)],
     )
     db = database.connect(binding, notices.WAIT_SECONDS)
     try:
         _deliver(db, binding, request, marker, reply)
-        marker.briefed_to = growth.size_of(marker.transcript)
+        marker.briefed_to = files.size_of(marker.transcript)
         if greeting:
             notices.tell(item_counts.waiting(db), marker, reply)
     finally:
@@ -64,7 +71,9 @@ def brief(
     bindings.remember(binding)
 
 
-def supplement(binding: Binding, marker: Marker, reply: Reply, task: str) -> None:
+def supplement(
+    binding: Binding, marker: Marker, reply: Reply, task: str, notes: Sequence[str]
+) -> None:
     """The few items that bear on the first prompt, and that the brief did not hold."""
     request = Request(
         task[:_TASK_CHARACTERS],
@@ -72,6 +81,7 @@ def supplement(binding: Binding, marker: Marker, reply: Reply, task: str) -> Non
         exclude=set(marker.sent),
         known_titles=known_titles(binding.root, marker.client),
         relevant_only=True,
+        notes=notes,
     )
     db = database.connect(binding, notices.WAIT_SECONDS)
     try:

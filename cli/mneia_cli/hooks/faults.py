@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 
 from mneia_tui.capture import failures, markers
-from mneia_tui.errors import StoreError
+from mneia_tui.errors import ExtractorError, StoreError
 from mneia_tui.text.plaintext import one_line, shorten
 
 TYPE_CHECKING = False
@@ -28,10 +28,20 @@ def worth_showing(binding: Binding) -> list[failures.Failure]:
 
 def for_a_new_session(binding: Binding) -> list[str]:
     """The newest failure, in one line. A capture's stands until it works; a hook's is said once."""
-    found = worth_showing(binding)
+    found = [failure for failure in worth_showing(binding) if failure.kind != ExtractorError.kind]
     if found:
         failures.clear(binding, HOOK)
-    return [describe(failure) for failure in found[:1]]
+    return unreachable_model(binding) or [describe(failure) for failure in found[:1]]
+
+
+def unreachable_model(binding: Binding) -> list[str]:
+    """Said once, until the model has worked again. `status` and `doctor` go on saying it."""
+    for failure in failures.standing(binding):
+        if failure.kind == ExtractorError.kind and failures.tell_once(binding):
+            return [
+                f"{describe(failure)} Those turns stay unread, and plain rules serve meanwhile."
+            ]
+    return []
 
 
 def describe(failure: failures.Failure) -> str:

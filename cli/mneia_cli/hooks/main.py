@@ -7,7 +7,7 @@ import os
 
 from mneia_cli.hooks.event import Event, read_payload
 from mneia_cli.hooks.replies import MAX_BYTES, Reply
-from mneia_tui.capture import markers
+from mneia_tui.capture import markers, pauses
 from mneia_tui.errors import NotSetUpError
 from mneia_tui.memory.binding import config_for, find_binding
 
@@ -53,7 +53,10 @@ def _run(arguments: list[str]) -> None:
     if fields.get("agent_id"):
         return
     reply = Reply()
-    if binding := _binding(event, reply):
+    binding = _binding(event, reply)
+    if _is_kept_out(hook, binding, event):
+        return
+    if binding:
         try:
             _handle(hook, binding, event, reply)
         except Exception as error:
@@ -64,6 +67,20 @@ def _run(arguments: list[str]) -> None:
         return
     if shaped := reply.to_json(event.client, hook):
         _write(1, json.dumps(shaped))
+
+
+def _is_kept_out(hook: str, binding: Binding | None, event: Event) -> bool:
+    """A session started with MNEIA_OFF is noted as paused, so that no backfill reads it."""
+    is_off = pauses.is_switched_off()
+    if binding is None:
+        return is_off
+    if hook == "session-start" and event.session:
+        transcripts = [event.transcript] if event.transcript else []
+        if is_off:
+            pauses.begin(binding, event.session, transcripts, by_variable=True)
+        elif any(pause.by_variable for pause in pauses.in_force(binding, event.session)):
+            pauses.end(binding, event.session, [(event.session, path) for path in transcripts])
+    return is_off or bool(pauses.in_force(binding, event.session))
 
 
 def _handle(hook: str, binding: Binding, event: Event, reply: Reply) -> None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from mneia_cli.hooks import faults
 from mneia_tui.base import clock
 from mneia_tui.memory.db.location import store_state
 
@@ -23,8 +24,9 @@ def tell(waiting: int, marker: Marker, reply: Reply) -> None:
         reply.notices.append(f"{count} for your review. Run `mneia` in a terminal.")
 
 
-def tell_of_new_items(binding: Binding, marker: Marker, reply: Reply) -> bool:
+def tell_of_news(binding: Binding, marker: Marker, reply: Reply) -> bool:
     """Speak if the queue has grown and the last time is long past. True if the marker changed."""
+    reply.notices += faults.unreachable_model(binding)
     if abs(clock.seconds() - marker.told_at) < _QUIET_SECONDS:
         return False
     if store_state(binding) == marker.store_seen:

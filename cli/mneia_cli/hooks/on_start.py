@@ -2,10 +2,17 @@
 
 from __future__ import annotations
 
-from mneia_cli.hooks import background, notices
-from mneia_tui.capture import markers
+import os
+import time
+
+from mneia_cli.hooks import notices
+from mneia_tui.base import files, home
+from mneia_tui.capture import cues, markers, options
 from mneia_tui.capture.markers import Marker
 from mneia_tui.errors import MneiaError
+from mneia_tui.jobs import background
+from mneia_tui.recall import layout
+from mneia_tui.text import private
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -13,8 +20,10 @@ if TYPE_CHECKING:
     from mneia_cli.hooks.replies import Reply
     from mneia_tui.memory.binding import Binding
 
-# Cursor's two firings for one start come within this time of each other.
+# Cursor's two events for one start come within this time of each other.
 _ECHO_SECONDS = 10
+# The rest of a longer prompt is a paste.
+_PROMPT_CHARACTERS = 100_000
 
 
 def start(binding: Binding, event: Event, reply: Reply) -> None:
@@ -41,7 +50,7 @@ def start(binding: Binding, event: Event, reply: Reply) -> None:
             markers.save(binding, marker)
     if background.chores_are_due(binding):
         background.note_chores(binding)
-        background.start(binding.root, "catch-up", *background.UNASKED)
+        background.start(binding.root, "chores")
 
 
 def prompt(binding: Binding, event: Event, reply: Reply) -> None:
@@ -51,11 +60,11 @@ def prompt(binding: Binding, event: Event, reply: Reply) -> None:
     # With none, the start was missed: a cloud agent, or a folder that was bound meanwhile.
     marker = found or Marker(event.client, event.session)
     marker.follow(event.transcript)
-    marker.ended = False
+    marker.ended, marker.stopped_at = False, 0.0
     try:
         if event.client != "cursor":  # Its prompt event can add nothing.
             _add_context(binding, marker, event.text("prompt"), reply)
-            notices.tell_of_new_items(binding, marker, reply)
+            notices.tell_of_news(binding, marker, reply)
     finally:
         markers.save(binding, marker)
 
@@ -67,25 +76,37 @@ def _add_context(binding: Binding, marker: Marker, task: str, reply: Reply) -> N
         if growth.lost_its_context(marker.transcript, marker.briefed_to):
             marker.briefed_to, marker.sent = -1, []
         else:
-            marker.briefed_to = growth.size_of(marker.transcript)
+            marker.briefed_to = files.size_of(marker.transcript)
     is_owed = marker.briefed_to < 0
-    if is_owed or not (marker.prompted or task.startswith("<task-notification>")):
+    if task.startswith("<task-notification>") and not is_owed:
+        return
+    task = private.on_the_record(task[:_PROMPT_CHARACTERS])
+    notes = [layout.ASK_NOW] if cues.may_be_lasting(task) and _is_attended() else []
+    is_first, marker.prompted = not marker.prompted, True
+    if is_owed or is_first or notes:
         from mneia_cli.hooks import briefing
 
-        marker.prompted = True
         if is_owed:
-            briefing.brief(binding, marker, reply, task=task)
+            briefing.brief(binding, marker, reply, task=task, notes=notes)
         else:
-            briefing.supplement(binding, marker, reply, task)
+            briefing.supplement(binding, marker, reply, task if is_first else "", notes)
+
+
+def _is_attended() -> bool:
+    return os.environ.get("CLAUDE_CODE_SESSION_ATTENDED") != "0" or options.load().scripted
 
 
 def _is_echo(binding: Binding, event: Event) -> bool:
-    from mneia_tui.base import home
-    from mneia_tui.base.locks import Lock
-
+    """Whether this start was just answered. Of two hooks at once, one creates the file."""
     occasion = f"{event.session}-{event.text('generation_id')}-{event.text('source')}"
+    path = markers.path(binding, "cursor", occasion, "started")
     try:
         home.folder("sessions", binding.key)
-        return not Lock(markers.path(binding, "cursor", occasion, "started")).claim(_ECHO_SECONDS)
+        if os.path.exists(path) and abs(time.time() - os.stat(path).st_mtime) > _ECHO_SECONDS:
+            os.unlink(path)
+        with open(path, "xb"):
+            return False
+    except FileExistsError:
+        return True
     except (OSError, MneiaError):
         return False  # Better twice than never.

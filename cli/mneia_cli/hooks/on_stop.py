@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 from mneia_cli.hooks import notices
-from mneia_tui.capture import growth, markers
+from mneia_tui.base import clock, files
+from mneia_tui.capture import markers, schedule
+from mneia_tui.jobs import background
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -11,9 +13,6 @@ if TYPE_CHECKING:
     from mneia_cli.hooks.replies import Reply
     from mneia_tui.capture.markers import Marker
     from mneia_tui.memory.binding import Binding
-
-# Fewer new entries than this are an exchange in the middle of a task, not the end of one.
-TASK_ENTRIES = 6
 
 
 def stop(binding: Binding, event: Event, reply: Reply) -> None:
@@ -23,21 +22,16 @@ def stop(binding: Binding, event: Event, reply: Reply) -> None:
         return
     moved = event.transcript not in ("", marker.transcript)
     marker.follow(event.transcript)
-    if moved:
+    when = schedule.after_stop(marker)
+    if when == schedule.NOW:
+        _capture(binding, marker, "task_boundary")
+    elif when == schedule.WHEN_IDLE:
+        marker.stopped_at = clock.seconds()
         markers.save(binding, marker)
-    tried = marker.tried.get(marker.transcript, 0)
-    if growth.count_entries(marker.transcript, tried, TASK_ENTRIES) >= TASK_ENTRIES:
-        from mneia_tui.base.locks import Lock
-
-        lock = Lock(markers.path(binding, marker.client, marker.session, "lock"))
-        if not lock.claim():
-            return
-        try:
-            _capture(binding, marker, "task_boundary", lock.token)
-        except OSError:
-            lock.release()
-            raise
-    if event.client != "cursor" and notices.tell_of_new_items(binding, marker, reply):
+        background.start(binding.root, "capture-when-idle", marker.client, marker.session)
+    elif moved:
+        markers.save(binding, marker)
+    if event.client != "cursor" and notices.tell_of_news(binding, marker, reply):
         markers.save(binding, marker)
 
 
@@ -52,7 +46,7 @@ def flush(binding: Binding, event: Event, *, compacting: bool) -> None:
     marker.ended = not compacting
     if compacting and is_gemini:
         marker.briefed_to, marker.sent = -1, []  # No start event follows its compression.
-    size = growth.size_of(marker.transcript)
+    size = files.size_of(marker.transcript)
     if size and size != marker.flushed:
         marker.flushed = size
         _capture(binding, marker, "pre_compaction" if compacting else "task_boundary")
@@ -60,12 +54,7 @@ def flush(binding: Binding, event: Event, *, compacting: bool) -> None:
         markers.save(binding, marker)
 
 
-def _capture(binding: Binding, marker: Marker, trigger: str, token: str = "") -> None:
-    from mneia_cli.hooks import background
-
-    # Whatever comes of the attempt: the watermark says what was captured, and the next attempt
-    # starts from there.
-    marker.tried[marker.transcript] = growth.size_of(marker.transcript)
+def _capture(binding: Binding, marker: Marker, trigger: str) -> None:
+    schedule.note_read(marker, files.size_of(marker.transcript))
     markers.save(binding, marker)
-    lock = markers.path(binding, marker.client, marker.session, "lock")
-    background.start(binding.root, "capture", marker.transcript, trigger, lock, token)
+    background.start(binding.root, "capture", marker.transcript, trigger)

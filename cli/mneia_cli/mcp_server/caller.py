@@ -13,9 +13,9 @@ from mcp.server.mcpserver import Context
 from mcp.server.mcpserver.exceptions import ToolError
 
 from mneia_tui.base import clock
-from mneia_tui.capture import markers
+from mneia_tui.capture import markers, pauses
 from mneia_tui.capture.failures import explained
-from mneia_tui.errors import MneiaError, NotSetUpError
+from mneia_tui.errors import MneiaError, NotSetUpError, RefusedError
 from mneia_tui.memory.actor import Actor
 from mneia_tui.memory.binding import Binding, find_binding, known_bindings
 from mneia_tui.memory.store import Store
@@ -50,7 +50,10 @@ def calling(context: Context[str | None], project: str) -> Iterator[Caller]:
     try:
         with Store(_binding(context.request_context.lifespan_context, project)) as store:
             client = _client(context)
-            yield Caller(store, client, *_session(store.binding, client, context))
+            caller = Caller(store, client, *_session(store.binding, client, context))
+            if pauses.is_switched_off() or pauses.in_force(store.binding, caller.session):
+                raise RefusedError(pauses.NOTICE, "Go on without it.")
+            yield caller
     except (MneiaError, sqlite3.Error, OSError) as error:
         raise ToolError(one_line(str(explained(error)))) from error
 

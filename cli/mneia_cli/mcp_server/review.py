@@ -8,8 +8,7 @@ from pydantic import BaseModel, Field
 from mneia_cli.mcp_server import wording
 from mneia_cli.mcp_server.arguments import Project, Text, described
 from mneia_cli.mcp_server.caller import calling
-from mneia_cli.syncing import sync_soon
-from mneia_tui.capture.vetting import vetted_verdicts
+from mneia_tui.jobs.background import sync_soon
 from mneia_tui.memory.actor import Actor, user_name
 from mneia_tui.memory.item import Item, Wording, kind_label
 from mneia_tui.memory.store import Store
@@ -77,7 +76,7 @@ def mneia_review(
 
 
 def _decide(store: Store, shown: Card, verdict: str) -> str:
-    verdicts = vetted_verdicts(store, Actor(user_name(store.binding.root), "elicitation"))
+    verdicts = Verdicts(store, Actor(user_name(store.binding.root), "elicitation"))
     with store.transaction():
         fresh = Card.load(store, shown.item.id)
         if fresh is None or fresh.question != shown.question or not fresh.asks_the_same_as(shown):

@@ -68,8 +68,10 @@ def build(folder: str | None) -> MCPServer[str | None]:
         hints = ToolAnnotations(
             read_only_hint=tool in _READERS, destructive_hint=False, open_world_hint=False
         )
+        # Claude Code shows its model only the names of other tools, until it searches.
+        meta = {"anthropic/alwaysLoad": True} if tool is tools.mneia_assert else None
         # With structured output, Claude Code shows its model JSON in place of the text.
-        server.add_tool(tool, annotations=hints, structured_output=False)
+        server.add_tool(tool, annotations=hints, structured_output=False, meta=meta)
     return server
 
 

@@ -8,10 +8,10 @@ from mcp.server.mcpserver import Context
 from mneia_cli.mcp_server import arguments, wording
 from mneia_cli.mcp_server.arguments import Project, Text, described
 from mneia_cli.mcp_server.caller import Caller, calling
-from mneia_cli.syncing import sync_soon
 from mneia_tui.base import git
 from mneia_tui.capture.inputs import parse_items
 from mneia_tui.errors import BadInputError, UsageError
+from mneia_tui.jobs.background import sync_soon
 from mneia_tui.recall import brief, handoff
 from mneia_tui.recall.instruction_files import known_titles
 from mneia_tui.recall.lookup import find
@@ -58,7 +58,10 @@ def mneia_search(
     with calling(context, project) as caller:
         if limit is not None and limit < 1:
             raise UsageError("The limit is below 1.", f"Give a number from 1 to {MAX_RESULTS}.")
-        found = caller.store.items(find(caller.store, text, min(limit or 10, MAX_RESULTS)))
+        limit = min(limit or 10, MAX_RESULTS)
+        found = caller.store.items(find(caller.store, text, 4 * limit))
+        confirmed_only = Request().confirmed_only
+        found = [i for i in found if i.confirmed or not (confirmed_only or i.guess)][:limit]
         return "\n".join(wording.lines(found, bodies=True)) or "Nothing matches."
 
 
@@ -72,7 +75,7 @@ def mneia_assert(
     supersedes: arguments.Supersedes = "",
     project: Project = "",
 ) -> str:
-    """Record one thing that this session settled. It is unconfirmed until a person reviews it."""
+    """Record a correction, rule, decision or dead end that outlasts this task, for review."""
     item = {"kind": kind, "title": title, "body": body, "load_bearing": load_bearing}
     with calling(context, project) as caller:
         return _record(caller, [item | {"quote": quote, "supersedes": supersedes}], None)
@@ -139,6 +142,7 @@ def _record(caller: Caller, items: list[Any], summary: str | None) -> str:
         session=caller.session,
         trigger="manual" if summary is None else "task_boundary",
         summary=summary or "",
+        whole=summary is not None,
     )
     try:
         captured = hand_in(transcript=caller.transcript)

@@ -37,6 +37,7 @@ def report(store: Store, captured: Captured) -> str:
     if any(item.conflicts_with for item in store.items(captured.new)):
         page.append("What a person confirmed stays in force until a person decides otherwise.")
     page += [f"Left out {inert(str(refusal))}" for refusal in captured.refused[:_LISTED]]
+    page += map(inert, captured.warnings)
     return "\n".join([*(page or ["Nothing was recorded."]), waiting(store)])
 
 

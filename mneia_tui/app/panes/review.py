@@ -2,12 +2,17 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from textual.message import Message
+from textual.widget import Widget
 
 from mneia_tui.app.panes.pane import ListPane, flag_span, short_kind
+from mneia_tui.app.widgets.bars import Bar
 from mneia_tui.app.widgets.rows import Row
+from mneia_tui.capture import progress
+from mneia_tui.jobs import background
 from mneia_tui.memory.db import item_counts
 from mneia_tui.memory.item import Wording
 from mneia_tui.memory.verdicts import Ruling
@@ -39,7 +44,10 @@ class ReviewPane(ListPane):
         super().__init__(review.store)
         self.review = review
         self._offer: Offer | None = None
+        self._estimate = ""
         self._offered_at = 0.0
+        self._progress = progress.line(review.store)
+        self._progress_bar = Bar()
         self._arrived = False
 
     @property
@@ -63,6 +71,8 @@ class ReviewPane(ListPane):
     def redraw(self) -> None:
         review, card = self.review, self.review.card
         self.set_class(not review.ids, "-empty")
+        self._progress_bar.display = bool(self._progress)
+        self._progress_bar.show([(self._progress, "good")])
         self.rows.show(len(review.ids), review.cursor)
         if card is None:
             self.view.show(self._resting_page())
@@ -85,7 +95,11 @@ class ReviewPane(ListPane):
             self._arrived = False
             self.review.advance()
             return True
-        return False
+        shown, self._progress = self._progress, progress.line(self.store)
+        return shown != self._progress
+
+    def above(self) -> Sequence[Widget]:
+        return (self._progress_bar,)
 
     def move(self, by: int) -> None:
         self.review.move(by)
@@ -162,7 +176,8 @@ class ReviewPane(ListPane):
 
         # A key typed ahead of the offer is no consent.
         if self._offer and self.host.last_key.time > self._offered_at:
-            self.host.tell(consent.accept(self._offer), "good")
+            self.host.tell(consent.accept(self._offer, self.store), "good")
+            background.start(self.store.binding.root, "catch-up")
             self._offer = None
 
     def _save(self, wording: Wording) -> None:
@@ -180,6 +195,8 @@ class ReviewPane(ListPane):
         if review.remaining:
             page = [paragraph((f"{plural(review.remaining, 'card')} to go.", "strong"))]
             return [*page, paragraph((key("down"), "accent"), " shows the next.")]
+        if self._progress:
+            return [paragraph("Cards appear here as they come. If you quit, the reading goes on.")]
         if review.marks:
             page = [paragraph(("All done. ", "good"), review.summary())]
         else:
@@ -204,13 +221,14 @@ class ReviewPane(ListPane):
         from mneia_tui.review import consent
 
         if not self._offered_at:
-            self._offer, self._offered_at = consent.offer_once(self.store), Message().time
+            self._offer, self._estimate = consent.offer_once(self.store)
+            self._offered_at = Message().time
         if self._offer is None:
             return []
         accept: Span = (self.host.keys.display("use_model"), "accent")
         return [
             BLANK,
             paragraph(("Asked once: ", "strong"), "a model finds more, and words it better."),
-            paragraph((f"{self._offer.sends} {self._offer.cost}", "muted")),
-            paragraph(accept, f" lets {self._offer.label} read your sessions from now on."),
+            paragraph((f"{self._offer.sends} {self._estimate} {self._offer.cost}", "muted")),
+            paragraph(accept, f" lets {self._offer.label} write your cards."),
         ]

@@ -4,10 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol, runtime_checkable
 
 from mneia_tui.capture.transcripts.turn import Turn
 from mneia_tui.memory.item import Candidate
+
+if TYPE_CHECKING:
+    from mneia_tui.compare import Comparison
 
 
 @dataclass(frozen=True, slots=True)
@@ -60,3 +63,11 @@ class Extractor(Protocol):
         Each part is stored before the next is asked for. After an `ExtractorError` the turns not
         yet covered stay unread, and the next checkpoint offers them again.
         """
+
+
+@runtime_checkable
+class Judge(Protocol):
+    """An extractor that can also compare items."""
+
+    def judge(self, pairs: Sequence[tuple[Candidate, Candidate]]) -> tuple[list[Comparison], Usage]:
+        """Compare (new, old) pairs in one model call, and answer in their order."""

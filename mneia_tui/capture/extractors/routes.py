@@ -25,13 +25,15 @@ __all__ = [
     "Options",
     "choose_extractor",
     "offers",
+    "parallel_reads",
     "parse_options",
     "save_choice",
 ]
 
 _WHAT = (
-    "New messages of your sessions here, and the items they are compared with, go to {}. "
-    "Secrets are masked, and tool output and pasted text are left out."
+    "What you and the agent wrote in the sessions of each project that has a memory, and the "
+    "items that it is compared with, go to {}. Secrets are masked. Tool output, files, pastes "
+    "and <private> text are left out."
 )
 
 
@@ -59,6 +61,14 @@ def choose_extractor(name: str | None = None, *, tokens_spent_today: int = 0) ->
     from mneia_tui.capture.extractors.model.extractor import ModelExtractor
 
     return ModelExtractor(options, tokens_spent_today)
+
+
+def parallel_reads(name: str | None = None) -> int:
+    """How many sessions a backfill reads at a time. Waiting for a vendor takes no processor."""
+    options = Options() if name == OFFLINE else load_options()
+    options = options.for_route(name or options.name)
+    is_local = options.name in ENDPOINTS and vendors.endpoint(options).is_local
+    return 1 if options.name == OFFLINE or is_local else 3
 
 
 def save_choice(name: str) -> None:

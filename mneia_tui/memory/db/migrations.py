@@ -82,4 +82,10 @@ _FIRST = (
     "CREATE TABLE sent_entries (id TEXT PRIMARY KEY, held INTEGER NOT NULL) WITHOUT ROWID",
 )
 
-MIGRATIONS: tuple[tuple[str, ...], ...] = (_FIRST,)
+_SECOND = (
+    "ALTER TABLE items ADD COLUMN extractor TEXT",
+    # Derived: the turns that forgotten items came from. Reading them again brings nothing back.
+    "CREATE TABLE forgotten_turns (key TEXT PRIMARY KEY) WITHOUT ROWID",
+)
+
+MIGRATIONS: tuple[tuple[str, ...], ...] = (_FIRST, _SECOND)

@@ -11,7 +11,7 @@ from mneia_tui.memory.history import History
 from mneia_tui.memory.item import Item
 from mneia_tui.text import words
 
-TABLES = ("items", "item_words", "wordings", "conflicts", "tallies")
+TABLES = ("items", "item_words", "wordings", "conflicts", "tallies", "forgotten_turns")
 
 
 def update(db: sqlite3.Connection, item_id: str, history: History) -> None:
@@ -27,6 +27,8 @@ def update(db: sqlite3.Connection, item_id: str, history: History) -> None:
         if not same_words:
             db.execute("DELETE FROM item_words WHERE rowid = ?", (n,))
     if item is None:
+        turns = history.turns() if history.is_forgotten else ()
+        db.executemany("INSERT OR IGNORE INTO forgotten_turns VALUES (?)", [(t,) for t in turns])
         return
     row = _row(n, item)
     _tally(db, row, +1)
@@ -86,6 +88,7 @@ def _row(n: int, item: Item) -> dict[str, Any]:
         "client": item.provenance.client,
         "session": item.provenance.session,
         "branch": item.provenance.branch,
+        "extractor": item.provenance.extractor,
         "changed": clock.to_seconds(item.changed_at) or 0,
         "last_said": max((e.at for e in item.evidence if e.at), default=item.created_at),
         "replaced_by": item.superseded_by,

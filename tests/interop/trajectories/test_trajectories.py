@@ -5,12 +5,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from mneia_tui.capture.reconcile import prepared
 from mneia_tui.errors import BadInputError
 from mneia_tui.interop.importing import import_paths
 from mneia_tui.interop.trajectories import candidates_of
 from mneia_tui.memory import journal
 from mneia_tui.memory.verdicts import Verdicts
+from mneia_tui.memory.wording import clean
 from tests.commands import run, run_json
 from tests.interop.mutations import mutations
 from tests.interop.trajectories.runs import COMPACTED, PER_RUN, RAW, decided, save
@@ -58,13 +58,13 @@ def test_a_long_choice_is_kept_whole_in_the_body():
     (candidate,) = candidates_of(
         PER_RUN | {"decisions": [decided(chosen)["raw"]], "retrospective": 0}
     )
-    assert (prepared(candidate).title[-1], candidate.body) == ("…", chosen)
+    assert (clean(candidate).title[-1], candidate.body) == ("…", chosen)
 
 
 @settings(max_examples=300)
 @given(st.sampled_from([RAW, COMPACTED, PER_RUN]).flatmap(mutations))
 def test_an_odd_field_never_gives_a_candidate_that_cannot_be_stored(document):
-    assert all(prepared(candidate).title for candidate in candidates_of(document))
+    assert all(clean(candidate).title for candidate in candidates_of(document))
 
 
 def test_a_folder_goes_in_is_reviewed_and_comes_out_as_a_valid_graph(store, home):

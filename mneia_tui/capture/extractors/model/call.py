@@ -17,6 +17,7 @@ Schema = dict[str, Any]
 OR_OFFLINE = "`mneia checkpoint --extractor offline` reads these turns without a model."
 TRY_LATER = "Nothing is lost: the next checkpoint tries again."
 MAX_RESPONSE_BYTES = 4 * 2**20
+MAX_ANSWER_TOKENS = 8192
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,6 +25,8 @@ class Request:
     instructions: str
     data: str
     schema: Schema
+    # The room for the answer, thinking included. A server counts it against its context.
+    answer_tokens: int = MAX_ANSWER_TOKENS
 
     @property
     def tokens(self) -> int:
@@ -54,6 +57,10 @@ class TooLongError(ExtractorError):
 
     def __init__(self, message: str) -> None:
         super().__init__(message, f"Choose a model with a larger context. {OR_OFFLINE}")
+
+
+class CutOffError(TooLongError):
+    """The answer needed more room than it was given."""
 
 
 class TimedOutError(ExtractorError):
@@ -97,7 +104,8 @@ def quoted(complaint: str) -> str:
 
 def is_too_long(complaint: str) -> bool:
     signs = ("context length", "context_length", "context size", "context window", "too long")
-    return any(sign in complaint.lower() for sign in (*signs, "maximum number of tokens"))
+    others = ("maximum number of tokens", "max_model_len", "max_new_tokens", "is too large")
+    return any(sign in complaint.lower() for sign in (*signs, *others))
 
 
 def count(*figures: object) -> int | None:

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from mneia_tui.capture.extractors.model import prompts
 from mneia_tui.capture.extractors.model.call import as_data, estimate_tokens
 from mneia_tui.capture.transcripts.turn import Turn
 from mneia_tui.memory.item import Candidate
@@ -17,6 +18,7 @@ _UNSENT = ("tool", "paste", "summary")
 _PIECE_BYTES = 1200
 _MAX_ABOUT = 400
 _FRAME_TOKENS = 16
+_USUAL_ANSWER = 600
 
 
 @dataclass(frozen=True, slots=True)
@@ -61,6 +63,12 @@ def pieces_of(turns: Sequence[Turn]) -> list[Piece]:
         if turn.form not in _UNSENT and turn.text.strip()
         for text in _cut(turn.text)
     ]
+
+
+def estimate_session(turns: Sequence[Turn]) -> int:
+    """The tokens that reading these turns in one go takes, the answer included."""
+    said = sum(piece.tokens for piece in pieces_of(turns))
+    return said + estimate_tokens(prompts.EXTRACT) + _USUAL_ANSWER if said else 0
 
 
 def next_chunk(
@@ -117,7 +125,9 @@ def _cut(text: str) -> Iterator[str]:
 
 def _shown(number: int, piece: Piece) -> dict[str, Any]:
     turn = piece.turn
-    shown = {"turn": number, "from": "person" if turn.role == "user" else "assistant"}
+    shown = {"turn": number, "from": "assistant"}
+    if turn.role == "user":
+        shown["from"] = "script" if turn.scripted else "person"
     if turn.form in ("answer", "refusal"):
         shown["asked" if turn.form == "answer" else "refused"] = shorten(turn.about, _MAX_ABOUT)
     return {**shown, "text": piece.text}

@@ -21,9 +21,6 @@ from mneia_tui.capture.extractors.model.options import Options
 from mneia_tui.capture.transcripts.values import mapping, mappings, string
 from mneia_tui.errors import ExtractorError
 
-# Thinking counts against this too.
-_MAX_OUTPUT = 8192
-
 
 class _Endpoint:
     def __init__(self, options: Options) -> None:
@@ -104,7 +101,7 @@ class OpenAI(_Endpoint):
                 {"role": "system", "content": request.instructions},
                 {"role": "user", "content": request.data},
             ],
-            self._limit: _MAX_OUTPUT,
+            self._limit: request.answer_tokens,
         }
         if self._takes_schema:
             shape = {"name": "answer", "strict": True, "schema": request.schema}
@@ -120,7 +117,7 @@ class Anthropic(_Endpoint):
         body = {
             "system": request.instructions,
             "messages": [{"role": "user", "content": request.data}],
-            "max_tokens": _MAX_OUTPUT,
+            "max_tokens": request.answer_tokens,
             "output_config": {"format": {"type": "json_schema", "schema": schema}},
         }
         url = self._endpoint.url

@@ -8,7 +8,9 @@ from dataclasses import replace
 from mneia_tui.capture.extractors.interface import Extraction, Passage, Usage
 from mneia_tui.capture.extractors.model import answers, prompts
 from mneia_tui.capture.extractors.model.call import (
+    MAX_ANSWER_TOKENS,
     OR_OFFLINE,
+    CutOffError,
     Reply,
     Request,
     Route,
@@ -26,6 +28,7 @@ from mneia_tui.memory.item import Candidate
 from mneia_tui.text.plaintext import shorten
 
 _SMALLEST_CHUNK = 500
+_SMALLEST_ANSWER = 250
 _INSTRUCTION_TOKENS = estimate_tokens(prompts.EXTRACT)
 _JUDGED_BODY = 300
 
@@ -33,12 +36,17 @@ _JUDGED_BODY = 300
 class ModelExtractor:
     """An `Extractor` and a `Judge`. Nothing is run or contacted until there is something to ask."""
 
-    def __init__(self, options: Options, tokens_spent_today: int = 0) -> None:
+    def __init__(
+        self, options: Options, tokens_spent_today: int = 0, route: Route | None = None
+    ) -> None:
         self.name = options.name
-        self._route = _route(options)
+        self._route = route or _route(options)
         self._cap = options.daily_tokens
         self._spent = tokens_spent_today
         self._chunk_tokens = options.chunk_tokens or self._route.chunk_tokens
+        # A small chunk means a small context, which the answer has to share.
+        self._answer_tokens = min(self._chunk_tokens // 2, MAX_ANSWER_TOKENS)
+        self._answer_limit = MAX_ANSWER_TOKENS
 
     def extract(self, passage: Passage) -> Iterator[Extraction]:
         """A call that cost something and gave nothing is yielded too, covering no turn."""
@@ -54,11 +62,9 @@ class ModelExtractor:
             chunk = next_chunk(pieces, start, passage.earlier, room)
             try:
                 found = yield from self._read(chunk)
-            except TooLongError:
-                if chunk.length == 1 or room == _SMALLEST_CHUNK:
+            except TooLongError as error:
+                if not self._make_room(chunk, room, error):
                     raise
-                half = min(room, estimate_tokens(chunk.data)) // 2
-                self._chunk_tokens = max(half, _SMALLEST_CHUNK)
                 continue
             start += chunk.length
             # A turn is covered once its last piece is read.
@@ -88,6 +94,19 @@ class ModelExtractor:
         asked = answers.comparisons(answer, pairs[: len(shown)])
         return asked + answers.comparisons({}, pairs[len(shown) :]), reply.usage
 
+    def _make_room(self, chunk: Chunk, room: int, error: TooLongError) -> bool:
+        """Halve the chunk, and fit the answer's room to the error. False if nothing can change."""
+        answer_tokens = self._answer_tokens
+        if not isinstance(error, CutOffError):
+            self._answer_limit = max(answer_tokens // 2, _SMALLEST_ANSWER)
+        if self.name in ENDPOINTS:  # A client chooses the room itself.
+            self._answer_tokens = min(answer_tokens * 2, self._answer_limit)
+        if chunk.length == 1 or room == _SMALLEST_CHUNK:
+            return self._answer_tokens != answer_tokens
+        half = min(room, estimate_tokens(chunk.data)) // 2
+        self._chunk_tokens = max(half, _SMALLEST_CHUNK)
+        return True
+
     def _read(self, chunk: Chunk) -> Generator[Extraction, None, Extraction]:
         request = Request(prompts.EXTRACT, chunk.data, prompts.EXTRACT_SCHEMA)
         label = self._route.label
@@ -103,7 +122,7 @@ class ModelExtractor:
                 return Extraction(0, found, answers.withdrawn(answer, chunk), reply.usage)
             yield Extraction(0, usage=reply.usage)
             if reply.cut_off:
-                raise TooLongError(f"The answer from {label} was cut off.")
+                raise CutOffError(f"The answer from {label} was cut off.")
             if reply.refused:
                 raise ExtractorError(f"{label} declined to read part of the session.", OR_OFFLINE)
         raise ExtractorError(
@@ -114,7 +133,7 @@ class ModelExtractor:
     def _ask(self, request: Request) -> Reply:
         if self._spent + request.tokens > self._cap:
             raise self._capped()
-        reply = self._route.ask(request)
+        reply = self._route.ask(replace(request, answer_tokens=self._answer_tokens))
         # The cap counts journaled tokens, so a route that reports none must not be free.
         tokens_in = reply.usage.tokens_in or request.tokens
         tokens_out = reply.usage.tokens_out or estimate_tokens(reply.text)

@@ -1,4 +1,4 @@
-"""Starting work that outlives its caller, and knowing when `catch-up` has any to do."""
+"""Starting a job that outlives its caller. Light enough for a hook."""
 
 from __future__ import annotations
 
@@ -11,17 +11,16 @@ from mneia_tui.capture import markers
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from mneia_tui.memory.binding import Binding
+    from mneia_tui.memory.store import Store
 
 # How long the chores rest when nobody asked for them.
 _REST_SECONDS = 5 * clock.MINUTE
-# Unasked, `catch-up` leaves sessions that may still be running to their own hooks.
-UNASKED = ("--idle", "10")
 
 
 def start(root: str, *job: str) -> None:
-    """Run a job of `child.py` in a session of its own, holding none of the caller's pipes."""
+    """Run a job of `__main__.py` in a session of its own, holding none of the caller's pipes."""
     # -P: a repository's own modules must not shadow mneia's.
-    command = [sys.executable, "-P", "-m", "mneia_cli.hooks.child", root, *job]
+    command = [sys.executable, "-P", "-m", "mneia_tui.jobs", root, *job]
     try:
         # `subprocess` takes longer to import than the rest of a hook takes to run.
         nowhere = [(os.POSIX_SPAWN_OPEN, fd, os.devnull, os.O_RDWR, 0) for fd in range(3)]
@@ -38,6 +37,15 @@ def start(root: str, *job: str) -> None:
             start_new_session=True,
             creationflags=sum(getattr(subprocess, flag, 0) for flag in hidden),
         )
+
+
+def sync_soon(store: Store) -> None:
+    """Tell the team, if this project has joined one, without waiting for the network."""
+    if store.local("team"):
+        try:
+            start(store.binding.root, "sync")
+        except OSError:
+            return  # The next chores sync too.
 
 
 def chores_are_due(binding: Binding) -> bool:

@@ -1,0 +1,133 @@
+"""Reading past sessions: the newest first, a few at a time, and going on after any break."""
+
+from __future__ import annotations
+
+import threading
+import time
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from mneia_tui.base import locks
+from mneia_tui.capture import options, progress, sessions
+from mneia_tui.capture.checkpoint import checkpoint, serve_meanwhile
+from mneia_tui.capture.extractors.routes import parallel_reads
+from mneia_tui.capture.inputs import Refusal
+from mneia_tui.capture.outcome import CHECKPOINT_RECORDED, Captured, Trigger
+from mneia_tui.capture.progress import BACKFILL
+from mneia_tui.capture.transcripts.discovery import SessionFile
+from mneia_tui.errors import BadInputError, ExtractorError
+from mneia_tui.memory import journal
+from mneia_tui.memory.item import AGENT, RULES
+from mneia_tui.memory.store import Store
+
+# Older sessions mostly hold what has since changed; `checkpoint --all-sessions` reads them too.
+_RECENT_SESSIONS = 40
+
+
+def recent_sessions(store: Store) -> list[SessionFile]:
+    """What a first backfill reads."""
+    return sessions.unscripted(sessions.all_sessions(store))[:_RECENT_SESSIONS]
+
+
+def plan(store: Store, found: Sequence[SessionFile]) -> None:
+    """Note the sessions for `resume`. A model also reads what only the rules have read."""
+    uses_a_model = options.uses_a_model()
+    left = {str(s.path): uses_a_model and _readers(store, s) == {RULES} for s in found}
+    state = {"left": left, "total": len(left), "planned": time.time()}
+    store.set_local(BACKFILL, state if left else None)
+
+
+def resume(store: Store) -> Captured:
+    """Read what `plan` noted and is still unread, unless another process is at it."""
+    total = Captured()
+    lock = locks.named(f"{store.binding.key}.backfill")
+    if not (store.local(BACKFILL) and locks.take(lock)):
+        return total
+    try:
+        left = (store.local(BACKFILL) or {}).get("left", {})
+        again = {Path(path) for path, is_again in left.items() if is_again}
+        with progress.reading(store.binding):
+            for path, captured in _read_each(store, list(map(Path, left)), again.__contains__):
+                total.absorb(captured)
+                _cross_off(store, path)
+    finally:
+        lock.release()
+    return total
+
+
+def read_all(
+    store: Store,
+    found: Sequence[SessionFile],
+    on_progress: Callable[[], None],
+    *,
+    extractor: str | None = None,
+    trigger: Trigger = "manual",
+    again: bool = False,
+) -> Captured:
+    total = Captured()
+    paths = [session.path for session in found]
+    for _, captured in _read_each(store, paths, lambda _: again, extractor, trigger):
+        total.absorb(captured)
+        on_progress()
+    return total
+
+
+def _read_each(
+    store: Store,
+    paths: Sequence[Path],
+    is_again: Callable[[Path], bool],
+    extractor: str | None = None,
+    trigger: Trigger = "manual",
+) -> Iterator[tuple[Path, Captured]]:
+    """Yield each session that is done with. An unreadable one is named and passed over.
+
+    Once the model fails, the rules serve for the rest, and the failure is raised at the end.
+    """
+    model_failures: list[ExtractorError] = []
+    stopped = threading.Event()
+
+    def read(path: Path) -> Captured | None:
+        if stopped.is_set():
+            return None
+        with Store(store.binding) as own:
+            try:
+                if not model_failures:
+                    return checkpoint(
+                        own,
+                        path,
+                        extractor=extractor,
+                        trigger=trigger,
+                        again=is_again(path),
+                        named=False,
+                    )
+                if extractor is None:
+                    serve_meanwhile(own, path)
+            except BadInputError as error:
+                return Captured(refused=[Refusal(f"session {path.stem}", error.message, error.fix)])
+            except ExtractorError as error:
+                model_failures.append(error)
+        return None
+
+    with ThreadPoolExecutor(parallel_reads(extractor)) as pool:
+        try:
+            for path, captured in zip(paths, pool.map(read, paths), strict=True):
+                if captured is not None:
+                    yield path, captured
+        finally:
+            stopped.set()
+    if model_failures:
+        raise model_failures[0]
+
+
+def _cross_off(store: Store, path: Path) -> None:
+    with store.transaction():
+        if state := store.local(BACKFILL):
+            state["left"].pop(str(path), None)
+            store.set_local(BACKFILL, state if state["left"] else None)
+
+
+def _readers(store: Store, session: SessionFile) -> set[str]:
+    """The extractors that have read some of it."""
+    entries = journal.about_subject(store.db, f"session:{session.session}")
+    return {e.data["extractor"] for e in entries if e.type == CHECKPOINT_RECORDED} - {AGENT}

@@ -1,0 +1,343 @@
+"""The one way into memory, for every source: mask, check the quote, compare, store.
+
+A candidate becomes a new item, more evidence for an old one, or nothing.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+
+from mneia_tui.capture import withdrawal
+from mneia_tui.capture.inputs import Refusal
+from mneia_tui.capture.outcome import Captured
+from mneia_tui.capture.quotes import SessionText, same_words
+from mneia_tui.compare import compare
+from mneia_tui.errors import BadInputError, NotFoundError, UsageError
+from mneia_tui.memory import entries, history, related, trust
+from mneia_tui.memory.actor import Actor
+from mneia_tui.memory.db import turns
+from mneia_tui.memory.disputes import MAX_RIVALS
+from mneia_tui.memory.item import (
+    AGENT,
+    RULES,
+    STATED_BY_PERSON,
+    Candidate,
+    Evidence,
+    Item,
+    Provenance,
+    Wording,
+)
+from mneia_tui.memory.related import Relations
+from mneia_tui.memory.store import Filter, Store
+from mneia_tui.memory.wording import clean
+from mneia_tui.text import words
+
+# Past this, one more source adds nothing but the time to load it.
+MAX_EVIDENCE = 100
+# How many of a session's own items a later turn can take back or repeat in other words.
+_SESSION_ITEMS = 200
+_CHOICES = {"decision", "constraint"}
+
+
+@dataclass(slots=True)
+class Proposal:
+    """A candidate that is masked, and whose quote is checked."""
+
+    candidate: Candidate
+    provenance: Provenance
+    # None: it is compared when it is stored, and so also with those stored just before it.
+    relations: Relations | None = None
+    # A model's comparisons, which go before those of the rules.
+    judged: Relations = field(default_factory=dict)
+
+
+def session_items(store: Store, session: str | None) -> list[Item]:
+    """Of any status, oldest first."""
+    if session is None:
+        return []
+    return store.items(reversed(store.ids(Filter(statuses=(), session=session), _SESSION_ITEMS)))
+
+
+class Pipeline:
+    """Takes in one actor's candidates, and notes in `captured` what became of them."""
+
+    def __init__(
+        self, store: Store, actor: Actor, *, quiet: bool = False, action: str | None = None
+    ) -> None:
+        """With `quiet`, only a conflict is put to a person. `action` lets `undo` take it back."""
+        self.store = store
+        self.actor = actor
+        self.quiet = quiet
+        self.action = action
+        self.captured = Captured()
+        self._is_extractor = actor.via == "capture"
+        self._session_items: dict[str | None, list[Item]] = {}
+
+    def prepare(
+        self,
+        candidate: Candidate,
+        provenance: Provenance,
+        sessions: Iterable[SessionText] = (),
+        *,
+        check_quote: bool = True,
+    ) -> Proposal | None:
+        """The slow half, which takes no lock. An extractor's invented quote gives None."""
+        is_verified = False
+        for session in sessions:
+            candidate = session.without_private(candidate)
+            if check_quote and not is_verified and (evidence := session.verify(candidate.evidence)):
+                candidate, is_verified = replace(candidate, evidence=evidence), True
+                provenance = session.place(evidence[0], provenance)
+        if self._is_extractor and not is_verified:
+            return None
+        try:
+            wording = clean(Wording(candidate.kind, candidate.title, candidate.body))
+        except BadInputError:
+            if self._is_extractor:
+                return None
+            raise
+        load_bearing = trust.is_load_bearing(candidate.kind, candidate.load_bearing)
+        masked = replace(
+            candidate, title=wording.title, body=wording.body, load_bearing=load_bearing
+        )
+        return Proposal(masked, provenance)
+
+    def admit_all(self, proposals: Iterable[Proposal]) -> None:
+        """One that would replace an unknown item is named and left out, and the rest are kept."""
+        with self.store.transaction():
+            for proposal in proposals:
+                try:
+                    self.admit(proposal)
+                except (NotFoundError, UsageError) as error:
+                    place = f'"{proposal.candidate.title}"'
+                    self.captured.refused.append(Refusal(place, error.message, error.fix))
+
+    def take(self, candidate: Candidate, provenance: Provenance) -> str | None:
+        """Both halves, for one candidate that comes from no session."""
+        proposal = self.prepare(candidate, provenance)
+        return self.admit(proposal) if proposal else None
+
+    def admit(self, proposal: Proposal) -> str | None:
+        """The id of the item that it made or met, if any."""
+        candidate = proposal.candidate
+        with self.store.transaction():
+            target = self.store.get(candidate.supersedes) if candidate.supersedes else None
+            twins = self._found_by_another_route(proposal)
+            if self._is_unwanted(proposal, twins):
+                return None
+            repeats, relations = self._compare(proposal, target)
+            replaced = [item for item in (*twins, *repeats) if self._replaces(proposal, item)]
+            live = [item for item in repeats if item.is_live and item not in replaced]
+            if live and self._must_ask_about_body(candidate, live[0]):
+                target, repeats = live[0], [i for i in repeats if i.body == candidate.body]
+            elif live:
+                self.withdraw(replaced, "it was recorded in better words")
+                return self._merge(candidate, live[0])
+            for gone in repeats:
+                if not gone.is_live and not self._may_return(candidate, gone):
+                    self.captured.note_gone(gone.id)
+                    return gone.id
+            self.withdraw(replaced, "it was recorded in better words")
+            candidate = replace(
+                _with_evidence_of(candidate, replaced),
+                supersedes=target.id if target and target.is_live else None,
+            )
+            rivals = self._rivals(target, repeats, relations)
+            return self._propose(candidate, proposal.provenance, rivals)
+
+    def _found_by_another_route(self, proposal: Proposal) -> list[Item]:
+        """The items that rest on the same words of the session, however they are titled."""
+        session = proposal.provenance.session
+        if session not in self._session_items:
+            self._session_items[session] = session_items(self.store, session)
+        return self.store.items(
+            item.id
+            for item in self._session_items[session]
+            if item.provenance.extractor != proposal.provenance.extractor
+            and same_words(proposal.candidate, item)
+        )
+
+    def _is_unwanted(self, proposal: Proposal, twins: Sequence[Item]) -> bool:
+        """An extractor brings back nothing that was forgotten, and repeats no other route."""
+        if not self._is_extractor:
+            return False
+        if turns.forgotten(self.store.db, (e.turn or "" for e in proposal.candidate.evidence)):
+            return True
+        return any(
+            (item.is_live or item.decided_by_person) and not self._replaces(proposal, item)
+            for item in twins
+        )
+
+    def _replaces(self, proposal: Proposal, item: Item) -> bool:
+        """What the rules found gives way to an agent's or a model's wording, or to a surer find."""
+        if item.provenance.extractor != RULES or not withdrawal.is_withdrawable(item):
+            return False
+        if proposal.provenance.extractor != RULES:
+            return self._is_extractor or proposal.provenance.extractor == AGENT
+        candidate = proposal.candidate
+        is_plain = candidate.confidence == STATED_BY_PERSON and any(
+            source.speaker == "user" for source in candidate.evidence
+        )
+        return item.set_aside or (item.guess and is_plain)
+
+    def _compare(self, proposal: Proposal, target: Item | None) -> tuple[list[Item], Relations]:
+        """The items that it repeats, and how it relates to its nearest."""
+        repeats = list(self._exact_repeats(proposal.candidate))
+        if any(item.is_live and not self._replaces(proposal, item) for item in repeats):
+            return repeats, {}
+        relations = proposal.relations
+        if relations is None:
+            relations = related.relate(self.store, proposal.candidate)
+        relations = _combined(relations, proposal.judged)
+        restated = [i for i, found in relations.items() if found.relation == "repeat"]
+        # Naming an item to replace says that the two differ, however alike they read.
+        known = {item.id for item in (*repeats, target) if item}
+        return repeats + self.store.items(i for i in restated if i not in known), relations
+
+    def _exact_repeats(self, candidate: Candidate) -> Iterator[Item]:
+        """Items that have, or before an edit had, the candidate's title."""
+        fingerprint = words.fingerprint(candidate.title)
+        for item in self.store.titled(candidate.title):
+            if not self._is_same_sort(candidate, item):
+                continue
+            if words.fingerprint(item.title) != fingerprint:
+                # An edit may have turned the meaning round, and then this is no longer its item.
+                if compare(candidate, item).relation != "conflict":
+                    yield item
+            elif (
+                not candidate.body
+                or words.fingerprint(candidate.body) == words.fingerprint(item.body)
+                or not (item.body or candidate.supersedes)
+                or compare(candidate, item).relation == "repeat"
+            ):
+                yield item
+
+    def _is_same_sort(self, candidate: Candidate, item: Item) -> bool:
+        """One title means different things as a choice, a fact, a dead end and a question."""
+        kinds = {candidate.kind, item.kind}
+        if kinds <= _CHOICES or (not item.is_live and kinds <= {*_CHOICES, "fact"}):
+            return True
+        return len(kinds) == 1 or candidate.kind in self.store.history(item.id).kinds()
+
+    def _must_ask_about_body(self, candidate: Candidate, item: Item) -> bool:
+        """A body may hold an exception, and only a person can add one to a confirmed item."""
+        if not candidate.body or item.body or not item.confirmed or self.actor.is_person:
+            return False
+        if words.fingerprint(candidate.title) != words.fingerprint(item.title):
+            return False
+        # An extractor gives most items a reason, and its quote is kept in any case.
+        return not self._is_extractor or compare(candidate, item).relation != "repeat"
+
+    def _merge(self, candidate: Candidate, item: Item) -> str:
+        known = {evidence.turn for evidence in item.evidence if evidence.turn}
+        unseen = [evidence for evidence in candidate.evidence if evidence.turn not in known]
+        if self.quiet:
+            unseen = []
+        room = max(MAX_EVIDENCE - len(item.evidence), 0)
+        changes = [entries.evidence(item.id, self.actor, source) for source in unseen[:room]]
+        # It was kept without asking and is now worth a card, or it gains a body.
+        asks = item.status == "active" and bool(unseen) and trust.is_worth_asking(candidate)
+        gains_body = bool(candidate.body and not item.body) and not self.actor.is_person
+        if withdrawal.is_withdrawable(item) and (asks or gains_body):
+            wording = replace(
+                item.wording,
+                kind=candidate.kind if asks else item.kind,
+                body=item.body or candidate.body,
+                load_bearing=item.load_bearing or candidate.load_bearing,
+            )
+            after = self.store.history(item.id).head_ids
+            changes.append(
+                entries.stance(history.EDITED, item.id, self.actor, wording, "pending", after)
+            )
+        self.store.record(*changes)
+        if unseen:
+            self.captured.note_merged(item.id)
+        return item.id
+
+    def _may_return(self, candidate: Candidate, gone: Item) -> bool:
+        """What someone turned down comes back only if the person says it afresh."""
+        if self.actor.is_person or (gone.status == "retired" and not gone.decided_by_person):
+            return True
+        return any(_is_fresh(evidence, gone.evidence) for evidence in candidate.evidence)
+
+    def _rivals(
+        self, target: Item | None, repeats: Sequence[Item], relations: Relations
+    ) -> list[tuple[Item, str]]:
+        reasons = {target.id: "it was proposed as a replacement"} if target else {}
+        for gone in repeats:
+            if gone.superseded_by:
+                reasons.setdefault(gone.superseded_by, "it brings back what that one replaced")
+        for item_id, reason in related.conflicts(relations).items():
+            reasons.setdefault(item_id, reason)
+        live = [item for item in self.store.items(reasons) if item.is_live and not item.set_aside]
+        live.sort(key=lambda item: (not target or item.id != target.id, item.confirmed is None))
+        return [(item, reasons[item.id]) for item in live]
+
+    def _propose(
+        self, candidate: Candidate, provenance: Provenance, rivals: list[tuple[Item, str]]
+    ) -> str:
+        """Two guesses at odds are not the person's problem: the one said later stands."""
+        guesses = [item for item, _ in rivals if self._is_extractor and self._is_guess(item)]
+        conflicts = {item.id: reason for item, reason in rivals if item not in guesses}
+        said = _last_said(candidate.evidence)
+        is_outdated = any(said and _last_said(item.evidence) > said for item in guesses)
+        asks = bool(conflicts) or (trust.is_worth_asking(candidate) and not self.quiet)
+        made = entries.proposal(
+            candidate,
+            self.actor,
+            provenance,
+            status="pending" if asks else "active",
+            conflicts=dict(list(conflicts.items())[:MAX_RIVALS]),
+        )
+        made[0].action = self.action
+        self.store.record(*made)
+        item_id = made[0].item or ""
+        self.captured.new.append(item_id)
+        self.withdraw(
+            self.store.items([item_id]) if is_outdated else guesses, "the opposite was said later"
+        )
+        return item_id
+
+    def _is_guess(self, item: Item) -> bool:
+        """Whether an extractor found it, and nobody has vouched for it."""
+        proposer = self.store.history(item.id).entries[0].actor
+        return proposer.via == "capture" and withdrawal.is_withdrawable(item)
+
+    def withdraw(self, items: Iterable[Item], reason: str) -> None:
+        for item in {item.id: item for item in items}.values():
+            if withdrawal.withdraw(self.store, item, reason):
+                self.captured.note_withdrawn(item.id)
+
+
+def _combined(ruled: Relations, judged: Relations) -> Relations:
+    """A model's word stands, except that what looks like a contradiction is never merged."""
+    kept = {
+        item_id: found
+        for item_id, found in ruled.items()
+        if item_id not in judged
+        or (found.relation, judged[item_id].relation) == ("conflict", "repeat")
+    }
+    return judged | kept
+
+
+def _with_evidence_of(candidate: Candidate, replaced: Sequence[Item]) -> Candidate:
+    """The occasions on which the replaced items were said are this one's too."""
+    by_turn = {source.turn: source for item in replaced for source in item.evidence}
+    for source in candidate.evidence:
+        by_turn.pop(source.turn, None)
+    return replace(candidate, evidence=(*candidate.evidence, *by_turn.values())[:MAX_EVIDENCE])
+
+
+def _last_said(evidence: Sequence[Evidence]) -> str:
+    return max((source.at or "" for source in evidence), default="")
+
+
+def _is_fresh(evidence: Evidence, known: Sequence[Evidence]) -> bool:
+    if not (evidence.speaker == "user" and evidence.verified):
+        return False
+    # A fork repeats the turn itself, and a backfill finds turns from before the one turned down.
+    return not any(
+        old.turn == evidence.turn or (old.at and evidence.at and evidence.at < old.at)
+        for old in known
+    )

@@ -1,0 +1,1 @@
+"""Work that nobody waits for: reading sessions, syncing and the other chores."""
