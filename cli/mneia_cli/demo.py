@@ -1,4 +1,4 @@
-"""The real pipeline on the sample, in a home that is thrown away afterwards."""
+"""The real pipeline on the sample and a model's recorded answer, in a throwaway home."""
 
 from __future__ import annotations
 
@@ -21,7 +21,7 @@ def run_demo(as_json: bool) -> int:
         shop = Path(scratch, "shop")
         with sample.make_project(shop) as store, chdir(shop):
             transcript = sample.write_transcript(Path(scratch, "session.jsonl"), shop)
-            captured = checkpoint(store, transcript, extractor="offline")
+            captured = checkpoint(store, transcript, extractor=sample.recorded_extractor())
             code, page = 0, []
             if output.has_terminal() and not as_json:
                 code = launch.open_review(catch_up=False)

@@ -1,4 +1,4 @@
-"""A made-up afternoon on a web shop, written as Claude Code would keep it."""
+"""A made-up afternoon on a web shop, written as Claude Code would keep it and read it."""
 
 from __future__ import annotations
 
@@ -10,6 +10,10 @@ from pathlib import Path
 
 from mneia_tui.base import clock
 from mneia_tui.capture import direct
+from mneia_tui.capture.extractors.interface import Extractor, Usage
+from mneia_tui.capture.extractors.model.call import Reply, Request
+from mneia_tui.capture.extractors.model.extractor import ModelExtractor
+from mneia_tui.capture.extractors.model.options import Options
 from mneia_tui.memory.actor import Actor
 from mneia_tui.memory.bind import bind
 from mneia_tui.memory.item import Wording
@@ -57,6 +61,20 @@ _CONVERSATION = (
     ("user", "Open question: should a partial refund also return the shipping fee?"),
     ("assistant", "I have left refunds as they are until that is answered."),
 )
+
+
+class _RecordedModel:
+    """Gives the answer that a model gave to mneia's own request about the conversation."""
+
+    label = "a recorded model"
+    chunk_tokens = 16_000
+
+    def ask(self, request: Request) -> Reply:
+        return Reply(Path(__file__).with_name("sample_answer.json").read_text("utf-8"), Usage())
+
+
+def recorded_extractor() -> Extractor:
+    return ModelExtractor(Options("claude-code"), route=_RecordedModel())
 
 
 def make_project(folder: Path) -> Store:

@@ -9,7 +9,7 @@ from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 
-from mneia_tui.capture import failures, pauses, progress, spending, watermark
+from mneia_tui.capture import failures, options, pauses, progress, spending, watermark
 from mneia_tui.capture.extractors.interface import Extraction, Extractor, Judge, Passage
 from mneia_tui.capture.extractors.routes import choose_extractor
 from mneia_tui.capture.outcome import Captured, Trigger
@@ -27,6 +27,8 @@ from mneia_tui.memory.store import Store
 from mneia_tui.text.plaintext import shorten
 
 _CONTEXT_TURNS = 60
+# Marks a position that has unread turns of a script before it.
+_PASSED_OVER = "passed_over"
 # How many of a candidate's nearest items a model compares it with.
 _JUDGED = 3
 _CITATION = re.compile(rf"(?<![0-9a-zA-Z])[0-9a-f]{{{SHORT_ID}}}(?![0-9a-zA-Z])")
@@ -93,12 +95,16 @@ class _Checkpoint:
         self.is_model = extractor.name != RULES
         self.actor = Actor(extractor.name, "capture")
         self.position = None if again else watermark.position(store, path)
+        has_gaps = bool(self.position and self.position.get(_PASSED_OVER))
+        if has_gaps and (named or options.load().scripted):
+            self.position, has_gaps = None, False
         self.reading = reading = read_transcript(path, self.position)
         self.provenance = Provenance(reading.client, reading.session, extractor=extractor.name)
 
         turns = on_the_record(store.binding, path, reading)
-        if not named:
+        if not named and (has_gaps or any(turn.scripted for turn in turns)):
             turns = [turn for turn in turns if not turn.scripted]
+            reading.position[_PASSED_OVER] = True
         read = set() if again else watermark.read_keys(store, turns)
         first = next((i for i, turn in enumerate(turns) if turn.key not in read), len(turns))
         self.context = redacted(turns[max(first - _CONTEXT_TURNS, 0) : first])

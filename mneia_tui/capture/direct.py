@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
@@ -19,6 +20,7 @@ from mneia_tui.memory.wording import clean
 
 # Other writers get their turn between batches.
 _BATCH = 2000
+_POLARITY = re.compile(r"(?i)\b(?:always|never|not|no|do|does|don['’]?t|must|should|ever)\b")
 
 
 @dataclass(slots=True)
@@ -77,12 +79,16 @@ def import_candidates(
     pipeline = Pipeline(store, Actor("import", "import"), quiet=not ask)
     prepared = (pipeline.prepare(with_source(c, source), provenance) for c in candidates)
     proposals = list(filter(None, prepared))
-    if len(proposals) > _BATCH:
-        # So many are compared with what was there before, and with each other only for exact
-        # repeats: the rest would hold the store's lock for minutes.
-        has_items = not store.is_empty()
-        for proposal in proposals:
+    # They are compared with what was there before. Among themselves, only repeats and flat
+    # denials count: one author's lines that differ in a name or a number are meant to.
+    has_items, subjects = not store.is_empty(), set()
+    for proposal in proposals:
+        subject = " ".join(_POLARITY.sub("", proposal.candidate.title).casefold().split()).rstrip(
+            "."
+        )
+        if subject not in subjects:
             proposal.relations = relate(store, proposal.candidate) if has_items else {}
+        subjects.add(subject)
     for start in range(0, len(proposals), _BATCH):
         pipeline.admit_all(proposals[start : start + _BATCH])
     done = pipeline.captured

@@ -70,6 +70,15 @@ def clear(binding: Binding, transcript: str) -> None:
         return
 
 
+def has_just_failed(binding: Binding, transcript: str, since: float) -> bool:
+    """Whether a capture of the transcript, as it is now, has failed after this moment."""
+    try:
+        failed = os.stat(_path(binding, transcript)).st_mtime
+        return failed > max(since, os.stat(transcript).st_mtime)
+    except OSError:
+        return False
+
+
 def tell_once(binding: Binding) -> bool:
     """Whether the person has yet to hear that their model cannot be reached. Now they have."""
     try:

@@ -19,6 +19,7 @@ _FLUSH_SECONDS = 0.15
 _LONGEST_WAIT = 20 * clock.MINUTE
 _POLL_SECONDS = 0.5
 _INHERITED_DESCRIPTORS = 256
+_BORN = time.time()
 
 
 def capture(binding: Binding, transcript: str, trigger: Trigger) -> None:
@@ -32,7 +33,9 @@ def capture(binding: Binding, transcript: str, trigger: Trigger) -> None:
     waiting.release()
     try:
         time.sleep(_FLUSH_SECONDS)
-        if markers.has_begun(transcript):
+        if markers.has_begun(transcript) and not failures.has_just_failed(
+            binding, transcript, _BORN
+        ):
             with Store(binding) as store:
                 checkpoint(store, transcript, trigger=trigger, named=False)
     except Exception as error:

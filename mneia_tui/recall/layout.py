@@ -56,9 +56,9 @@ def title_line(row: sqlite3.Row) -> str:
     kind = "" if row["shelf"] in ("rule", "replaced") else f"{row['kind'].replace('_', ' ')}: "
     marks = _marks(row)
     # The marks stand before the item's own words, where those cannot pose as them.
-    return (
-        f"- [{row['id'][:SHORT_ID]}] {f'({marks}) ' if marks else ''}{kind}{inert(row['title'])}\n"
-    )
+    marks = f"({marks}) " if marks else ""
+    by = " (an agent's note)" if row["extractor"] == "agent" and row["vouched"] is None else ""
+    return f"- [{row['id'][:SHORT_ID]}] {marks}{kind}{inert(row['title'])}{by}\n"
 
 
 def body_line(row: sqlite3.Row) -> str:
@@ -83,7 +83,7 @@ def _marks(row: sqlite3.Row) -> str:
         return ""
     marks = []
     if row["vouched"] is None:
-        marks.append("unconfirmed, an agent's" if row["extractor"] == "agent" else "unconfirmed")
+        marks.append("unconfirmed")
     elif row["vouched"] == "script":
         marks.append("confirmed by a script")
     elif row["from_team"]:

@@ -5,10 +5,13 @@ import pytest
 
 from mneia_tui.base import settings
 from mneia_tui.memory.store import Store
+from tests.capture.extractors.model.server import found, item
+from tests.capture.extractors.model.stand_in import StandIn, claude_prints
 from tests.capture.sessions import session_path, write_session
-from tests.commands import MNEIA
-from tests.memories import propose
-from tests.terminal import ENTER, Terminal
+from tests.commands import MNEIA, run
+from tests.memories import propose, titles
+from tests.terminal import ENTER, Terminal, as_person
+from tests.waiting import eventually
 
 RULES = [
     "Never store money as floats.",
@@ -83,3 +86,47 @@ def test_a_model_is_offered_once_and_takes_a_key_pressed_after_seeing_it(store, 
         terminal.send("q")
         terminal.finish()
     assert b"Asked once" not in terminal.raw
+
+
+@pytest.fixture
+def claude(programs, tmp_path, home, repo):
+    """A client that has a past session here, and finds one card in it."""
+    stand_in = StandIn(tmp_path / "claude")
+    stand_in.install("claude", claude_prints(found(item(RULES[0], "Prices are cents"))))
+    (programs / "claude").symlink_to(stand_in.folder / "claude")
+    write_session(session_path(home, "claude-code", repo, "s1"), [("user", RULES[0])], cwd=repo)
+    return stand_in
+
+
+@pytest.mark.parametrize("agrees", [True, False])
+def test_first_run_asks_before_any_session_is_read(claude, agrees):
+    with Terminal() as terminal:
+        terminal.wait_for("Give shop a memory?")
+        terminal.send("ysmy")
+        terminal.wait_for("m agrees")
+        terminal.wait_for("nothing is sent")
+        screen = " ".join(terminal.text.split())
+        for words in ("Anthropic", "masked", "About 2,000 tokens"):
+            assert words in screen
+        assert not (claude.folder / "run.json").exists()
+        terminal.send("m" if agrees else "n")
+        terminal.wait_for("Prices are cents" if agrees else "Never store money")
+        terminal.wait_for("1 of 1")
+        terminal.send("yq")
+        assert terminal.finish() == 0
+    assert (claude.folder / "run.json").exists() == agrees
+    assert settings.load()["extractor"]["name"] == ("claude-code" if agrees else "offline")
+    assert ("the model is off" in run("status").stdout) != agrees
+
+
+@pytest.mark.parametrize("key", ["m", "y"])
+def test_install_asks_once_and_only_on_a_terminal(store, claude, key):
+    assert "write your cards" not in run("install").stdout
+    with Terminal("install") as terminal:
+        terminal.wait_for("m agrees")
+        terminal.send(key)
+        assert terminal.finish() == 0
+    assert settings.load()["extractor"]["name"] == ("claude-code" if key == "m" else "offline")
+    assert "write your cards" not in as_person("install")
+    if key == "m":
+        assert titles(store, eventually(store.queue)) == ["Prices are cents"]

@@ -111,20 +111,35 @@ def test_scenario_08_a_rejected_item_stays_gone_until_it_is_said_afresh(store, s
     assert checkpoint(store, afresh).new == store.queue() != []
 
 
-def test_scenario_11_a_change_of_mind_is_one_card_and_the_brief_holds_one_side(store, session):
-    checkpoint(store, session(("user", "Always use tabs for indentation in this repo."), OK))
-    checkpoint(
-        store, session(("user", "Never use tabs for indentation in this repo."), OK, name="s2")
+@pytest.mark.parametrize("newest_first", [False, True])
+def test_of_two_guesses_at_odds_the_later_stands_and_no_card_asks(store, session, newest_first):
+    older = session(("user", "Always use tabs for indentation in this repo."), OK)
+    newer = session(
+        ("user", "Never use tabs for indentation in this repo."),
+        OK,
+        name="s2",
+        start="2026-02-01T09:00:00Z",
     )
-    new, old = store.items(store.queue())
+    for path in (newer, older) if newest_first else (older, newer):
+        checkpoint(store, path)
+    (card,) = store.items(store.queue())
+    assert (card.title[:14], card.conflicts_with) == ("Never use tabs", ())
+    Verdicts(store, PERSON).confirm(card.id)
+    assert "Always" not in brief.compose(store.db, store.binding, Request("tabs")).text
+
+
+def test_a_change_of_mind_about_a_confirmed_item_is_a_card_and_the_old_one_holds(store, session):
+    old = remember(store, "Always use tabs for indentation in this repo")
+    checkpoint(store, session(("user", "Never use tabs for indentation in this repo."), OK))
+    (new,) = store.items(store.queue())
     assert new.conflicts_with == (old.id,)
 
     def briefed():
         return [line.id for line in brief.compose(store.db, store.binding, Request("tabs")).lines]
 
-    assert briefed() == [new.id]
-    Verdicts(store, PERSON).confirm(old.id)
     assert briefed() == [old.id]
+    Verdicts(store, PERSON).choose(new.id, "new")
+    assert briefed() == [new.id, old.id]
 
 
 def test_scenario_14_a_long_neglected_queue_opens_on_what_matters_most(store, session):

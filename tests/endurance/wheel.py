@@ -2,8 +2,9 @@
 
 import subprocess
 import sys
-import sysconfig
 from pathlib import Path
+
+import typer
 
 CHECKOUT = Path(__file__).parents[2]
 
@@ -20,7 +21,7 @@ def install_wheel(folder):
     (wheel,) = folder.glob("*.whl")
     run("pip", "--python", python, "install", "--quiet", "--no-deps", "--no-index", wheel)
     (packages,) = folder.glob("venv/lib/*/site-packages")
-    (packages / "borrowed.pth").write_text(sysconfig.get_path("purelib"))
+    (packages / "borrowed.pth").write_text(str(Path(typer.__file__).parents[1]))
     where = [python, "-P", "-c", "import mneia_cli; print(mneia_cli.__file__)"]
     assert subprocess.check_output(where, text=True).startswith(str(packages))
     return python.with_name("mneia")

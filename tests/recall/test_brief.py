@@ -33,7 +33,7 @@ def line_of(made, item):
 def fill(store, count, kind="fact", body="", confirmed=True):
     fields = [{"kind": kind, "title": f"{kind} on topic t{n}x", "body": body} for n in range(count)]
     ids = direct.import_candidates(store, parse_items(fields).candidates, Provenance()).new
-    verdicts = Verdicts(store, PERSON)
+    verdicts = Verdicts(store, PERSON, contradicted=lambda _: {})
     with store.transaction():
         for item_id in ids if confirmed else ():
             verdicts.confirm(item_id)

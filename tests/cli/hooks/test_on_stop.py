@@ -2,7 +2,6 @@ import json
 import os
 import signal
 import subprocess
-import time
 from pathlib import Path
 
 import pytest
@@ -10,6 +9,7 @@ import pytest
 from mneia_tui.capture import failures, growth, markers
 from mneia_tui.capture.extractors.routes import save_choice
 from mneia_tui.memory import journal
+from tests.capture.extractors.model.server import found, item
 from tests.capture.extractors.model.stand_in import StandIn, claude_prints
 from tests.capture.sessions import CLIENTS
 from tests.cli.hooks.agent import Agent, context
@@ -88,15 +88,9 @@ def test_no_capture_without_a_marker_or_while_a_stop_hook_is_active(store):
 
 def test_concurrent_stops_make_one_attempt(store, model):
     save_choice("claude-code")
-    model.answers("Not logged in", code=1)  # So that a second attempt would call it again.
+    model.answers("Not logged in", code=1, sleep=2)  # So that a second attempt would call it again.
     agent = Agent(store).started()
     agent.says(RULE, 6)
-    lock = Path(markers.path(store.binding, "claude-code", "s1", "lock"))
-    lock.touch()
-    agent.fire("stop")
-    assert not agent.children()
-
-    os.utime(lock, (time.time() - 601,) * 2)
     command = [MNEIA, "hook", "stop", "--client", "claude-code"]
     stops = [subprocess.Popen(command, stdin=subprocess.PIPE, text=True) for _ in range(6)]
     for stop in stops:
@@ -105,7 +99,6 @@ def test_concurrent_stops_make_one_attempt(store, model):
     assert [stop.wait() for stop in stops] == [0] * 6
     agent.settle()
     assert len(model.sent()) == 1
-    assert not lock.exists()
 
 
 @pytest.mark.parametrize(
@@ -146,30 +139,77 @@ def test_what_a_killed_capture_left_is_picked_up(store, model):
     agent.fire("stop")
     assert not agent.children()  # The marker moved on; the watermark did not.
     agent.says("Thanks.", 6)
-    for lock in Path(markers.folder(store.binding)).glob("*.lock"):
-        os.utime(lock, (time.time() - 601,) * 2)
     agent.fire("stop")
     agent.settle()
     assert has_the_rule(store)
 
 
 @pytest.mark.parametrize("stops", [6, pytest.param(100, marks=pytest.mark.soak)])
-@pytest.mark.parametrize("consent", [False, True])
-def test_scenario_19_many_stops_send_nothing_or_only_new_turns(store, model, consent, stops):
-    if consent:
-        save_choice("claude-code")
+def test_without_consent_many_stops_send_nothing(store, model, stops):
     agent = Agent(store).started()
     for number in range(stops):
         agent.says(f"Please look at ticket T{number:03}.")
         agent.fire("stop")
         agent.settle()
-
     assert [entry.data["turns"] for entry in checkpoints(store)] == [6] * (stops // 3)
-    assert len(model.sent()) == consent * (stops // 3)
-    for call, sent in enumerate(model.sent()):
-        tickets = {number for number in range(stops) if f"T{number:03}" in sent}
-        assert set(range(3 * call, 3 * call + 3)) <= tickets
-        assert min(tickets) >= 3 * call - 1  # One exchange of context, for a bare "yes".
+    assert model.sent() == []
+
+
+def test_a_model_reads_a_busy_session_now_and_then_and_each_turn_once(store, model):
+    save_choice("claude-code")
+    agent = Agent(store).started()
+    for number in range(6):
+        agent.says(f"Please look at ticket T{number}.", 6)
+        agent.fire("stop")
+        eventually(lambda n=number: len(checkpoints(store)) == min(n + 1, 2))
+    agent.fire("session-end")
+    agent.settle()
+    new = ["".join(turn["text"] for turn in json.loads(sent)["turns"]) for sent in model.sent()]
+    assert [[n for n in range(6) if f"T{n}" in text] for text in new] == [[0], [1], [2, 3, 4, 5]]
+
+
+def test_a_commit_is_read_at_once(store, model):
+    save_choice("claude-code")
+    agent = Agent(store).started()
+    agent.writes([("user", "Ship it."), ("tool", "git commit -am 'Fix totals'", "", False)])
+    agent.fire("stop")
+    agent.settle()
+    assert len(model.sent()) == 1
+
+
+def test_a_short_exchange_is_read_once_the_session_is_silent_and_not_before(store, model):
+    save_choice("claude-code")
+    agent = Agent(store).started()
+    agent.says("One moment.")
+    agent.fire("stop")
+    agent.fire("prompt", prompt="Go on.")
+    agent.settle()
+    assert model.sent() == []
+
+    run("config", "capture.idle_seconds", "1")
+    agent.says(RULE)
+    agent.fire("stop")
+    agent.settle()
+    assert [RULE in sent for sent in model.sent()] == [True]
+
+
+def test_a_model_out_of_reach_is_mentioned_once_and_reads_the_turns_later(store, model):
+    save_choice("claude-code")
+    model.answers(json.dumps({"is_error": True, "result": "Not logged in"}), code=1)
+    agent = Agent(store).started()
+    agent.says(RULE, 6)
+    replies = [agent.fire("stop")]
+    agent.settle()
+    assert has_the_rule(store)  # From the rules.
+    replies += [agent.fire("prompt", prompt="Go on."), agent.fire("stop")]
+    replies += [Agent(store, session="s2").fire("session-start")]
+    assert sum("Not logged in" in reply.get("systemMessage", "") for reply in replies) == 1
+    assert "Not logged in" in run("doctor", code=1).stdout
+
+    model.answers(claude_prints(found(item(RULE, "Money is kept in integer cents"))))
+    run("catch-up")
+    assert titles(store, store.queue()) == ["Money is kept in integer cents"]
+    run("doctor")
 
 
 def test_scenario_20_an_extractor_that_fires_the_hooks_runs_once(store, model):
@@ -187,16 +227,12 @@ def test_scenario_20_an_extractor_that_fires_the_hooks_runs_once(store, model):
     assert [marker.session for marker in markers.every(store.binding)] == ["s1"]
 
 
-@pytest.mark.parametrize("cause", ["Not logged in", "format that mneia knows"])
-def test_scenario_22_a_failure_is_shown_until_the_turns_are_captured(store, model, cause):
+def test_a_failure_is_shown_until_the_turns_are_captured(store):
+    cause = "format that mneia knows"
     agent = Agent(store).started()
     agent.says(RULE, 6)
     readable = agent.transcript.read_bytes()
-    if cause == "Not logged in":
-        save_choice("claude-code")
-        model.answers(json.dumps({"is_error": True, "result": cause}), code=1)
-    else:
-        agent.transcript.write_text('{"speaker": "someone", "says": "something"}\n' * 6)
+    agent.transcript.write_text('{"speaker": "someone", "says": "something"}\n' * 6)
     agent.fire("stop")
     agent.settle()
     agent.fire("stop")
@@ -207,7 +243,6 @@ def test_scenario_22_a_failure_is_shown_until_the_turns_are_captured(store, mode
     for text in (reply["systemMessage"], context(reply), doctor):
         assert cause.lower() in text.lower()
 
-    save_choice("offline")
     agent.transcript.write_bytes(readable)
     assert run_json("catch-up")["pending"] == 1
     assert has_the_rule(store)

@@ -10,8 +10,6 @@ from mneia_tui.capture.extractors.interface import Extraction, Passage
 from mneia_tui.capture.extractors.offline.corrections import corrections
 from mneia_tui.capture.extractors.offline.exchanges import Exchange, exchanges
 from mneia_tui.capture.extractors.offline.plain import (
-    STATED_BY_ASSISTANT,
-    STATED_BY_PERSON,
     is_disowned,
     stated_by_assistant,
     stated_by_person,
@@ -23,7 +21,7 @@ from mneia_tui.capture.extractors.offline.retractions import (
     undone_in_its_turn,
 )
 from mneia_tui.capture.extractors.offline.vocabulary import negated, share, topic
-from mneia_tui.memory.item import MAX_TITLE, Candidate
+from mneia_tui.memory.item import MAX_TITLE, STATED_BY_ASSISTANT, STATED_BY_PERSON, Candidate
 
 # People repeat and take back what they said lately. The bound keeps a long session's cost linear.
 _RECENT = 100

@@ -27,12 +27,17 @@ from mneia_tui.capture.extractors.offline.titles import (
     unmarked,
 )
 from mneia_tui.capture.extractors.offline.vocabulary import lowered, negated, pattern, topic
-from mneia_tui.memory.item import MAX_TITLE, Candidate, Evidence, Kind
+from mneia_tui.memory.item import (
+    MAX_TITLE,
+    STATED_BY_ASSISTANT,
+    STATED_BY_PERSON,
+    Candidate,
+    Evidence,
+    Kind,
+)
 from mneia_tui.text import headings
 
 # The confidence says how a candidate was found. Only the first may reach a brief unconfirmed.
-STATED_BY_PERSON = 0.9
-STATED_BY_ASSISTANT = 0.7
 
 _EXPLAINS = pattern(
     r"^(?:because|otherwise|it\b|they\b|that\b|this |the reason|we (?:got|had|lost))"
