@@ -71,12 +71,12 @@ def open_review(*, plain: bool = False, catch_up: bool = True) -> int:
     if output.has_screen() and not plain:
         return open_app(catch_up=catch_up)
 
-    from mneia_cli.prompt import Prompt
+    from mneia_cli.prompt import run_prompt
 
     with Store.open() as store:
         staleness.check_in_passing(store)
         review = Review(store, actor.at_keyboard(store.binding.root, "prompt"))
-        Prompt(review).run()
+        run_prompt(review)
         sync_soon(store)
         output.say(review.summary())
         staleness.check_in_passing(store, _CHECK_SECONDS)

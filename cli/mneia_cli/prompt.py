@@ -2,91 +2,97 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from dataclasses import replace
-from functools import partial
 
 from mneia_cli import output
 from mneia_tui.errors import BadInputError, MneiaError
 from mneia_tui.memory.item import Wording
 from mneia_tui.memory.verdicts import Ruling
 from mneia_tui.memory.wording import clean, parse_kind
-from mneia_tui.review import phrases
+from mneia_tui.review.actions import ANY_CARD, CARD_ACTIONS, Action, AskFirst, AskLine, Reword, Show
 from mneia_tui.review.card import Card
 from mneia_tui.review.card_page import card_page
 from mneia_tui.review.external_editor import edit_externally
 from mneia_tui.review.page import BLANK
 from mneia_tui.review.session import Review
-from mneia_tui.review.source_page import source_page
 from mneia_tui.text.plaintext import visible
 
-_Answers = dict[str, tuple[str, Callable[[], Ruling | None]]]
-_IN_THE_PROMPT = "y12besru"
+
+def _reword_all(review: Review) -> Ruling:
+    return review.edit(_ask_all(review.current().item.wording))
 
 
-class Prompt:
-    def __init__(self, review: Review) -> None:
-        self.review = review
+def _reword_externally(review: Review) -> Ruling:
+    return review.edit(edit_externally(review.current().item.wording))
 
-    def run(self) -> None:
-        shown = None
-        while card := self.review.card:
-            if card is not shown:
-                position = f"{(self.review.cursor or 0) + 1} of {len(self.review.ids)}"
-                output.show([BLANK, *card_page(card, position), BLANK])
-                shown = card
-            answers = self._answers(card)
-            offered = (
-                f"{key} {name}" for key, (name, _) in answers.items() if key in _IN_THE_PROMPT
-            )
-            try:
-                typed = input(f"{', '.join(offered)}, ? more, q quit > ").strip()
-                if typed.lower() in ("q", "quit"):
-                    return
-                self._obey(typed, answers)
-            except (EOFError, KeyboardInterrupt):
-                output.say("")
-                return
 
-    def _obey(self, typed: str, answers: _Answers) -> None:
-        spelled = {name: key for key, (name, _) in answers.items()} | {"yes": "y"}
-        key = spelled.get(typed.lower(), typed.lower())
-        if key not in answers:
-            output.say("\n".join(f"  {key}  {name}" for key, (name, _) in answers.items()))
-            return
+def _move(review: Review, by: int) -> str:
+    review.move(by)
+    return ""
+
+
+_ACTIONS = (
+    *CARD_ACTIONS,
+    # In the app, the editor and the list do these.
+    Action("all", "m", "edit title, body, kind and load-bearing", "", ANY_CARD, call=_reword_all),
+    Action("external", "g", "edit in $EDITOR", "", ANY_CARD, call=_reword_externally),
+    Action("down", "j", "next card", "", ANY_CARD, call=lambda review: _move(review, 1)),
+    Action("up", "k", "previous card", "", ANY_CARD, call=lambda review: _move(review, -1)),
+)
+# Answers are read in any case, so an action on a capital letter is asked for by its label.
+_KEYS = {action.id: action.keys if not action.keys.isupper() else "" for action in _ACTIONS}
+
+
+def run_prompt(review: Review) -> None:
+    shown = None
+    while card := review.card:
+        if card is not shown:
+            position = f"{(review.cursor or 0) + 1} of {len(review.ids)}"
+            output.show([BLANK, *card_page(card, position), BLANK])
+            shown = card
+        offered = [f"{_KEYS[a.id]} {a.label}" for a in _ACTIONS if a.is_shown_in(card.question)]
         try:
-            if ruling := answers[key][1]():
-                output.say("\n".join(filter(None, (phrases.outcome(ruling), self.review.warning))))
+            typed = input(f"{', '.join(offered)}, ? more, q quit > ").strip().lower()
+            if typed in ("q", "quit"):
+                return
+            _obey(review, card, typed)
         except MneiaError as error:
             output.say(str(error))
+        except (EOFError, KeyboardInterrupt):
+            output.say("")
+            return
 
-    def _answers(self, card: Card) -> _Answers:
-        review = self.review
-        answers: _Answers = {
-            "y": ("still true" if card.question == "stale" else "confirm", review.confirm)
-        }
-        if card.question == "conflict":
-            answers = {
-                "1": ("keep old", partial(review.choose, "old")),
-                "2": ("take new", partial(review.choose, "new")),
-                "b": ("keep both", partial(review.choose, "both")),
-            }
-        wording = card.item.wording
-        return answers | {
-            "e": ("edit", lambda: review.edit(_ask_title(wording))),
-            "s": ("skip", review.skip),
-            "r": ("retire" if card.item.confirmed else "reject", review.reject),
-            "u": ("undo", review.undo),
-            "m": (
-                "edit title, body, kind and load-bearing",
-                lambda: review.edit(_ask_all(wording)),
-            ),
-            "g": ("edit in $EDITOR", lambda: review.edit(edit_externally(wording))),
-            "w": ("say why the last one was rejected", lambda: review.explain(input("Reason: "))),
-            "o": ("show the turns around the quote", lambda: output.show(source_page(card.item))),
-            "j": ("next card", partial(review.move, 1)),
-            "k": ("previous card", partial(review.move, -1)),
-        }
+
+def _obey(review: Review, card: Card, typed: str) -> None:
+    if typed == "yes" or (typed == "retire" and card.item.confirmed):
+        typed = typed[0]
+    actions = [action for action in _ACTIONS if action.works_in(card.question)]
+    for action in actions:
+        if typed and typed in (_KEYS[action.id], action.label):
+            _perform(review, action)
+            return
+    for action in actions:
+        output.say(f"  {_KEYS[action.id]:1}  {action.label:<16} {action.help}".rstrip())
+
+
+def _perform(review: Review, action: Action) -> None:
+    assert action.call
+    result = action.call(review)
+    if isinstance(result, Reword):
+        result = result.then(_ask_title(result.wording))
+    elif isinstance(result, AskLine):
+        result = result.then(input(f"{result.heading} "))
+    elif isinstance(result, AskFirst):
+        output.show(result.page)
+        agrees = input(f"{result.heading} (y/n) ").strip().lower() in ("y", "yes")
+        result = result.then() if agrees else ""
+    elif isinstance(result, Show):
+        output.show(result.page)
+        return
+    if result:
+        output.say(action.report(result, _KEYS.__getitem__))
+    if isinstance(result, Ruling) and review.warning:
+        output.say(review.warning)
 
 
 def _ask_title(wording: Wording) -> Wording:

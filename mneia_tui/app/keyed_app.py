@@ -9,7 +9,8 @@ from __future__ import annotations
 
 import inspect
 import sqlite3
-from typing import TYPE_CHECKING, Any, Protocol, TypeVar
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Protocol, TypeVar
 
 from textual import events
 from textual.app import App
@@ -17,11 +18,12 @@ from textual.message import Message
 from textual.theme import BUILTIN_THEMES
 
 from mneia_tui.app.escape import keep_escape_in_bursts
-from mneia_tui.app.keys import Keymap
+from mneia_tui.app.keys import ACTIONS, Keymap
 from mneia_tui.app.widgets.bars import KeyLine, Notice
 from mneia_tui.base import settings
 from mneia_tui.errors import BadInputError, MneiaError, RefusedError, StoreError
 from mneia_tui.memory.db import database
+from mneia_tui.review.actions import Action
 from mneia_tui.review.page import Tone
 
 if TYPE_CHECKING:
@@ -89,14 +91,17 @@ class KeyedApp(App[_Result], inherit_bindings=False):
 
     async def perform(self, action_id: str) -> None:
         self.tell("")
-        name = f"action_{action_id}"
         try:
-            result: Any = (getattr(self.front, name, None) or getattr(self, name))()
+            result = self.handler(ACTIONS[action_id])()
             if inspect.isawaitable(result):
                 await result
         except (MneiaError, sqlite3.Error) as error:
             self.report(error)
         self.redraw()
+
+    def handler(self, action: Action) -> Callable[[], object]:
+        name = f"action_{action.id}"
+        return getattr(self.front, name, None) or getattr(self, name)
 
     def report(self, error: MneiaError | sqlite3.Error) -> None:
         error = database.explain(error) if isinstance(error, sqlite3.Error) else error

@@ -1,33 +1,16 @@
-"""The one table of keys. It feeds the routing, the key line, the help, the palette and the docs."""
+"""Every key of the app: the card actions and its own. Routing, help, palette and docs read this."""
 
 # ruff: noqa: E501 - a table reads best with one row to a line
 
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 
 from mneia_tui.base import settings
 from mneia_tui.errors import BadInputError
+from mneia_tui.review.actions import CARD_ACTIONS, IN_REVIEW, Action
 
-
-@dataclass(frozen=True, slots=True)
-class Action:
-    id: str
-    keys: str
-    label: str
-    help: str
-    # The modes in which it works, and those of them whose key line shows it.
-    modes: str
-    shown: str = ""
-
-    def works_in(self, mode: str) -> bool:
-        return mode in self.modes.split()
-
-
-_CARD = "candidate conflict stale decided"
-_REVIEW = f"{_CARD} done"
-_LISTS = f"{_REVIEW} memory activity"
+_LISTS = f"{IN_REVIEW} memory activity"
 _PANES = f"{_LISTS} brief"
 _TYPING = "edit search line"
 _SET_UP = "bind install approve consent read"
@@ -35,21 +18,7 @@ _SET_UP = "bind install approve consent read"
 # fmt: off
 GROUPS: dict[str, tuple[Action, ...]] = {
     "Items": (
-        Action("keep_old", "1", "keep old", "In a conflict, keep the old item", "conflict", "conflict"),
-        Action("take_new", "2", "take new", "In a conflict, take the new item", "conflict", "conflict"),
-        Action("keep_both", "b", "both", "In a conflict, keep both", "conflict", "conflict"),
-        Action("which", "y", "which", "In a conflict, nothing: say which side holds", "conflict"),
-        Action("still_true", "y", "still true", "Say that a stale item is still true", "stale", "stale"),
-        Action("confirm", "y", "confirm", "Confirm the item", "candidate decided memory", "candidate decided memory"),
-        Action("edit", "e", "edit", "Edit it in place", f"{_CARD} memory", f"{_CARD} memory"),
-        Action("skip", "s", "skip", "Skip it: it stays pending, and sinks", _CARD, "candidate conflict stale"),
-        Action("reject", "r", "reject", "Reject it", "candidate conflict decided", "candidate decided"),
-        Action("retire", "r", "retire", "Retire it: it no longer holds", "stale memory", "stale memory"),
-        Action("undo", "u", "undo", "Undo the last verdict, even an earlier day's", f"{_REVIEW} memory", _REVIEW),
-        Action("source", "o", "source", "Open the turns around the quote", f"{_CARD} memory", "candidate decided"),
-        Action("explain", "w", "why", "Add a reason to what you just rejected", _REVIEW),
-        Action("widen", "a", "the rest", "List what was kept without asking, too", _REVIEW),
-        Action("reject_rest", "R", "reject the rest", "Reject all remaining candidates (asks first)", _REVIEW),
+        *CARD_ACTIONS,
         Action("use_model", "m", "agree", "Agree to the offer on show: a model writes your cards", "done consent", "consent"),
     ),
     "Editor": (
@@ -163,7 +132,7 @@ class Keymap:
 
     def shown(self, mode: str) -> list[tuple[str, str]]:
         """The key line: each key with its label."""
-        actions = [action for action in ACTIONS.values() if mode in action.shown.split()]
+        actions = [action for action in ACTIONS.values() if action.is_shown_in(mode)]
         return [(self.display(action.id), action.label) for action in actions]
 
 

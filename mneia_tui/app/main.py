@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import sqlite3
 from collections.abc import Callable, Iterable
+from functools import partial
 from typing import Any
 
 from textual.app import ComposeResult, SystemCommand
@@ -20,6 +21,7 @@ from mneia_tui.capture import failures, pauses
 from mneia_tui.errors import MneiaError
 from mneia_tui.memory.db import item_counts
 from mneia_tui.memory.item import LIVE
+from mneia_tui.review.actions import Action
 from mneia_tui.review.page import Span
 from mneia_tui.review.session import Review
 from mneia_tui.review.status import sync_note
@@ -66,6 +68,11 @@ class MneiaApp(KeyedApp[None]):
         from mneia_tui.app.overlays import Overlay
 
         return self.screen if isinstance(self.screen, Overlay) else None
+
+    def handler(self, action: Action) -> Callable[[], object]:
+        if action.call and isinstance(self.pane, ReviewPane):
+            return partial(self.pane.perform, action)
+        return super().handler(action)
 
     def redraw(self) -> None:
         self.pane.redraw()

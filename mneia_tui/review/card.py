@@ -66,6 +66,6 @@ class Card:
 
         def gist(card: Card) -> object:
             items = (card.item, *card.rivals)
-            return [(i.id, i.wording, i.is_live, i.sides) for i in items]
+            return card.question, [(i.id, i.wording, i.is_live, i.sides) for i in items]
 
         return gist(self) == gist(other)

@@ -56,6 +56,15 @@ class Review:
     def card(self) -> Card | None:
         return None if self.cursor is None else self.card_at(self.cursor)
 
+    def current(self) -> Card:
+        if self.card is None:
+            raise RefusedError("There is no card here.", "Move to one first.")
+        return self.card
+
+    def resume_at(self, shown: Card) -> None:
+        """List only a card that was shown earlier. A verdict holds only if it is still the same."""
+        self.ids, self.cursor, self._cards = [shown.item.id], 0, {shown.item.id: shown}
+
     @property
     def remaining(self) -> int:
         return len(self.ids) - len(self.marks)
@@ -81,7 +90,7 @@ class Review:
         self.cursor = next(unmarked, None)
 
     def confirm(self) -> Ruling:
-        if self._current().question == "conflict":
+        if self.current().question == "conflict":
             raise RefusedError(
                 "Confirming would not say which side holds.",
                 "1 keeps the old, 2 takes the new, b keeps both.",
@@ -93,13 +102,13 @@ class Review:
 
     def reject(self) -> Ruling:
         """What was once confirmed was not wrong, but no longer holds: it is retired instead."""
-        item = self._current().item
+        item = self.current().item
         held = item.confirmed and item.id not in self.marks
         return self._decide(self.verdicts.retire if held else self.verdicts.reject)
 
     def skip(self) -> Ruling:
-        item = self._current().item
-        if item.id in self.marks or self._current().question == "decided":
+        item = self.current().item
+        if item.id in self.marks or self.current().question == "decided":
             self.advance()
             return Ruling("unchanged", item)
         return self._decide(self.verdicts.skip, checked=False)
@@ -195,13 +204,8 @@ class Review:
         self.ids += new
         return len(new)
 
-    def _current(self) -> Card:
-        if self.card is None:
-            raise RefusedError("There is no card here.", "Move to one first.")
-        return self.card
-
     def _decide(self, verdict: Callable[[str], Ruling], *, checked: bool = True) -> Ruling:
-        shown = self._current()
+        shown = self.current()
         item_id = shown.item.id
         with self.store.transaction():
             fresh = self._cards[item_id] = Card.load(self.store, item_id)

@@ -69,6 +69,17 @@ def test_words_that_changed_behind_the_card_are_not_confirmed_unseen(store, ids)
     assert review.confirm().item.confirmed.by_person
 
 
+@pytest.mark.parametrize("first", ["confirm", "reject"])
+@pytest.mark.parametrize("second", ["confirm", "reject"])
+def test_a_card_that_another_review_has_decided_takes_no_verdict(store, ids, first, second):
+    one, other = Review(store, PERSON), Review(store, PERSON)
+    assert other.card == one.card
+    decided = getattr(one, first)().item
+    with pytest.raises(RefusedError, match="changed elsewhere"):
+        getattr(other, second)()
+    assert store.get(ids[0]) == decided
+
+
 def test_a_conflict_needs_a_choice_which_settles_both_cards(store):
     old, new = propose(store, "Use tabs"), propose(store, "Do not use tabs")
     review = Review(store, PERSON)

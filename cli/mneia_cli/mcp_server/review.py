@@ -1,24 +1,25 @@
 """`mneia_review`. The agent can put a card to the person; only the person's answer decides it."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from mcp.server.mcpserver import AcceptedElicitation, Context, Elicit, ElicitationResult, Resolve
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, create_model
 
 from mneia_cli.mcp_server import wording
 from mneia_cli.mcp_server.arguments import Project, Text, described
 from mneia_cli.mcp_server.caller import calling
+from mneia_tui.errors import RefusedError
 from mneia_tui.jobs.background import sync_soon
 from mneia_tui.memory.actor import Actor, user_name
 from mneia_tui.memory.item import Item, Wording, kind_label
 from mneia_tui.memory.store import Store
-from mneia_tui.memory.verdicts import Choice, Ruling, Verdicts
-from mneia_tui.recall.overflow import overflow_warning
+from mneia_tui.memory.verdicts import Ruling
+from mneia_tui.review.actions import CARD_ACTIONS, Action
 from mneia_tui.review.card import Card
+from mneia_tui.review.session import Review
 from mneia_tui.text.plaintext import one_line, shorten
 
 _LISTED = 20
-_CHOICES: dict[str, Choice] = {"keep old": "old", "take new": "new", "keep both": "both"}
 _SPEAKERS = {"user": "You said", "assistant": "The assistant said"}
 
 
@@ -27,19 +28,16 @@ class Answer(BaseModel):
     verdict: str
 
 
-class Verdict(Answer):
-    verdict: Literal["confirm", "reject", "skip"] = Field(title="Verdict")
+def _offered(question: str) -> dict[str, Action]:
+    return {a.label: a for a in CARD_ACTIONS if a.in_form and a.is_shown_in(question)}
 
 
-class StaleVerdict(Answer):
-    verdict: Literal["still true", "retire", "skip"] = Field(title="Verdict")
+def _form(question: str) -> type[Answer]:
+    labels: Any = Literal[tuple(_offered(question))]
+    return create_model("Verdict", __base__=Answer, verdict=(labels, Field(title="Verdict")))
 
 
-class ConflictVerdict(Answer):
-    verdict: Literal["keep old", "take new", "keep both", "skip"] = Field(title="Verdict")
-
-
-_FORMS = {"candidate": Verdict, "stale": StaleVerdict, "conflict": ConflictVerdict}
+_FORMS = {question: _form(question) for question in ("candidate", "stale", "conflict")}
 
 
 def _card(context: Context[str | None], id: str, project: str) -> Card | None:
@@ -76,25 +74,18 @@ def mneia_review(
 
 
 def _decide(store: Store, shown: Card, verdict: str) -> str:
-    verdicts = Verdicts(store, Actor(user_name(store.binding.root), "elicitation"))
-    with store.transaction():
-        fresh = Card.load(store, shown.item.id)
-        if fresh is None or fresh.question != shown.question or not fresh.asks_the_same_as(shown):
-            return "The item changed while it was on show, so nothing was decided."
-        ruling = _rule(verdicts, shown.item.id, verdict)
+    review = Review(store, Actor(user_name(store.binding.root), "elicitation"), limit=1)
+    review.resume_at(shown)
+    call = _offered(shown.question)[verdict].call
+    assert call
+    try:
+        ruling = call(review)
+    except RefusedError as error:
+        return error.message
+    assert isinstance(ruling, Ruling)
     sync_soon(store)
     said = f'The person chose "{verdict}": [{ruling.item.short_id}] is {ruling.outcome}.'
-    return one_line(f"{said} {overflow_warning(store, ruling)}")
-
-
-def _rule(verdicts: Verdicts, item_id: str, verdict: str) -> Ruling:
-    if verdict in _CHOICES:
-        return verdicts.choose(item_id, _CHOICES[verdict])
-    if verdict in ("confirm", "still true"):
-        return verdicts.confirm(item_id)
-    if verdict == "skip":
-        return verdicts.skip(item_id)
-    return verdicts.retire(item_id) if verdict == "retire" else verdicts.reject(item_id)
+    return one_line(f"{said} {review.warning}")
 
 
 def _question(card: Card) -> str:

@@ -19,6 +19,7 @@ from mneia_tui.review import card_page, phrases
 from mneia_tui.review.browser import Browser, Facet
 from mneia_tui.review.item_page import item_page
 from mneia_tui.review.page import BLANK, Span, paragraph
+from mneia_tui.review.source_page import source_page
 
 _FACETS: dict[Facet, tuple[str, str]] = {
     "kind": ("filter_kind", "kind"),
@@ -155,7 +156,8 @@ class MemoryPane(ListPane):
         )
 
     async def action_source(self) -> None:
-        await self.open_source(self._item())
+        item = self._item()
+        await self.open_page(item.title, source_page(item))
 
     def _item(self) -> Item:
         if self.browser.item is None:

@@ -83,6 +83,11 @@ class Pane(Vertical):
 
         await self.app.push_screen(Question(heading, page, self.host.keys, on_yes))
 
+    async def ask_line(self, heading: str, on_save: Callable[[str], None]) -> None:
+        from mneia_tui.app.overlays import LinePrompt
+
+        await self.app.push_screen(LinePrompt(heading, self.host.keys, on_save))
+
 
 class ListPane(Pane):
     """A list, and the detail of its current row: below it, or beside it on a wide terminal."""
@@ -142,11 +147,6 @@ class ListPane(Pane):
             self._editor = Editor()
             await self._detail.mount(self._editor, before=self.view)
         self._editor.open(wording, lambda new: on_save(new) if new else None)
-
-    async def open_source(self, item: Item) -> None:
-        from mneia_tui.review.source_page import source_page
-
-        await self.open_page(item.title, source_page(item))
 
 
 def flag_span(flag: str) -> Span:

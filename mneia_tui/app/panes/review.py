@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import partial
 from typing import TYPE_CHECKING
 
 from textual.message import Message
@@ -14,9 +15,9 @@ from mneia_tui.app.widgets.rows import Row
 from mneia_tui.capture import progress
 from mneia_tui.jobs import background
 from mneia_tui.memory.db import item_counts
-from mneia_tui.memory.item import Wording
 from mneia_tui.memory.verdicts import Ruling
 from mneia_tui.review import card_page, phrases
+from mneia_tui.review.actions import Action, AskFirst, AskLine, Done, Reword, Show
 from mneia_tui.review.page import BLANK, Paragraph, Span, paragraph
 from mneia_tui.review.session import Review
 from mneia_tui.text.plaintext import plural
@@ -107,69 +108,20 @@ class ReviewPane(ListPane):
     def go_to(self, index: int) -> None:
         self.review.cursor = index % len(self.review.ids) if self.review.ids else None
 
-    def action_confirm(self) -> None:
-        self._tell(self.review.confirm())
-
-    def action_which(self) -> None:
-        old, new, both = map(self.host.keys.display, ("keep_old", "take_new", "keep_both"))
-        hint = f"Which holds? {old} keeps the old, {new} takes the new, {both} keeps both."
-        self.host.tell(hint, "warn")
-
-    def action_keep_old(self) -> None:
-        self.review.choose("old")
-        self.host.tell("Kept the old one.")
-
-    def action_take_new(self) -> None:
-        self._tell(self.review.choose("new"))
-
-    def action_keep_both(self) -> None:
-        self._tell(self.review.choose("both"))
-
-    def action_skip(self) -> None:
-        self._tell(self.review.skip())
-
-    def action_reject(self) -> None:
-        self._tell(self.review.reject(), f" · {self.host.keys.display('explain')} says why")
-
-    action_still_true = action_confirm
-    action_retire = action_reject
-
-    def action_undo(self) -> None:
-        self._tell(self.review.undo())
-
-    async def action_edit(self) -> None:
-        if card := self.review.card:
-            await self.open_editor(card.item.wording, self._save)
-
-    async def action_source(self) -> None:
-        if card := self.review.card:
-            await self.open_source(card.item)
-
-    async def action_explain(self) -> None:
-        from mneia_tui.app.overlays import LinePrompt
-
-        def save(reason: str) -> None:
-            if self.review.explain(reason).outcome != "unchanged":
-                self.host.tell("The reason is in the item's history.")
-
-        if self.review.just_rejected:
-            await self.app.push_screen(LinePrompt("Why was it rejected?", self.host.keys, save))
+    async def perform(self, action: Action) -> None:
+        """Carry out a row of the table of card actions."""
+        assert action.call
+        result, tell = action.call(self.review), partial(self._tell, action)
+        if isinstance(result, Reword):
+            await self.open_editor(result.wording, lambda wording: tell(result.then(wording)))
+        elif isinstance(result, AskLine):
+            await self.ask_line(result.heading, lambda line: tell(result.then(line)))
+        elif isinstance(result, AskFirst):
+            await self.ask(result.heading, result.page, lambda: tell(result.then()))
+        elif isinstance(result, Show):
+            await self.open_page(result.heading, result.page)
         else:
-            self.host.tell("A reason goes with the card that was just rejected.")
-
-    def action_widen(self) -> None:
-        added = self.review.widen()
-        self.host.tell(f"{plural(added, 'more card')} in the list." if added else "That is all.")
-
-    async def action_reject_rest(self) -> None:
-        def reject() -> None:
-            self.host.tell(f"Rejected {plural(self.review.reject_remaining(rest), 'candidate')}.")
-
-        if rest := set(self.review.remaining_candidates()):
-            page = [paragraph("Confirmed items stay, and one undo brings the rest back.")]
-            await self.ask(f"Reject {plural(len(rest), 'remaining candidate')}?", page, reject)
-        else:
-            self.host.tell("No candidates remain.")
+            tell(result)
 
     def action_use_model(self) -> None:
         from mneia_tui.review import consent
@@ -180,15 +132,12 @@ class ReviewPane(ListPane):
             background.start(self.store.binding.root, "catch-up")
             self._offer = None
 
-    def _save(self, wording: Wording) -> None:
-        self._tell(self.review.edit(wording))
-
-    def _tell(self, ruling: Ruling, hint: str = "") -> None:
-        if self.review.warning:
+    def _tell(self, action: Action, done: Done) -> None:
+        if isinstance(done, Ruling) and self.review.warning:
             self.host.tell(self.review.warning, "warn")
         else:
-            room = self.app.size.width - len(hint) - 2
-            self.host.tell(phrases.outcome(ruling, room) + hint)
+            said = action.report(done, self.host.keys.display, self.app.size.width - 2)
+            self.host.tell(said, action.tone)
 
     def _resting_page(self) -> list[Paragraph]:
         review, key = self.review, self.host.keys.display
