@@ -54,8 +54,7 @@ class RunHistory:
     def catch_up(self) -> None:
         """Take in what has been journaled since, by any process."""
         seen = self.entries[-1].seq if self.entries else 0
-        clauses = "WHERE subject = ? AND seq > ? ORDER BY seq"
-        for entry in journal.select(self._store.db, clauses, self.subject, seen):
+        for entry in journal.about_subject(self._store.db, self.subject, after=seen):
             # An imported export may bring another machine's run of the same name.
             if entry.data.get("start") == self.start:
                 self.entries.append(entry)

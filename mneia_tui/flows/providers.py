@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any, Protocol
 
 from mneia_tui.flows.spec import Cost, MemoryRequest, Step
+from mneia_tui.memory.db import item_lookups
 from mneia_tui.memory.store import Store
 from mneia_tui.recall.brief import Brief, compose
 from mneia_tui.recall.request import Request
@@ -63,5 +64,5 @@ class Recall:
 
     def _notes_of_others(self, agent: str) -> set[str]:
         program = agent.rpartition("/")[2]
-        query = "SELECT id FROM items WHERE shelf IN ('waiting', 'aside') AND client != ?"
-        return {row[0] for row in self._store.db.execute(query, (_CLIENTS.get(program, program),))}
+        client = _CLIENTS.get(program, program)
+        return item_lookups.unconfirmed_of_other_clients(self._store.db, client)

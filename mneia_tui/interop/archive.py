@@ -10,7 +10,6 @@ from mneia_tui.base import clock, files
 from mneia_tui.capture.direct import Imported
 from mneia_tui.capture.outcome import CHECKPOINT_RECORDED
 from mneia_tui.errors import BadInputError
-from mneia_tui.interop import merging
 from mneia_tui.interop.source import Source
 from mneia_tui.memory import journal, transfer
 from mneia_tui.memory.db.database import Transaction
@@ -18,6 +17,7 @@ from mneia_tui.memory.journal import Entry
 from mneia_tui.memory.store import ALL_ITEMS, Store
 from mneia_tui.recall.brief import MEMORY_INJECTED
 from mneia_tui.recall.inbox import HANDOFF_CREATED
+from mneia_tui.team import merging
 
 FORMAT = "mneia-export"
 VERSION = 1
@@ -45,7 +45,7 @@ class Archive:
     entries: list[Entry]
 
     def store_in(self, store: Store) -> Imported:
-        return merging.merge(store, self.entries)
+        return merging.merge(store, self.entries, merging.EXPORT)
 
 
 def render(store: Store) -> str:

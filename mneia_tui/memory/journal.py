@@ -129,8 +129,8 @@ def about_item(db: sqlite3.Connection, item_id: str) -> list[Entry]:
     return select(db, "WHERE item = ? ORDER BY seq", item_id)
 
 
-def about_subject(db: sqlite3.Connection, subject: str) -> list[Entry]:
-    return select(db, "WHERE subject = ? ORDER BY seq", subject)
+def about_subject(db: sqlite3.Connection, subject: str, after: int = 0) -> list[Entry]:
+    return select(db, "WHERE subject = ? AND seq > ? ORDER BY seq", subject, after)
 
 
 def of_type(db: sqlite3.Connection, type: str, limit: int = -1, since: str = "") -> list[Entry]:

@@ -1,1 +1,1 @@
-"""Sharing one memory with a team: the sync client here, and the server in `server`."""
+"""Sharing one memory: the merge policy, the sync client, and the server in `server`."""

@@ -8,24 +8,35 @@ from __future__ import annotations
 
 import os
 import re
+from collections.abc import Iterator
 from copy import copy
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
 from mneia_tui.memory import actor, history, journal, trust
 from mneia_tui.memory.actor import Actor
+from mneia_tui.memory.db import sharing
 from mneia_tui.memory.history import History
 from mneia_tui.memory.item import LIVE
-from mneia_tui.memory.journal import Entry
+from mneia_tui.memory.journal import FROM_TEAM, Entry
 from mneia_tui.memory.store import Store
 from mneia_tui.recall import handoff_text, layout
 from mneia_tui.recall.inbox import HANDOFF_CREATED
-from mneia_tui.team import protocol, sync_state
+from mneia_tui.team import protocol
 from mneia_tui.team.options import Options
 
 # A handoff to one of these is from one of the person's agents to another.
 _CLIENTS = frozenset({"claude-code", "cursor", "claude-desktop", "codex", "gemini"})
 _PROVENANCE = ("client", "branch", "commit", "extractor")
+
+
+@dataclass(slots=True)
+class Batch:
+    entries: list[dict[str, Any]] = field(default_factory=list)
+    size: int = 0
+    # Where to resume once the server has this batch.
+    watermark: str = ""
 
 
 class Outgoing:
@@ -34,17 +45,52 @@ class Outgoing:
         self.options = options
         self.user = user
 
-    def about_item(self, item_id: str) -> list[dict[str, Any]]:
+    def batches(self, watermark: str) -> Iterator[Batch]:
+        """The last batch may be empty, and then only says how far there was nothing to send."""
+        db = self.store.db
+        done, end = self._position(watermark), journal.last_seq(db)
+        batch, seen = Batch(), set[str]()
+        for seq, entry_id, item_id in sharing.not_from_team(db, protocol.TYPES, done, end):
+            if item_id is None:
+                due = self._about_handoff(entry_id)
+            else:
+                due = [] if item_id in seen else self._about_item(item_id)
+                seen.add(item_id)
+            for fields in due:
+                size = protocol.size(fields)
+                is_full = len(batch.entries) == protocol.MAX_ENTRIES
+                if is_full or batch.size + size > protocol.MAX_BATCH_BYTES:
+                    batch.watermark = self._watermark(done)
+                    yield batch
+                    batch = Batch()
+                batch.entries.append(fields)
+                batch.size += size
+            done = seq
+        batch.watermark = self._watermark(end)
+        yield batch
+
+    def _watermark(self, seq: int) -> str:
+        """Names the entry and the consent too, so that it lapses when either changes."""
+        consent = f"{self.options.share_quotes:d}{self.options.share_paths:d}"
+        return f"{seq}.{sharing.id_at(self.store.db, seq)}.{consent}"
+
+    def _position(self, watermark: str) -> int:
+        number = watermark.partition(".")[0]
+        seq = int(number) if number.isdecimal() and len(number) < 18 else 0
+        return seq if watermark == self._watermark(seq) else 0
+
+    def _about_item(self, item_id: str) -> list[dict[str, Any]]:
         """This machine's entries about an item that the team should have, and may lack."""
         past = self.store.history(item_id)
-        sent = sync_state.sent(self.store, (entry.id for entry in past.entries))
+        sent = sharing.sent(self.store.db, (entry.id for entry in past.entries))
         due = [entry for entry in self._travelling(past, sent) if not sent.get(entry.id)]
         vouched = {_words(entry) for entry in past.standing if _vouches(entry)}
         return [self._encode(self._stripped(entry, past, vouched)) for entry in due]
 
-    def about_handoff(self, entry_id: str) -> list[dict[str, Any]]:
-        (entry,) = journal.select(self.store.db, "WHERE id = ?", entry_id)
-        if not self._is_own(entry) or sync_state.sent(self.store, [entry.id]).get(entry.id):
+    def _about_handoff(self, entry_id: str) -> list[dict[str, Any]]:
+        db = self.store.db
+        entry = sharing.entry(db, entry_id)
+        if not (entry and self._is_own(entry)) or sharing.sent(db, [entry_id]).get(entry_id):
             return []
         if entry.type == HANDOFF_CREATED:
             to = entry.data.get("to")
@@ -52,10 +98,11 @@ class Outgoing:
                 return []
             return [self._encode(entry if self._still_holds(entry) else _next_action_only(entry))]
         # Its sender hears that it was picked up. Reading one's own handoff tells nobody anything.
-        clauses = "WHERE id = ? AND origin = ?"
-        created = journal.select(self.store.db, clauses, entry.data["handoff"], protocol.ORIGIN)
-        entry.data["to"] = created and created[0].actor.name
-        return [self._encode(entry)] if created else []
+        created = sharing.entry(db, entry.data["handoff"])
+        if not created or created.origin != FROM_TEAM:
+            return []
+        entry.data["to"] = created.actor.name
+        return [self._encode(entry)]
 
     def _travelling(self, past: History, sent: dict[str, bool], rivals: bool = True) -> list[Entry]:
         item = past.item()
@@ -79,27 +126,26 @@ class Outgoing:
             return entry.type == history.FORGOTTEN
 
         going = {entry.id for entry in own if entry.id in sent or travels(entry)}
-        there = going | {entry.id for entry in past.entries if entry.origin == protocol.ORIGIN}
+        there = going | {entry.id for entry in past.entries if entry.origin == FROM_TEAM}
         going |= {e.id for e in own if e.type == history.UNDONE and e.data["entry"] in there}
         return [entry for entry in own if entry.id in going]
 
     def _team_will_have(self, item_id: str) -> bool:
         past = self.store.history(item_id)
-        sent = sync_state.sent(self.store, (entry.id for entry in past.entries))
+        sent = sharing.sent(self.store.db, (entry.id for entry in past.entries))
         return _came_from_team(past) or bool(self._travelling(past, sent, rivals=False))
 
     def _still_holds(self, handoff: Entry) -> bool:
         """Whether the team has, or will have, all the wordings that were frozen into it."""
-        undone = "SELECT 1 FROM journal WHERE item = ? AND type = ? AND seq > ?"
         return all(
             self._team_will_have(item_id)
-            and not self.store.db.execute(undone, (item_id, history.UNDONE, handoff.seq)).fetchone()
+            and not sharing.was_undone_after(self.store.db, item_id, handoff.seq)
             for item_id in protocol.concerns(handoff)
         )
 
     def _is_own(self, entry: Entry) -> bool:
         """The server signs it with this person's name, so an import of another's is not sent."""
-        if entry.origin in (None, protocol.ORIGIN):
+        if entry.origin in (None, FROM_TEAM):
             return entry.origin is None
         return entry.type == history.PROPOSED or entry.actor.name == self._local_name
 
@@ -124,17 +170,19 @@ class Outgoing:
     def _encode(self, entry: Entry) -> dict[str, Any]:
         fields = protocol.encode(entry) | {"actor": Actor(self.user, entry.actor.via).to_json()}
         if fields["text"] and not self.options.share_paths:
-            fields["text"] = {key: self._unplaced(text) for key, text in fields["text"].items()}
+            fields["text"] = {
+                key: self._without_local_paths(text) for key, text in fields["text"].items()
+            }
         return fields
 
-    def _unplaced(self, text: str) -> str:
+    def _without_local_paths(self, text: str) -> str:
         """Paths in the checkout become relative, and those in the home folder start with `~`."""
-        for pattern, replacement in self._places:
+        for pattern, replacement in self._path_patterns:
             text = pattern.sub(replacement, text)
         return text
 
     @cached_property
-    def _places(self) -> list[tuple[re.Pattern[str], str]]:
+    def _path_patterns(self) -> list[tuple[re.Pattern[str], str]]:
         start, separator = r"(?<![\w.~-])", re.escape(os.sep)
         root, home = self.store.binding.root, os.path.expanduser("~")
         places = [(re.compile(rf"{start}{re.escape(root)}{separator}(?=[\w.])"), "")]
@@ -162,7 +210,7 @@ def _words(stance: Entry) -> tuple[str, str]:
 
 
 def _came_from_team(past: History) -> bool:
-    return any(entry.origin == protocol.ORIGIN for entry in past.entries)
+    return any(entry.origin == FROM_TEAM for entry in past.entries)
 
 
 def _next_action_only(handoff: Entry) -> Entry:

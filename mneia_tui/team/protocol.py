@@ -10,12 +10,10 @@ from typing import Any, Literal
 from mneia_tui.base.files import MIB
 from mneia_tui.errors import BadInputError, MneiaError
 from mneia_tui.memory import history, transfer
-from mneia_tui.memory.journal import FROM_TEAM, Entry
+from mneia_tui.memory.journal import Entry
 from mneia_tui.recall.inbox import HANDOFF_CREATED, HANDOFF_RECEIVED
 
 Role = Literal["reader", "member", "admin"]
-
-ORIGIN = FROM_TEAM
 
 MAX_ENTRIES = 1000
 MAX_ENTRY_BYTES = MIB // 4

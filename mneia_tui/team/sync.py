@@ -6,29 +6,38 @@ its watermark on the server, so a sync that stops anywhere is simply run again.
 
 from __future__ import annotations
 
-import os
-import sqlite3
-from collections.abc import Iterator
-from contextlib import closing, contextmanager, suppress
-from dataclasses import dataclass, field
+from contextlib import suppress
+from dataclasses import asdict, dataclass, field
 from typing import Any
 
-from mneia_tui.base import home
+from mneia_tui.base import locks
 from mneia_tui.errors import MneiaError, StoreBusyError
-from mneia_tui.memory import erasure
+from mneia_tui.memory import actor, erasure
+from mneia_tui.memory.db import sharing
+from mneia_tui.memory.journal import FROM_TEAM, Entry, new_id
 from mneia_tui.memory.store import Filter, Store
-from mneia_tui.team import disputes, incoming, membership, protocol
-from mneia_tui.team.batches import batches
+from mneia_tui.recall.inbox import HANDOFF_CREATED
+from mneia_tui.team import disputes, membership, merging, protocol
 from mneia_tui.team.connection import Connection
 from mneia_tui.team.credentials import Login
 from mneia_tui.team.options import Options, load_options
 from mneia_tui.team.outgoing import Outgoing
-from mneia_tui.team.sync_state import SyncState
 from mneia_tui.text.plaintext import one_line, plural
 
 # A round that sends is followed by another, to see what was sent meanwhile. More are for a restore.
 _MAX_ROUNDS = 6
 _WAIT_SECONDS = 300
+_PROGRESS = "team-progress"
+
+
+@dataclass(slots=True)
+class Progress:
+    # The server, workspace and user that the rest is true of.
+    peer: list[str]
+    device: str
+    cursor: str = ""
+    # A watermark of the server's and a later one, with nothing to send in between.
+    quiet: tuple[str, str] = ("", "")
 
 
 @dataclass(slots=True)
@@ -50,8 +59,13 @@ class Synced:
 
 def sync(store: Store) -> Synced:
     """Sync now, at the person's word. The project joins, if it had not."""
-    with _turn(store, "running", _WAIT_SECONDS):
-        return _noted(store)
+    running = locks.named(f"{store.binding.key}.sync-running")
+    if not locks.take(running, _WAIT_SECONDS):
+        raise StoreBusyError("Another sync is still running.", "Try again later.")
+    try:
+        return _sync_and_note_outcome(store)
+    finally:
+        running.release()
 
 
 def sync_unasked(store: Store) -> Synced | None:
@@ -60,14 +74,17 @@ def sync_unasked(store: Store) -> Synced | None:
         membership.leave(store)
     if not membership.has_joined(store):
         return None
-    with (
-        suppress(_TakenError),
-        _turn(store, "next", 0) as place_in_line,
-        _turn(store, "running", _WAIT_SECONDS),
-    ):
-        place_in_line.close()
-        return _noted(store) if membership.has_joined(store) else None
-    return None
+    # A running sync may miss the latest verdict, so one more waits for it. One is enough.
+    waiting = locks.named(f"{store.binding.key}.sync-waiting")
+    running = locks.named(f"{store.binding.key}.sync-running")
+    try:
+        if not (locks.take(waiting) and locks.take(running, _WAIT_SECONDS)):
+            return None
+        waiting.release()
+        return _sync_and_note_outcome(store) if membership.has_joined(store) else None
+    finally:
+        waiting.release()
+        running.release()
 
 
 class Exchange:
@@ -75,9 +92,15 @@ class Exchange:
         self.store = store
         self.server = server
         self.login = login
-        self.state = SyncState(store, login)
         self.outgoing = Outgoing(store, options, login.user)
         self.synced = Synced()
+        peer = [login.endpoint, login.workspace, login.user]
+        saved = store.local(_PROGRESS)
+        if saved and saved["peer"] == peer:
+            self.progress = Progress(**saved)
+        else:
+            self.progress = Progress(peer, new_id())
+            self._start_over()
 
     def run(self) -> Synced:
         for _ in range(_MAX_ROUNDS):
@@ -97,7 +120,7 @@ class Exchange:
 
     def _pull(self) -> str:
         """Returns the server's watermark for this device."""
-        progress = self.state.progress
+        progress = self.progress
         shape = {"entries": list, "cursor": str, "more": bool, "restarted": bool, "watermark": str}
         while True:
             page = self._ask("pull", {"cursor": progress.cursor}, shape)
@@ -106,24 +129,38 @@ class Exchange:
             if moved:
                 with self.store.transaction():
                     if page["restarted"]:
-                        self.state.start_over()
-                    new = incoming.take(self.store, self.state, entries, self.login.user)
+                        self._start_over()
+                    new = self._receive(entries)
                     progress.cursor = page["cursor"]
-                    self.state.save()
+                    self._save()
                 self.synced.received += new
             if not (page["more"] and moved):
                 return str(page["watermark"])
 
+    def _receive(self, entries: list[Entry]) -> int:
+        """Returns how many were new here."""
+        known = sharing.origins(self.store.db, (entry.id for entry in entries))
+        # Only a pull shows that the server holds ours: from then on the cursor reveals a restore.
+        sharing.note_held(self.store.db, (i for i, origin in known.items() if origin != FROM_TEAM))
+        new = [entry for entry in entries if entry.id not in known]
+        for handoff in (entry for entry in new if entry.type == HANDOFF_CREATED):
+            if protocol.same_name(handoff.data["to"], self.login.user):
+                # `pickup` knows the person by git's name for them, which need not be their token's.
+                handoff.data["to"] = actor.user_name(self.store.binding.root)
+        merging.merge(self.store, new, merging.SERVER)
+        return len(new)
+
     def _push(self, watermark: str) -> bool:
         """Returns whether anything was sent."""
-        progress, sent_any = self.state.progress, False
+        progress, sent_any = self.progress, False
         start = progress.quiet[1] if progress.quiet[0] == watermark else watermark
-        for batch in batches(self.outgoing, start):
+        for batch in self.outgoing.batches(start):
             if not batch.entries:
                 progress.quiet = (watermark, batch.watermark)
-                self.state.save()
+                self._save()
                 break
-            self.state.note_sent(fields["id"] for fields in batch.entries)
+            with self.store.transaction():  # First: if the reply is lost, they still are shared.
+                sharing.note_sent(self.store.db, (fields["id"] for fields in batch.entries))
             body = {"previous": watermark, "watermark": batch.watermark, "entries": batch.entries}
             shape = {"accepted": int, "refused": list, "strangers": list}
             self._read_receipt(self._ask("push", body, shape))
@@ -139,15 +176,23 @@ class Exchange:
         ]
         self.synced.warnings += dict.fromkeys(map(one_line, said))
 
+    def _start_over(self) -> None:
+        """For another server, or one restored from a backup: it may lack anything."""
+        with self.store.transaction():
+            sharing.note_none_held(self.store.db)
+            self.progress.cursor, self.progress.quiet = "", ("", "")
+            self._save()
+
+    def _save(self) -> None:
+        self.store.set_local(_PROGRESS, asdict(self.progress))
+
     def _ask(self, route: str, body: dict[str, Any], shape: dict[str, type]) -> dict[str, Any]:
         binding = self.store.binding
         place = {"workspace": binding.workspace, "project": binding.id}
-        return self.server.ask(
-            route, place | {"device": self.state.progress.device} | body, **shape
-        )
+        return self.server.ask(route, place | {"device": self.progress.device} | body, **shape)
 
 
-def _noted(store: Store) -> Synced:
+def _sync_and_note_outcome(store: Store) -> Synced:
     try:
         login, options = membership.login_for(store), load_options()
         if not membership.has_joined(store):
@@ -160,20 +205,3 @@ def _noted(store: Store) -> Synced:
         raise
     membership.note_outcome(store, None, synced.warnings)
     return synced
-
-
-class _TakenError(StoreBusyError):
-    pass
-
-
-@contextmanager
-def _turn(store: Store, name: str, wait: float) -> Iterator[sqlite3.Connection]:
-    """An empty SQLite file, as a lock that every system has and that dies with its process."""
-    path = os.path.join(home.folder("locks"), f"{store.binding.key}.sync-{name}")
-    with closing(sqlite3.connect(path, timeout=wait, isolation_level=None)) as lock:
-        try:
-            lock.execute("PRAGMA journal_mode = OFF")
-            lock.execute("BEGIN IMMEDIATE")
-        except sqlite3.OperationalError as error:
-            raise _TakenError("Another sync is still running.", "Try again later.") from error
-        yield lock

@@ -42,7 +42,7 @@ def test_a_confirmed_rule_reaches_a_teammates_brief_with_who_confirmed_it(team, 
     assert "(confirmed by a script) Deploy from main" in brief_of(teammate)
 
 
-def test_scenario_31_no_transcript_text_or_home_path_is_shared(dev, teammate):
+def test_no_transcript_text_or_home_path_is_shared(dev, teammate):
     item = captured(dev, "ugh keep cents, the auditor is hopeless")
     dev.retitle(item, f"Keep cents in {dev.repo}/money.py, as {dev.home}/notes.md says")
     captured(dev, "An undecided thought")
@@ -57,7 +57,7 @@ def test_scenario_31_no_transcript_text_or_home_path_is_shared(dev, teammate):
     assert teammate.store.get(item.id).provenance.commit == "4f2a9c1"
 
 
-def test_scenario_31_quotes_and_paths_each_go_when_the_person_chooses(dev, teammate):
+def test_quotes_and_paths_each_go_when_the_person_chooses(dev, teammate):
     dev.verdicts.confirm((item := captured(dev, "Keep cents", "always use cents")).id)
     captured(dev, "An undecided thought", "thinking aloud")
     dev.sync()

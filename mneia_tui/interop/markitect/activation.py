@@ -16,6 +16,7 @@ from mneia_tui.interop.markitect.graph import Graph, Node, nodes_of
 from mneia_tui.interop.markitect.profile import Profile
 from mneia_tui.interop.markitect.validation import Diagnostic, Document
 from mneia_tui.memory.actor import Actor
+from mneia_tui.memory.db import item_lookups
 from mneia_tui.memory.journal import Entry
 from mneia_tui.memory.store import Store
 from mneia_tui.text import words
@@ -102,9 +103,7 @@ def record_plan(store: Store, plan: Plan) -> Entry:
 
 def record(store: Store, type: str, plan: Plan, text: Document) -> Entry:
     """Journal text that may repeat the selected items, so that forgetting one erases it."""
-    query = "SELECT id FROM items WHERE id IN (SELECT value FROM json_each(?))"
-    ids = json.dumps(plan.selection["node_ids"])
-    data = {"items": [row[0] for row in store.db.execute(query, (ids,))]}
+    data = {"items": sorted(item_lookups.existing(store.db, plan.selection["node_ids"]))}
     entry = Entry(type, ACTOR, data, text, subject=plan.selection["id"])
     store.record(entry)
     return entry

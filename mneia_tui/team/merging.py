@@ -1,0 +1,153 @@
+"""The one policy for entries that were written elsewhere. A transport only fetches them.
+
+What counts is whether the transport proves who wrote each entry. Signed entries are a teammate's
+own verdicts, and are taken as they stand. Unsigned ones never overrule a person, and never
+duplicate an item. Neither brings back words that were forgotten here.
+"""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Container, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+
+from mneia_tui.capture.direct import Imported
+from mneia_tui.capture.inputs import Refusal
+from mneia_tui.errors import RefusedError
+from mneia_tui.memory import erasure, history, journal, transfer
+from mneia_tui.memory.actor import Actor
+from mneia_tui.memory.db import item_lookups, sharing
+from mneia_tui.memory.history import History
+from mneia_tui.memory.item import Item
+from mneia_tui.memory.journal import FROM_TEAM, Entry
+from mneia_tui.memory.store import Store
+from mneia_tui.memory.verdicts import Verdicts
+from mneia_tui.team import disputes
+from mneia_tui.text import words
+from mneia_tui.text.plaintext import one_line, shorten
+
+
+@dataclass(frozen=True, slots=True)
+class Transport:
+    # Stored as the `origin` of the entries that it brings.
+    origin: str
+    is_signed: bool = False
+    # Whether it holds a whole project, so that a store without items becomes a copy of it.
+    is_backup: bool = False
+
+
+SERVER = Transport(FROM_TEAM, is_signed=True)
+EXPORT = Transport("import", is_backup=True)
+
+
+def merge(store: Store, entries: Sequence[Entry], transport: Transport) -> Imported:
+    """Safe to repeat: an entry that is already here changes nothing."""
+    by_item: defaultdict[str, list[Entry]] = defaultdict(list)
+    for entry in entries:
+        if entry.item:
+            by_item[entry.item].append(entry)
+    with store.transaction():
+        known = set(item_lookups.existing(store.db, by_item))
+        imported = Imported(repeats=len(known))
+        if transport.is_backup and not sharing.has_had_items(store.db):
+            transfer.absorb(store, entries)
+        elif transport.is_signed:
+            _take(store, entries, transport)
+        else:
+            _take_unsigned(store, entries, by_item, transport, imported)
+        imported.new = item_lookups.existing(store.db, (i for i in by_item if i not in known))
+    erasure.scrub_if_due(store)
+    return imported
+
+
+def _take(store: Store, entries: Sequence[Entry], transport: Transport) -> None:
+    named = {i for entry in entries for i in (*entry.data.get("items", ()), *_rivals_of(entry))}
+    forgotten = {
+        i for i in sharing.ever_forgotten(store.db, named) if store.history(i).is_forgotten
+    }
+    for entry in entries:
+        entry.origin = entry.origin or transport.origin
+        if not forgotten.isdisjoint(entry.data.get("items", ())):
+            entry.text = None
+        elif entry.text and not forgotten.isdisjoint(_rivals_of(entry)):
+            entry.text.pop("conflict", None)
+    # A dispute that came without its reason gets one from the two items, once they are here.
+    unexplained = {e.id: e for e in entries if e.type == history.DISPUTED and e.text is None}
+    transfer.absorb(store, (entry for entry in entries if entry.id not in unexplained))
+    for entry in unexplained.values():
+        entry.text = disputes.reason_for(store, entry)
+    transfer.absorb(store, unexplained.values())
+
+
+def _take_unsigned(
+    store: Store,
+    entries: Sequence[Entry],
+    by_item: dict[str, list[Entry]],
+    transport: Transport,
+    imported: Imported,
+) -> None:
+    sender = Actor(transport.origin, "import")
+    held_back: set[str] = set()
+    wanted: dict[str, Item | None] = {}
+    raised: list[Entry] = []
+    for item_id, theirs in by_item.items():
+        ours = store.history(item_id)
+        if ours.entries:
+            seen = {entry.id for entry in ours.entries}
+            changes = [e for e in theirs if e.id not in seen and e.type != history.EVIDENCE]
+            if changes and _is_decided_by_person(ours):
+                held_back.update(entry.id for entry in changes)
+                wanted[item_id] = History([*ours.entries, *changes]).item()
+        elif (item := History(theirs).item()) and item.is_live:
+            if _is_duplicate(store, item, by_item):
+                imported.repeats += 1
+                held_back.update(entry.id for entry in theirs)
+            else:
+                raised += disputes.with_confirmed(store, item, sender, ignoring=by_item)
+    _take(store, [entry for entry in entries if entry.id not in held_back], transport)
+    store.record(*raised)
+    for item_id, version in wanted.items():
+        imported.refused += _put_to_review(store, sender, item_id, version)
+
+
+def _is_decided_by_person(ours: History) -> bool:
+    """Here, or by a teammate whose verdict was signed."""
+    return any(head.actor.is_person and head.origin in (None, FROM_TEAM) for head in ours.heads)
+
+
+def _rivals_of(entry: Entry) -> list[str]:
+    if entry.type == history.PROPOSED:
+        return list(entry.data["conflicts_with"])
+    return [entry.data["with"]] if entry.type == history.DISPUTED else []
+
+
+def _is_duplicate(store: Store, item: Item, arriving: Container[str]) -> bool:
+    """Whether it is here under another id: turned down by a person, or no less trusted."""
+    ids = item_lookups.with_fingerprint(store.db, words.fingerprint(item.title))
+    for same in store.items(other for other in ids if other not in arriving):
+        if not same.is_live and same.decided_by_person:
+            return True
+        if same.is_live and same.wording == item.wording and (same.confirmed or not item.confirmed):
+            return True
+    return False
+
+
+def _put_to_review(store: Store, sender: Actor, item_id: str, wanted: Item | None) -> list[Refusal]:
+    """Ask the person about the version of their item that was held back."""
+    item = store.lookup(item_id)
+    if item is None or (wanted and (wanted.wording, wanted.status) == (item.wording, item.status)):
+        return []
+    fix = f"It stays {item.status}."
+    if item.is_live and item.confirmed:
+        verdicts = Verdicts(store, sender)
+        versions = (wanted.sides or (wanted,)) if wanted else ()
+        others = [v for v in versions if v.status == "active" and v.wording != item.wording]
+        with suppress(RefusedError):
+            if others:
+                verdicts.edit(item.id, others[-1].wording)
+            elif not item.doubt:
+                verdicts.retire(item.id, "An imported file does not hold it as active.")
+            fix = "The file's version waits in the review."
+    place = f'{item.id[: journal.SHORT_ID]} ("{shorten(one_line(item.title), 60)}")'
+    return [Refusal(f"a change to {place}", "A person decided about it here.", fix)]
