@@ -13,12 +13,13 @@ import signal
 import subprocess
 import sys
 import tempfile
-import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import IO
 
-from mneia_tui.base import home
+from filelock import lock_descriptor
+
+from mneia_tui.base import home, locks
 from mneia_tui.errors import RefusedError
 from mneia_tui.flows.history import SUCCESS
 from mneia_tui.flows.run import Outcome
@@ -51,20 +52,28 @@ class Shell:
         self._root = binding.root
         self._run_id = run_id
         self._folder = home.folder("runs", binding.key)
-        name = os.path.join(self._folder, hashlib.sha256(run_id.encode()).hexdigest()[:32])
-        self._runner_lock, self._step_lock = f"{name}.runner", f"{name}.step"
+        name = f"{binding.key}.{hashlib.sha256(run_id.encode()).hexdigest()[:32]}"
+        self._runner_lock = locks.named(f"{name}.runner")
+        self._step_lock = locks.named(f"{name}.step")
 
     @contextmanager
     def held(self) -> Iterator[None]:
-        """Be the run's one runner. The system lets go of the lock however the process ends."""
-        with open(self._runner_lock, "ab") as lock:
-            if not _take(lock):
+        """Be the run's one runner, once nothing is left of an interrupted step."""
+        if not locks.take(self._runner_lock):
+            raise RefusedError(
+                f"Another runner holds run {self._run_id}.",
+                "Wait for it to end, or start a new run with another --run.",
+            )
+        try:
+            if not locks.take(self._step_lock, _SECONDS_TO_DIE):
                 raise RefusedError(
-                    f"Another runner holds run {self._run_id}.",
-                    "Wait for it to end, or start a new run with another --run.",
+                    f"A process of run {self._run_id}'s interrupted step is still running.",
+                    f"End it, then resume. `lsof {self._step_lock.lock_file}` names it.",
                 )
-            self._await_leftovers()
+            self._step_lock.release()
             yield
+        finally:
+            self._runner_lock.release()
 
     def run(self, step: Step, memory: str | None) -> Outcome:
         environment = dict(os.environb)
@@ -88,8 +97,9 @@ class Shell:
         self, step: Step, environment: dict[bytes, bytes], out: IO[bytes], err: IO[bytes]
     ) -> int | None:
         """The exit code; None if time ran out."""
-        with open(self._step_lock, "ab") as lock:
-            _take(lock)
+        # Locked by descriptor and never unlocked, so it holds while any process has a copy.
+        with open(self._step_lock.lock_file, "ab") as lock:
+            lock_descriptor(lock.fileno(), blocking=False)
             inherited = fcntl.fcntl(lock, fcntl.F_DUPFD_CLOEXEC, _LOCK_DESCRIPTOR)
         try:
             process = subprocess.Popen(
@@ -116,28 +126,8 @@ class Shell:
                 os.killpg(process.pid, signal.SIGKILL)
             process.communicate()
         # What detached itself from a step that ended is meant to live on, and keeps the old file.
-        os.unlink(self._step_lock)
+        os.unlink(self._step_lock.lock_file)
         return code
-
-    def _await_leftovers(self) -> None:
-        deadline = time.monotonic() + _SECONDS_TO_DIE
-        with open(self._step_lock, "ab") as lock:
-            while not _take(lock):
-                if time.monotonic() > deadline:
-                    raise RefusedError(
-                        f"A process of run {self._run_id}'s interrupted step is still running.",
-                        f"End it, then resume. `lsof {self._step_lock}` names it.",
-                    )
-                time.sleep(0.02)
-        os.unlink(self._step_lock)
-
-
-def _take(lock: IO[bytes]) -> bool:
-    try:
-        fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-    except BlockingIOError:
-        return False
-    return True
 
 
 def _judge(step: Step, code: int | None, out: IO[bytes]) -> tuple[str, str]:
@@ -146,12 +136,12 @@ def _judge(step: Step, code: int | None, out: IO[bytes]) -> tuple[str, str]:
     if code:
         how = f"exited with code {code}" if code > 0 else f"was ended by signal {-code}"
         return "worker_error", f"it {how}"
-    if (wanted := step.verification.get("output_contains")) and not _holds(out, wanted):
+    if (wanted := step.verification.get("output_contains")) and not _contains(out, wanted):
         return "verification_failed", f"its output lacks {wanted!r}"
     return SUCCESS, ""
 
 
-def _holds(file: IO[bytes], text: str) -> bool:
+def _contains(file: IO[bytes], text: str) -> bool:
     wanted, window = text.encode(errors="replace"), b""
     file.seek(0)
     while chunk := file.read(_READ_BYTES):

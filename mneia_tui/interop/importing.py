@@ -10,7 +10,7 @@ from mneia_tui.capture.direct import Imported
 from mneia_tui.errors import BadInputError
 from mneia_tui.interop import archive, instructions
 from mneia_tui.interop.markitect import exchange as graphs
-from mneia_tui.interop.source import Batch, Importer, Parsed, Source
+from mneia_tui.interop.source import Batch, Parsed, Source
 from mneia_tui.interop.trajectories import ai_hist
 from mneia_tui.interop.trajectories import reading as trajectories
 from mneia_tui.memory.item import Provenance
@@ -18,11 +18,11 @@ from mneia_tui.memory.store import Store
 
 # The first that recognises a file reads it. What none recognises is read as input items.
 IMPORTERS = (
-    Importer(instructions.recognises, instructions.parse),
-    Importer(archive.recognises, archive.parse),
-    Importer(trajectories.recognises, trajectories.parse),
-    Importer(ai_hist.recognises, ai_hist.parse),
-    Importer(graphs.recognises, graphs.parse),
+    (instructions.recognises, instructions.parse),
+    (archive.recognises, archive.parse),
+    (trajectories.recognises, trajectories.parse),
+    (ai_hist.recognises, ai_hist.parse),
+    (graphs.recognises, graphs.parse),
 )
 
 
@@ -40,9 +40,9 @@ def import_paths(store: Store, paths: Sequence[Path]) -> Imported:
 
 
 def parse(source: Source) -> Sequence[Parsed]:
-    for importer in IMPORTERS:
-        if importer.recognises(source):
-            return importer.parse(source)
+    for recognises, read in IMPORTERS:
+        if recognises(source):
+            return read(source)
     try:
         if source.json is None:
             items = inputs.parse_text(source.text, str(source.path))

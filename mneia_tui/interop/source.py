@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -81,10 +81,3 @@ class Batch:
         done.refused[:0] = self.refused
         done.warnings += self.warnings
         return done
-
-
-@dataclass(frozen=True, slots=True)
-class Importer:
-    recognises: Callable[[Source], bool]
-    # Raises `BadInputError` for a file that is of its format but cannot be used.
-    parse: Callable[[Source], Sequence[Parsed]]

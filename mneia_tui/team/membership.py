@@ -34,14 +34,18 @@ def endpoint_for_login(store: Store | None, given: str | None) -> str:
     return _endpoint(store)
 
 
-def log_in(store: Store | None, endpoint: str, token: str) -> Login:
-    """Check a token with its server and keep it. Inside a project, the project joins."""
-    from mneia_tui.team.connection import Connection
+def ask_server(endpoint: str, token: str) -> Login:
+    """Whose token the server says this is."""
+    from mneia_tui.team.connection import Connection  # Loads the HTTP client.
 
-    token = credentials.parse_token(token)
     with Connection(endpoint, token, load_options().ca_file) as server:
         grant = server.ask("whoami", workspace=str, user=str, role=str)
-    login = Login(server.endpoint, grant["workspace"], grant["user"], grant["role"], token)
+    return Login(server.endpoint, grant["workspace"], grant["user"], grant["role"], token)
+
+
+def log_in(store: Store | None, endpoint: str, token: str) -> Login:
+    """Check a token with its server and keep it. Inside a project, the project joins."""
+    login = ask_server(endpoint, credentials.parse_token(token))
     if store and login.workspace != store.binding.workspace:
         raise AuthError(
             f"This token is for the workspace {login.workspace}, "

@@ -18,6 +18,7 @@ from mneia_tui.base import files
 from mneia_tui.errors import NotSetUpError
 from mneia_tui.memory.binding import config_for, find_binding
 from mneia_tui.memory.store import Store
+from mneia_tui.team import membership
 
 
 def register(app: typer.Typer) -> None:
@@ -35,8 +36,6 @@ def login(
 
     Example: mneia login < token.txt
     """
-    from mneia_tui.team import membership
-
     with _project_if_any() as store:
         address = membership.endpoint_for_login(store, endpoint)
         joined = membership.log_in(store, address, _read_token(address))
@@ -57,7 +56,7 @@ def sync(
 
     Example: mneia sync
     """
-    from mneia_tui.team import sync as syncing
+    from mneia_tui.team import sync as syncing  # Loads the HTTP client.
 
     with Store.open() as store:
         synced = syncing.sync_unasked(store) if unasked else syncing.sync(store)
@@ -70,15 +69,9 @@ def whoami(as_json: AsJson = False) -> None:
 
     Example: mneia whoami
     """
-    from mneia_tui.team import membership
-    from mneia_tui.team.connection import Connection
-    from mneia_tui.team.options import load_options
-
     with _project_if_any() as store:
         joined = membership.login_for(store)
-    with Connection(joined.endpoint, joined.token, load_options().ca_file) as server:
-        grant = server.ask("whoami", workspace=str, user=str, role=str)
-    data = joined.to_json() | {name: grant[name] for name in ("workspace", "user", "role")}
+    data = membership.ask_server(joined.endpoint, joined.token).to_json()
     output.emit(as_json, data, "{user} ({role}) in {workspace} at {endpoint}".format(**data))
 
 
@@ -87,8 +80,6 @@ def logout(as_json: AsJson = False) -> None:
 
     Example: mneia logout
     """
-    from mneia_tui.team import membership
-
     with _project_if_any() as store:
         gone = membership.log_out(store)
     lines = [f"Logged out of {one.workspace} at {one.endpoint}." for one in gone]

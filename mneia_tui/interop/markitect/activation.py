@@ -1,32 +1,40 @@
-"""Planning an activation: which nodes a task is given, under a profile's limits and policy."""
+"""Planning an activation: which nodes a task is given, and handing them to a compiler."""
 
 from __future__ import annotations
 
+import copy
 import hashlib
 import json
 import math
+import sqlite3
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import closing
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Protocol
 
 from mneia_tui.base import clock
-from mneia_tui.interop.markitect import relevance, vocabulary
+from mneia_tui.errors import MneiaError
+from mneia_tui.interop.markitect import vocabulary
 from mneia_tui.interop.markitect.graph import Graph, Node, nodes_of
 from mneia_tui.interop.markitect.profile import Profile
 from mneia_tui.interop.markitect.validation import Diagnostic, Document
 from mneia_tui.memory.actor import Actor
-from mneia_tui.memory.db import item_lookups
+from mneia_tui.memory.db import item_lookups, search
 from mneia_tui.memory.journal import Entry
 from mneia_tui.memory.store import Store
 from mneia_tui.text import words
-from mneia_tui.text.redaction import MASK
+from mneia_tui.text.redaction import MASK, redact
 
 ACTIVATION_PLANNED = "markitect.activation_planned"
 ACTOR = Actor("markitect", "script")
 
 # A request is journaled and handed on, so it repeats no more diagnostics than this.
 _DIAGNOSTICS_IN_REQUEST = 100
+PACKAGE_COMPILED = "markitect.package_compiled"
+_RULES = ("constraint", "policy", "contract")
+# How many of the best matches bring their neighbours along.
+_LEADS = 10
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,7 +59,7 @@ def plan_activation(task: str, profile: Profile, graph: Graph, compiler: str = "
     current = [node for node in graph.nodes if node.is_current]
     denials = {node.id: reason for node in graph.nodes if (reason := profile.denial(node))}
     allowed = [node for node in current if node.id not in denials]
-    chosen = _fit(relevance.offered(task, allowed, graph.edges), profile)
+    chosen = _fit(_offered(task, allowed, graph.edges), profile)
     items = [_item(node, reason, profile, graph, now) for node, reason in chosen]
     node_ids = [node.id for node, _ in chosen]
     event_ids = _events_about(set(node_ids), graph, denials)
@@ -98,10 +106,34 @@ def plan_activation(task: str, profile: Profile, graph: Graph, compiler: str = "
 
 def record_plan(store: Store, plan: Plan) -> Entry:
     text = {"task": plan.selection["intent"], "package_request": plan.package_request}
-    return record(store, ACTIVATION_PLANNED, plan, text)
+    return _record(store, ACTIVATION_PLANNED, plan, text)
 
 
-def record(store: Store, type: str, plan: Plan, text: Document) -> Entry:
+class Compiler(Protocol):
+    def compile(self, request: Document, /) -> Any:
+        """Any JSON value."""
+
+
+def hand_off(store: Store, plan: Plan, compiler: Compiler) -> Document:
+    """The compiler's reply, wrapped and journaled. Only its `package_ref` is looked at."""
+    request = plan.package_request
+    try:
+        reply = compiler.compile(copy.deepcopy(request))
+        json.dumps(reply, allow_nan=False)
+    except Exception as error:  # An adapter may fail in any way.
+        raise MneiaError(
+            f"The compiler {request['compiler']} failed: {redact(str(error))}.",
+            "Nothing was recorded. Hand the plan off again once it works.",
+        ) from error
+    response = {"schema_version": vocabulary.PACKAGE_RESPONSE, "request_id": request["id"]}
+    if isinstance(reply, Mapping) and "package_ref" in reply:
+        response["package_ref"] = reply["package_ref"]
+    response["response"] = reply
+    _record(store, PACKAGE_COMPILED, plan, {"package_response": response})
+    return response
+
+
+def _record(store: Store, type: str, plan: Plan, text: Document) -> Entry:
     """Journal text that may repeat the selected items, so that forgetting one erases it."""
     data = {"items": sorted(item_lookups.existing(store.db, plan.selection["node_ids"]))}
     entry = Entry(type, ACTOR, data, text, subject=plan.selection["id"])
@@ -113,14 +145,43 @@ def digest(*parts: Any) -> str:
     return hashlib.sha256(json.dumps(parts).encode()).hexdigest()[:16]
 
 
+def _offered(
+    task: str, nodes: Sequence[Node], edges: Sequence[Document]
+) -> Iterator[tuple[Node, str]]:
+    """Matches, their neighbours, the rules, then the rest. A node may be offered again."""
+    matches = _matches(task, nodes)
+    yield from ((node, "it matches the task") for node in matches)
+    # As in a brief, what nobody has confirmed is offered only where it bears on the task.
+    trusted = {node.id: node for node in nodes if "unconfirmed" not in node.labels}
+    leads = {node.id for node in matches[:_LEADS]}
+    for edge in edges:
+        for lead, other in ((edge["source"], edge["target"]), (edge["target"], edge["source"])):
+            if lead in leads and other in trusted:
+                yield trusted[other], f"it is linked to {lead} ({edge['kind']})"
+    yield from ((n, "it is a standing rule") for n in trusted.values() if n.kind in _RULES)
+    yield from ((node, "there was room for it") for node in trusted.values())
+
+
+def _matches(task: str, nodes: Sequence[Node]) -> list[Node]:
+    """Best first, by the terms, stemming and BM25 that the store's own search uses."""
+    query = " OR ".join(f'"{term}"' for term in words.query_terms(task)[: search.MAX_TERMS])
+    if not query:
+        return []
+    with closing(sqlite3.connect(":memory:")) as db:
+        db.execute(
+            "CREATE VIRTUAL TABLE nodes USING fts5"
+            "(text, content = '', tokenize = 'porter unicode61 remove_diacritics 2')"
+        )
+        texts = (" ".join(words.terms(node.text, for_index=True)) for node in nodes)
+        db.executemany("INSERT INTO nodes (rowid, text) VALUES (?, ?)", enumerate(texts))
+        ranked = "SELECT rowid FROM nodes WHERE nodes MATCH ? ORDER BY bm25(nodes), rowid"
+        return [nodes[row[0]] for row in db.execute(ranked, (query,))]
+
+
 def _fit(offers: Iterable[tuple[Node, str]], profile: Profile) -> list[tuple[Node, str]]:
     budget = profile.activation
     most = budget.get("max_items", math.inf)
-    room = (
-        budget["max_tokens"] - budget.get("reserve_tokens", 0)
-        if "max_tokens" in budget
-        else math.inf
-    )
+    room = budget.get("max_tokens", math.inf) - budget.get("reserve_tokens", 0)
     chosen: list[tuple[Node, str]] = []
     seen: set[str] = set()
     counts: Counter[str] = Counter()

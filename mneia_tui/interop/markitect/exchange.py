@@ -44,7 +44,7 @@ _ITEM_KINDS: dict[str, Kind] = {
     **{"follow_up": "open_question", "document": "artifact_ref"},
 }
 # What merely happened, or describes the memory itself, is not worth remembering.
-_PASSING = frozenset(
+_NOT_IMPORTED = frozenset(
     ("turn", "tool_call", "edit", "interruption", "activation", "profile", "context_package")
 )
 _DECLARED_IN_YAML = re.compile(r"""^["']?schema_version["']? *: *["']?markitect\.""", re.MULTILINE)
@@ -77,17 +77,20 @@ def render(store: Store) -> str:
 
 
 def _node(item: Item) -> Document:
-    by_person = item.confirmed is not None and item.confirmed.by_person
-    settled = "rigid" if item.kind == "constraint" and by_person else "stabilized"
-    standing = "reviewed" if by_person else "script-confirmed" if item.confirmed else "unconfirmed"
+    if item.confirmed is None:
+        phase, label = "fluid", "unconfirmed"
+    elif item.confirmed.by_person:
+        phase, label = "rigid" if item.kind == "constraint" else "stabilized", "reviewed"
+    else:
+        phase, label = "stabilized", "script-confirmed"
     title, body = without_home_paths(item.title), without_home_paths(item.body)
     return {
         "id": item.id,
         "kind": _NODE_KINDS[item.kind],
         "text": f"{title}\n{body}".strip(),
         "source_spans": [_span(evidence) for evidence in item.evidence if evidence.source],
-        "phase": settled if item.confirmed else "fluid",
-        "policy": {"labels": ["project-local", standing], "trust_zone": "local", "secret": False},
+        "phase": phase,
+        "policy": {"labels": ["project-local", label], "trust_zone": "local", "secret": False},
         "metadata": {
             "title": title,
             "status": item.status,
@@ -153,7 +156,7 @@ def candidates_of(graph: Graph, file_name: str = "") -> list[Candidate]:
         for node in graph.nodes
         if node.is_current
         and node.text.strip()
-        and node.kind not in _PASSING
+        and node.kind not in _NOT_IMPORTED
         and not node.policy.get("secret")
     ]
 

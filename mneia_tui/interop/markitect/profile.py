@@ -59,11 +59,8 @@ class Profile:
             return f"it is outside the trust zone {zone}"
         if policy.get("secrets_allowed"):
             return None
-        return (
-            "it holds a secret"
-            if node.policy.get("secret") or redact(node.text) != node.text
-            else None
-        )
+        has_secret = node.policy.get("secret") or redact(node.text) != node.text
+        return "it holds a secret" if has_secret else None
 
 
 def _given(part: Document | None) -> Document:

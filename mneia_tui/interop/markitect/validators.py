@@ -99,7 +99,7 @@ def _as_diagnostics(answer: Any) -> list[Diagnostic]:
 def _as_diagnostic(found: Any) -> Diagnostic:
     severity, about = _part(found, "severity"), _part(found, "id")
     return Diagnostic(
-        "warning" if severity == "warning" else "info" if severity == "info" else "error",
+        severity if severity in ("warning", "info") else "error",
         str(_part(found, "code") or "delegate"),
         str(_part(found, "message") or found),
         None if about is None else str(about),

@@ -22,8 +22,7 @@ from mneia_tui.capture.transcripts.values import mapping
 from mneia_tui.errors import BadInputError
 from mneia_tui.interop.source import Batch, Source
 from mneia_tui.interop.trajectories.reading import as_batch
-from mneia_tui.interop.trajectories.shapes import candidates_of, is_trajectory
-from mneia_tui.interop.trajectories.values import stamp, text
+from mneia_tui.interop.trajectories.shapes import candidates_of, is_trajectory, stamp, text
 from mneia_tui.memory.item import Candidate, Provenance
 
 Row = dict[str, Any]

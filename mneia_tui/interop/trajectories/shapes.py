@@ -11,11 +11,13 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import Any
 
+from mneia_tui.base import clock
 from mneia_tui.capture.transcripts.values import mapping
-from mneia_tui.interop.trajectories.values import numbered, stamp, text
 from mneia_tui.memory.item import MAX_BODY, MAX_TITLE, Candidate, Evidence, Kind
 from mneia_tui.text import words
+from mneia_tui.text.home_paths import without_home_paths
 from mneia_tui.text.plaintext import one_line, shorten
+from mneia_tui.text.redaction import redact
 
 # What the tools write by themselves, or when given nothing to say.
 _AUTOMATIC = re.compile(
@@ -31,6 +33,9 @@ _STANDS_ALONE = 5
 _RETOLD = 0.6
 # Someone chose to write these down, which is surer than any rule of thumb.
 _CONFIDENCE = 0.6
+_LONGEST = 50_000
+_COLOUR = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
+_YEAR_3000_MS = 32_503_680_000_000
 
 
 def is_trajectory(document: object) -> bool:
@@ -196,3 +201,21 @@ def _option(alternative: object) -> str:
     fields = mapping(alternative) or {"option": alternative}
     option, reason = text(fields.get("option")), text(fields.get("reason"))
     return f"{option} ({reason})" if option and reason else option
+
+
+def text(value: object) -> str:
+    """Fit to store: secrets are masked before anything is cut, and home folders are gone."""
+    if not isinstance(value, str):
+        return ""
+    return without_home_paths(redact(_COLOUR.sub("", value[:_LONGEST]))).strip()
+
+
+def numbered(value: object) -> Iterator[tuple[int, Any]]:
+    return enumerate(value if isinstance(value, list) else ())
+
+
+def stamp(value: object) -> str | None:
+    """A time given in ISO 8601 or in epoch milliseconds."""
+    if isinstance(value, int | float) and 0 < value < _YEAR_3000_MS:
+        return clock.to_stamp(value / 1000)
+    return clock.normalise(value)
