@@ -117,7 +117,9 @@ def _ask_all(wording: Wording) -> Wording:
     answer = _amend("Load-bearing (y/n)", "y" if wording.load_bearing else "n").lower()
     # The answer is typed after the present one, so it is the end that counts.
     yes, no = answer.endswith(("y", "yes")), answer.endswith(("n", "no"))
-    return Wording(kind, wording.title, body, yes or (wording.load_bearing and not no))
+    return replace(
+        wording, kind=kind, body=body, load_bearing=yes or (wording.load_bearing and not no)
+    )
 
 
 def _amend(label: str, text: str) -> str:

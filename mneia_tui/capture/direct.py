@@ -38,9 +38,7 @@ def add(store: Store, actor: Actor, wording: Wording) -> Ruling:
     said = Evidence(
         wording.title, "user" if actor.is_person else None, at=clock.now(), source="mneia add"
     )
-    candidate = Candidate(
-        wording.kind, wording.title, wording.body, wording.load_bearing, (said,), confidence=1.0
-    )
+    candidate = wording.as_candidate(evidence=(said,), confidence=1.0)
     root = store.binding.root
     provenance = Provenance(branch=git.branch(root), commit=git.commit(root), extractor="manual")
     verdicts = Verdicts(store, actor)
@@ -63,7 +61,8 @@ def _as_typed(typed: Wording, known: Item) -> Wording:
     """Adding what is known vouches for the words typed, never for others that nobody has seen."""
     load_bearing = trust.is_load_bearing(typed.kind, typed.load_bearing or known.load_bearing)
     if known.confirmed and known.confirmed.by_person:
-        return Wording(typed.kind, known.title, typed.body or known.body, load_bearing)
+        given = {name: value for name, value in typed.wording_fields().items() if value}
+        typed = replace(replace(known.wording, **given), title=known.title)
     return replace(typed, load_bearing=load_bearing)
 
 
@@ -83,9 +82,8 @@ def import_candidates(
     # denials count: one author's lines that differ in a name or a number are meant to.
     has_items, subjects = not store.is_empty(), set()
     for proposal in proposals:
-        subject = " ".join(_POLARITY.sub("", proposal.candidate.title).casefold().split()).rstrip(
-            "."
-        )
+        words = _POLARITY.sub("", proposal.candidate.title).casefold().split()
+        subject = " ".join(words).rstrip(".")
         if subject not in subjects:
             proposal.relations = relate(store, proposal.candidate) if has_items else {}
         subjects.add(subject)

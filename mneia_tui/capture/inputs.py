@@ -10,7 +10,7 @@ from itertools import islice
 
 from mneia_tui.base import files
 from mneia_tui.errors import BadInputError
-from mneia_tui.memory.item import Candidate, Evidence, Wording
+from mneia_tui.memory.item import WORDING_FIELDS, Candidate, Evidence, Wording
 from mneia_tui.memory.wording import MAX_READ, clean, parse_kind
 from mneia_tui.text.plaintext import one_line, shorten
 from mneia_tui.text.redaction import redact
@@ -18,10 +18,9 @@ from mneia_tui.text.redaction import redact
 MAX_ITEMS = 200_000
 
 _SHAPE = 'An item looks like {"kind": "decision", "title": "Use SQLite"}.'
-_TYPES = {
-    **dict.fromkeys(("kind", "title", "body", "quote", "supersedes"), str),
-    "load_bearing": bool,
-}
+_TEXT = WORDING_FIELDS["title"]
+_KEYS = {**WORDING_FIELDS, "quote": _TEXT, "supersedes": _TEXT}
+_TYPE_NAMES = {str: "text", bool: "true or false", list: "a list of texts"}
 _MAX_WARNINGS = 20
 # Someone chose to hand these in, which is surer than any rule of thumb.
 _CONFIDENCE = 0.8
@@ -51,24 +50,18 @@ class Inputs:
 def parse_item(fields: object) -> Candidate:
     if not isinstance(fields, dict):
         raise BadInputError("It is not a JSON object.", _SHAPE)
-    for name, expected in _TYPES.items():
+    for name, spec in _KEYS.items():
         value = fields.get(name)
         if value is None and name in ("kind", "title"):
             raise BadInputError(f'It has no "{name}".', _SHAPE)
-        if value is not None and not isinstance(value, expected):
-            wanted = "text" if expected is str else "true or false"
-            raise BadInputError(f'Its "{name}" is not {wanted}.', _SHAPE)
-    kind = parse_kind(fields["kind"])
-    wording = clean(Wording(kind, fields["title"], fields.get("body") or ""))
+        if value is not None and not spec.accepts(value):
+            raise BadInputError(f'Its "{name}" is not {_TYPE_NAMES[spec.json_type]}.', _SHAPE)
+    wording = clean(Wording.from_json(fields | {"kind": parse_kind(fields["kind"])}))
     quote = (fields.get("quote") or "").strip()[:MAX_READ]
-    return Candidate(
-        kind,
-        wording.title,
-        wording.body,
-        bool(fields.get("load_bearing")),
-        (Evidence(redact(quote)),) if quote else (),
-        fields.get("supersedes") or None,
-        _CONFIDENCE,
+    return wording.as_candidate(
+        evidence=(Evidence(redact(quote)),) if quote else (),
+        supersedes=fields.get("supersedes") or None,
+        confidence=_CONFIDENCE,
     )
 
 
@@ -135,13 +128,13 @@ def _unknown_keys(values: Iterable[tuple[str, object]]) -> list[str]:
     places: dict[str, list[str]] = {}
     for place, value in values:
         for key in value if isinstance(value, dict) else ():
-            if key not in _TYPES:
+            if key not in _KEYS:
                 places.setdefault(str(key)[:200], []).append(place)
     warnings = []
     for key, found in islice(places.items(), _MAX_WARNINGS):
         more = f" and {len(found) - 1:,} more" if found[1:] else ""
-        near = get_close_matches(key.lower(), _TYPES, 1)
-        fix = f'Did you mean "{near[0]}"?' if near else f"The keys are: {', '.join(_TYPES)}."
+        near = get_close_matches(key.lower(), _KEYS, 1)
+        fix = f'Did you mean "{near[0]}"?' if near else f"The keys are: {', '.join(_KEYS)}."
         name = shorten(one_line(redact(key)), 40)
         warnings.append(f'Ignored the unknown key "{name}" in {found[0]}{more}. {fix}')
     return warnings

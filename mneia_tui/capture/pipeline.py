@@ -26,7 +26,6 @@ from mneia_tui.memory.item import (
     Evidence,
     Item,
     Provenance,
-    Wording,
 )
 from mneia_tui.memory.related import Relations
 from mneia_tui.memory.store import Filter, Store
@@ -92,15 +91,14 @@ class Pipeline:
         if self._is_extractor and not is_verified:
             return None
         try:
-            wording = clean(Wording(candidate.kind, candidate.title, candidate.body))
+            wording = clean(candidate.wording)
         except BadInputError:
             if self._is_extractor:
                 return None
             raise
         load_bearing = trust.is_load_bearing(candidate.kind, candidate.load_bearing)
-        masked = replace(
-            candidate, title=wording.title, body=wording.body, load_bearing=load_bearing
-        )
+        wording = replace(wording, load_bearing=load_bearing)
+        masked = replace(candidate, **wording.wording_fields())
         return Proposal(masked, provenance)
 
     def admit_all(self, proposals: Iterable[Proposal]) -> None:

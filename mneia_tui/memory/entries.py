@@ -10,6 +10,7 @@ from mneia_tui.memory.actor import Actor
 from mneia_tui.memory.item import (
     MAX_QUOTE,
     RULES,
+    WORDING_FIELDS,
     Candidate,
     Doubt,
     Evidence,
@@ -30,8 +31,13 @@ def stance(
     after: list[str],
     **more: Any,
 ) -> Entry:
-    data = {"status": status, "kind": wording.kind, "load_bearing": wording.load_bearing}
-    text = {"title": wording.title, "body": wording.body}
+    data: dict[str, Any] = {"status": status}
+    text: dict[str, Any] = {}
+    for name, value in wording.to_json().items():
+        spec = WORDING_FIELDS[name]
+        if spec.is_always_written or getattr(wording, name) != spec.default:
+            part = text if spec.is_words else data
+            part[name] = value
     return Entry(type, actor, data | {"after": after} | more, text, item=item_id)
 
 
@@ -49,7 +55,7 @@ def proposal(
         history.PROPOSED,
         item_id,
         actor,
-        Wording(candidate.kind, candidate.title, candidate.body, candidate.load_bearing),
+        candidate.wording,
         status,
         after=[],
         supersedes=candidate.supersedes,

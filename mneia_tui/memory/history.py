@@ -10,15 +10,33 @@ from __future__ import annotations
 from collections.abc import Sequence
 from copy import copy
 from dataclasses import fields
-from typing import Any
+from functools import cached_property
 
-from mneia_tui.memory import trust
+from mneia_tui.memory import entry_types, trust
+from mneia_tui.memory.entry_types import (
+    CONFIRMED,
+    DISPUTED,
+    DOUBT_LIFTED,
+    DOUBTED,
+    EDITED,
+    EVIDENCE,
+    EXPLAINED,
+    FORGOTTEN,
+    PROPOSED,
+    REJECTED,
+    RETIRED,
+    SKIPPED,
+    STANCES,
+    SUPERSEDED,
+    UNDONE,
+    Notes,
+)
 from mneia_tui.memory.item import (
     LIVE,
     STATED_BY_ASSISTANT,
     STATED_BY_PERSON,
+    WORDING_FIELDS,
     Confirmation,
-    Doubt,
     Evidence,
     Item,
     Provenance,
@@ -26,26 +44,27 @@ from mneia_tui.memory.item import (
     Status,
     Wording,
 )
-from mneia_tui.memory.journal import FROM_TEAM, Entry
+from mneia_tui.memory.journal import Entry
 
-PROPOSED = "item.proposed"
-CONFIRMED = "item.confirmed"
-EDITED = "item.edited"
-REJECTED = "item.rejected"
-RETIRED = "item.retired"
-SUPERSEDED = "item.superseded"
-STANCES = frozenset({PROPOSED, CONFIRMED, EDITED, REJECTED, RETIRED, SUPERSEDED})
+__all__ = [
+    "CONFIRMED",
+    "DISPUTED",
+    "DOUBTED",
+    "DOUBT_LIFTED",
+    "EDITED",
+    "EVIDENCE",
+    "EXPLAINED",
+    "FORGOTTEN",
+    "PROPOSED",
+    "REJECTED",
+    "RETIRED",
+    "SKIPPED",
+    "STANCES",
+    "SUPERSEDED",
+    "UNDONE",
+    "History",
+]
 
-EVIDENCE = "item.evidence"
-SKIPPED = "item.skipped"
-EXPLAINED = "item.explained"
-DOUBTED = "item.doubted"
-DOUBT_LIFTED = "item.doubt_lifted"
-DISPUTED = "item.disputed"
-FORGOTTEN = "item.forgotten"
-UNDONE = "item.undone"
-
-_EVIDENCE_FIELDS = tuple(field.name for field in fields(Evidence))
 _PROVENANCE_FIELDS = tuple(field.name for field in fields(Provenance))
 
 
@@ -85,6 +104,10 @@ class History:
 
     def item(self) -> Item | None:
         """The item as these entries leave it; None if it was forgotten or has no words here."""
+        return self._item
+
+    @cached_property
+    def _item(self) -> Item | None:
         proposal = next((entry for entry in self.entries if entry.type == PROPOSED), None)
         if proposal is None or self.is_forgotten:
             return None
@@ -96,22 +119,21 @@ class History:
         if not contenders:
             return None
         stance = contenders[-1]
-        wording = _wording(stance)
+        notes = self._notes(stance)
         confirmation = self._confirmation(stance)
-        rivals, conflict_reason = self._conflicts(proposal, stance)
+        rivals, conflict_reason = self._conflicts(proposal, stance, notes.disputes)
         sides = _sides(contenders)
         status: Status = stance.data["status"] if self.heads else "retired"
         if sides or (status == "active" and confirmation and rivals):
             status = "disputed"
-        evidence = tuple(_evidence(entry) for entry in self._of_type(EVIDENCE))
+        evidence = tuple(notes.evidence)
+        doubt = next(reversed(notes.doubts.values()), None)
         provenance = proposal.data["provenance"]
         return Item(
             id=proposal.item or "",
-            kind=wording.kind,
-            title=wording.title,
-            body=wording.body,
+            **_wording(stance).wording_fields(),
+            **notes.item,
             status=status,
-            load_bearing=wording.load_bearing,
             confirmed=confirmation,
             provenance=Provenance(*map(provenance.get, _PROVENANCE_FIELDS)),
             created_at=proposal.at,
@@ -121,14 +143,13 @@ class History:
             conflict_reason=conflict_reason if rivals else "",
             supersedes=stance.data.get("supersedes"),
             superseded_by=stance.data.get("by"),
-            doubt=self._doubt(stance) if status == "active" else None,
+            doubt=doubt if status == "active" else None,
             sides=sides,
-            reason=_last_text(self._of_type(EXPLAINED, since=stance), "reason"),
             confidence=proposal.data["confidence"],
             guess=proposal.data["guess"] and not _is_stated_by_person(proposal, evidence),
             decided_by_person=self.decided_by_person,
             from_team=stance.origin is not None,
-            skipped_at=self._skips(stance),
+            skipped_at=tuple(notes.skips),
             set_aside=_is_old_guess(proposal) and not (confirmation or self.decided_by_person),
         )
 
@@ -146,9 +167,16 @@ class History:
         """Every kind that the item has had."""
         return {entry.data["kind"] for entry in self._of_type(*STANCES)}
 
-    def _of_type(self, *types: str, since: Entry | None = None) -> list[Entry]:
-        first = since.version if since else 0
-        return [e for e in self.standing if e.type in types and e.version >= first]
+    def _of_type(self, *types: str) -> list[Entry]:
+        return [entry for entry in self.standing if entry.type in types]
+
+    def _notes(self, stance: Entry) -> Notes:
+        notes = Notes()
+        for entry in self.standing:
+            entry_type = entry_types.of(entry)
+            if entry_type.apply and (entry_type.is_lasting or entry.version >= stance.version):
+                entry_type.apply(notes, entry)
+        return notes
 
     def _unseen_by(self, forgetting: Entry) -> set[str]:
         by_people = {e.id for e in self.entries if e.type in STANCES and e.actor.is_person}
@@ -198,8 +226,9 @@ class History:
         last = stance if stance in confirming else confirming[-1]
         return Confirmation(last.actor.name, last.at, last.actor.via)
 
-    def _conflicts(self, proposal: Entry, stance: Entry) -> tuple[tuple[str, ...], str]:
-        raised = self._of_type(DISPUTED)
+    def _conflicts(
+        self, proposal: Entry, stance: Entry, raised: list[Entry]
+    ) -> tuple[tuple[str, ...], str]:
         # A dispute stays settled however late it arrives, unless a later verdict raised it anew.
         settled = self.settled
         rivals = [
@@ -210,27 +239,6 @@ class History:
         if stance.data["status"] == "pending":
             rivals = [*proposal.data["conflicts_with"], *rivals]
         return tuple(dict.fromkeys(rivals)), _last_text([proposal, *raised], "conflict")
-
-    def _doubt(self, stance: Entry) -> Doubt | None:
-        standing: dict[str, Entry] = {}
-        for entry in self._of_type(DOUBTED, DOUBT_LIFTED, since=stance):
-            standing.pop(entry.data["cause"], None)
-            if entry.type == DOUBTED:
-                standing[entry.data["cause"]] = entry
-        if not standing:
-            return None
-        cause, entry = standing.popitem()
-        text = entry.text or {}
-        return Doubt(entry.data["cause"], text.get("summary", cause), text.get("detail", ""))
-
-    def _skips(self, stance: Entry) -> tuple[str, ...]:
-        skips: list[str] = []
-        for entry in self._of_type(SKIPPED, EVIDENCE, DOUBTED, DISPUTED, since=stance):
-            if entry.type == SKIPPED:
-                skips.append(entry.at)
-            elif entry.type != EVIDENCE or entry.data.get("speaker") == "user":
-                skips.clear()  # The person said it again, or there is a new reason to ask.
-        return tuple(skips)
 
 
 def _undone(entries: Sequence[Entry]) -> set[str]:
@@ -257,7 +265,12 @@ def _is_old_guess(proposal: Entry) -> bool:
 
 def _wording(stance: Entry) -> Wording:
     text = stance.text or {}
-    return Wording(stance.data["kind"], text["title"], text["body"], stance.data["load_bearing"])
+    return Wording.from_json(
+        {
+            name: (text if spec.is_words else stance.data).get(name)
+            for name, spec in WORDING_FIELDS.items()
+        }
+    )
 
 
 def _sides(contenders: Sequence[Entry]) -> tuple[Side, ...]:
@@ -267,12 +280,6 @@ def _sides(contenders: Sequence[Entry]) -> tuple[Side, ...]:
     if len(outcomes) < 2:
         return ()
     return tuple(Side(_wording(s), s.data["status"], s.actor.name, s.at) for s in outcomes.values())
-
-
-def _evidence(entry: Entry) -> Evidence:
-    known: dict[str, Any] = {"quote": ""} | entry.data | (entry.text or {})
-    known["shared_by"] = entry.actor.name if entry.origin == FROM_TEAM else None
-    return Evidence(**{name: known[name] for name in _EVIDENCE_FIELDS if name in known})
 
 
 def _last_text(entries: Sequence[Entry], key: str) -> str:

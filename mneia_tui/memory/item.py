@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from dataclasses import asdict, dataclass
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, fields
 from typing import Any, Literal, get_args
 
 from mneia_tui.memory.actor import PERSON_CHANNELS
@@ -65,8 +66,25 @@ class Confirmation:
         return self.via in PERSON_CHANNELS
 
 
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Worded:
+    """What a wording, a candidate and an item have in common.
+
+    Declare a new field here, with a default and a type that `_JSON_TYPES` lists. The journal,
+    replay, JSON, exports and sync follow from that. The first four fields are declared in each of
+    the three classes instead, because their positions are released.
+    """
+
+    @property
+    def wording(self) -> Wording:
+        return Wording(**self.wording_fields())
+
+    def wording_fields(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in WORDING_FIELDS}
+
+
 @dataclass(frozen=True, slots=True)
-class Candidate:
+class Candidate(Worded):
     """Something proposed for memory, by an extractor, an agent or an import."""
 
     kind: Kind
@@ -80,13 +98,58 @@ class Candidate:
 
 
 @dataclass(frozen=True, slots=True)
-class Wording:
+class Wording(Worded):
     """What a person can edit."""
 
     kind: Kind
     title: str
     body: str = ""
     load_bearing: bool = False
+
+    @classmethod
+    def from_json(cls, values: Mapping[str, Any]) -> Wording:
+        """Other keys are ignored, and a missing or null field has its default."""
+        known: dict[str, Any] = {}
+        for name in WORDING_FIELDS:
+            if (value := values.get(name)) is not None:
+                known[name] = tuple(value) if isinstance(value, list) else value
+        return cls(**known)
+
+    def to_json(self) -> dict[str, Any]:
+        values = self.wording_fields().items()
+        return {name: list(value) if isinstance(value, tuple) else value for name, value in values}
+
+    def as_candidate(self, **more: Any) -> Candidate:
+        return Candidate(**self.wording_fields(), **more)
+
+
+@dataclass(frozen=True, slots=True)
+class WordingField:
+    json_type: type
+    # Someone's words are masked, can be erased, and stay at home until they are confirmed.
+    is_words: bool
+    # The released fields are in every stance, and the others only where they are set.
+    is_always_written: bool
+    default: object
+
+    def accepts(self, value: object) -> bool:
+        if isinstance(value, list) and not all(isinstance(part, str) for part in value):
+            return False
+        return isinstance(value, self.json_type)
+
+
+# By annotation: the type in JSON, and whether it holds someone's words.
+_JSON_TYPES: dict[object, tuple[type, bool]] = {
+    "Kind": (str, False),
+    "bool": (bool, False),
+    "str": (str, True),
+    "str | None": (str, True),
+    "tuple[str, ...]": (list, True),
+}
+WORDING_FIELDS = {
+    field.name: WordingField(*_JSON_TYPES[field.type], not field.kw_only, field.default)
+    for field in fields(Wording)
+}
 
 
 @dataclass(frozen=True, slots=True)
@@ -110,7 +173,7 @@ class Side:
 
 
 @dataclass(frozen=True, slots=True)
-class Item:
+class Item(Worded):
     id: str
     kind: Kind
     title: str
@@ -147,32 +210,17 @@ class Item:
         return self.id[:SHORT_ID]
 
     @property
-    def wording(self) -> Wording:
-        return Wording(self.kind, self.title, self.body, self.load_bearing)
-
-    @property
     def is_live(self) -> bool:
         return self.status in LIVE
 
     def as_candidate(self) -> Candidate:
-        return Candidate(
-            self.kind,
-            self.title,
-            self.body,
-            self.load_bearing,
-            self.evidence,
-            None,
-            self.confidence,
-        )
+        return self.wording.as_candidate(evidence=self.evidence, confidence=self.confidence)
 
     def to_json(self) -> dict[str, Any]:
         return {
             "id": self.id,
-            "kind": self.kind,
-            "title": self.title,
-            "body": self.body,
+            **self.wording.to_json(),
             "status": self.status,
-            "load_bearing": self.load_bearing,
             "needs_review": self.needs_review,
             "confirmed": self.confirmed and asdict(self.confirmed),
             "conflicts_with": list(self.conflicts_with),
@@ -186,6 +234,13 @@ class Item:
             "created_at": self.created_at,
             "changed_at": self.changed_at,
         }
+
+
+def statuses_named(name: str | None) -> tuple[str, ...]:
+    """For a filter: one status, "all", or by default the live ones."""
+    if name == "all":
+        return ()
+    return (name,) if name else LIVE
 
 
 def kind_label(kind: str) -> str:

@@ -17,11 +17,20 @@ SHORT_ID = 8
 # `Entry.origin` of whatever a sync brought.
 FROM_TEAM = "team"
 
+# The types that hooks need. `entry_types` describes them, and all the others.
+MEMORY_INJECTED = "memory.injected"
+HANDOFF_CREATED = "handoff.created"
+HANDOFF_RECEIVED = "handoff.received"
+
 _SELECT = "SELECT journal.*, text FROM journal LEFT JOIN texts USING (seq)"
 
 
 def new_id() -> str:
     return os.urandom(16).hex()
+
+
+def is_id(value: object) -> bool:
+    return isinstance(value, str) and len(value) == 32 and not value.strip("0123456789abcdef")
 
 
 class Entry:

@@ -10,7 +10,7 @@ from typing import Any, Literal
 from mneia_tui.errors import NotFoundError, RefusedError
 from mneia_tui.memory import disputes, entries, erasure, history, journal, trust
 from mneia_tui.memory.actor import Actor
-from mneia_tui.memory.item import Candidate, Doubt, Item, Provenance, Status, Wording
+from mneia_tui.memory.item import Doubt, Item, Provenance, Status, Wording
 from mneia_tui.memory.journal import Entry, new_id
 from mneia_tui.memory.store import Store
 from mneia_tui.memory.wording import clean
@@ -272,9 +272,7 @@ class Verdicts:
     def _proposal(
         self, wording: Wording, provenance: Provenance, replaces: str | None = None
     ) -> list[Entry]:
-        candidate = Candidate(
-            wording.kind, wording.title, wording.body, wording.load_bearing, supersedes=replaces
-        )
+        candidate = wording.as_candidate(supersedes=replaces)
         conflicts = {replaces: "a script asked for this change"} if replaces else None
         return entries.proposal(
             candidate, self.actor, provenance, status="pending", conflicts=conflicts

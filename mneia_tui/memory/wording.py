@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 from mneia_tui.errors import BadInputError
 from mneia_tui.memory.item import KINDS, MAX_BODY, MAX_TITLE, Kind, Wording
 from mneia_tui.text.redaction import redact
@@ -37,7 +39,7 @@ def clean(wording: Wording) -> Wording:
             f"The body has {len(body):,} characters; the limit is {MAX_BODY:,}.",
             "Shorten it, or name the file that holds the rest.",
         )
-    return Wording(wording.kind, title, body, wording.load_bearing)
+    return replace(wording, title=title, body=body)
 
 
 def _storable(text: str) -> str:

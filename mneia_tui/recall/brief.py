@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from mneia_tui.memory.binding import Binding
     from mneia_tui.recall.request import Request
 
-MEMORY_INJECTED = "memory.injected"
+MEMORY_INJECTED = journal.MEMORY_INJECTED
 
 # Below this budget the frame's explanations would crowd out the items.
 _ROOMY = 600

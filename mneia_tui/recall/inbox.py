@@ -10,8 +10,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     import sqlite3
 
-HANDOFF_CREATED = "handoff.created"
-HANDOFF_RECEIVED = "handoff.received"
+HANDOFF_CREATED = journal.HANDOFF_CREATED
+HANDOFF_RECEIVED = journal.HANDOFF_RECEIVED
 WAITS_DAYS = 14
 _MOST = 20
 

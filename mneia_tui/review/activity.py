@@ -7,8 +7,8 @@ from typing import Literal
 
 from mneia_tui.base import clock
 from mneia_tui.capture import failures
-from mneia_tui.capture.outcome import CHECKPOINT_RECORDED
-from mneia_tui.memory import journal
+from mneia_tui.memory import entry_types, journal
+from mneia_tui.memory.entry_types import CHECKPOINT_RECORDED
 from mneia_tui.memory.journal import SHORT_ID, Entry
 from mneia_tui.memory.store import Store
 from mneia_tui.recall import brief, handoff, inbox
@@ -17,7 +17,7 @@ from mneia_tui.review.page import BLANK, Paragraph, paragraph
 from mneia_tui.text.plaintext import plural
 
 _RECENT_ENTRIES = 1000
-_SHOWN = (CHECKPOINT_RECORDED, brief.MEMORY_INJECTED, inbox.HANDOFF_CREATED)
+_SHOWN = [name for name, t in entry_types.TYPES.items() if t.label and not t.needs_item]
 
 
 @dataclass(frozen=True, slots=True)
@@ -77,7 +77,7 @@ def happening_page(store: Store, happening: Happening) -> list[Paragraph]:
     ):
         page += _listed(store, label, _gathered(entries, key))
     for entry in entries:
-        page += [BLANK, *(_told(entry) if entry.type == brief.MEMORY_INJECTED else _read(entry))]
+        page += [BLANK, *_DETAILS.get(entry.type, _summary)(entry)]
     return page
 
 
@@ -127,20 +127,29 @@ def _listed(store: Store, label: str, ids: list[str]) -> list[Paragraph]:
     return [BLANK, paragraph((label, "accent")), *lines] if lines else []
 
 
+def _heading(entry: Entry, *facts: str) -> Paragraph:
+    details = "".join(f" · {fact}" for fact in (clock.ago(entry.at), *facts))
+    return paragraph((entry_types.of(entry).label, "accent"), (details, "muted"))
+
+
+def _summary(entry: Entry, *facts: str) -> list[Paragraph]:
+    heading, words = _heading(entry, *facts), entry_types.gist(entry)
+    return [heading, paragraph(words)] if words else [heading]
+
+
 def _told(pack: Entry) -> list[Paragraph]:
     cost = f"{pack.data.get('tokens', 0):,} of {pack.data.get('budget', 0):,} tokens"
-    facts = f" · {clock.ago(pack.at)} · {cost} · pack {pack.id[:SHORT_ID]}"
-    task = (pack.text or {}).get("task")
-    return [
-        paragraph(("Was told", "accent"), (facts, "muted")),
-        *([paragraph(("For the task: ", "muted"), task)] if task else []),
-        paragraph(brief.text_of(pack) or "Nothing bore on it.", gutter="│ "),
-    ]
+    page = [_heading(pack, cost, f"pack {pack.id[:SHORT_ID]}")]
+    if task := entry_types.gist(pack):
+        page.append(paragraph(("For the task: ", "muted"), task))
+    return [*page, paragraph(brief.text_of(pack) or "Nothing bore on it.", gutter="│ ")]
 
 
-def _read(entry: Entry) -> list[Paragraph]:
-    data, summary = entry.data, (entry.text or {}).get("summary")
-    facts = [clock.ago(entry.at), data["trigger"].replace("_", " "), data["extractor"]]
-    facts += [plural(data["turns"], "turn")] if data["turns"] else []
-    head = paragraph(("Checkpoint", "accent"), ("".join(f" · {fact}" for fact in facts), "muted"))
-    return [head, paragraph(summary)] if summary else [head]
+def _checkpoint(entry: Entry) -> list[Paragraph]:
+    data = entry.data
+    turns = [plural(data["turns"], "turn")] if data["turns"] else []
+    return _summary(entry, data["trigger"].replace("_", " "), data["extractor"], *turns)
+
+
+# The types that say more than their label and their gist.
+_DETAILS = {journal.MEMORY_INJECTED: _told, CHECKPOINT_RECORDED: _checkpoint}

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Literal
 
-from mneia_tui.memory.item import KINDS, LIVE, STATUSES, Item, kind_label
+from mneia_tui.memory.item import KINDS, STATUSES, Item, kind_label, statuses_named
 from mneia_tui.memory.store import Filter, Store
 from mneia_tui.text.plaintext import plural
 
@@ -44,11 +44,9 @@ class Browser:
     def count(self) -> str:
         if self.text.strip() and len(self.ids) >= _MOST_FOUND:
             return f"first {_MOST_FOUND}"
-        return (
-            f"newest {_MOST_LISTED:,}"
-            if len(self.ids) >= _MOST_LISTED
-            else plural(len(self.ids), "item")
-        )
+        if len(self.ids) >= _MOST_LISTED:
+            return f"newest {_MOST_LISTED:,}"
+        return plural(len(self.ids), "item")
 
     def describe(self, facet: Facet) -> tuple[str, bool]:
         """What a filter is set to, and whether that is its default."""
@@ -93,9 +91,8 @@ class Browser:
             self.cursor = self.ids.index(item_id)
 
     def _find(self) -> list[str]:
-        status = self.chosen.get("status")
         only = Filter(
-            () if status == "all" else (status,) if status else LIVE,
+            statuses_named(self.chosen.get("status")),
             kind=self.chosen.get("kind"),
             client=self.chosen.get("client"),
             confirmed_by=self.chosen.get("confirmed_by"),

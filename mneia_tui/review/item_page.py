@@ -4,18 +4,12 @@ from __future__ import annotations
 
 from typing import Any
 
-from mneia_tui.memory import history
+from mneia_tui.memory import entry_types, history
 from mneia_tui.memory.item import Item, kind_label
 from mneia_tui.memory.journal import Entry
 from mneia_tui.memory.store import Store
 from mneia_tui.review import card_page, phrases
 from mneia_tui.review.page import BLANK, Paragraph, paragraph
-
-_VERBS = {
-    history.EXPLAINED: "reason given",
-    history.DOUBTED: "questioned",
-    history.DOUBT_LIFTED: "no longer questioned",
-}
 
 
 def item_page(store: Store, item: Item) -> list[Paragraph]:
@@ -65,13 +59,12 @@ def _history(store: Store, item: Item) -> list[Paragraph]:
     reworded = len({_words(entry) for entry in steps if entry.type in history.STANCES}) > 1
     page = []
     for entry in steps:
-        verb = _VERBS.get(entry.type) or entry.type.removeprefix("item.").replace("_", " ")
+        verb = entry_types.of(entry).label or entry.type.removeprefix("item.").replace("_", " ")
         when = f"{entry.at[:16].replace('T', ' ')} UTC  "
         who = f" by {entry.actor.name} ({entry.actor.via})"
         note = " · undone" if entry.id in undone else ""
         page.append(paragraph((when, "muted"), verb + who, (note, "warn")))
-        text = entry.text or {}
-        said = text.get("reason") or text.get("summary")
+        said = "" if entry_types.of(entry).is_stance else entry_types.gist(entry)
         if reworded and entry.type in (history.PROPOSED, history.EDITED):
             said = _words(entry)
         if said:

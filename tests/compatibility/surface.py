@@ -36,7 +36,9 @@ def python_names():
 def _described(name, value):
     yield name
     if inspect.isclass(value):
-        for member, part in vars(value).items():
+        own = [base for base in reversed(value.__mro__) if base.__module__ == value.__module__]
+        inherited = {n: part for base in own for n, part in vars(base).items()}
+        for member, part in inherited.items():
             if member == "__init__" or not member.startswith("_"):
                 yield from _described(f"{name}.{member}", getattr(part, "__func__", part))
     elif inspect.isfunction(value):

@@ -8,8 +8,8 @@ import typer
 
 from mneia_cli import listing, options, output
 from mneia_cli.options import AsJson
-from mneia_tui.memory import journal
-from mneia_tui.memory.item import LIVE
+from mneia_tui.memory import entry_types, journal
+from mneia_tui.memory.item import statuses_named
 from mneia_tui.memory.store import Filter, Store
 from mneia_tui.memory.wording import parse_kind
 from mneia_tui.review.item_page import history_json, item_page
@@ -111,8 +111,7 @@ def status(as_json: AsJson = False) -> None:
 
 
 def _filter(status: str | None, kind: str | None) -> Filter:
-    statuses = () if status == "all" else (status,) if status else LIVE
-    return Filter(statuses, parse_kind(kind) if kind else None)
+    return Filter(statuses_named(status), parse_kind(kind) if kind else None)
 
 
 def _event(entry: journal.Entry) -> dict[str, Any]:
@@ -122,12 +121,10 @@ def _event(entry: journal.Entry) -> dict[str, Any]:
 
 
 def _log_line(entry: journal.Entry) -> Paragraph:
-    text = entry.text or {}
-    words = next(filter(None, map(text.get, ("title", "quote", "reason", "summary", "task"))), "")
     return paragraph(
         (f"{entry.seq:>5}  {entry.at[:19].replace('T', ' ')}  ", "muted"),
         (f"{entry.type:<20} ", "accent"),
         (f"{(entry.item or entry.id)[: journal.SHORT_ID]}  ", "muted"),
         f"{entry.actor.name} ({entry.actor.via})  ",
-        shorten(one_line(str(words)), 60),
+        shorten(one_line(entry_types.gist(entry)), 60),
     )

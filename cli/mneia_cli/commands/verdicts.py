@@ -87,13 +87,11 @@ def edit(
     """
     with _verdicts() as verdicts:
         old = verdicts.store.get(item_id).wording
-        new = Wording(
-            old.kind if kind is None else parse_kind(kind),
-            old.title if title is None else title,
-            old.body if body is None else body,
-            old.load_bearing if load_bearing is None else load_bearing,
-        )
-        if (title, body, kind, load_bearing) == (None, None, None, None):
+        given = {"title": title, "body": body, "load_bearing": load_bearing}
+        given["kind"] = None if kind is None else parse_kind(kind)
+        changes = {name: value for name, value in given.items() if value is not None}
+        new = Wording.from_json(old.to_json() | changes)
+        if not changes:
             if as_json or not output.has_terminal():
                 raise UsageError("There is nothing to change.", "Give --title, --body or --kind.")
             from mneia_tui.review.external_editor import edit_externally
