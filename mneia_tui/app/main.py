@@ -19,7 +19,7 @@ from mneia_tui.app.widgets.bars import Bar
 from mneia_tui.base import git
 from mneia_tui.capture import failures, pauses
 from mneia_tui.errors import MneiaError
-from mneia_tui.memory.db import item_counts
+from mneia_tui.memory.db import database, item_counts
 from mneia_tui.memory.item import LIVE
 from mneia_tui.review.actions import Action
 from mneia_tui.review.page import Span
@@ -45,7 +45,7 @@ class MneiaApp(KeyedApp[None]):
         self._top = Bar(id="top")
         self._branch = git.branch(self.store.binding.root)
         self._is_paused = bool(pauses.in_force(self.store.binding))
-        self._store_version = self._version()
+        self._store_version = database.outside_changes(self.store.db)
 
     def compose(self) -> ComposeResult:
         yield from (self._top, self.pane, self.notice, self.key_line)
@@ -133,14 +133,9 @@ class MneiaApp(KeyedApp[None]):
             spans += [("   ", "plain"), (label, "tab" if name == self.pane.NAME else "muted")]
         return spans
 
-    def _version(self) -> int:
-        """Changes whenever another connection commits."""
-        version: int = self.store.db.execute("PRAGMA data_version").fetchone()[0]
-        return version
-
     def _poll(self) -> None:
         try:
-            changed = (version := self._version()) != self._store_version
+            changed = (version := database.outside_changes(self.store.db)) != self._store_version
             if changed:
                 self._store_version = version
                 self.pane.reload()

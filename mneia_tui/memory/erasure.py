@@ -1,61 +1,6 @@
-"""Making a forgotten item's words leave the disk, not only the tables."""
+"""Erasure, for callers that hold a store."""
 
-from __future__ import annotations
+from mneia_tui.memory.store import Store
 
-import shutil
-import sqlite3
-from typing import TYPE_CHECKING
-
-from mneia_tui.base import home
-from mneia_tui.errors import StoreBusyError
-from mneia_tui.memory.db import database, location, spool
-
-if TYPE_CHECKING:
-    from mneia_tui.memory.store import Store
-
-# Set with the erasure and cleared by the scrub, so that a kill between the two leaves no words.
-SCRUB_DUE = "scrub-due"
-
-
-def erase_texts(store: Store, item_id: str) -> None:
-    """Delete the item's own texts, and every brief or handoff that repeats them."""
-    with store.transaction():
-        spool.drain(store.db, store.binding)
-        store.set_local(SCRUB_DUE, True)
-        store.db.execute(
-            """DELETE FROM texts WHERE seq IN (
-                SELECT seq FROM journal WHERE item = ?1
-                UNION SELECT seq FROM journal WHERE item IS NULL
-                    AND instr(json_extract(data, '$.items'), ?1)
-            )""",
-            (item_id,),
-        )
-        # Why another item contradicts this one can name its words.
-        store.db.execute(
-            """UPDATE texts SET text = json_remove(text, '$.conflict')
-            WHERE instr(text, '"conflict":')
-                AND instr((SELECT data FROM journal WHERE journal.seq = texts.seq), ?)""",
-            (item_id,),
-        )
-
-
-def scrub_if_due(store: Store) -> None:
-    """Rewrite the files, since deleted words linger in the index, free pages, log and backups."""
-    if store.db.in_transaction or not store.local(SCRUB_DUE):
-        return
-    shutil.rmtree(location.backups_folder(store.binding), ignore_errors=True)
-    shutil.rmtree(home.path("cache", store.binding.key), ignore_errors=True)
-    shutil.rmtree(home.path("cache", "instructions"), ignore_errors=True)
-    with store.transaction():
-        store.db.execute("INSERT INTO item_words (item_words) VALUES ('rebuild')")
-    try:
-        store.db.execute("VACUUM")
-        held_open = store.db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]
-    except sqlite3.Error as error:
-        raise database.explain(error) from error
-    if held_open:
-        raise StoreBusyError(
-            "The item is forgotten, but another process keeps old pages of the store on disk.",
-            "They go the next time that mneia runs.",
-        )
-    store.set_local(SCRUB_DUE, False)
+erase_texts = Store.erase_texts
+scrub_if_due = Store.scrub_if_due

@@ -157,6 +157,39 @@ def latest(db: sqlite3.Connection, limit: int) -> list[Entry]:
     return select(db, "ORDER BY seq DESC LIMIT ?", limit)[::-1]
 
 
+def has_type_after(db: sqlite3.Connection, type: str, seq: int) -> bool:
+    return bool(select(db, "WHERE seq > ? AND type = ? LIMIT 1", seq, type))
+
+
+def items_touched_after(
+    db: sqlite3.Connection, seq: int, *, ignoring: tuple[str, str]
+) -> list[str]:
+    """The item of each later entry, but for entries of two types."""
+    query = "SELECT item FROM journal WHERE seq > ? AND +item NOT NULL AND type NOT IN (?, ?)"
+    return [row[0] for row in db.execute(query, (seq, *ignoring))]
+
+
+def last_verdict(db: sqlite3.Connection) -> list[Entry]:
+    """The entries of the last verdict that was given here and has not been undone."""
+    clauses = """WHERE action = (
+        SELECT action FROM journal AS done INDEXED BY journal_actions
+        WHERE action IS NOT NULL AND origin IS NULL
+            AND EXISTS (SELECT 1 FROM items WHERE id = done.item)
+            AND NOT EXISTS (SELECT 1 FROM journal WHERE subject = 'undo:' || done.action)
+        ORDER BY seq DESC LIMIT 1
+    ) ORDER BY seq"""
+    return select(db, clauses)
+
+
+def waiting_handoffs(db: sqlite3.Connection, since: str, limit: int) -> list[Entry]:
+    """Those that nobody has picked up, newest first."""
+    clauses = """WHERE item IS NULL AND type = ?1 AND at >= ?2 AND text IS NOT NULL
+        AND NOT EXISTS (SELECT 1 FROM journal AS later
+            WHERE later.subject = 'handoff:' || journal.id AND later.type = ?3)
+        ORDER BY at DESC, seq DESC LIMIT ?4"""
+    return select(db, clauses, HANDOFF_CREATED, since, HANDOFF_RECEIVED, limit)
+
+
 def last_seq(db: sqlite3.Connection) -> int:
     return db.execute("SELECT max(seq) FROM journal").fetchone()[0] or 0
 

@@ -2,22 +2,19 @@
 
 from __future__ import annotations
 
-import json
 import os
-from collections.abc import Iterable, Sequence
-from contextlib import suppress
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
-from mneia_tui.base import clock
 from mneia_tui.errors import MneiaError, NotFoundError, UsageError
-from mneia_tui.memory import erasure, journal, trust
+from mneia_tui.memory import journal, trust
 from mneia_tui.memory.binding import Binding, find_binding, remember
-from mneia_tui.memory.db import database, projection, search, spool
+from mneia_tui.memory.db import database, erasure, item_rows, local_state, projection, search, spool
 from mneia_tui.memory.history import History
 from mneia_tui.memory.item import LIVE, Item
 from mneia_tui.memory.journal import SHORT_ID, Entry
-from mneia_tui.text import words
 from mneia_tui.text.redaction import redact
 
 
@@ -33,19 +30,9 @@ class Filter:
     confirmed_by: str | None = None
 
     def to_sql(self) -> tuple[str, list[object]]:
-        tests = [f"+status IN ({', '.join('?' * len(self.statuses))})"] if self.statuses else ["1"]
-        values: list[object] = [*self.statuses]
-        by_role = self.confirmed_by in ("person", "script", "nobody")
-        for column, wanted in (
-            ("kind", self.kind),
-            ("client", self.client),
-            ("session", self.session),
-            ("coalesce(vouched, 'nobody')" if by_role else "confirmed_by", self.confirmed_by),
-        ):
-            if wanted is not None:
-                tests.append(f"{column} = ?")
-                values.append(wanted)
-        return " AND ".join(tests), values
+        return item_rows.condition(
+            self.statuses, self.kind, self.client, self.session, self.confirmed_by
+        )
 
 
 LIVE_ITEMS = Filter()
@@ -58,17 +45,17 @@ class Store:
     def __init__(self, binding: Binding, wait: float = database.WAIT_SECONDS) -> None:
         self.binding = binding
         self.db = database.connect(binding, wait)
-        # Ids are random, so a large import or sync touches its indexes all over. Room for
-        # 64 MiB, in memory and in the log, spares rewriting the same pages after every batch.
-        self.db.execute("PRAGMA cache_size = -65536")
-        self.db.execute("PRAGMA wal_autocheckpoint = 16000")
+        database.enlarge_caches(self.db)
+        # Within a transaction: the histories read, and the count of writes at which they hold.
+        self._histories: dict[str, History] | None = None
+        self._histories_at = 0
         # Housekeeping must not stop someone from reading a locked or read-only store.
-        self.db.execute("PRAGMA busy_timeout = 0")
+        database.set_wait(self.db, 0)
         with suppress(MneiaError):
             remember(binding)
             spool.drain(self.db, binding)
-            erasure.scrub_if_due(self)
-        self.db.execute(f"PRAGMA busy_timeout = {int(wait * 1000)}")
+            self.scrub_if_due()
+        database.set_wait(self.db, wait)
 
     @classmethod
     def open(cls, folder: str | os.PathLike[str] | None = None) -> Self:
@@ -84,8 +71,17 @@ class Store:
     def __exit__(self, *_exception: object) -> None:
         self.close()
 
-    def transaction(self) -> database.Transaction:
-        return database.Transaction(self.db)
+    @contextmanager
+    def transaction(self) -> Iterator[None]:
+        is_outermost = self._histories is None
+        if is_outermost:
+            self._histories = {}
+        try:
+            with database.Transaction(self.db):
+                yield
+        finally:
+            if is_outermost:
+                self._histories = None
 
     def record(self, *entries: Entry) -> None:
         """Journal new entries, with secrets masked, and update their items: all or nothing."""
@@ -100,19 +96,29 @@ class Store:
                     entry.version = max((e.version for e in earlier), default=0) + 1
                     earlier.append(entry)
                 journal.append(self.db, entry)
-            for item_id, item_entries in histories.items():
-                projection.update(self.db, item_id, History(item_entries))
+            replayed = {item_id: History(own) for item_id, own in histories.items()}
+            for item_id, history in replayed.items():
+                projection.update(self.db, item_id, history)
+            self._histories, self._histories_at = replayed, self.db.total_changes
 
     def history(self, item_id: str) -> History:
-        return History(journal.about_item(self.db, item_id))
+        if self._histories is None:
+            return History(journal.about_item(self.db, item_id))
+        if self._histories_at != self.db.total_changes:
+            self._histories, self._histories_at = {}, self.db.total_changes
+        if item_id not in self._histories:
+            self._histories[item_id] = History(journal.about_item(self.db, item_id))
+        return self._histories[item_id]
 
     def lookup(self, item_id: str, *, as_of: int | None = None) -> Item | None:
         """The item with this whole id, now or as it was at a seq of the journal."""
-        entries = journal.about_item(self.db, item_id)
-        item = History([e for e in entries if as_of is None or e.seq <= as_of]).item()
+        history = self.history(item_id)
+        if as_of is not None:
+            history = History([entry for entry in history.entries if entry.seq <= as_of])
+        item = history.item()
         if item is None:
             return None
-        rivals = tuple(other for other in item.conflicts_with if self._is_live(other))
+        rivals = tuple(other for other in item.conflicts_with if item_rows.is_live(self.db, other))
         return replace(item, needs_review=trust.place(item).in_queue, conflicts_with=rivals)
 
     def get(self, id_or_prefix: str) -> Item:
@@ -131,26 +137,21 @@ class Store:
     def ids_starting(self, prefix: str, limit: int = -1) -> list[str]:
         if not (prefix.isascii() and prefix.isalnum()):
             return []
-        query = "SELECT id FROM items WHERE id >= ?1 AND id < ?1 || '~' LIMIT ?2"
-        return [row[0] for row in self.db.execute(query, (prefix, limit))]
+        return item_rows.starting(self.db, prefix, limit)
 
     def is_empty(self) -> bool:
-        return self.db.execute("SELECT 1 FROM items LIMIT 1").fetchone() is None
+        return item_rows.is_empty(self.db)
 
     def items(self, ids: Iterable[str]) -> list[Item]:
         return [item for item in map(self.lookup, ids) if item]
 
     def titled(self, title: str) -> list[Item]:
         """Items of any status that have, or before an edit had, this title. Newest first."""
-        query = "SELECT id FROM wordings JOIN items USING (n) WHERE fingerprint = ? ORDER BY n DESC"
-        rows = self.db.execute(f"{query} LIMIT 20", (words.fingerprint(title),)).fetchall()
-        return self.items(row[0] for row in rows)
+        return self.items(item_rows.ever_titled(self.db, title))
 
     def ids(self, only: Filter = LIVE_ITEMS, limit: int = -1) -> list[str]:
         """Newest first."""
-        where, values = only.to_sql()
-        query = f"SELECT id FROM items WHERE {where} ORDER BY n DESC LIMIT ?"
-        return [row[0] for row in self.db.execute(query, (*values, limit))]
+        return item_rows.newest(self.db, limit, *only.to_sql())
 
     def search(
         self, text: str, limit: int = 10, only: Filter = LIVE_ITEMS, *, as_you_type: bool = False
@@ -161,38 +162,32 @@ class Store:
 
     def queue(self, limit: int = -1) -> list[str]:
         """The ids that need a person, most important first."""
-        query = (
-            "SELECT id FROM items WHERE queue_rank IS NOT NULL AND coalesce(queue_until, '~') > ?"
-            " ORDER BY queue_rank, n LIMIT ?"
-        )
-        return [row[0] for row in self.db.execute(query, (clock.now(), limit))]
+        return item_rows.queue(self.db, limit)
 
     def unvouched(self) -> list[str]:
         """Live items that no person has confirmed and that the queue does not ask about."""
-        query = (
-            "SELECT id FROM items WHERE status IN ('active', 'pending') AND vouched IS NOT 'person'"
-            " AND (queue_rank IS NULL OR queue_until <= ?) ORDER BY n DESC"
-        )
-        return [row[0] for row in self.db.execute(query, (clock.now(),))]
+        return item_rows.unvouched(self.db)
 
     def local(self, key: str) -> Any:
         """A JSON value that this machine keeps beside the journal, such as a reading position."""
-        row = self.db.execute("SELECT value FROM local_state WHERE key = ?", (key,)).fetchone()
-        return row and json.loads(row[0])
+        return local_state.get(self.db, key)
 
     def set_local(self, key: str, value: Any) -> None:
-        with self.transaction():
-            self.db.execute("REPLACE INTO local_state VALUES (?, ?)", (key, json.dumps(value)))
+        local_state.put(self.db, key, value)
 
-    def _is_live(self, item_id: str) -> bool:
-        row = self.db.execute("SELECT status FROM items WHERE id = ?", (item_id,)).fetchone()
-        return row is not None and row[0] in LIVE
+    def erase_texts(self, item_id: str) -> None:
+        """Delete a forgotten item's words. Call `scrub_if_due` after the transaction."""
+        erasure.erase_texts(self.db, self.binding, item_id)
+
+    def scrub_if_due(self) -> None:
+        erasure.scrub_if_due(self.db, self.binding)
 
 
 def masked(value: Any) -> Any:
     """A JSON value with the secrets in its strings masked."""
     if isinstance(value, str):
-        return redact(value)
+        # A lone surrogate cannot be stored.
+        return redact(value).encode(errors="replace").decode()
     if isinstance(value, dict):
         return {key: masked(part) for key, part in value.items()}
     if isinstance(value, list | tuple):

@@ -92,7 +92,7 @@ def _shelf(item: Item) -> Shelf | None:
     if item.guess:
         return None
     # A candidate that contradicts a confirmed item is held back by the brief, for as long as
-    # that item lives: see `HELD_BACK` in recall/ranking.py.
+    # that item lives: see `_HELD_BACK` in db/shelves.py.
     return "waiting" if item.status == "pending" or item.load_bearing else "aside"
 
 

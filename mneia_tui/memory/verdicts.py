@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 from mneia_tui.errors import NotFoundError, RefusedError
-from mneia_tui.memory import disputes, entries, erasure, history, journal, trust
+from mneia_tui.memory import disputes, entries, history, journal, trust
 from mneia_tui.memory.actor import Actor
 from mneia_tui.memory.item import Doubt, Item, Provenance, Status, Wording
 from mneia_tui.memory.journal import Entry, new_id
@@ -139,8 +139,8 @@ class Verdicts:
                 self._check_standing(item)
             seen = [e.id for e in self.store.history(item.id).entries if e.type in history.STANCES]
             self.store.record(Entry(history.FORGOTTEN, self.actor, {"seen": seen}, item=item.id))
-            erasure.erase_texts(self.store, item.id)
-        erasure.scrub_if_due(self.store)
+            self.store.erase_texts(item.id)
+        self.store.scrub_if_due()
         return Ruling("forgotten", item)
 
     def undo(self) -> Ruling:
@@ -173,16 +173,8 @@ class Verdicts:
             return self._ruling("undone", before.id, done)
 
     def _last_action(self) -> list[Entry]:
-        query = """
-            SELECT action FROM journal AS done INDEXED BY journal_actions
-            WHERE action IS NOT NULL AND origin IS NULL
-                AND EXISTS (SELECT 1 FROM items WHERE id = done.item)
-                AND NOT EXISTS (SELECT 1 FROM journal WHERE subject = 'undo:' || done.action)
-            ORDER BY seq DESC LIMIT 1"""
-        row = self.store.db.execute(query).fetchone()
-        if row is None:
+        if not (done := journal.last_verdict(self.store.db)):
             raise NotFoundError("There is nothing to undo.", "`mneia log` shows what was done.")
-        done = journal.select(self.store.db, "WHERE action = ? ORDER BY seq", row[0])
         return [entry for entry in done if self.store.lookup(entry.item or "")]
 
     def _dismiss(

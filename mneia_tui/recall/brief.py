@@ -61,11 +61,11 @@ def compose(db: sqlite3.Connection, binding: Binding, request: Request) -> Brief
         ranked = ranking.rank(db, request)
         shelves = item_counts.by(db, "shelf")
         handoff = "" if request.relevant_only else inbox.notice(db)
-    loaded = {entry.row["id"] for entry in ranked if ranking.is_loaded(entry.row, request)}
-    ranked = [entry for entry in ranked if entry.row["id"] not in loaded]
+    known = {entry.row["id"] for entry in ranked if ranking.is_in_instructions(entry.row, request)}
+    ranked = [entry for entry in ranked if entry.row["id"] not in known]
     told = ("rule", "confirmed") + (() if request.confirmed_only else ("waiting", "aside"))
     total = sum(shelves.get(shelf, 0) for shelf in told)
-    total = max(total - len(request.exclude) - len(loaded), 0)
+    total = max(total - len(request.exclude) - len(known), 0)
     if request.relevant_only:
         total = sum(entry.row["shelf"] != "replaced" for entry in ranked)
 

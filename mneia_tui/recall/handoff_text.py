@@ -9,6 +9,7 @@ from itertools import chain, zip_longest
 
 from mneia_tui.base import clock, git
 from mneia_tui.memory import journal
+from mneia_tui.memory.db import shelves
 from mneia_tui.memory.history import History
 from mneia_tui.memory.item import Item, kind_label
 from mneia_tui.memory.store import Store
@@ -18,15 +19,12 @@ from mneia_tui.text.plaintext import plural, shorten
 
 OPEN, CLOSE = "<mneia-handoff>\n", "</mneia-handoff>"
 
-_LIVE = "shelf IS NOT NULL AND shelf != 'replaced'"
-# Each heading, with the items under it. `:recent` is the start of the last month.
-_SECTIONS = {
-    "## Constraints\n": f"kind = 'constraint' AND {_LIVE}",
-    "## Recent decisions\n": f"kind = 'decision' AND {_LIVE} AND (changed > :recent OR bears)",
-    "## Open questions\n": f"kind = 'open_question' AND {_LIVE}",
-    "## Do not try again\n": f"(kind = 'dead_end' AND {_LIVE})"
-    " OR (shelf = 'replaced' AND changed > :recent AND kind IN ('decision', 'constraint'))",
-    "## Also bears on the next action\n": f"kind IN ('fact', 'artifact_ref') AND {_LIVE} AND bears",
+_HEADINGS = {
+    "constraints": "## Constraints\n",
+    "decisions": "## Recent decisions\n",
+    "questions": "## Open questions\n",
+    "dead_ends": "## Do not try again\n",
+    "others": "## Also bears on the next action\n",
 }
 _MAX_CHANGES = 20
 
@@ -44,10 +42,19 @@ def unframed(text: str) -> str:
 def memory(db: sqlite3.Connection, request: Request, room: int) -> tuple[str, list[str]]:
     """The sections that fit in `room` tokens, and the ids of their items."""
     bearing = [entry.row["n"] for entry in ranking.rank(db, request) if entry.relevance >= 0.3]
-    sections, total = {}, 0
-    for heading, test in _SECTIONS.items():
-        sections[heading], count = _rows(db, test, bearing, request, room)
-        total += count
+    recent = clock.seconds() - ranking.REPLACED_DAYS * clock.DAY
+    sections = {
+        heading: shelves.handoff_section(
+            db,
+            section,
+            bearing=bearing,
+            recent=recent,
+            limit=max(room // 10, 1),
+            confirmed_only=request.confirmed_only,
+        )
+        for section, heading in _HEADINGS.items()
+    }
+    total = sum(rows[0]["total"] for rows in sections.values() if rows)
     fixed = "".join(heading for heading, rows in sections.items() if rows)
     room -= tokens.estimate(fixed + layout.omission(total, brief=False), request.margin)
 
@@ -81,13 +88,7 @@ def memory(db: sqlite3.Connection, request: Request, room: int) -> tuple[str, li
 
 def changes(store: Store, handoff: journal.Entry, held_ids: Sequence[str]) -> str:
     """What happened to memory and to the checkout after a handoff was made."""
-    query = """SELECT id FROM items WHERE (changed > ?1
-            OR id IN (SELECT item FROM journal WHERE seq > ?2 AND item IS NOT NULL))
-        AND (shelf IS NOT NULL OR vouched IS NOT NULL OR instr(?3, id) OR status = 'rejected')
-        ORDER BY instr(?3, id) > 0 DESC, vouched IS NULL, n DESC"""
-    held = " ".join(map(str, held_ids))
-    moment = (clock.to_seconds(handoff.at), handoff.seq, held)
-    ids = [row[0] for row in store.db.execute(query, moment)]
+    ids = shelves.changed_since(store.db, handoff, held_ids)
     lines: list[str] = []
     request = Request()
     for seen, item_id in enumerate(ids):
@@ -97,33 +98,17 @@ def changes(store: Store, handoff: journal.Entry, held_ids: Sequence[str]) -> st
         entries = journal.about_item(store.db, item_id)
         earlier = [e for e in entries if e.seq <= handoff.seq and e.at <= handoff.at]
         now = store.get(item_id)
-        if what := _change(History(earlier).item(), now, item_id in held):
+        if what := _change(History(earlier).item(), now, item_id in held_ids):
             is_untold = now.guess or request.confirmed_only
             if what.startswith("new") and is_untold and not now.confirmed:
                 continue
-            if what.startswith("new") and _is_held_back(store, now):
+            if what.startswith("new") and shelves.is_held_back(store.db, item_id):
                 continue
             title = layout.inert(now.title)
             lines.append(f"- [{now.short_id}] ({what}) {kind_label(now.kind)}: {title}\n")
     lines += _checkout_changes(store.binding.root, handoff.data)
     heading = f"## Since then (handed off {clock.ago(handoff.at)})\n"
     return heading + ("".join(lines) or "Nothing has changed.\n")
-
-
-def _rows(
-    db: sqlite3.Connection, test: str, bearing: Sequence[int], request: Request, room: int
-) -> tuple[list[sqlite3.Row], int]:
-    vouched = "vouched IS NOT NULL" if request.confirmed_only else "1"
-    trusted = f"{vouched} AND NOT {ranking.HELD_BACK}"
-    numbers = ", ".join(map(str, bearing))
-    query = (
-        f"SELECT *, n IN ({numbers}) AS bears, count(*) OVER () AS total FROM items"
-        f" WHERE ({test}) AND {trusted} ORDER BY vouched IS NULL, bears DESC,"
-        " iif(shelf = 'rule', n, -changed), n DESC LIMIT :most"
-    )
-    recent = clock.seconds() - ranking.REPLACED_DAYS * clock.DAY
-    rows = db.execute(query, {"recent": recent, "most": max(room // 10, 1)}).fetchall()
-    return rows, rows[0]["total"] if rows else 0
 
 
 def _title_line(row: sqlite3.Row) -> str:
@@ -147,11 +132,6 @@ def _change(before: Item | None, now: Item, was_handed_off: bool) -> str:
         "may be stale": not before.doubt and now.doubt and now.doubt.cause != "challenged",
     }
     return ", ".join(name for name, holds in found.items() if holds)
-
-
-def _is_held_back(store: Store, item: Item) -> bool:
-    query = f"SELECT {ranking.HELD_BACK} FROM items WHERE id = ?"
-    return bool(store.db.execute(query, (item.id,)).fetchone()[0])
 
 
 def _checkout_changes(root: str, then: dict[str, object]) -> list[str]:

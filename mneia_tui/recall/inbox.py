@@ -18,12 +18,7 @@ _MOST = 20
 
 def waiting(db: sqlite3.Connection) -> list[journal.Entry]:
     """Newest first."""
-    clauses = """WHERE item IS NULL AND type = ?1 AND at >= ?2 AND text IS NOT NULL
-        AND NOT EXISTS (SELECT 1 FROM journal AS later
-            WHERE later.subject = 'handoff:' || journal.id AND later.type = ?3)
-        ORDER BY at DESC, seq DESC LIMIT ?4"""
-    since = clock.days_ago(WAITS_DAYS)
-    return journal.select(db, clauses, HANDOFF_CREATED, since, HANDOFF_RECEIVED, _MOST)
+    return journal.waiting_handoffs(db, clock.days_ago(WAITS_DAYS), _MOST)
 
 
 def notice(db: sqlite3.Connection) -> str:

@@ -2,12 +2,18 @@
 
 from __future__ import annotations
 
+from itertools import accumulate, chain
+
 from mneia_tui.errors import MneiaError
+from mneia_tui.memory.db import item_counts, shelves
 from mneia_tui.memory.store import Store
 from mneia_tui.memory.verdicts import Ruling
+from mneia_tui.recall import inbox, layout, ranking, tokens
 from mneia_tui.recall.brief import compose
 from mneia_tui.recall.request import Request
 from mneia_tui.text.plaintext import one_line, shorten
+
+_CONFIRMED_SHELVES = ("rule", "confirmed", "replaced")
 
 
 def overflow_warning(store: Store, ruling: Ruling) -> str:
@@ -19,6 +25,8 @@ def overflow_warning(store: Store, ruling: Ruling) -> str:
         with_it = Request(confirmed_only=True)
     except MneiaError:
         return ""  # Faulty settings are the brief's to report, and must not spoil a verdict.
+    if _surely_fits(store, with_it):
+        return ""
     now = compose(store.db, store.binding, with_it)
     if not now.left_out:
         return ""
@@ -34,3 +42,21 @@ def overflow_warning(store: Store, ruling: Ruling) -> str:
         f"The brief is full: “{shorten(one_line(fallen[0].title), 60)}” [{fallen[0].short_id}]"
         f"{more} fell out. Retire something, or raise the budget: `mneia config brief.budget N`."
     )
+
+
+def _surely_fits(store: Store, request: Request) -> bool:
+    """Whether every confirmed item has room in full, even in the largest frame."""
+    frame = (
+        layout.OPEN,
+        layout.introduction(store.binding.name),
+        inbox.notice(store.db),
+        *layout.HEADINGS.values(),
+        layout.omission(request.budget, brief=False),
+        layout.ASK,
+        layout.CLOSE,
+    )
+    most = request.budget // ranking.CHEAPEST_LINE
+    rows = (row for shelf in _CONFIRMED_SHELVES for row in shelves.top_of(store.db, shelf, most))
+    lines = (line for row in rows for line in (layout.title_line(row), layout.body_line(row)))
+    costs = accumulate(tokens.estimate(part, request.margin) for part in chain(frame, lines))
+    return item_counts.confirmed(store.db) < most and all(cost < request.budget for cost in costs)

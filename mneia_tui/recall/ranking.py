@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from mneia_tui.base import clock
-from mneia_tui.memory.db import search
+from mneia_tui.memory.db import shelves
 from mneia_tui.text import words
 
 TYPE_CHECKING = False
@@ -16,24 +16,9 @@ REPLACED_DAYS = 30
 _MAX_REPLACED = 10
 _MAX_MATCHES = 60
 # No line of a brief costs less, which bounds how many rows are worth reading.
-_CHEAPEST_LINE = 10
+CHEAPEST_LINE = 10
 _HALF_LIFE_DAYS = 30
 _TRUNKS = (None, "main", "master", "trunk", "develop")
-
-# A brief holds one side of a conflict: the one that stands confirmed, or else the one said last.
-# What was replaced is warned of only while its replacement holds.
-HELD_BACK = """(CASE
-    WHEN shelf = 'replaced' THEN NOT EXISTS (SELECT 1 FROM items AS heir
-        WHERE heir.id = items.replaced_by AND heir.shelf IN ('rule', 'confirmed'))
-    WHEN vouched IS NOT NULL AND status != 'disputed' THEN 0
-    ELSE EXISTS (SELECT 1 FROM items AS rival
-        WHERE rival.id IN (SELECT other FROM conflicts WHERE item = items.id
-            UNION ALL SELECT item FROM conflicts WHERE other = items.id)
-        AND CASE WHEN rival.shelf IN ('rule', 'confirmed')
-            THEN items.vouched IS NULL OR rival.status = 'active'
-            ELSE items.vouched IS NULL AND rival.shelf IN ('waiting', 'aside')
-                AND (rival.last_said, rival.n) > (items.last_said, items.n) END)
-END)"""
 
 
 class Ranked:
@@ -73,10 +58,10 @@ def rank(db: sqlite3.Connection, request: Request) -> list[Ranked]:
     if not request.relevant_only:
         for row, strength in _matches(db, _surroundings(request), request):
             ranked(row).nearness = strength
-        rows = request.budget // _CHEAPEST_LINE + len(request.exclude) + len(request.known_titles)
+        rows = request.budget // CHEAPEST_LINE + len(request.exclude) + len(request.known_titles)
         limits = {"rule": rows, "confirmed": rows, "waiting": rows // 4, "replaced": _MAX_REPLACED}
         for shelf, limit in limits.items():
-            for row in _top_of(db, shelf, limit + 1):
+            for row in shelves.top_of(db, shelf, limit + 1):
                 ranked(row)
     now = clock.seconds()
     offered = [entry for entry in found.values() if _is_offered(entry.row, request, now)]
@@ -85,7 +70,7 @@ def rank(db: sqlite3.Connection, request: Request) -> list[Ranked]:
     return sorted(offered, key=lambda entry: (-entry.score, -entry.row["n"]))
 
 
-def is_loaded(row: sqlite3.Row, request: Request) -> bool:
+def is_in_instructions(row: sqlite3.Row, request: Request) -> bool:
     """Whether the client's instruction files say all that the brief would say of an item."""
     known = request.known_titles
     # A file cannot know that its line was replaced or is in doubt.
@@ -102,10 +87,8 @@ def _matches(
 ) -> list[tuple[sqlite3.Row, float]]:
     if not text:
         return []
-    # What cannot be offered must not use up the matches.
-    shelved = "shelf NOT IN ('waiting', 'aside')" if request.confirmed_only else "1"
-    briefable = f"shelf IS NOT NULL AND {shelved} AND NOT {HELD_BACK}"
-    rows = search.match_quickly(db, text, _MAX_MATCHES + len(request.exclude), briefable)
+    limit = _MAX_MATCHES + len(request.exclude)
+    rows = shelves.matching(db, text, limit, confirmed_only=request.confirmed_only)
     best = max((row["score"] for row in rows), default=0) or 1
     return [(row, max(row["score"] / best, 0.01)) for row in rows]
 
@@ -115,13 +98,6 @@ def _surroundings(request: Request) -> str:
     if request.branch not in _TRUNKS:
         names.append((request.branch or "").rpartition("/")[2])
     return " ".join(names)
-
-
-def _top_of(db: sqlite3.Connection, shelf: str, limit: int) -> list[sqlite3.Row]:
-    query = (
-        f"SELECT * FROM items WHERE shelf = ? AND NOT {HELD_BACK} ORDER BY weight DESC, n LIMIT ?"
-    )
-    return db.execute(query, (shelf, limit)).fetchall()
 
 
 def _is_offered(row: sqlite3.Row, request: Request, now: float) -> bool:

@@ -93,3 +93,10 @@ def parse_settings(chosen: object) -> dict[str, Any]:
         "and brief.unconfirmed is true or false.",
         f"Correct it in {settings.path()}.",
     )
+
+
+def request_in_checkout(root: str, task: str = "", budget: int | None = None) -> Request:
+    """A request that also names the branch and the files being worked on."""
+    from mneia_tui.base import git  # A hook has no time for git.
+
+    return Request(task, budget, branch=git.branch(root), files=git.changed_files(root))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Literal
 
+from mneia_tui.memory.db import item_rows
 from mneia_tui.memory.item import KINDS, STATUSES, Item, kind_label, statuses_named
 from mneia_tui.memory.store import Filter, Store
 from mneia_tui.text.plaintext import plural
@@ -106,8 +107,8 @@ class Browser:
             return list(KINDS)
         if facet == "status":
             return ["all", *STATUSES]
-        query = f"SELECT DISTINCT {facet} FROM items WHERE {facet} IS NOT NULL ORDER BY 1"
-        found = [row[0] for row in self.store.db.execute(query)]
+        found = item_rows.values_of(self.store.db, facet)
         if facet == "client":
             return found
-        return list(dict.fromkeys(["person", "script", "nobody", *(found if found[1:] else ())]))
+        names = found if len(found) > 1 else []
+        return list(dict.fromkeys(["person", "script", "nobody", *names]))

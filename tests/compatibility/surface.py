@@ -1,10 +1,15 @@
-"""The public surface, as lines. `python -m tests.compatibility.surface` pins the new ones."""
+"""The public surface, as lines. A line in surface.txt is a promise, and is never removed.
+
+`python -m tests.compatibility.surface` lists what exists and is not promised. To promise some of
+it, give the start of its lines: `python -m tests.compatibility.surface "command merge"`.
+"""
 
 import asyncio
 import importlib
 import inspect
 import json
 import os
+import sys
 import tempfile
 from contextlib import chdir
 from pathlib import Path
@@ -116,8 +121,17 @@ def surface():
     return {*python_names(), *flags(), *tools(), *routes(), *json_keys()}
 
 
+def offered(unpinned, starts):
+    if unknown := [s for s in starts if not any(line.startswith(s) for line in unpinned)]:
+        raise SystemExit(f"No unpinned line starts with {unknown[0]!r}.")
+    return {line for line in unpinned if line.startswith(tuple(starts))}
+
+
 if __name__ == "__main__":
+    pinned = set(PIN.read_text().splitlines())
     with tempfile.TemporaryDirectory() as scratch, chdir(scratch):
         os.environ.update(HOME=f"{scratch}/home", MNEIA_HOME=f"{scratch}/home/.mneia")
-        pinned = PIN.read_text().splitlines() if PIN.exists() else ()
-        PIN.write_text("".join(f"{line}\n" for line in sorted({*pinned, *surface()})))
+        unpinned = surface() - pinned
+    chosen = offered(unpinned, sys.argv[1:])
+    PIN.write_text("".join(f"{line}\n" for line in sorted(pinned | chosen)))
+    sys.stdout.writelines(f"{line}\n" for line in sorted(chosen or unpinned))

@@ -13,7 +13,7 @@ from mneia_tui.memory.db import location, migrations, projection
 from mneia_tui.memory.store import Store
 from tests.capture.sessions import write_session
 from tests.commands import run, run_json
-from tests.compatibility.surface import PIN, surface
+from tests.compatibility.surface import PIN, offered, surface
 from tests.compatibility.write_store import SAID, STORES
 
 
@@ -57,3 +57,11 @@ def test_no_pinned_name_flag_key_tool_or_route_is_gone(repo):
         and not (line.endswith("?)") or f"{line[:-1]}?)" in present)
     ]
     assert newly_required == []
+
+
+def test_a_new_name_is_pinned_only_when_it_is_chosen():
+    new = {"command merge", "command merge --json", "python memory.item.helper"}
+    assert offered(new, []) == set()
+    assert offered(new, ["command merge"]) == {"command merge", "command merge --json"}
+    with pytest.raises(SystemExit, match="command mrege"):
+        offered(new, ["command mrege"])

@@ -13,7 +13,7 @@ from mneia_tui.errors import RefusedError, UsageError
 from mneia_tui.memory import actor
 from mneia_tui.memory.store import Store
 from mneia_tui.recall import brief as briefs
-from mneia_tui.recall.checkout import request_in_checkout
+from mneia_tui.recall.request import request_in_checkout
 
 
 def register(app: typer.Typer) -> None:

@@ -13,7 +13,7 @@ from mneia_cli import listing, options, output
 from mneia_cli.options import AsJson
 from mneia_tui.errors import UsageError
 from mneia_tui.jobs.background import sync_soon
-from mneia_tui.memory import actor, erasure
+from mneia_tui.memory import actor
 from mneia_tui.memory.item import KINDS, Item, Wording
 from mneia_tui.memory.store import Store
 from mneia_tui.memory.verdicts import Ruling, Verdicts
@@ -144,7 +144,7 @@ def _each(ids: Sequence[str], verdict: Callable[[Verdicts, str], Ruling], as_jso
         with verdicts.as_one_step():
             whole_ids = dict.fromkeys(verdicts.store.get(prefix).id for prefix in ids)
             rulings = [verdict(verdicts, item_id) for item_id in whole_ids]
-        erasure.scrub_if_due(verdicts.store)
+        verdicts.store.scrub_if_due()
         _report(verdicts, rulings, as_json)
 
 

@@ -127,7 +127,7 @@ def _deliver(
         session=session,
     )
     # A power cut may cost this one entry, but the agent does not wait for the disk.
-    db.execute("PRAGMA synchronous = NORMAL")
+    database.stop_waiting_for_disk(db)
     try:
         spool.append(db, binding, entry)
     except MneiaError as error:

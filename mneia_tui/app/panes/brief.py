@@ -11,8 +11,7 @@ from mneia_tui.app.widgets.search_line import SearchLine
 from mneia_tui.errors import MneiaError
 from mneia_tui.memory.store import Store
 from mneia_tui.recall.brief import compose
-from mneia_tui.recall.checkout import request_in_checkout
-from mneia_tui.recall.request import Request
+from mneia_tui.recall.request import Request, request_in_checkout
 from mneia_tui.review.brief_page import brief_page, budget_bar
 from mneia_tui.review.page import paragraph
 

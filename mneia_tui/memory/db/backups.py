@@ -42,7 +42,7 @@ def keep_daily(store: Store) -> str:
     if store.db.execute("PRAGMA integrity_check(1)").fetchone()[0] != "ok":
         raise StoreError("The store is damaged.", "Run `mneia doctor` for the way back.")
     copy = Path(database.back_up(store.db, store.binding, label))
-    if journal.select(store.db, "WHERE seq > ? AND type = ?", seq, history.FORGOTTEN):
+    if journal.has_type_after(store.db, history.FORGOTTEN, seq):
         copy.unlink(missing_ok=True)  # It may hold the words that were erased meanwhile.
         return ""
     daily = [path for path in newest_first(store.binding) if path.stem.startswith("daily-")]

@@ -39,6 +39,30 @@ def connect(binding: Binding, wait: float = WAIT_SECONDS) -> sqlite3.Connection:
     return db
 
 
+def set_wait(db: sqlite3.Connection, seconds: float) -> float:
+    """Set how long to wait for another writer. Returns what it was before."""
+    before: int = db.execute("PRAGMA busy_timeout").fetchone()[0]
+    db.execute(f"PRAGMA busy_timeout = {round(seconds * 1000)}")
+    return before / 1000
+
+
+def enlarge_caches(db: sqlite3.Connection) -> None:
+    # Ids are random, so a large import or sync touches its indexes all over. Room for
+    # 64 MiB, in memory and in the log, spares rewriting the same pages after every batch.
+    db.execute("PRAGMA cache_size = -65536")
+    db.execute("PRAGMA wal_autocheckpoint = 16000")
+
+
+def stop_waiting_for_disk(db: sqlite3.Connection) -> None:
+    """From now on a power cut may cost the last commit, but cannot damage the store."""
+    db.execute("PRAGMA synchronous = NORMAL")
+
+
+def outside_changes(db: sqlite3.Connection) -> int:
+    """A number that changes whenever another connection commits."""
+    return int(db.execute("PRAGMA data_version").fetchone()[0])
+
+
 class Transaction:
     """Commit all or nothing. Inside another transaction it is a part of that one."""
 

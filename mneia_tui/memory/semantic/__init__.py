@@ -15,7 +15,7 @@ from mneia_tui.base import settings
 from mneia_tui.errors import BadInputError, MneiaError, NotSetUpError
 
 if TYPE_CHECKING:
-    from mneia_tui.memory.semantic._model import Model
+    from mneia_tui.memory.semantic.model import Model
     from mneia_tui.memory.store import Store
 
 # The usual constant of reciprocal rank fusion (Cormack, Clarke and Büttcher, 2009).
@@ -49,7 +49,7 @@ def nearest(
         if not (text.strip() and (name := chosen_model())):
             return []
         model = _load(name)
-        from mneia_tui.memory.semantic._index import refreshed
+        from mneia_tui.memory.semantic.index import refreshed
 
         return refreshed(store, model, _SEARCH_SECONDS).nearest(store, text, limit, where, values)
     except MneiaError as error:
@@ -62,7 +62,7 @@ def catch_up(store: Store) -> int:
     if not (name := chosen_model()):
         return 0
     model = _load(name)
-    from mneia_tui.memory.semantic._index import refreshed
+    from mneia_tui.memory.semantic.index import refreshed
 
     return refreshed(store, model, _CHORE_SECONDS).last_embedded
 
@@ -81,7 +81,7 @@ def fuse(*rankings: Sequence[sqlite3.Row]) -> list[sqlite3.Row]:
 @cache
 def _load(name: str, *, download: bool = False) -> Model:
     try:
-        from mneia_tui.memory.semantic._model import Model
+        from mneia_tui.memory.semantic.model import Model
     except ImportError as error:
         raise NotSetUpError(
             f"Search by meaning needs the package {error.name}.",

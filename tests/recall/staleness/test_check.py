@@ -7,8 +7,8 @@ from mneia_tui.base import clock
 from mneia_tui.memory.db import location
 from mneia_tui.memory.verdicts import Verdicts
 from mneia_tui.recall import staleness
-from mneia_tui.recall.staleness._code import defined_by
-from mneia_tui.recall.staleness._names import names_in
+from mneia_tui.recall.staleness.code import defined_by
+from mneia_tui.recall.staleness.names import names_in
 from tests.commands import git, run, run_json
 from tests.memories import PERSON, remember
 from tests.recall.staleness.checkout import commit, doubt

@@ -10,7 +10,7 @@ from functools import cached_property
 
 from mneia_tui.base import clock, files, git
 from mneia_tui.errors import BadInputError
-from mneia_tui.recall.staleness import _code
+from mneia_tui.recall.staleness import code
 
 # A larger file, or a binary one, is watched only for being there.
 MAX_BYTES = files.MIB
@@ -74,8 +74,8 @@ class Tree:
             found = git.ask(self.root, "grep", "-IzFw", *plain, *patterns, where, "--") or ""
             for match in found.split("\n"):
                 path, _, line = match.removeprefix(f"{self.commit}:").partition("\0")
-                if _code.is_code(path):
-                    definers = self._definers.get(_code.defined_by(line) or "", [])
+                if code.is_code(path):
+                    definers = self._definers.get(code.defined_by(line) or "", [])
                     definers += [] if path in definers else [path]
 
     def definers(self, symbol: str) -> list[str]:

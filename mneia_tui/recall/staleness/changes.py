@@ -6,9 +6,9 @@ import re
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from mneia_tui.recall.staleness import _code
-from mneia_tui.recall.staleness._repository import Repository, Tree
-from mneia_tui.recall.staleness._ties import Tie
+from mneia_tui.recall.staleness import code
+from mneia_tui.recall.staleness.repository import Repository, Tree
+from mneia_tui.recall.staleness.ties import Tie
 
 _NEW_FILES_TRIED = 100
 
@@ -66,14 +66,14 @@ def _change(repository: Repository, tie: Tie, tree: Tree) -> Change | None:
     old = (tie.text_in(before) if before else None) or ""
     what = f"{tie.symbol} in {tie.path}" if tie.symbol else tie.path
     if new is not None:
-        return Change(f"{what} has substantially changed", _code.diff(old, new))
+        return Change(f"{what} has substantially changed", code.diff(old, new))
     if tie.symbol:
         name = _new_name(tie, tree, old)
         fate = f"was renamed to {name}" if name else "was removed"
-        return Change(f"{what} {fate}", _code.diff(old, ""))
+        return Change(f"{what} {fate}", code.diff(old, ""))
     if path := _new_path(tie, tree, before):
         return Change(f"{what} was renamed to {path}", f"- {tie.path}\n+ {path}")
-    return Change(f"{what} was deleted", _code.diff(old, "") or f"- {tie.path}")
+    return Change(f"{what} was deleted", code.diff(old, "") or f"- {tie.path}")
 
 
 def _follow(tie: Tie, tree: Tree) -> None:
@@ -91,7 +91,7 @@ def _is_defined_unreadably(tie: Tie, tree: Tree) -> bool:
         return False
     text = tree.text(tie.path)
     is_named = re.search(rf"\b{tie.symbol}\b", text)
-    return bool(is_named) and _code.share_left(tie.sketch, text) >= _code.ENOUGH_LEFT
+    return bool(is_named) and code.share_left(tie.sketch, text) >= code.ENOUGH_LEFT
 
 
 def _new_path(tie: Tie, tree: Tree, before: Tree | None) -> str | None:
@@ -101,11 +101,9 @@ def _new_path(tie: Tie, tree: Tree, before: Tree | None) -> str | None:
     new = sorted(tree.paths - before.paths, key=lambda path: (not path.endswith(name), path))
     if not tie.sketch:
         return next((path for path in new if path.endswith(name)), None)
-    shares = {
-        path: _code.share_left(tie.sketch, tree.text(path)) for path in new[:_NEW_FILES_TRIED]
-    }
+    shares = {path: code.share_left(tie.sketch, tree.text(path)) for path in new[:_NEW_FILES_TRIED]}
     best = max(shares, key=shares.__getitem__, default=None)
-    return best if best and shares[best] >= _code.ENOUGH_LEFT else None
+    return best if best and shares[best] >= code.ENOUGH_LEFT else None
 
 
 def _new_name(tie: Tie, tree: Tree, old: str) -> str | None:
@@ -115,9 +113,9 @@ def _new_name(tie: Tie, tree: Tree, old: str) -> str | None:
     # The first line tells a renamed definition from another with a similar body.
     first = old.partition("\n")[0]
     for line in text.splitlines():
-        name = _code.defined_by(line)
+        name = code.defined_by(line)
         if name and line.rstrip() == first.replace(tie.symbol, name, 1).rstrip():
-            renamed = (_code.definition(text, name) or "").replace(name, tie.symbol)
-            if _code.share_left(tie.sketch, renamed) > 0.9:
+            renamed = (code.definition(text, name) or "").replace(name, tie.symbol)
+            if code.share_left(tie.sketch, renamed) > 0.9:
                 return name
     return None

@@ -8,7 +8,7 @@ from typing import Any
 
 from mneia_tui.base import files, home
 from mneia_tui.memory.binding import Binding
-from mneia_tui.recall.staleness._ties import Tie
+from mneia_tui.recall.staleness.ties import Tie
 
 
 @dataclass(slots=True)

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from mneia_tui.recall.staleness import _code
-from mneia_tui.recall.staleness._names import is_symbol
-from mneia_tui.recall.staleness._repository import Repository, Tree
+from mneia_tui.recall.staleness import code
+from mneia_tui.recall.staleness.names import is_symbol
+from mneia_tui.recall.staleness.repository import Repository, Tree
 
 
 @dataclass(slots=True)
@@ -32,18 +32,18 @@ class Tie:
         if not tree.has(self.path):
             return None
         text = tree.text(self.path)
-        return _code.definition(text, self.symbol) if self.symbol else text
+        return code.definition(text, self.symbol) if self.symbol else text
 
     def holds_in(self, tree: Tree) -> bool:
         text = self.text_in(tree)
-        return text is not None and _code.share_left(self.sketch, text) >= _code.ENOUGH_LEFT
+        return text is not None and code.share_left(self.sketch, text) >= code.ENOUGH_LEFT
 
     def settle(self, repository: Repository) -> None:
         """Move to the commit and branch that are checked out, if what is on disk is committed."""
         if not repository.head:
             return
         committed, on_disk = map(self.text_in, (repository.tree(repository.head), repository.disk))
-        if committed is not None and _code.sketch(committed) == _code.sketch(on_disk or ""):
+        if committed is not None and code.sketch(committed) == code.sketch(on_disk or ""):
             self.commit, self.is_committed = repository.head, True
             self.branch = repository.branch or self.branch
 
@@ -108,5 +108,5 @@ def _tie_in(tree: Tree, name: str, names: Sequence[str]) -> Tie | None:
     tie = Tie(name, path, "", None, None)
     if (text := tie.text_in(tree)) is None:
         return None
-    tie.sketch = _code.sketch(text)
+    tie.sketch = code.sketch(text)
     return tie

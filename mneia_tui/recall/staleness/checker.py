@@ -10,20 +10,20 @@ from mneia_tui.base import clock
 from mneia_tui.errors import MneiaError
 from mneia_tui.memory import entries, history, journal
 from mneia_tui.memory.actor import MNEIA
+from mneia_tui.memory.db import database, item_rows
 from mneia_tui.memory.history import History
 from mneia_tui.memory.item import Doubt, Item, kind_label
 from mneia_tui.memory.journal import Entry
 from mneia_tui.memory.store import Store
-from mneia_tui.recall.staleness import _code
-from mneia_tui.recall.staleness._cache import Cache, Watch
-from mneia_tui.recall.staleness._changes import Change, judge
-from mneia_tui.recall.staleness._names import is_symbol, names_in
-from mneia_tui.recall.staleness._repository import Repository
-from mneia_tui.recall.staleness._ties import Moment, Tie, tie_now, tie_then
+from mneia_tui.recall.staleness import code
+from mneia_tui.recall.staleness.cache import Cache, Watch
+from mneia_tui.recall.staleness.changes import Change, judge
+from mneia_tui.recall.staleness.names import is_symbol, names_in
+from mneia_tui.recall.staleness.repository import Repository
+from mneia_tui.recall.staleness.ties import Moment, Tie, tie_now, tie_then
 
 AGES_AFTER_DAYS = {"fact": 90, "open_question": 30}
 
-_WATCHED = "shelf IN ('rule', 'confirmed') AND +status = 'active'"
 # An item confirmed within this many seconds of its making was confirmed at its own commit.
 _AT_ONCE = 0.25
 _MAX_AGED_AT_ONCE = 500
@@ -45,13 +45,12 @@ def check(store: Store, seconds: float = 60.0) -> Checked:
 
 def check_in_passing(store: Store, seconds: float = 3.0) -> None:
     """For a command that has its own answer to give, even if the store is locked or read-only."""
-    patience = store.db.execute("PRAGMA busy_timeout").fetchone()[0]
-    store.db.execute("PRAGMA busy_timeout = 200")
+    wait = database.set_wait(store.db, 0.2)
     try:
         with suppress(MneiaError, OSError):
             check(store, seconds)
     finally:
-        store.db.execute(f"PRAGMA busy_timeout = {patience}")
+        database.set_wait(store.db, wait)
 
 
 class _Check:
@@ -75,38 +74,29 @@ class _Check:
 
     def _touched_after(self, seq: int) -> list[str]:
         if not seq:
-            query = f"SELECT id FROM items WHERE {_WATCHED} ORDER BY n"
-            return [row[0] for row in self.store.db.execute(query)]
-        query = "SELECT item FROM journal WHERE seq > ? AND +item NOT NULL AND type NOT IN (?, ?)"
-        return [
-            row[0]
-            for row in self.store.db.execute(query, (seq, history.PROPOSED, history.EVIDENCE))
-        ]
+            return item_rows.in_force(self.store.db)
+        ignoring = (history.PROPOSED, history.EVIDENCE)
+        return journal.items_touched_after(self.store.db, seq, ignoring=ignoring)
 
     def _age(self, *, is_due: bool) -> None:
         now = clock.seconds()
         if not is_due and abs(now - self.cache.aged_at) < clock.HOUR:
             return
         self.has_learnt, self.cache.aged_at = True, now
-        query = (
-            "SELECT id FROM items WHERE shelf = 'confirmed' AND +status = 'active'"
-            " AND doubt IS NULL AND kind = ? AND changed < ? LIMIT ?"
-        )
         for kind, days in AGES_AFTER_DAYS.items():
             doubt = Doubt("aged", f"this {kind_label(kind)} was confirmed over {days} days ago")
-            rows = self.store.db.execute(query, (kind, now - days * clock.DAY, _MAX_AGED_AT_ONCE))
-            self.news += [entries.doubt(row[0], MNEIA, doubt) for row in rows]
+            before = now - days * clock.DAY
+            aged = item_rows.undoubted_since(self.store.db, kind, before, _MAX_AGED_AT_ONCE)
+            self.news += [entries.doubt(item_id, MNEIA, doubt) for item_id in aged]
 
     def _tie(self, touched: list[str]) -> None:
         cache = self.cache
         cache.due = list(dict.fromkeys([*cache.due, *touched]))
-        query = f"SELECT title, body FROM items WHERE id = ? AND {_WATCHED}"
         named: dict[str, list[str]] = {}
         batch, cache.due = cache.due[-_MAX_READ_AT_ONCE:], cache.due[:-_MAX_READ_AT_ONCE]
         for item_id in reversed(batch):
             self.has_learnt = True
-            row = self.store.db.execute(query, (item_id,)).fetchone()
-            if row and (names := names_in(f"{row['title']}\n{row['body']}")):
+            if names := names_in(item_rows.words_in_force(self.store.db, item_id)):
                 named[item_id] = names
             elif item_id in cache.watches:
                 cache.earlier[item_id] = cache.watches.pop(item_id)
@@ -215,7 +205,7 @@ class _Check:
         repository = self.repository
         tip = repository.tips.get(tie.branch or "") if tie.branch != repository.branch else None
         text = tie.text_in(repository.tree(tip) if tip else repository.disk)
-        return None if text is None else _code.sketch(text)
+        return None if text is None else code.sketch(text)
 
     def _looks(self, watch: Watch) -> str:
         """Differs from the last time if anything that the ties depend on may have changed."""
@@ -253,7 +243,8 @@ class _Check:
             cache.save(self.store.binding)
         for entry in news:
             ids = checked.raised if entry.type == history.DOUBTED else checked.lifted
-            ids += [] if entry.item in ids else [entry.item or ""]
+            if entry.item and entry.item not in ids:
+                ids.append(entry.item)
         return checked
 
 

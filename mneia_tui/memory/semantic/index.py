@@ -3,19 +3,18 @@
 from __future__ import annotations
 
 import hashlib
-import json
 import os
 import sqlite3
 import time
-from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager
+from collections.abc import Sequence
+from pathlib import Path
 
 import numpy as np
 
 from mneia_tui.base import home
-from mneia_tui.errors import StoreError
 from mneia_tui.memory import history, journal
-from mneia_tui.memory.semantic._model import Model
+from mneia_tui.memory.db import item_rows, vector_cache
+from mneia_tui.memory.semantic.model import Model
 from mneia_tui.memory.store import Store
 
 # Everything is nearest to something. Below this cosine, texts have nothing to do with each other.
@@ -51,14 +50,14 @@ class Index:
     def refresh(self, store: Store, deadline: float) -> None:
         self.last_embedded = 0
         seq = journal.last_seq(store.db)
-        changed = "id IN (SELECT item FROM journal WHERE seq > :seq)" if self._seq else "1"
-        query = f"SELECT n, title, body FROM items WHERE {changed}"
-        for n, title, body in store.db.execute(query, {"seq": self._seq}):
+        for n, title, body in item_rows.words_changed_after(store.db, self._seq):
             text = f"{title}\n{body}".strip()
             self._missing[n] = hashlib.blake2b(text.encode(), digest_size=16).digest(), text
         self._seq = seq
         if self._missing:
-            with self._cache(store) as cache:
+            name = hashlib.sha256(os.fsencode(self.model.identity)).hexdigest()[:16]
+            path = Path(home.folder("cache", store.binding.key), f"vectors-{name}.db")
+            with vector_cache.opened(path) as cache:
                 self._fill(store, cache, deadline)
 
     def nearest(
@@ -67,15 +66,11 @@ class Index:
         scores = self._matrix[: len(self._places)] @ self.model.embed(text)
         related = np.flatnonzero(scores >= _UNRELATED)
         ranked = self._numbers[related[np.argsort(-scores[related], kind="stable")]]
-        query = (
-            "SELECT items.* FROM (SELECT key AS place, value AS n FROM json_each(?))"
-            f" CROSS JOIN items USING (n) WHERE {where} ORDER BY place"
-        )
         rows: list[sqlite3.Row] = []
         step = min(2 * limit, _PAGE)
         for start in range(0, len(ranked), step):
-            page = json.dumps(ranked[start : start + step].tolist())
-            rows += store.db.execute(query, (page, *values))
+            page = ranked[start : start + step].tolist()
+            rows += item_rows.numbered(store.db, page, where, values)
             if len(rows) >= limit:
                 break
         return rows[:limit]
@@ -84,20 +79,18 @@ class Index:
         made = {}
         for n in sorted(self._missing, reverse=True):
             digest, text = self._missing[n]
-            row = cache.execute("SELECT vector FROM vectors WHERE digest = ?", (digest,)).fetchone()
-            if row is None and time.monotonic() < deadline:
-                row = (self.model.embed(text).astype(_STORED).tobytes(),)
-                made[n] = digest, row[0]
-            if row:
-                self._place(n, row[0])
+            vector = vector_cache.get(cache, digest)
+            if vector is None and time.monotonic() < deadline:
+                vector = self.model.embed(text).astype(_STORED).tobytes()
+                made[n] = digest, vector
+            if vector is not None:
+                self._place(n, vector)
                 del self._missing[n]
         self.last_embedded = len(made)
-        forgets = "SELECT 1 FROM journal WHERE seq > ? AND type = ?"
-        if not store.db.execute(forgets, (self._seq, history.FORGOTTEN)).fetchone():
-            query = "SELECT 1 FROM items WHERE n = ?"
-            alive = (pair for n, pair in made.items() if store.db.execute(query, (n,)).fetchone())
-            with cache:
-                cache.executemany("INSERT OR IGNORE INTO vectors VALUES (?, ?)", alive)
+        # The vector of an item that was forgotten meanwhile must not reach the disk.
+        if not journal.has_type_after(store.db, history.FORGOTTEN, self._seq):
+            alive = item_rows.numbered(store.db, list(made))
+            vector_cache.put(cache, (made[row["n"]] for row in alive))
 
     def _place(self, n: int, vector: bytes) -> None:
         place = self._places.setdefault(n, len(self._places))
@@ -106,16 +99,3 @@ class Index:
             self._matrix = np.resize(self._matrix, (size, self.model.width))
             self._numbers = np.resize(self._numbers, size)
         self._matrix[place], self._numbers[place] = np.frombuffer(vector, _STORED), n
-
-    @contextmanager
-    def _cache(self, store: Store) -> Iterator[sqlite3.Connection]:
-        name = hashlib.sha256(os.fsencode(self.model.identity)).hexdigest()[:16]
-        path = os.path.join(home.folder("cache", store.binding.key), f"vectors-{name}.db")
-        try:
-            with closing(sqlite3.connect(path)) as cache:
-                cache.execute("CREATE TABLE IF NOT EXISTS vectors (digest PRIMARY KEY, vector)")
-                yield cache
-        except sqlite3.Error as error:
-            raise StoreError(
-                f"Cannot use {path}: {error}.", "It is only a cache: delete it."
-            ) from error

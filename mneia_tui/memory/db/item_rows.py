@@ -1,0 +1,113 @@
+"""Questions about the `items` table: for lists, the queue, staleness and search by meaning."""
+
+from __future__ import annotations
+
+import json
+import sqlite3
+from collections.abc import Sequence
+from typing import Literal
+
+from mneia_tui.base import clock
+from mneia_tui.memory.item import LIVE
+from mneia_tui.text import words
+
+_IN_FORCE = "shelf IN ('rule', 'confirmed') AND +status = 'active'"
+
+
+def condition(
+    statuses: Sequence[str],
+    kind: str | None,
+    client: str | None,
+    session: str | None,
+    confirmed_by: str | None,
+) -> tuple[str, list[object]]:
+    """A `Filter` as the `where` and `values` that other functions here take."""
+    tests = [f"+status IN ({', '.join('?' * len(statuses))})"] if statuses else ["1"]
+    values: list[object] = [*statuses]
+    by_role = confirmed_by in ("person", "script", "nobody")
+    for column, wanted in (
+        ("kind", kind),
+        ("client", client),
+        ("session", session),
+        ("coalesce(vouched, 'nobody')" if by_role else "confirmed_by", confirmed_by),
+    ):
+        if wanted is not None:
+            tests.append(f"{column} = ?")
+            values.append(wanted)
+    return " AND ".join(tests), values
+
+
+def newest(db: sqlite3.Connection, limit: int, where: str, values: Sequence[object]) -> list[str]:
+    return _ids(db, f"WHERE {where} ORDER BY n DESC LIMIT ?", *values, limit)
+
+
+def starting(db: sqlite3.Connection, prefix: str, limit: int) -> list[str]:
+    return _ids(db, "WHERE id >= ?1 AND id < ?1 || '~' LIMIT ?2", prefix, limit)
+
+
+def ever_titled(db: sqlite3.Connection, title: str) -> list[str]:
+    clauses = "JOIN wordings USING (n) WHERE fingerprint = ? ORDER BY n DESC LIMIT 20"
+    return _ids(db, clauses, words.fingerprint(title))
+
+
+def queue(db: sqlite3.Connection, limit: int) -> list[str]:
+    clauses = """WHERE queue_rank IS NOT NULL AND coalesce(queue_until, '~') > ?
+        ORDER BY queue_rank, n LIMIT ?"""
+    return _ids(db, clauses, clock.now(), limit)
+
+
+def unvouched(db: sqlite3.Connection) -> list[str]:
+    clauses = """WHERE status IN ('active', 'pending') AND vouched IS NOT 'person'
+        AND (queue_rank IS NULL OR queue_until <= ?) ORDER BY n DESC"""
+    return _ids(db, clauses, clock.now())
+
+
+def is_empty(db: sqlite3.Connection) -> bool:
+    return not _ids(db, "LIMIT 1")
+
+
+def is_live(db: sqlite3.Connection, item_id: str) -> bool:
+    row = db.execute("SELECT status FROM items WHERE id = ?", (item_id,)).fetchone()
+    return row is not None and row[0] in LIVE
+
+
+def values_of(db: sqlite3.Connection, column: Literal["client", "confirmed_by"]) -> list[str]:
+    query = f"SELECT DISTINCT {column} FROM items WHERE {column} IS NOT NULL ORDER BY 1"
+    return [row[0] for row in db.execute(query)]
+
+
+def in_force(db: sqlite3.Connection) -> list[str]:
+    """The items that are confirmed and undisputed, oldest first."""
+    return _ids(db, f"WHERE {_IN_FORCE} ORDER BY n")
+
+
+def words_in_force(db: sqlite3.Connection, item_id: str) -> str:
+    """An item's title and body; "" unless it is confirmed and undisputed."""
+    query = f"SELECT title, body FROM items WHERE id = ? AND {_IN_FORCE}"
+    return "\n".join(db.execute(query, (item_id,)).fetchone() or ())
+
+
+def undoubted_since(db: sqlite3.Connection, kind: str, seconds: float, limit: int) -> list[str]:
+    """The items that were confirmed before that time and are in no doubt."""
+    clauses = """WHERE shelf = 'confirmed' AND +status = 'active'
+        AND doubt IS NULL AND kind = ? AND changed < ? LIMIT ?"""
+    return _ids(db, clauses, kind, seconds, limit)
+
+
+def words_changed_after(db: sqlite3.Connection, seq: int) -> sqlite3.Cursor:
+    """The number, title and body of each item that has a later entry."""
+    changed = "id IN (SELECT item FROM journal WHERE seq > :seq)" if seq else "1"
+    return db.execute(f"SELECT n, title, body FROM items WHERE {changed}", {"seq": seq})
+
+
+def numbered(
+    db: sqlite3.Connection, numbers: list[int], where: str = "1", values: Sequence[object] = ()
+) -> list[sqlite3.Row]:
+    """The rows that have these numbers, in the same order."""
+    query = f"""SELECT items.* FROM (SELECT key AS place, value AS n FROM json_each(?))
+        CROSS JOIN items USING (n) WHERE {where} ORDER BY place"""
+    return db.execute(query, (json.dumps(numbers), *values)).fetchall()
+
+
+def _ids(db: sqlite3.Connection, clauses: str, *values: object) -> list[str]:
+    return [row[0] for row in db.execute(f"SELECT id FROM items {clauses}", values)]

@@ -1,0 +1,90 @@
+"""The items that a brief or a handoff may hold. Light enough for a hook."""
+
+from __future__ import annotations
+
+from mneia_tui.base import clock
+from mneia_tui.memory.db import search
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    import sqlite3
+    from collections.abc import Sequence
+
+    from mneia_tui.memory.journal import Entry
+
+# A brief holds one side of a conflict: the one that stands confirmed, or else the one said last.
+# What was replaced is warned of only while its replacement holds.
+_HELD_BACK = """(CASE
+    WHEN shelf = 'replaced' THEN NOT EXISTS (SELECT 1 FROM items AS heir
+        WHERE heir.id = items.replaced_by AND heir.shelf IN ('rule', 'confirmed'))
+    WHEN vouched IS NOT NULL AND status != 'disputed' THEN 0
+    ELSE EXISTS (SELECT 1 FROM items AS rival
+        WHERE rival.id IN (SELECT other FROM conflicts WHERE item = items.id
+            UNION ALL SELECT item FROM conflicts WHERE other = items.id)
+        AND CASE WHEN rival.shelf IN ('rule', 'confirmed')
+            THEN items.vouched IS NULL OR rival.status = 'active'
+            ELSE items.vouched IS NULL AND rival.shelf IN ('waiting', 'aside')
+                AND (rival.last_said, rival.n) > (items.last_said, items.n) END)
+END)"""
+
+_LIVE = "shelf IS NOT NULL AND shelf != 'replaced'"
+# What each section of a handoff holds. `:recent` is the start of the last month.
+_SECTIONS = {
+    "constraints": f"kind = 'constraint' AND {_LIVE}",
+    "decisions": f"kind = 'decision' AND {_LIVE} AND (changed > :recent OR bears)",
+    "questions": f"kind = 'open_question' AND {_LIVE}",
+    "dead_ends": f"(kind = 'dead_end' AND {_LIVE})"
+    " OR (shelf = 'replaced' AND changed > :recent AND kind IN ('decision', 'constraint'))",
+    "others": f"kind IN ('fact', 'artifact_ref') AND {_LIVE} AND bears",
+}
+
+
+def top_of(db: sqlite3.Connection, shelf: str, limit: int) -> list[sqlite3.Row]:
+    query = (
+        f"SELECT * FROM items WHERE shelf = ? AND NOT {_HELD_BACK} ORDER BY weight DESC, n LIMIT ?"
+    )
+    return db.execute(query, (shelf, limit)).fetchall()
+
+
+def matching(
+    db: sqlite3.Connection, text: str, limit: int, *, confirmed_only: bool
+) -> list[sqlite3.Row]:
+    # What cannot be offered must not use up the matches.
+    shelved = "shelf NOT IN ('waiting', 'aside')" if confirmed_only else "1"
+    return search.match_quickly(
+        db, text, limit, f"shelf IS NOT NULL AND {shelved} AND NOT {_HELD_BACK}"
+    )
+
+
+def is_held_back(db: sqlite3.Connection, item_id: str) -> bool:
+    query = f"SELECT {_HELD_BACK} FROM items WHERE id = ?"
+    return bool(db.execute(query, (item_id,)).fetchone()[0])
+
+
+def handoff_section(
+    db: sqlite3.Connection,
+    section: str,
+    *,
+    bearing: Sequence[int],
+    recent: float,
+    limit: int,
+    confirmed_only: bool,
+) -> list[sqlite3.Row]:
+    """Its best rows, each with the `total`. `bearing` numbers the rows that suit the task."""
+    vouched = "vouched IS NOT NULL" if confirmed_only else "1"
+    numbers = ", ".join(map(str, bearing))
+    query = f"""SELECT *, n IN ({numbers}) AS bears, count(*) OVER () AS total FROM items
+        WHERE ({_SECTIONS[section]}) AND {vouched} AND NOT {_HELD_BACK}
+        ORDER BY vouched IS NULL, bears DESC, iif(shelf = 'rule', n, -changed), n DESC
+        LIMIT :limit"""
+    return db.execute(query, {"recent": recent, "limit": limit}).fetchall()
+
+
+def changed_since(db: sqlite3.Connection, handoff: Entry, held_ids: Sequence[str]) -> list[str]:
+    """The ids that may matter to whoever picks up a handoff, first those that it held."""
+    query = """SELECT id FROM items WHERE (changed > ?1
+            OR id IN (SELECT item FROM journal WHERE seq > ?2 AND item IS NOT NULL))
+        AND (shelf IS NOT NULL OR vouched IS NOT NULL OR instr(?3, id) OR status = 'rejected')
+        ORDER BY instr(?3, id) > 0 DESC, vouched IS NULL, n DESC"""
+    values = (clock.to_seconds(handoff.at), handoff.seq, " ".join(map(str, held_ids)))
+    return [row[0] for row in db.execute(query, values)]
