@@ -13,11 +13,12 @@ from mneia_tui.capture import options, progress, sessions
 from mneia_tui.capture.checkpoint import checkpoint, serve_meanwhile
 from mneia_tui.capture.extractors.routes import parallel_reads
 from mneia_tui.capture.inputs import Refusal
-from mneia_tui.capture.outcome import CHECKPOINT_RECORDED, Captured, Trigger
+from mneia_tui.capture.outcome import Captured, Trigger
 from mneia_tui.capture.progress import BACKFILL
 from mneia_tui.capture.transcripts.discovery import SessionFile
 from mneia_tui.errors import BadInputError, ExtractorError
-from mneia_tui.memory import journal
+from mneia_tui.memory.db import journal_rows
+from mneia_tui.memory.entry_types import CHECKPOINT_RECORDED
 from mneia_tui.memory.item import AGENT, RULES
 from mneia_tui.memory.store import Store
 
@@ -129,5 +130,5 @@ def _cross_off(store: Store, path: Path) -> None:
 
 def _readers(store: Store, session: SessionFile) -> set[str]:
     """The extractors that have read some of it."""
-    entries = journal.about_subject(store.db, f"session:{session.session}")
+    entries = journal_rows.about_subject(store.db, f"session:{session.session}")
     return {e.data["extractor"] for e in entries if e.type == CHECKPOINT_RECORDED} - {AGENT}

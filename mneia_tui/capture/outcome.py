@@ -5,9 +5,9 @@ from __future__ import annotations
 from dataclasses import asdict, dataclass, field
 from typing import TYPE_CHECKING, Any, Literal
 
-from mneia_tui.memory import entry_types
 from mneia_tui.memory.actor import Actor
 from mneia_tui.memory.db import item_counts
+from mneia_tui.memory.entry_types import CHECKPOINT_RECORDED
 from mneia_tui.memory.item import Provenance
 from mneia_tui.memory.journal import Entry
 from mneia_tui.memory.store import Store
@@ -15,7 +15,6 @@ from mneia_tui.memory.store import Store
 if TYPE_CHECKING:
     from mneia_tui.capture.inputs import Refusal
 
-CHECKPOINT_RECORDED = entry_types.CHECKPOINT_RECORDED
 
 Trigger = Literal["task_boundary", "day_boundary", "pre_compaction", "manual"]
 

@@ -14,7 +14,7 @@ from mneia_tui.capture.outcome import Captured
 from mneia_tui.capture.quotes import SessionText, same_words
 from mneia_tui.compare import compare
 from mneia_tui.errors import BadInputError, NotFoundError, UsageError
-from mneia_tui.memory import entries, history, related, trust
+from mneia_tui.memory import entries, entry_types, related, trust
 from mneia_tui.memory.actor import Actor
 from mneia_tui.memory.db import turns
 from mneia_tui.memory.disputes import MAX_RIVALS
@@ -246,7 +246,7 @@ class Pipeline:
             )
             after = self.store.history(item.id).head_ids
             changes.append(
-                entries.stance(history.EDITED, item.id, self.actor, wording, "pending", after)
+                entries.stance(entry_types.EDITED, item.id, self.actor, wording, "pending", after)
             )
         self.store.record(*changes)
         if unseen:

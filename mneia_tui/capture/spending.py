@@ -8,6 +8,7 @@ from mneia_tui.base import clock
 from mneia_tui.capture.extractors.interface import Usage
 from mneia_tui.memory import journal
 from mneia_tui.memory.actor import Actor
+from mneia_tui.memory.db import journal_rows
 from mneia_tui.memory.store import Store
 
 MODEL_USED = "model.used"
@@ -20,5 +21,5 @@ def record(store: Store, route: str, usage: Usage | None) -> None:
 
 def tokens_today(store: Store) -> int:
     """Since midnight UTC, in this project."""
-    calls = journal.of_type(store.db, MODEL_USED, since=clock.now()[:10])
+    calls = journal_rows.of_type(store.db, MODEL_USED, since=clock.now()[:10])
     return sum(call.data[name] or 0 for call in calls for name in ("tokens_in", "tokens_out"))

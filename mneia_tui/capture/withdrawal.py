@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from mneia_tui.memory import entries, history
+from mneia_tui.memory import entries, entry_types
 from mneia_tui.memory.actor import MNEIA
 from mneia_tui.memory.item import Doubt, Item
 from mneia_tui.memory.journal import Entry
@@ -21,7 +21,7 @@ def withdraw(store: Store, item: Item, reason: str) -> bool:
         return False
     after = store.history(item.id).head_ids
     store.record(
-        entries.stance(history.RETIRED, item.id, MNEIA, item.wording, "retired", after),
-        Entry(history.EXPLAINED, MNEIA, text={"reason": reason}, item=item.id),
+        entries.stance(entry_types.RETIRED, item.id, MNEIA, item.wording, "retired", after),
+        Entry(entry_types.EXPLAINED, MNEIA, text={"reason": reason}, item=item.id),
     )
     return True

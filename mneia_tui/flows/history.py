@@ -10,7 +10,7 @@ from mneia_tui.base import clock
 from mneia_tui.errors import NotFoundError, UsageError
 from mneia_tui.flows.checking import is_name
 from mneia_tui.flows.spec import Cost
-from mneia_tui.memory import journal
+from mneia_tui.memory.db import journal_rows
 from mneia_tui.memory.journal import Entry
 from mneia_tui.memory.store import Store
 from mneia_tui.recall.brief import MEMORY_INJECTED
@@ -54,7 +54,7 @@ class RunHistory:
     def catch_up(self) -> None:
         """Take in what has been journaled since, by any process."""
         seen = self.entries[-1].seq if self.entries else 0
-        for entry in journal.about_subject(self._store.db, self.subject, after=seen):
+        for entry in journal_rows.about_subject(self._store.db, self.subject, after=seen):
             # An imported export may bring another machine's run of the same name.
             if entry.data.get("start") == self.start:
                 self.entries.append(entry)
@@ -133,7 +133,7 @@ def replay(store: Store, run_id: str) -> RunHistory:
     history = RunHistory(store, run_id)
     if history.entries:
         return history
-    latest = journal.of_type(store.db, RUN_STARTED, limit=5)
+    latest = journal_rows.of_type(store.db, RUN_STARTED, limit=5)
     ids = ", ".join((entry.subject or "").removeprefix("run:") for entry in latest)
     raise NotFoundError(
         f"No run has the id {run_id!r}.",

@@ -8,15 +8,15 @@ from typing import Any
 
 from mneia_tui.base import clock, files
 from mneia_tui.capture.direct import Imported
-from mneia_tui.capture.outcome import CHECKPOINT_RECORDED
 from mneia_tui.errors import BadInputError
 from mneia_tui.interop.source import Source
-from mneia_tui.memory import journal, transfer
+from mneia_tui.memory import transfer
+from mneia_tui.memory.db import journal_rows
 from mneia_tui.memory.db.database import Transaction
-from mneia_tui.memory.journal import Entry
+from mneia_tui.memory.entry_types import CHECKPOINT_RECORDED
+from mneia_tui.memory.journal import HANDOFF_CREATED, Entry
 from mneia_tui.memory.store import ALL_ITEMS, Store
 from mneia_tui.recall.brief import MEMORY_INJECTED
-from mneia_tui.recall.inbox import HANDOFF_CREATED
 from mneia_tui.team import merging
 
 FORMAT = "mneia-export"
@@ -53,7 +53,7 @@ def render(store: Store) -> str:
     with Transaction(store.db, write=False):
         items = (store.get(item_id) for item_id in reversed(store.ids(ALL_ITEMS)))
         item_lines = ",\n".join(json.dumps(item.to_json()) for item in items)
-        entries = journal.after(store.db, 0)
+        entries = journal_rows.after(store.db, 0)
     entry_lines = ",\n".join(json.dumps(entry.to_json()) for entry in entries)
     project = {"workspace": store.binding.workspace, "project": store.binding.project}
     head = json.dumps({"format": FORMAT, "version": VERSION} | project)[:-1]

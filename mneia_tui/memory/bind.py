@@ -89,5 +89,7 @@ def _fix_ignore_rules(root: Path) -> None:
     newline = b"\r\n" if b"\r\n" in old else b"\n"
     rules = newline.join(rule.encode() for rule in _IGNORE_RULES) + newline
     if not old.endswith(rules):
-        gap = newline * (1 if old.endswith(b"\n") else 2) if old else b""
+        gap = newline if old else b""
+        if old and not old.endswith(b"\n"):
+            gap += newline
         files.write_atomically(path, old + gap + rules)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from mneia_tui.memory import history
+from mneia_tui.memory import entry_types
 from mneia_tui.memory.actor import MNEIA
 from mneia_tui.memory.item import Item, Wording
 from mneia_tui.memory.journal import Entry
@@ -63,4 +63,4 @@ def _dispute(item: Item, rival: Item, reason: str) -> Entry:
     # A candidate casts no doubt on a confirmed item: it is the one that gets the card.
     asked, other = (item, rival) if rival.confirmed else (rival, item)
     data = {"with": other.id, "anew": True}
-    return Entry(history.DISPUTED, MNEIA, data, {"conflict": reason}, item=asked.id)
+    return Entry(entry_types.DISPUTED, MNEIA, data, {"conflict": reason}, item=asked.id)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import fields
 from typing import Any
 
-from mneia_tui.memory import history
+from mneia_tui.memory import entry_types
 from mneia_tui.memory.actor import Actor
 from mneia_tui.memory.item import (
     MAX_QUOTE,
@@ -52,7 +52,7 @@ def proposal(
     """A new item and its evidence. `conflicts` maps each rival's id to the reason."""
     item_id = new_id()
     entry = stance(
-        history.PROPOSED,
+        entry_types.PROPOSED,
         item_id,
         actor,
         candidate.wording,
@@ -74,12 +74,12 @@ def evidence(item_id: str, actor: Actor, source: Evidence) -> Entry:
     data = _known(source)
     # Masked before it is cut, since half a secret is no longer recognised.
     text = {"quote": redact(data.pop("quote"))[:MAX_QUOTE], "source": data.pop("source", None)}
-    return Entry(history.EVIDENCE, actor, data, text, item=item_id)
+    return Entry(entry_types.EVIDENCE, actor, data, text, item=item_id)
 
 
 def doubt(item_id: str, actor: Actor, reason: Doubt, **more: Any) -> Entry:
     text = {"summary": reason.summary, "detail": reason.detail}
-    return Entry(history.DOUBTED, actor, {"cause": reason.cause} | more, text, item=item_id)
+    return Entry(entry_types.DOUBTED, actor, {"cause": reason.cause} | more, text, item=item_id)
 
 
 def _known(record: Evidence | Provenance) -> dict[str, Any]:

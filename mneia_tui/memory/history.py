@@ -15,19 +15,11 @@ from functools import cached_property
 from mneia_tui.memory import entry_types, trust
 from mneia_tui.memory.entry_types import (
     CONFIRMED,
-    DISPUTED,
-    DOUBT_LIFTED,
-    DOUBTED,
     EDITED,
     EVIDENCE,
-    EXPLAINED,
     FORGOTTEN,
     PROPOSED,
-    REJECTED,
-    RETIRED,
-    SKIPPED,
     STANCES,
-    SUPERSEDED,
     UNDONE,
     Notes,
 )
@@ -45,25 +37,6 @@ from mneia_tui.memory.item import (
     Wording,
 )
 from mneia_tui.memory.journal import Entry
-
-__all__ = [
-    "CONFIRMED",
-    "DISPUTED",
-    "DOUBTED",
-    "DOUBT_LIFTED",
-    "EDITED",
-    "EVIDENCE",
-    "EXPLAINED",
-    "FORGOTTEN",
-    "PROPOSED",
-    "REJECTED",
-    "RETIRED",
-    "SKIPPED",
-    "STANCES",
-    "SUPERSEDED",
-    "UNDONE",
-    "History",
-]
 
 _PROVENANCE_FIELDS = tuple(field.name for field in fields(Provenance))
 

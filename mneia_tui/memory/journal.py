@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import os
 
 from mneia_tui.base import clock
@@ -10,7 +9,6 @@ from mneia_tui.memory.actor import Actor
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    import sqlite3
     from typing import Any
 
 SHORT_ID = 8
@@ -21,8 +19,6 @@ FROM_TEAM = "team"
 MEMORY_INJECTED = "memory.injected"
 HANDOFF_CREATED = "handoff.created"
 HANDOFF_RECEIVED = "handoff.received"
-
-_SELECT = "SELECT journal.*, text FROM journal LEFT JOIN texts USING (seq)"
 
 
 def new_id() -> str:
@@ -98,123 +94,3 @@ class Entry:
         """The reverse of `to_json`, for entries that mneia itself wrote."""
         arguments: dict[str, Any] = fields | {"actor": Actor(**fields["actor"])}
         return cls(**arguments)
-
-
-def append(db: sqlite3.Connection, entry: Entry) -> bool:
-    """Add an entry inside the caller's transaction; False if its id is already there.
-
-    Entries about items go through `Store`, which also masks secrets and updates the items.
-    """
-    cursor = db.execute(
-        "INSERT INTO journal (id, type, at, actor, via, data, item, version, subject, action,"
-        " origin) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (id) DO NOTHING",
-        (
-            *(entry.id, entry.type, entry.at, entry.actor.name, entry.actor.via),
-            *(_dump(entry.data), entry.item, entry.version),
-            *(entry.subject, entry.action, entry.origin),
-        ),
-    )
-    if not cursor.rowcount:
-        return False
-    entry.seq = cursor.lastrowid or 0
-    if entry.text is not None:
-        db.execute("INSERT INTO texts VALUES (?, ?)", (entry.seq, _dump(entry.text)))
-    return True
-
-
-def select(db: sqlite3.Connection, clauses: str, *values: object) -> list[Entry]:
-    """The entries that SQL clauses pick, such as `WHERE subject = ? ORDER BY seq`."""
-    return [_entry(row) for row in db.execute(f"{_SELECT} {clauses}", values)]
-
-
-def with_prefix(db: sqlite3.Connection, type: str, prefix: str) -> list[Entry]:
-    """Entries of a type whose id starts so: two at most, which tells one from several."""
-    if not (prefix.isascii() and prefix.isalnum()):
-        return []
-    return select(db, "WHERE id >= ?1 AND id < ?1 || '~' AND type = ?2 LIMIT 2", prefix, type)
-
-
-def about_item(db: sqlite3.Connection, item_id: str) -> list[Entry]:
-    return select(db, "WHERE item = ? ORDER BY seq", item_id)
-
-
-def about_subject(db: sqlite3.Connection, subject: str, after: int = 0) -> list[Entry]:
-    return select(db, "WHERE subject = ? AND seq > ? ORDER BY seq", subject, after)
-
-
-def of_type(db: sqlite3.Connection, type: str, limit: int = -1, since: str = "") -> list[Entry]:
-    """Entries of a type that concerns no item, newest first."""
-    clauses = "WHERE item IS NULL AND type = ? AND at >= ? ORDER BY seq DESC LIMIT ?"
-    return select(db, clauses, type, since, limit)
-
-
-def after(db: sqlite3.Connection, seq: int, limit: int = -1) -> list[Entry]:
-    return select(db, "WHERE seq > ? ORDER BY seq LIMIT ?", seq, limit)
-
-
-def latest(db: sqlite3.Connection, limit: int) -> list[Entry]:
-    """The last entries, oldest first."""
-    return select(db, "ORDER BY seq DESC LIMIT ?", limit)[::-1]
-
-
-def has_type_after(db: sqlite3.Connection, type: str, seq: int) -> bool:
-    return bool(select(db, "WHERE seq > ? AND type = ? LIMIT 1", seq, type))
-
-
-def items_touched_after(
-    db: sqlite3.Connection, seq: int, *, ignoring: tuple[str, str]
-) -> list[str]:
-    """The item of each later entry, but for entries of two types."""
-    query = "SELECT item FROM journal WHERE seq > ? AND +item NOT NULL AND type NOT IN (?, ?)"
-    return [row[0] for row in db.execute(query, (seq, *ignoring))]
-
-
-def last_verdict(db: sqlite3.Connection) -> list[Entry]:
-    """The entries of the last verdict that was given here and has not been undone."""
-    clauses = """WHERE action = (
-        SELECT action FROM journal AS done INDEXED BY journal_actions
-        WHERE action IS NOT NULL AND origin IS NULL
-            AND EXISTS (SELECT 1 FROM items WHERE id = done.item)
-            AND NOT EXISTS (SELECT 1 FROM journal WHERE subject = 'undo:' || done.action)
-        ORDER BY seq DESC LIMIT 1
-    ) ORDER BY seq"""
-    return select(db, clauses)
-
-
-def waiting_handoffs(db: sqlite3.Connection, since: str, limit: int) -> list[Entry]:
-    """Those that nobody has picked up, newest first."""
-    clauses = """WHERE item IS NULL AND type = ?1 AND at >= ?2 AND text IS NOT NULL
-        AND NOT EXISTS (SELECT 1 FROM journal AS later
-            WHERE later.subject = 'handoff:' || journal.id AND later.type = ?3)
-        ORDER BY at DESC, seq DESC LIMIT ?4"""
-    return select(db, clauses, HANDOFF_CREATED, since, HANDOFF_RECEIVED, limit)
-
-
-def last_seq(db: sqlite3.Connection) -> int:
-    return db.execute("SELECT max(seq) FROM journal").fetchone()[0] or 0
-
-
-def _dump(value: dict[str, Any]) -> str:
-    # A lone surrogate, from a badly encoded argument or file name, cannot be stored.
-    text = json.dumps(value, ensure_ascii=False, separators=(",", ":"))
-    return text if text.isascii() else text.encode(errors="replace").decode()
-
-
-def _entry(row: sqlite3.Row) -> Entry:
-    seq, entry_id, entry_type, at, name, via, data, item, version, subject, action, origin, text = (
-        row
-    )
-    return Entry(
-        entry_type,
-        Actor(name, via),
-        json.loads(data),
-        None if text is None else json.loads(text),
-        item=item,
-        version=version,
-        subject=subject,
-        action=action,
-        origin=origin,
-        id=entry_id,
-        at=at,
-        seq=seq,
-    )

@@ -9,9 +9,18 @@ from dataclasses import dataclass, replace
 from typing import Any, Self
 
 from mneia_tui.errors import MneiaError, NotFoundError, UsageError
-from mneia_tui.memory import journal, trust
+from mneia_tui.memory import trust
 from mneia_tui.memory.binding import Binding, find_binding, remember
-from mneia_tui.memory.db import database, erasure, item_rows, local_state, projection, search, spool
+from mneia_tui.memory.db import (
+    database,
+    erasure,
+    item_rows,
+    journal_rows,
+    local_state,
+    projection,
+    search,
+    spool,
+)
 from mneia_tui.memory.history import History
 from mneia_tui.memory.item import LIVE, Item
 from mneia_tui.memory.journal import SHORT_ID, Entry
@@ -91,11 +100,11 @@ class Store:
                 entry.text = masked(entry.text)
                 if entry.item:
                     if entry.item not in histories:
-                        histories[entry.item] = journal.about_item(self.db, entry.item)
+                        histories[entry.item] = journal_rows.about_item(self.db, entry.item)
                     earlier = histories[entry.item]
                     entry.version = max((e.version for e in earlier), default=0) + 1
                     earlier.append(entry)
-                journal.append(self.db, entry)
+                journal_rows.append(self.db, entry)
             replayed = {item_id: History(own) for item_id, own in histories.items()}
             for item_id, history in replayed.items():
                 projection.update(self.db, item_id, history)
@@ -103,11 +112,11 @@ class Store:
 
     def history(self, item_id: str) -> History:
         if self._histories is None:
-            return History(journal.about_item(self.db, item_id))
+            return History(journal_rows.about_item(self.db, item_id))
         if self._histories_at != self.db.total_changes:
             self._histories, self._histories_at = {}, self.db.total_changes
         if item_id not in self._histories:
-            self._histories[item_id] = History(journal.about_item(self.db, item_id))
+            self._histories[item_id] = History(journal_rows.about_item(self.db, item_id))
         return self._histories[item_id]
 
     def lookup(self, item_id: str, *, as_of: int | None = None) -> Item | None:

@@ -8,8 +8,9 @@ from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 from mneia_tui.errors import NotFoundError, RefusedError
-from mneia_tui.memory import disputes, entries, history, journal, trust
+from mneia_tui.memory import disputes, entries, entry_types, journal, trust
 from mneia_tui.memory.actor import Actor
+from mneia_tui.memory.db import journal_rows
 from mneia_tui.memory.item import Doubt, Item, Provenance, Status, Wording
 from mneia_tui.memory.journal import Entry, new_id
 from mneia_tui.memory.store import Store
@@ -91,23 +92,25 @@ class Verdicts:
                 return self._refer_edit(item, wording)
             self._check_standing(item)
             status: Status = "pending" if undecided else "active"
-            changes = [self._stance(history.EDITED, item, status, wording)]
+            changes = [self._stance(entry_types.EDITED, item, status, wording)]
             if not undecided:
                 changes += disputes.raised_by(self.store, item, wording, self._contradicted)
             return self._commit("edited", item, *changes)
 
     def reject(self, item_id: str, reason: str = "") -> Ruling:
         """Say that it is wrong or not worth keeping. On a rejected item, only adds the reason."""
-        return self._dismiss(item_id, "rejected", history.REJECTED, reason)
+        return self._dismiss(item_id, "rejected", entry_types.REJECTED, reason)
 
     def retire(self, item_id: str, reason: str = "") -> Ruling:
         """Say that it no longer holds."""
-        return self._dismiss(item_id, "retired", history.RETIRED, reason)
+        return self._dismiss(item_id, "retired", entry_types.RETIRED, reason)
 
     def skip(self, item_id: str) -> Ruling:
         with self.store.transaction():
             item = self.store.get(item_id)
-            return self._commit("skipped", item, Entry(history.SKIPPED, self.actor, item=item.id))
+            return self._commit(
+                "skipped", item, Entry(entry_types.SKIPPED, self.actor, item=item.id)
+            )
 
     def choose(self, item_id: str, choice: Choice) -> Ruling:
         """Settle a conflict: keep the old (or first) side, take the new one, or keep both."""
@@ -137,8 +140,12 @@ class Verdicts:
                 return self._refer_removal(item, "forget", "")
             if item.confirmed:
                 self._check_standing(item)
-            seen = [e.id for e in self.store.history(item.id).entries if e.type in history.STANCES]
-            self.store.record(Entry(history.FORGOTTEN, self.actor, {"seen": seen}, item=item.id))
+            seen = [
+                e.id for e in self.store.history(item.id).entries if e.type in entry_types.STANCES
+            ]
+            self.store.record(
+                Entry(entry_types.FORGOTTEN, self.actor, {"seen": seen}, item=item.id)
+            )
             self.store.erase_texts(item.id)
         self.store.scrub_if_due()
         return Ruling("forgotten", item)
@@ -157,7 +164,7 @@ class Verdicts:
                     )
             marks = [
                 Entry(
-                    history.UNDONE,
+                    entry_types.UNDONE,
                     self.actor,
                     {"entry": entry.id},
                     item=entry.item,
@@ -173,7 +180,7 @@ class Verdicts:
             return self._ruling("undone", before.id, done)
 
     def _last_action(self) -> list[Entry]:
-        if not (done := journal.last_verdict(self.store.db)):
+        if not (done := journal_rows.last_verdict(self.store.db)):
             raise NotFoundError("There is nothing to undo.", "`mneia log` shows what was done.")
         return [entry for entry in done if self.store.lookup(entry.item or "")]
 
@@ -190,7 +197,7 @@ class Verdicts:
                 changes += [self._stance(type, item, status), *self._end_disputes(item)]
             if reason.strip():
                 text = {"reason": reason.strip()}
-                changes.append(Entry(history.EXPLAINED, self.actor, text=text, item=item.id))
+                changes.append(Entry(entry_types.EXPLAINED, self.actor, text=text, item=item.id))
             return self._commit(status, item, *changes) if changes else Ruling("unchanged", item)
 
     def _settlement(self, item: Item, rivals: list[Item], choice: Choice) -> list[Entry]:
@@ -199,14 +206,17 @@ class Verdicts:
             replaced = item.supersedes if item.supersedes in settles else settles[0]
             return [
                 self._confirmation(item, supersedes=replaced, settles=settles),
-                *(self._stance(history.SUPERSEDED, r, "superseded", by=item.id) for r in rivals),
+                *(
+                    self._stance(entry_types.SUPERSEDED, r, "superseded", by=item.id)
+                    for r in rivals
+                ),
             ]
         if choice == "both":
             own = self._confirmation(item, supersedes=None, settles=settles)
         elif item.confirmed:
-            own = self._stance(history.SUPERSEDED, item, "superseded", by=settles[0])
+            own = self._stance(entry_types.SUPERSEDED, item, "superseded", by=settles[0])
         else:
-            own = self._stance(history.REJECTED, item, "rejected")
+            own = self._stance(entry_types.REJECTED, item, "rejected")
         # Keeping an item after seeing it beside its rival is vouching for it.
         kept = [
             self._confirmation(rival, settles=[item.id])
@@ -222,14 +232,14 @@ class Verdicts:
         self._check_standing(item)
         side = item.sides[0 if choice == "old" else -1]
         if side.status != "active":
-            return self._dismiss(item.id, "retired", history.RETIRED, "")
-        changes = [self._stance(history.EDITED, item, "active", side.wording)]
+            return self._dismiss(item.id, "retired", entry_types.RETIRED, "")
+        changes = [self._stance(entry_types.EDITED, item, "active", side.wording)]
         for other in item.sides[:-1] if choice == "both" else ():
             if other.status == "active":
                 made = self._proposal(other.wording, item.provenance)
                 twin, after = made[0].item or "", [made[0].id]
                 confirmed = entries.stance(
-                    history.CONFIRMED,
+                    entry_types.CONFIRMED,
                     twin,
                     self.actor,
                     other.wording,
@@ -288,7 +298,7 @@ class Verdicts:
             )
 
     def _confirmation(self, item: Item, **more: Any) -> Entry:
-        return self._stance(history.CONFIRMED, item, "active", **more)
+        return self._stance(entry_types.CONFIRMED, item, "active", **more)
 
     def _stance(
         self, type: str, item: Item, status: Status, wording: Wording | None = None, **more: Any

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from mneia_tui.errors import NotFoundError, UsageError
 from mneia_tui.memory import journal
-from mneia_tui.memory.db import item_counts, spool
+from mneia_tui.memory.db import item_counts, journal_rows, spool
 from mneia_tui.memory.db.database import Transaction
 from mneia_tui.recall import inbox, layout, packing, ranking, tokens
 
@@ -112,7 +112,7 @@ def deliver(
 def replay(db: sqlite3.Connection, pack: str) -> journal.Entry:
     """A delivered brief, exactly as it was. Its `text` is None if it held a forgotten item."""
     prefix = pack.strip().lower()
-    found = journal.with_prefix(db, MEMORY_INJECTED, prefix)
+    found = journal_rows.with_prefix(db, MEMORY_INJECTED, prefix)
     if len(found) > 1:
         raise UsageError(f"{prefix} starts several packs' ids.", "Type more of the id.")
     if not found:

@@ -11,12 +11,11 @@ from dataclasses import dataclass
 from mneia_tui.base import clock, git
 from mneia_tui.errors import BadInputError, NotFoundError, UsageError
 from mneia_tui.memory import actor as actors
-from mneia_tui.memory import journal
 from mneia_tui.memory.actor import Actor
-from mneia_tui.memory.journal import SHORT_ID, Entry, new_id
+from mneia_tui.memory.db import journal_rows
+from mneia_tui.memory.journal import HANDOFF_CREATED, HANDOFF_RECEIVED, SHORT_ID, Entry, new_id
 from mneia_tui.memory.store import Store
 from mneia_tui.recall import handoff_text, inbox, layout, tokens
-from mneia_tui.recall.inbox import HANDOFF_CREATED, HANDOFF_RECEIVED
 from mneia_tui.recall.request import Request
 from mneia_tui.text.plaintext import one_line, shorten
 from mneia_tui.text.redaction import redact
@@ -98,7 +97,7 @@ def text_of(store: Store, created: Entry) -> str:
 
 
 def _fullest(store: Store, created: Entry) -> Entry:
-    related = journal.about_subject(store.db, f"handoff:{created.id}")
+    related = journal_rows.about_subject(store.db, f"handoff:{created.id}")
     return next((e for e in related if e.type == HANDOFF_SUPPLEMENTED and e.text), created)
 
 
@@ -131,7 +130,7 @@ def _freeze(store: Store, head: str, request: Request) -> tuple[str, list[str]]:
 
 def _named(store: Store, handoff_id: str) -> Entry:
     prefix = handoff_id.strip().strip("[]").lower()
-    found = journal.with_prefix(store.db, HANDOFF_CREATED, prefix)
+    found = journal_rows.with_prefix(store.db, HANDOFF_CREATED, prefix)
     if len(found) > 1:
         raise UsageError(f"{prefix} starts several handoffs' ids.", "Type more of the id.")
     if not found:
@@ -150,7 +149,7 @@ def _next_for(store: Store, names: tuple[str | None, ...]) -> Entry:
 
 
 def _hint(store: Store) -> str:
-    if not (last := journal.of_type(store.db, HANDOFF_CREATED, 1)):
+    if not (last := journal_rows.of_type(store.db, HANDOFF_CREATED, 1)):
         return 'Make one with `mneia handoff "what to do next"`.'
     made = f"{inbox.parties(last[0])}, {clock.ago(last[0].at)}"
     return f"The last one ({made}) can be read with `mneia pickup {last[0].id[:SHORT_ID]}`."

@@ -9,7 +9,7 @@ from itertools import chain, zip_longest
 
 from mneia_tui.base import clock, git
 from mneia_tui.memory import journal
-from mneia_tui.memory.db import shelves
+from mneia_tui.memory.db import journal_rows, shelves
 from mneia_tui.memory.history import History
 from mneia_tui.memory.item import Item, kind_label
 from mneia_tui.memory.store import Store
@@ -95,7 +95,7 @@ def changes(store: Store, handoff: journal.Entry, held_ids: Sequence[str]) -> st
         if len(lines) == _MAX_CHANGES:
             lines.append(f"Up to {plural(len(ids) - seen, 'more item')} changed.\n")
             break
-        entries = journal.about_item(store.db, item_id)
+        entries = journal_rows.about_item(store.db, item_id)
         earlier = [e for e in entries if e.seq <= handoff.seq and e.at <= handoff.at]
         now = store.get(item_id)
         if what := _change(History(earlier).item(), now, item_id in held_ids):

@@ -4,21 +4,20 @@ from __future__ import annotations
 
 from mneia_tui.base import clock
 from mneia_tui.memory import journal
+from mneia_tui.memory.db import journal_rows
 from mneia_tui.text.plaintext import one_line, shorten
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     import sqlite3
 
-HANDOFF_CREATED = journal.HANDOFF_CREATED
-HANDOFF_RECEIVED = journal.HANDOFF_RECEIVED
 WAITS_DAYS = 14
 _MOST = 20
 
 
 def waiting(db: sqlite3.Connection) -> list[journal.Entry]:
     """Newest first."""
-    return journal.waiting_handoffs(db, clock.days_ago(WAITS_DAYS), _MOST)
+    return journal_rows.waiting_handoffs(db, clock.days_ago(WAITS_DAYS), _MOST)
 
 
 def notice(db: sqlite3.Connection) -> str:

@@ -8,6 +8,7 @@ from typing import Literal
 from mneia_tui.base import clock
 from mneia_tui.capture import failures
 from mneia_tui.memory import entry_types, journal
+from mneia_tui.memory.db import journal_rows
 from mneia_tui.memory.entry_types import CHECKPOINT_RECORDED
 from mneia_tui.memory.journal import SHORT_ID, Entry
 from mneia_tui.memory.store import Store
@@ -36,7 +37,7 @@ def happenings(store: Store) -> list[Happening]:
     entries = [
         entry
         for entry_type in _SHOWN
-        for entry in journal.of_type(store.db, entry_type, _RECENT_ENTRIES)
+        for entry in journal_rows.of_type(store.db, entry_type, _RECENT_ENTRIES)
     ]
     groups: dict[str, list[Entry]] = {}
     for entry in sorted(entries, key=lambda entry: (entry.at, entry.seq), reverse=True):
@@ -83,7 +84,7 @@ def happening_page(store: Store, happening: Happening) -> list[Paragraph]:
 
 def _happening(entries: list[Entry]) -> Happening:
     last = entries[-1]
-    if last.type == inbox.HANDOFF_CREATED:
+    if last.type == journal.HANDOFF_CREATED:
         return Happening("handoff", last.at, inbox.next_action(last) or "Erased", (last,))
     client = next(filter(None, (entry.data.get("client") for entry in entries)), None)
     told = {i for e in entries if e.type == brief.MEMORY_INJECTED for i in e.data.get("items", ())}
@@ -103,8 +104,8 @@ def _happening(entries: list[Entry]) -> Happening:
 def _handed_off(store: Store, created: Entry) -> list[Paragraph]:
     pickups = [
         paragraph((f"Picked up by {entry.actor.name} · {clock.ago(entry.at)}", "muted"))
-        for entry in journal.about_subject(store.db, f"handoff:{created.id}")
-        if entry.type == inbox.HANDOFF_RECEIVED
+        for entry in journal_rows.about_subject(store.db, f"handoff:{created.id}")
+        if entry.type == journal.HANDOFF_RECEIVED
     ]
     state = pickups or [paragraph((f"Not picked up: mneia pickup {created.id[:SHORT_ID]}", "warn"))]
     return [*state, BLANK, paragraph(handoff.text_of(store, created), gutter="│ ")]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from mneia_tui.memory import entry_types, history
+from mneia_tui.memory import entry_types
 from mneia_tui.memory.item import Item, kind_label
 from mneia_tui.memory.journal import Entry
 from mneia_tui.memory.store import Store
@@ -38,7 +38,7 @@ def history_json(store: Store, item: Item) -> list[dict[str, Any]]:
 
 
 def _steps(store: Store, item: Item) -> list[Entry]:
-    return [entry for entry in store.history(item.id).entries if entry.type != history.EVIDENCE]
+    return [entry for entry in store.history(item.id).entries if entry.type != entry_types.EVIDENCE]
 
 
 def _links(store: Store, item: Item) -> list[Paragraph]:
@@ -55,8 +55,8 @@ def _links(store: Store, item: Item) -> list[Paragraph]:
 
 def _history(store: Store, item: Item) -> list[Paragraph]:
     steps = _steps(store, item)
-    undone = {entry.data["entry"] for entry in steps if entry.type == history.UNDONE}
-    reworded = len({_words(entry) for entry in steps if entry.type in history.STANCES}) > 1
+    undone = {entry.data["entry"] for entry in steps if entry.type == entry_types.UNDONE}
+    reworded = len({_words(entry) for entry in steps if entry.type in entry_types.STANCES}) > 1
     page = []
     for entry in steps:
         verb = entry_types.of(entry).label or entry.type.removeprefix("item.").replace("_", " ")
@@ -65,7 +65,7 @@ def _history(store: Store, item: Item) -> list[Paragraph]:
         note = " · undone" if entry.id in undone else ""
         page.append(paragraph((when, "muted"), verb + who, (note, "warn")))
         said = "" if entry_types.of(entry).is_stance else entry_types.gist(entry)
-        if reworded and entry.type in (history.PROPOSED, history.EDITED):
+        if reworded and entry.type in (entry_types.PROPOSED, entry_types.EDITED):
             said = _words(entry)
         if said:
             page.append(paragraph(said, gutter=f"  {card_page.QUOTE}"))

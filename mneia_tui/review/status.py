@@ -7,9 +7,8 @@ from typing import Any
 from mneia_tui.base import clock
 from mneia_tui.capture import failures, pauses
 from mneia_tui.capture.options import extractor_name
-from mneia_tui.capture.outcome import CHECKPOINT_RECORDED
-from mneia_tui.memory import journal
-from mneia_tui.memory.db import item_counts, location
+from mneia_tui.memory.db import item_counts, journal_rows, location
+from mneia_tui.memory.entry_types import CHECKPOINT_RECORDED
 from mneia_tui.memory.item import RULES, STATUSES
 from mneia_tui.memory.store import Store
 from mneia_tui.recall.brief import MEMORY_INJECTED
@@ -24,7 +23,7 @@ def status(store: Store) -> dict[str, Any]:
     counts = item_counts.by(store.db, "status")
 
     def last(entry_type: str) -> str | None:
-        return next((entry.at for entry in journal.of_type(store.db, entry_type, 1)), None)
+        return next((entry.at for entry in journal_rows.of_type(store.db, entry_type, 1)), None)
 
     return store.binding.to_json() | {
         "root": store.binding.root,

@@ -9,9 +9,9 @@ from __future__ import annotations
 from collections.abc import Container
 
 from mneia_tui.compare import compare
-from mneia_tui.memory import history, journal
+from mneia_tui.memory import entry_types
 from mneia_tui.memory.actor import MNEIA, Actor
-from mneia_tui.memory.db import item_lookups, sharing
+from mneia_tui.memory.db import item_lookups, journal_rows, sharing
 from mneia_tui.memory.disputes import MAX_RIVALS
 from mneia_tui.memory.history import History
 from mneia_tui.memory.item import Item
@@ -28,14 +28,14 @@ def with_confirmed(store: Store, item: Item, by: Actor, ignoring: Container[str]
     others = store.items(other for other in reasons if other not in ignoring)
     rivals = [rival.id for rival in others if rival.is_live and rival.confirmed]
     return [
-        Entry(history.DISPUTED, by, {"with": rival}, {"conflict": reasons[rival]}, item=item.id)
+        Entry(entry_types.DISPUTED, by, {"with": rival}, {"conflict": reasons[rival]}, item=item.id)
         for rival in rivals[:MAX_RIVALS]
     ]
 
 
 def raise_new(store: Store) -> None:
     """Compare this machine's items with the team's, where either changed since the last time."""
-    since, until = store.local(_COMPARED_TO) or 0, journal.last_seq(store.db)
+    since, until = store.local(_COMPARED_TO) or 0, journal_rows.last_seq(store.db)
     suspects = sharing.items_decided_after(store.db, since)
     # Every pair has one item from each side, so the shortest of the three lists finds them all.
     for from_team in (False, True) if suspects else ():
@@ -56,9 +56,9 @@ def lift_moot(store: Store) -> None:
             past = store.history(item_id)
             store.record(
                 *(
-                    Entry(history.UNDONE, MNEIA, {"entry": entry.id}, item=item_id)
+                    Entry(entry_types.UNDONE, MNEIA, {"entry": entry.id}, item=item_id)
                     for entry in past.standing
-                    if entry.type == history.DISPUTED and _is_moot(store, entry, past)
+                    if entry.type == entry_types.DISPUTED and _is_moot(store, entry, past)
                 )
             )
 
@@ -87,7 +87,7 @@ def _raise(store: Store, one: str, other: str, reason: str) -> None:
         for item, rival in (pair, pair[::-1]):
             # A candidate is put beside a confirmed item, but casts no doubt on it.
             if rival.confirmed and rival.id not in item.conflicts_with:
-                entry = Entry(history.DISPUTED, MNEIA, {"with": rival.id}, item=item.id)
+                entry = Entry(entry_types.DISPUTED, MNEIA, {"with": rival.id}, item=item.id)
                 entry.text = reason_for(store, entry) or {"conflict": reason}
                 store.record(entry)
 
@@ -96,7 +96,9 @@ def _is_moot(store: Store, dispute: Entry, own: History) -> bool:
     if dispute.data["with"] in own.settled:
         return False
     past = store.history(dispute.data["with"])
-    if not any(entry.type in (history.PROPOSED, history.FORGOTTEN) for entry in past.entries):
+    if not any(
+        entry.type in (entry_types.PROPOSED, entry_types.FORGOTTEN) for entry in past.entries
+    ):
         return False  # It has yet to arrive.
     rival = past.item()
     return not (rival and rival.is_live and rival.confirmed) or dispute.item in past.settled

@@ -15,7 +15,7 @@ from dataclasses import dataclass
 from mneia_tui.capture.direct import Imported
 from mneia_tui.capture.inputs import Refusal
 from mneia_tui.errors import RefusedError
-from mneia_tui.memory import erasure, history, journal, transfer
+from mneia_tui.memory import entry_types, journal, transfer
 from mneia_tui.memory.actor import Actor
 from mneia_tui.memory.db import item_lookups, sharing
 from mneia_tui.memory.history import History
@@ -57,7 +57,7 @@ def merge(store: Store, entries: Sequence[Entry], transport: Transport) -> Impor
         else:
             _take_unsigned(store, entries, by_item, transport, imported)
         imported.new = item_lookups.existing(store.db, (i for i in by_item if i not in known))
-    erasure.scrub_if_due(store)
+    store.scrub_if_due()
     return imported
 
 
@@ -73,7 +73,7 @@ def _take(store: Store, entries: Sequence[Entry], transport: Transport) -> None:
         elif entry.text and not forgotten.isdisjoint(_rivals_of(entry)):
             entry.text.pop("conflict", None)
     # A dispute that came without its reason gets one from the two items, once they are here.
-    unexplained = {e.id: e for e in entries if e.type == history.DISPUTED and e.text is None}
+    unexplained = {e.id: e for e in entries if e.type == entry_types.DISPUTED and e.text is None}
     transfer.absorb(store, (entry for entry in entries if entry.id not in unexplained))
     for entry in unexplained.values():
         entry.text = disputes.reason_for(store, entry)
@@ -95,7 +95,7 @@ def _take_unsigned(
         ours = store.history(item_id)
         if ours.entries:
             seen = {entry.id for entry in ours.entries}
-            changes = [e for e in theirs if e.id not in seen and e.type != history.EVIDENCE]
+            changes = [e for e in theirs if e.id not in seen and e.type != entry_types.EVIDENCE]
             if changes and _is_decided_by_person(ours):
                 held_back.update(entry.id for entry in changes)
                 wanted[item_id] = History([*ours.entries, *changes]).item()
@@ -117,9 +117,9 @@ def _is_decided_by_person(ours: History) -> bool:
 
 
 def _rivals_of(entry: Entry) -> list[str]:
-    if entry.type == history.PROPOSED:
+    if entry.type == entry_types.PROPOSED:
         return list(entry.data["conflicts_with"])
-    return [entry.data["with"]] if entry.type == history.DISPUTED else []
+    return [entry.data["with"]] if entry.type == entry_types.DISPUTED else []
 
 
 def _is_duplicate(store: Store, item: Item, arriving: Container[str]) -> bool:

@@ -14,15 +14,14 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
-from mneia_tui.memory import actor, history, journal, trust
+from mneia_tui.memory import actor, entry_types, trust
 from mneia_tui.memory.actor import Actor
-from mneia_tui.memory.db import sharing
+from mneia_tui.memory.db import journal_rows, sharing
 from mneia_tui.memory.history import History
 from mneia_tui.memory.item import LIVE
-from mneia_tui.memory.journal import FROM_TEAM, Entry
+from mneia_tui.memory.journal import FROM_TEAM, HANDOFF_CREATED, Entry
 from mneia_tui.memory.store import Store
 from mneia_tui.recall import handoff_text, layout
-from mneia_tui.recall.inbox import HANDOFF_CREATED
 from mneia_tui.team import protocol
 from mneia_tui.team.options import Options
 
@@ -48,7 +47,7 @@ class Outgoing:
     def batches(self, watermark: str) -> Iterator[Batch]:
         """The last batch may be empty, and then only says how far there was nothing to send."""
         db = self.store.db
-        done, end = self._position(watermark), journal.last_seq(db)
+        done, end = self._position(watermark), journal_rows.last_seq(db)
         batch, seen = Batch(), set[str]()
         for seq, entry_id, item_id in sharing.not_from_team(db, protocol.TYPES, done, end):
             if item_id is None:
@@ -115,19 +114,19 @@ class Outgoing:
         last_verdict = max(verdicts, default=0)
 
         def travels(entry: Entry) -> bool:
-            if entry.type in history.STANCES:
+            if entry.type in entry_types.STANCES:
                 return entry.version <= last_verdict
-            if entry.type == history.EVIDENCE:
+            if entry.type == entry_types.EVIDENCE:
                 consent = self.options.share_quotes or self.options.share_paths
                 return consent and is_shared and bool(verdicts or _came_from_team(past))
-            if entry.type == history.DISPUTED:
+            if entry.type == entry_types.DISPUTED:
                 stands = rivals and is_shared and entry.id in standing
                 return stands and self._team_will_have(entry.data["with"])
-            return entry.type == history.FORGOTTEN
+            return entry.type == entry_types.FORGOTTEN
 
         going = {entry.id for entry in own if entry.id in sent or travels(entry)}
         there = going | {entry.id for entry in past.entries if entry.origin == FROM_TEAM}
-        going |= {e.id for e in own if e.type == history.UNDONE and e.data["entry"] in there}
+        going |= {e.id for e in own if e.type == entry_types.UNDONE and e.data["entry"] in there}
         return [entry for entry in own if entry.id in going]
 
     def _team_will_have(self, item_id: str) -> bool:
@@ -147,18 +146,18 @@ class Outgoing:
         """The server signs it with this person's name, so an import of another's is not sent."""
         if entry.origin in (None, FROM_TEAM):
             return entry.origin is None
-        return entry.type == history.PROPOSED or entry.actor.name == self._local_name
+        return entry.type == entry_types.PROPOSED or entry.actor.name == self._local_name
 
     def _stripped(self, entry: Entry, past: History, vouched: set[tuple[str, str]]) -> Entry:
         out, options = copy(entry), self.options
         may_speak = _is_verdict(entry) and entry in past.standing and _words(entry) in vouched
-        if entry.type in history.STANCES and not may_speak:
+        if entry.type in entry_types.STANCES and not may_speak:
             out.text = None
-        if entry.type == history.PROPOSED:
+        if entry.type == entry_types.PROPOSED:
             kept = (*_PROVENANCE, "session") if options.share_paths else _PROVENANCE
             provenance = {k: v for k, v in entry.data["provenance"].items() if k in kept}
             out.data = entry.data | {"provenance": provenance, "conflicts_with": []}
-        if entry.type == history.EVIDENCE:
+        if entry.type == entry_types.EVIDENCE:
             text = entry.text or {}
             quote = text.get("quote") if options.share_quotes else None
             path = text.get("source") if options.share_paths else None
@@ -197,11 +196,16 @@ class Outgoing:
 
 
 def _vouches(entry: Entry) -> bool:
-    return entry.type in (history.CONFIRMED, history.EDITED) and entry.data["status"] == "active"
+    return (
+        entry.type in (entry_types.CONFIRMED, entry_types.EDITED)
+        and entry.data["status"] == "active"
+    )
 
 
 def _is_verdict(entry: Entry) -> bool:
-    return _vouches(entry) or (entry.type in history.STANCES and entry.data["status"] not in LIVE)
+    return _vouches(entry) or (
+        entry.type in entry_types.STANCES and entry.data["status"] not in LIVE
+    )
 
 
 def _words(stance: Entry) -> tuple[str, str]:

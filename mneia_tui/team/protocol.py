@@ -9,9 +9,8 @@ from typing import Any, Literal
 
 from mneia_tui.base.files import MIB
 from mneia_tui.errors import BadInputError, MneiaError
-from mneia_tui.memory import history, transfer
-from mneia_tui.memory.journal import Entry
-from mneia_tui.recall.inbox import HANDOFF_CREATED, HANDOFF_RECEIVED
+from mneia_tui.memory import entry_types, journal, transfer
+from mneia_tui.memory.journal import HANDOFF_CREATED, HANDOFF_RECEIVED, Entry
 
 Role = Literal["reader", "member", "admin"]
 
@@ -22,24 +21,7 @@ MAX_REQUEST_BYTES = 4 * MIB
 MAX_NAME = 100
 REQUESTS_PER_MINUTE = 600
 
-_STANCE = ("status", "kind", "load_bearing", "after", "supersedes", "by", "settles")
-# Each type that travels, with the keys of its data and of its text. Nothing else does, so a field
-# that another part of mneia adds to an entry stays home until it is listed here.
-_FIELDS: dict[str, tuple[tuple[str, ...], tuple[str, ...]]] = {
-    **dict.fromkeys(history.STANCES, (_STANCE, ("title", "body"))),
-    history.PROPOSED: ((*_STANCE, "conflicts_with", "confidence", "guess", "provenance"), ()),
-    history.EVIDENCE: (
-        ("speaker", "verified", "at", "client", "session", "line"),
-        # Not `source`, which a machine takes for a file of its own.
-        ("quote", "path"),
-    ),
-    history.DISPUTED: (("with", "anew"), ()),
-    history.UNDONE: (("entry",), ()),
-    history.FORGOTTEN: (("seen",), ()),
-    HANDOFF_CREATED: (("to", "items", "branch", "commit", "client"), ("next_action", "text")),
-    HANDOFF_RECEIVED: (("to", "handoff"), ()),
-}
-TYPES = tuple(_FIELDS)
+TYPES = tuple(name for name, shape in entry_types.TYPES.items() if shape.shared_data is not None)
 _CHANNEL = re.compile(r"[a-z_-]{1,32}")
 
 
@@ -53,7 +35,9 @@ class OutOfStepError(MneiaError):
 
 
 def encode(entry: Entry) -> dict[str, Any]:
-    data_keys, text_keys = _FIELDS[entry.type]
+    """Only the keys that the entry's type lists as shared. Any other stays at home."""
+    entry_type = entry_types.of(entry)
+    data_keys, text_keys = entry_type.shared_data or (), entry_type.shared_text
     text = {key: value for key, value in (entry.text or {}).items() if key in text_keys}
     return {
         **{"id": entry.id, "type": entry.type, "at": entry.at, "actor": entry.actor.to_json()},
@@ -66,7 +50,7 @@ def encode(entry: Entry) -> dict[str, Any]:
 def decode(fields: object, author: str | None = None) -> Entry:
     """Read an entry that came over the network. The server gives the `author`."""
     entry = transfer.parse_entry(fields)
-    _expect(entry.type in _FIELDS, "is of a type that is not shared")
+    _expect(entry.type in TYPES, "is of a type that is not shared")
     entry = Entry.from_json(encode(entry))
     entry.actor.name = author or entry.actor.name
     _expect(
@@ -74,10 +58,10 @@ def decode(fields: object, author: str | None = None) -> Entry:
     )
     if entry.type in (HANDOFF_CREATED, HANDOFF_RECEIVED):
         _check_handoff(entry)
-    elif entry.type in history.STANCES:
+    elif entry.type in entry_types.STANCES:
         _expect(entry.data["status"] != "pending" or not entry.text, "holds a candidate's words")
-    elif entry.type == history.DISPUTED:
-        _expect(transfer.is_id(entry.data["with"]), "names no rival")
+    elif entry.type == entry_types.DISPUTED:
+        _expect(journal.is_id(entry.data["with"]), "names no rival")
     _expect(size(encode(entry)) <= MAX_ENTRY_BYTES, f"is over {MAX_ENTRY_BYTES // 1024} KiB")
     return entry
 
@@ -109,7 +93,7 @@ def _check_handoff(entry: Entry) -> None:
     handoff, items = data.get("handoff", entry.id), data.get("items", [])
     words = [*(entry.text or {}).values(), *map(data.get, ("branch", "commit", "client"))]
     _expect(entry.item is None and _is_name(data.get("to")), "names nobody")
-    _expect(isinstance(items, list) and all(map(transfer.is_id, [handoff, *items])), "has a bad id")
+    _expect(isinstance(items, list) and all(map(journal.is_id, [handoff, *items])), "has a bad id")
     _expect(all(isinstance(part, str | None) for part in words), "has malformed text")
     entry.subject = f"handoff:{handoff}"
 

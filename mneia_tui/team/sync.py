@@ -12,11 +12,10 @@ from typing import Any
 
 from mneia_tui.base import locks
 from mneia_tui.errors import MneiaError, StoreBusyError
-from mneia_tui.memory import actor, erasure
+from mneia_tui.memory import actor
 from mneia_tui.memory.db import sharing
-from mneia_tui.memory.journal import FROM_TEAM, Entry, new_id
+from mneia_tui.memory.journal import FROM_TEAM, HANDOFF_CREATED, Entry, new_id
 from mneia_tui.memory.store import Filter, Store
-from mneia_tui.recall.inbox import HANDOFF_CREATED
 from mneia_tui.team import disputes, membership, merging, protocol
 from mneia_tui.team.connection import Connection
 from mneia_tui.team.credentials import Login
@@ -110,7 +109,7 @@ class Exchange:
                 # Also offline: a verdict given here may have left a dispute with one side.
                 disputes.lift_moot(self.store)
                 with suppress(StoreBusyError):
-                    erasure.scrub_if_due(self.store)
+                    self.store.scrub_if_due()
             disputes.raise_new(self.store)
             with suppress(protocol.OutOfStepError):
                 if self.login.role == "reader" or not self._push(watermark):

@@ -17,7 +17,7 @@ from pathlib import Path
 from statistics import mean
 
 from mneia_tui.base import clock, settings_writer
-from mneia_tui.memory import entries, history, semantic
+from mneia_tui.memory import entries, entry_types, semantic
 from mneia_tui.memory.actor import Actor
 from mneia_tui.memory.binding import Binding
 from mneia_tui.memory.item import MAX_BODY, MAX_TITLE, Candidate, Provenance, Wording
@@ -61,8 +61,8 @@ def load_corpus(store, corpus):
         expired = item["validToAgeDays"] is not None and item["status"] == "active"
         if item["status"] in ("retired", "disputed") or expired:
             continue
-        verdicts = [(history.CONFIRMED, "active")] * item["humanConfirmed"]
-        verdicts += [(history.SUPERSEDED, "superseded")] * (item["status"] == "superseded")
+        verdicts = [(entry_types.CONFIRMED, "active")] * item["humanConfirmed"]
+        verdicts += [(entry_types.SUPERSEDED, "superseded")] * (item["status"] == "superseded")
         wording = item["kind"], item["title"], item["body"] or "", item["loadBearing"]
         candidate = Candidate(*wording, confidence=item["confidence"])
         at = clock.days_ago(item["ageDays"])

@@ -11,8 +11,8 @@ from mneia_tui.capture.extractors.interface import Extraction
 from mneia_tui.capture.inputs import parse_items
 from mneia_tui.capture.submission import submit
 from mneia_tui.errors import BadInputError, ExtractorError
-from mneia_tui.memory import journal
 from mneia_tui.memory.actor import MNEIA
+from mneia_tui.memory.db import journal_rows
 from mneia_tui.memory.item import Candidate, Evidence
 from mneia_tui.memory.verdicts import Verdicts
 from mneia_tui.recall import brief
@@ -64,9 +64,9 @@ def test_a_rule_arrives_with_its_provenance_and_only_once(store, home, client):
     assert RULE in path.read_text().split("\n")[evidence.line - 1]
     assert (item.provenance.client, item.provenance.session) == (client, "s1")
 
-    seq = journal.last_seq(store.db)
+    seq = journal_rows.last_seq(store.db)
     again = checkpoint(store, path)
-    assert (again.new, again.merged, journal.last_seq(store.db)) == ([], [], seq)
+    assert (again.new, again.merged, journal_rows.last_seq(store.db)) == ([], [], seq)
 
 
 def test_a_torn_last_line_is_left_for_next_time(store, session):
@@ -175,7 +175,7 @@ def test_only_an_unattended_failure_is_remembered(store, tmp_path):
         with pytest.raises(BadInputError):
             checkpoint(store, path, trigger=trigger)
         assert len(failures.standing(store.binding)) == count
-    assert journal.last_seq(store.db) == 0
+    assert journal_rows.last_seq(store.db) == 0
 
 
 def test_a_rewind_withdraws_what_it_took_back(store, session):
@@ -208,7 +208,7 @@ def test_the_commit_is_that_of_the_moment_never_todays(store, session, repo, mon
 def test_the_ids_that_the_agent_cites_are_recorded(store, session):
     item = remember(store, RULE)
     checkpoint(store, session(("user", "Go."), ("assistant", f"Per [{item.short_id}], cents.")))
-    assert journal.latest(store.db, 1)[0].data["cited"] == [item.id]
+    assert journal_rows.latest(store.db, 1)[0].data["cited"] == [item.id]
 
 
 def submitted(store, quote, **options):

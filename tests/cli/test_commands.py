@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from mneia_tui.memory import journal
+from mneia_tui.memory.db import journal_rows
 from tests.capture.sessions import session_path, write_session
 from tests.commands import MNEIA, git, run, run_json
 from tests.memories import propose, remember
@@ -98,7 +98,7 @@ def test_a_bad_file_gets_its_fix_and_changes_nothing(store, tmp_path, command, c
     error = run_json(*command.split(), path, code=1)
     assert error["kind"] == "bad_input"
     assert error["fix"]
-    assert journal.last_seq(store.db) == 0
+    assert journal_rows.last_seq(store.db) == 0
 
 
 @pytest.mark.parametrize("command", ["", "checkpoint", "review", "brief", "list"])

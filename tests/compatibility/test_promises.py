@@ -7,9 +7,8 @@ import pytest
 
 from mneia_tui.base import home
 from mneia_tui.capture.checkpoint import checkpoint
-from mneia_tui.memory import journal
 from mneia_tui.memory.bind import bind
-from mneia_tui.memory.db import location, migrations, projection
+from mneia_tui.memory.db import journal_rows, location, migrations, projection
 from mneia_tui.memory.store import Store
 from tests.capture.sessions import write_session
 from tests.commands import run, run_json
@@ -34,7 +33,7 @@ def test_a_store_of_each_format_opens_whole(repo, monkeypatch, version):
     home.folder("stores")
     shutil.copy(STORES / f"format-{version}.db", location.store_path(binding))
     with Store.open() as store:
-        assert [entry.id for entry in journal.after(store.db, 0)] == then["entries"]
+        assert [entry.id for entry in journal_rows.after(store.db, 0)] == then["entries"]
         for item in then["items"]:
             assert holds(store.get(item["id"]).to_json(), item), item["title"]
         assert projection.matches_journal(store.db)

@@ -12,9 +12,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from mneia_tui.capture.checkpoint import checkpoint
-from mneia_tui.memory import journal
 from mneia_tui.memory.bind import bind
-from mneia_tui.memory.db import location, migrations
+from mneia_tui.memory.db import journal_rows, location, migrations
 from mneia_tui.memory.store import ALL_ITEMS, Store
 from mneia_tui.memory.verdicts import Verdicts
 from mneia_tui.recall import brief
@@ -63,7 +62,7 @@ def main():
             expected = {
                 "now": now,
                 "items": [item.to_json() for item in store.items(store.ids(ALL_ITEMS))],
-                "entries": [entry.id for entry in journal.after(store.db, 0)],
+                "entries": [entry.id for entry in journal_rows.after(store.db, 0)],
                 "pack": {"id": pack.id, "text": brief.text_of(pack)},
             }
             store.db.execute("VACUUM")

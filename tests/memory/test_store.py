@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from mneia_tui.errors import MneiaError, NotFoundError, StoreError, UsageError
 from mneia_tui.memory import journal, transfer
 from mneia_tui.memory.binding import Binding
-from mneia_tui.memory.db import location, migrations, projection
+from mneia_tui.memory.db import journal_rows, location, migrations, projection
 from mneia_tui.memory.store import ALL_ITEMS, Store
 from mneia_tui.memory.verdicts import Verdicts
 from tests.memories import PERSON, SCRIPT, propose, remember, titles
@@ -75,7 +75,7 @@ def test_replaying_the_journal_gives_the_same_items(tmp_path, steps):
                     True,
                 )
         assert projection.matches_journal(store.db)
-        transfer.absorb(copy, journal.after(store.db, 0))
+        transfer.absorb(copy, journal_rows.after(store.db, 0))
         assert copy.items(copy.ids(ALL_ITEMS)) == store.items(store.ids(ALL_ITEMS))
         assert copy.queue() == store.queue()
 

@@ -2,8 +2,9 @@ import pytest
 
 from mneia_tui.base import clock
 from mneia_tui.errors import BadInputError, NotFoundError, UsageError
-from mneia_tui.memory import journal, transfer
+from mneia_tui.memory import transfer
 from mneia_tui.memory.actor import Actor
+from mneia_tui.memory.db import journal_rows
 from mneia_tui.memory.item import Wording
 from mneia_tui.memory.journal import Entry
 from mneia_tui.memory.verdicts import Verdicts
@@ -60,7 +61,7 @@ def test_what_a_team_may_be_sent_holds_no_unconfirmed_words(store):
     handoff.pick_up(store, CODEX)
     assert "(unconfirmed) decision: Maybe shard" in made.text
     created, received = (
-        journal.of_type(store.db, f"handoff.{t}")[0] for t in ("created", "received")
+        journal_rows.of_type(store.db, f"handoff.{t}")[0] for t in ("created", "received")
     )
     assert "shard" not in str([created.to_json(), received.to_json()])
     assert "Carry on" not in str(created.data)

@@ -4,7 +4,7 @@ import time
 
 import httpx
 
-from mneia_tui.memory import entries, history
+from mneia_tui.memory import entries, entry_types
 from mneia_tui.memory.item import Candidate, Provenance, Wording
 from mneia_tui.memory.journal import new_id
 from mneia_tui.team import protocol
@@ -21,7 +21,12 @@ def confirmed_items(count, actor=PERSON):
             Candidate("fact", title), actor, Provenance(), status="active"
         )
         confirmation = entries.stance(
-            history.CONFIRMED, proposal.item, actor, Wording("fact", title), "active", [proposal.id]
+            entry_types.CONFIRMED,
+            proposal.item,
+            actor,
+            Wording("fact", title),
+            "active",
+            [proposal.id],
         )
         proposal.version, confirmation.version = 1, 2
         made += [proposal, confirmation]

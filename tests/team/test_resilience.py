@@ -8,8 +8,7 @@ from contextlib import closing
 import pytest
 
 from mneia_tui.errors import NetworkError
-from mneia_tui.memory import journal
-from mneia_tui.memory.db import database
+from mneia_tui.memory.db import database, journal_rows
 from mneia_tui.team import protocol
 from tests.commands import MNEIA
 from tests.team.devices import Device, confirmed_items
@@ -87,7 +86,7 @@ def test_a_kill_on_either_side_loses_and_doubles_nothing(own_team):
     own_team.server.start()
     own_team.settle()
     ids = [entry["id"] for entry in on_server(own_team)]
-    assert len(ids) == len(set(ids)) == journal.last_seq(teammate.store.db) == 4000
+    assert len(ids) == len(set(ids)) == journal_rows.last_seq(teammate.store.db) == 4000
 
 
 def test_a_server_restored_from_a_backup_is_filled_in_again(own_team, new_database):

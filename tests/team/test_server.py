@@ -7,7 +7,7 @@ import httpx
 import pytest
 
 from mneia_tui.errors import StoreError
-from mneia_tui.memory import entries, history
+from mneia_tui.memory import entries, entry_types
 from mneia_tui.memory.item import Wording
 from mneia_tui.team import protocol
 from mneia_tui.team.server import schema, tokens
@@ -78,7 +78,7 @@ def test_a_script_cannot_overrule_a_person(device_of):
     device = device_of()
     device.push(made := confirmed_items(1))
     wording, after = Wording("fact", "Changed"), [made[1].id]
-    change = entries.stance(history.EDITED, made[1].item, SCRIPT, wording, "active", after)
+    change = entries.stance(entry_types.EDITED, made[1].item, SCRIPT, wording, "active", after)
     change.version = 3
     (refusal,) = device.offer([protocol.encode(change)]).json()["refused"]
     assert refusal == {"id": change.id, "reason": "Only a person overrules a person."}
@@ -100,7 +100,7 @@ def test_a_malformed_entry_is_refused_and_the_rest_are_kept(device_of):
     bad = [
         "text",
         changed(type="memory.injected"),
-        changed(type=history.FORGOTTEN, item=None),
+        changed(type=entry_types.FORGOTTEN, item=None),
         changed(type="handoff.created", item=None),
         changed(data={"settles": None}),
         changed(data={"status": "pending"}),

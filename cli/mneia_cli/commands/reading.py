@@ -9,6 +9,7 @@ import typer
 from mneia_cli import listing, options, output
 from mneia_cli.options import AsJson
 from mneia_tui.memory import entry_types, journal
+from mneia_tui.memory.db import journal_rows
 from mneia_tui.memory.item import statuses_named
 from mneia_tui.memory.store import Filter, Store
 from mneia_tui.memory.wording import parse_kind
@@ -91,7 +92,7 @@ def log(
     Example: mneia log --limit 10
     """
     with Store.open() as store:
-        entries = journal.latest(store.db, limit or (-1 if as_json else _LOG_LINES))
+        entries = journal_rows.latest(store.db, limit or (-1 if as_json else _LOG_LINES))
     page = [_log_line(entry) for entry in entries] or [paragraph("The journal is empty.")]
     output.emit(as_json, {"events": [_event(entry) for entry in entries]}, page)
 

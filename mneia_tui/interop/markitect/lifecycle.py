@@ -13,7 +13,7 @@ from mneia_tui.interop.markitect.activation import ACTOR, digest
 from mneia_tui.interop.markitect.graph import Graph, Node
 from mneia_tui.interop.markitect.profile import Profile
 from mneia_tui.interop.markitect.validation import Document
-from mneia_tui.memory import entries, history
+from mneia_tui.memory import entries, entry_types
 from mneia_tui.memory.item import Doubt
 from mneia_tui.memory.journal import Entry
 from mneia_tui.memory.store import Store
@@ -68,7 +68,7 @@ def _ask(store: Store, profile: Profile, item_id: str, actions: list[Action]) ->
         return actions
     if item.status != "active" or item.doubt:  # It is being asked about already.
         return [replace(action, review="waiting") for action in actions]
-    doubts = (e for e in store.history(item_id).standing if e.type == history.DOUBTED)
+    doubts = (e for e in store.history(item_id).standing if e.type == entry_types.DOUBTED)
     answered = {action_id for entry in doubts for action_id in entry.data.get("actions", ())}
     if new := [action for action in actions if action.id not in answered]:
         summary = f"the profile {shorten(profile.id, 60)} would {_wish(new[0])}: {new[0].reason}"

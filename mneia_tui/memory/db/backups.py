@@ -8,9 +8,9 @@ from pathlib import Path
 
 from mneia_tui.base import clock
 from mneia_tui.errors import StoreError
-from mneia_tui.memory import history, journal
+from mneia_tui.memory import entry_types
 from mneia_tui.memory.binding import Binding
-from mneia_tui.memory.db import database, location
+from mneia_tui.memory.db import database, journal_rows, location
 from mneia_tui.memory.store import Store
 
 _KEPT = 3
@@ -35,14 +35,14 @@ def last_entry(backup: Path) -> str | None:
 
 def keep_daily(store: Store) -> str:
     label = f"daily-{clock.now()[:10]}"
-    seq = journal.last_seq(store.db)
+    seq = journal_rows.last_seq(store.db)
     if not seq or any(path.stem == label for path in newest_first(store.binding)):
         return ""
     # A damaged copy must not push out a sound one. (SQLite 3.40's quick_check cries wolf.)
     if store.db.execute("PRAGMA integrity_check(1)").fetchone()[0] != "ok":
         raise StoreError("The store is damaged.", "Run `mneia doctor` for the way back.")
     copy = Path(database.back_up(store.db, store.binding, label))
-    if journal.has_type_after(store.db, history.FORGOTTEN, seq):
+    if journal_rows.has_type_after(store.db, entry_types.FORGOTTEN, seq):
         copy.unlink(missing_ok=True)  # It may hold the words that were erased meanwhile.
         return ""
     daily = [path for path in newest_first(store.binding) if path.stem.startswith("daily-")]

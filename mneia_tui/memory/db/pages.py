@@ -13,7 +13,7 @@ from pathlib import Path
 
 _DEFAULT_PAGE_SIZE = 4096
 _TABLE_LEAF = 0x0D
-_INTEGER_BYTES = (0, 1, 2, 3, 4, 6, 8)
+_NUMBER_BYTES = (0, 1, 2, 3, 4, 6, 8, 8)
 _LOG_HEADER, _FRAME_HEADER = 32, 24
 
 Value = int | str | bytes | None
@@ -78,7 +78,7 @@ def _record(payload: memoryview) -> list[Value]:
     start = header_end
     while at < header_end:
         kind, at = _varint(payload, at)
-        length = _INTEGER_BYTES[kind] if kind < 7 else 8 if kind == 7 else max(kind - 12, 0) // 2
+        length = _NUMBER_BYTES[kind] if kind < 8 else max(kind - 12, 0) // 2
         field = bytes(payload[start : start + length])
         start += length
         if kind >= 13 and kind % 2:

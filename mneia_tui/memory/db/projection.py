@@ -6,7 +6,8 @@ import sqlite3
 from typing import Any
 
 from mneia_tui.base import clock
-from mneia_tui.memory import journal, trust
+from mneia_tui.memory import trust
+from mneia_tui.memory.db import journal_rows
 from mneia_tui.memory.history import History
 from mneia_tui.memory.item import Item
 from mneia_tui.text import words
@@ -49,7 +50,7 @@ def rebuild(db: sqlite3.Connection) -> None:
         db.execute(f"DELETE FROM {table}")
     listing = "SELECT item FROM journal WHERE item IS NOT NULL GROUP BY item ORDER BY min(seq)"
     for (item_id,) in db.execute(listing).fetchall():
-        update(db, item_id, History(journal.about_item(db, item_id)))
+        update(db, item_id, History(journal_rows.about_item(db, item_id)))
 
 
 def matches_journal(db: sqlite3.Connection) -> bool:

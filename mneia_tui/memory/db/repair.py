@@ -11,9 +11,9 @@ from pathlib import Path
 
 from mneia_tui.base import clock, home
 from mneia_tui.errors import BadInputError, StoreBusyError
-from mneia_tui.memory import history, journal
+from mneia_tui.memory import entry_types, journal
 from mneia_tui.memory.binding import Binding
-from mneia_tui.memory.db import backups, database, location, pages, projection
+from mneia_tui.memory.db import backups, database, journal_rows, location, pages, projection
 from mneia_tui.memory.db.diagnosis import diagnose
 from mneia_tui.memory.db.location import store_state
 from mneia_tui.memory.journal import Entry
@@ -62,15 +62,15 @@ def _salvage(damaged: Path, copies: list[Path], draft: Binding) -> str:
     if sound:
         shutil.copyfile(sound[0], location.store_path(draft))
     with closing(database.connect(draft)) as db, database.Transaction(db):
-        restored = journal.last_seq(db)
+        restored = journal_rows.last_seq(db)
         for older in sound[1:]:  # It has more only if the store was once emptied.
-            restored += sum(journal.append(db, entry) for entry in _entries(older).values())
+            restored += sum(journal_rows.append(db, entry) for entry in _entries(older).values())
         entries = _entries(damaged)
-        added = [entry for entry in entries.values() if journal.append(db, entry)]
+        added = [entry for entry in entries.values() if journal_rows.append(db, entry)]
         projection.rebuild(db)
     missing = sum(seq not in entries for seq in range(restored + 1, max(entries, default=0)))
-    wordless = {e.item for e in added if e.type == history.PROPOSED and e.text is None}
-    missing += len(wordless - {e.item for e in added if e.type == history.FORGOTTEN})
+    wordless = {e.item for e in added if e.type == entry_types.PROPOSED and e.text is None}
+    missing += len(wordless - {e.item for e in added if e.type == entry_types.FORGOTTEN})
     source = f"{restored:,} from the backup {sound[0].stem}" if sound else "there was no backup"
     loss = f"At least {missing:,} could not be read in full. " if missing else ""
     return (
@@ -95,7 +95,7 @@ def _entries(file: Path) -> dict[int, Entry]:
                 found[seq] = entry
                 break
     # A page that SQLite has let go of can still hold words that were erased.
-    forgotten = {str(entry.item) for entry in found.values() if entry.type == history.FORGOTTEN}
+    forgotten = {str(entry.item) for entry in found.values() if entry.type == entry_types.FORGOTTEN}
     for entry in found.values() if forgotten else ():
         mentioned = f"{entry.item} {entry.data.get('items')}"
         if any(item_id in mentioned for item_id in forgotten):

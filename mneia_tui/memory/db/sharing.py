@@ -6,7 +6,8 @@ import json
 import sqlite3
 from collections.abc import Iterable, Iterator
 
-from mneia_tui.memory import history, journal
+from mneia_tui.memory import entry_types
+from mneia_tui.memory.db import journal_rows
 from mneia_tui.memory.journal import FROM_TEAM, Entry
 
 _AMONG = "IN (SELECT value FROM json_each(?))"
@@ -14,7 +15,7 @@ _ROWS_PER_READ = 5000
 
 
 def entry(db: sqlite3.Connection, entry_id: str) -> Entry | None:
-    return next(iter(journal.select(db, "WHERE id = ?", entry_id)), None)
+    return next(iter(journal_rows.select(db, "WHERE id = ?", entry_id)), None)
 
 
 def id_at(db: sqlite3.Connection, seq: int) -> str:
@@ -34,17 +35,17 @@ def has_had_items(db: sqlite3.Connection) -> bool:
 
 def ever_forgotten(db: sqlite3.Connection, item_ids: Iterable[str]) -> set[str]:
     query = f"SELECT item FROM journal WHERE item {_AMONG} AND +type = ?"
-    return {row[0] for row in db.execute(query, (*_listed(item_ids), history.FORGOTTEN))}
+    return {row[0] for row in db.execute(query, (*_listed(item_ids), entry_types.FORGOTTEN))}
 
 
 def was_undone_after(db: sqlite3.Connection, item_id: str, seq: int) -> bool:
     query = "SELECT 1 FROM journal WHERE item = ? AND type = ? AND seq > ?"
-    return bool(db.execute(query, (item_id, history.UNDONE, seq)).fetchone())
+    return bool(db.execute(query, (item_id, entry_types.UNDONE, seq)).fetchone())
 
 
 def items_decided_after(db: sqlite3.Connection, seq: int) -> list[str]:
     query = "SELECT DISTINCT item FROM journal NOT INDEXED WHERE seq > ? AND type IN (?, ?, ?)"
-    rows = db.execute(query, (seq, history.CONFIRMED, history.EDITED, history.UNDONE))
+    rows = db.execute(query, (seq, entry_types.CONFIRMED, entry_types.EDITED, entry_types.UNDONE))
     return [row[0] for row in rows]
 
 

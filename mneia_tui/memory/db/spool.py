@@ -8,6 +8,7 @@ import os
 from mneia_tui.base import files, home
 from mneia_tui.errors import StoreError
 from mneia_tui.memory import journal
+from mneia_tui.memory.db import journal_rows
 from mneia_tui.memory.db.database import Transaction
 
 TYPE_CHECKING = False
@@ -22,7 +23,7 @@ def append(db: sqlite3.Connection, binding: Binding, entry: journal.Entry) -> No
     try:
         drain(db, binding)
         with Transaction(db):
-            journal.append(db, entry)
+            journal_rows.append(db, entry)
     except StoreError:
         name = f"{entry.at.replace(':', '')}-{entry.id}.json"
         path = os.path.join(home.folder("spool", binding.key), name)
@@ -35,7 +36,7 @@ def drain(db: sqlite3.Connection, binding: Binding) -> None:
     for path in (os.path.join(folder, name) for name in names if name.endswith(".json")):
         try:
             with Transaction(db), open(path, "rb") as file:
-                journal.append(db, journal.Entry.from_json(json.load(file)))
+                journal_rows.append(db, journal.Entry.from_json(json.load(file)))
             os.unlink(path)
         except FileNotFoundError:
             continue  # Another process drained it.

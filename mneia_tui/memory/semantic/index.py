@@ -12,8 +12,8 @@ from pathlib import Path
 import numpy as np
 
 from mneia_tui.base import home
-from mneia_tui.memory import history, journal
-from mneia_tui.memory.db import item_rows, vector_cache
+from mneia_tui.memory import entry_types
+from mneia_tui.memory.db import item_rows, journal_rows, vector_cache
 from mneia_tui.memory.semantic.model import Model
 from mneia_tui.memory.store import Store
 
@@ -49,7 +49,7 @@ class Index:
 
     def refresh(self, store: Store, deadline: float) -> None:
         self.last_embedded = 0
-        seq = journal.last_seq(store.db)
+        seq = journal_rows.last_seq(store.db)
         for n, title, body in item_rows.words_changed_after(store.db, self._seq):
             text = f"{title}\n{body}".strip()
             self._missing[n] = hashlib.blake2b(text.encode(), digest_size=16).digest(), text
@@ -88,7 +88,7 @@ class Index:
                 del self._missing[n]
         self.last_embedded = len(made)
         # The vector of an item that was forgotten meanwhile must not reach the disk.
-        if not journal.has_type_after(store.db, history.FORGOTTEN, self._seq):
+        if not journal_rows.has_type_after(store.db, entry_types.FORGOTTEN, self._seq):
             alive = item_rows.numbered(store.db, list(made))
             vector_cache.put(cache, (made[row["n"]] for row in alive))
 

@@ -8,9 +8,9 @@ from dataclasses import dataclass, field, replace
 
 from mneia_tui.base import clock
 from mneia_tui.errors import MneiaError
-from mneia_tui.memory import entries, history, journal
+from mneia_tui.memory import entries, entry_types
 from mneia_tui.memory.actor import MNEIA
-from mneia_tui.memory.db import database, item_rows
+from mneia_tui.memory.db import database, item_rows, journal_rows
 from mneia_tui.memory.history import History
 from mneia_tui.memory.item import Doubt, Item, kind_label
 from mneia_tui.memory.journal import Entry
@@ -63,7 +63,7 @@ class _Check:
         self.has_learnt = False
 
     def run(self) -> Checked:
-        last_seq = journal.last_seq(self.store.db)
+        last_seq = journal_rows.last_seq(self.store.db)
         if self.cache.seq > last_seq:  # The store was restored from a backup.
             self.cache = Cache()
         touched = self._touched_after(self.cache.seq)
@@ -75,8 +75,8 @@ class _Check:
     def _touched_after(self, seq: int) -> list[str]:
         if not seq:
             return item_rows.in_force(self.store.db)
-        ignoring = (history.PROPOSED, history.EVIDENCE)
-        return journal.items_touched_after(self.store.db, seq, ignoring=ignoring)
+        ignoring = (entry_types.PROPOSED, entry_types.EVIDENCE)
+        return journal_rows.items_touched_after(self.store.db, seq, ignoring=ignoring)
 
     def _age(self, *, is_due: bool) -> None:
         now = clock.seconds()
@@ -198,7 +198,7 @@ class _Check:
             if "unknown" not in (doubted or [found for _, found in verdicts]):
                 watch.shown = {}
                 self.news.append(
-                    Entry(history.DOUBT_LIFTED, MNEIA, {"cause": "stale"}, item=item_id)
+                    Entry(entry_types.DOUBT_LIFTED, MNEIA, {"cause": "stale"}, item=item_id)
                 )
 
     def _sketch_now(self, tie: Tie) -> str | None:
@@ -239,10 +239,10 @@ class _Check:
             if any(self.store.history(item_id).is_forgotten for item_id in moved):
                 return checked
             self.store.record(*news)
-            cache.seq = last_seq if moved else journal.last_seq(self.store.db)
+            cache.seq = last_seq if moved else journal_rows.last_seq(self.store.db)
             cache.save(self.store.binding)
         for entry in news:
-            ids = checked.raised if entry.type == history.DOUBTED else checked.lifted
+            ids = checked.raised if entry.type == entry_types.DOUBTED else checked.lifted
             if entry.item and entry.item not in ids:
                 ids.append(entry.item)
         return checked
@@ -253,11 +253,11 @@ def _standing_doubt(past: History) -> Entry | None:
     said = [
         entry
         for entry in past.standing
-        if entry.type in (history.DOUBTED, history.DOUBT_LIFTED)
+        if entry.type in (entry_types.DOUBTED, entry_types.DOUBT_LIFTED)
         and entry.version >= since
         and entry.data["cause"] == "stale"
     ]
-    return said[-1] if said and said[-1].type == history.DOUBTED else None
+    return said[-1] if said and said[-1].type == entry_types.DOUBTED else None
 
 
 def _doubt(changes: list[Change]) -> Doubt:

@@ -6,8 +6,7 @@ from pathlib import Path
 import pytest
 
 from mneia_tui.errors import StoreBusyError, StoreError
-from mneia_tui.memory import journal
-from mneia_tui.memory.db import backups, location, pages
+from mneia_tui.memory.db import backups, journal_rows, location, pages
 from mneia_tui.memory.db.diagnosis import diagnose
 from mneia_tui.memory.db.repair import repair
 from mneia_tui.memory.store import Store
@@ -26,7 +25,7 @@ def fill(store, numbers):
 
 def entries(binding):
     with Store(binding) as store:
-        return {entry.id: entry.to_json() for entry in journal.after(store.db, 0)}
+        return {entry.id: entry.to_json() for entry in journal_rows.after(store.db, 0)}
 
 
 def overwrite(file, start, length=PAGE):

@@ -11,9 +11,8 @@ import pytest
 from mneia_cli.hooks.briefing import branch_of
 from mneia_tui.base import home, settings
 from mneia_tui.capture import markers
-from mneia_tui.memory import journal
 from mneia_tui.memory.bind import bind
-from mneia_tui.memory.db import database, location
+from mneia_tui.memory.db import database, journal_rows, location
 from mneia_tui.memory.store import Store
 from tests.cli.hooks.agent import Agent, context
 from tests.commands import MNEIA, git, run
@@ -25,7 +24,7 @@ HOOKS = ("session-start", "prompt", "stop", "pre-compact", "session-end")
 
 
 def packs(store):
-    return journal.of_type(store.db, "memory.injected")
+    return journal_rows.of_type(store.db, "memory.injected")
 
 
 @pytest.mark.parametrize("client", ["claude-code", "codex"])

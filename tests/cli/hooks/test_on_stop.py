@@ -8,7 +8,7 @@ import pytest
 
 from mneia_tui.capture import failures, growth, markers
 from mneia_tui.capture.extractors.routes import save_choice
-from mneia_tui.memory import journal
+from mneia_tui.memory.db import journal_rows
 from tests.capture.extractors.model.server import found, item
 from tests.capture.extractors.model.stand_in import StandIn, claude_prints
 from tests.capture.sessions import CLIENTS
@@ -22,7 +22,7 @@ RULE = "Never store money as floats in this repo."
 
 
 def checkpoints(store):
-    return journal.of_type(store.db, "checkpoint.recorded")[::-1]
+    return journal_rows.of_type(store.db, "checkpoint.recorded")[::-1]
 
 
 def has_the_rule(store):

@@ -3,8 +3,8 @@ import re
 
 import pytest
 
-from mneia_tui.memory import journal
 from mneia_tui.memory.bind import bind
+from mneia_tui.memory.db import journal_rows
 from mneia_tui.memory.store import Store
 from tests.capture.sessions import write_session
 from tests.cli.hooks.agent import Agent
@@ -59,7 +59,7 @@ def test_reading_memory(store, repo):
 
     assert rule.title in text
     assert "Makefiles" not in text
-    (pack,) = journal.of_type(store.db, "memory.injected")
+    (pack,) = journal_rows.of_type(store.db, "memory.injected")
     assert (pack.text["text"], pack.data["session"]) == (text, "s1")
     assert found.splitlines() == [
         f"- [{rule.short_id}] (confirmed) constraint: {rule.title}",

@@ -7,7 +7,7 @@ import pytest
 from mneia_tui.errors import MneiaError
 from mneia_tui.interop import markitect
 from mneia_tui.interop.markitect import Graph, Profile, plan_activation, plan_lifecycle
-from mneia_tui.memory import journal
+from mneia_tui.memory.db import journal_rows
 from mneia_tui.memory.verdicts import Verdicts
 from mneia_tui.review.card import Card
 from tests.commands import run, run_json
@@ -96,7 +96,7 @@ def test_the_projects_plan_is_journaled_and_erased_with_its_item(store):
     propose(store, "Indent with tabs")
     planned = run_json("markitect", "plan", "refunds", "--profile", PROFILE_FILE)
     assert planned["selection"]["node_ids"] == [rule.id]
-    (entry,) = journal.of_type(store.db, "markitect.activation_planned")
+    (entry,) = journal_rows.of_type(store.db, "markitect.activation_planned")
     assert entry.text["package_request"] == planned["package_request"]
     Verdicts(store, PERSON).forget(rule.id)
     assert "zanzibar" not in run("log", "--json").stdout
@@ -107,7 +107,7 @@ def test_a_bad_document_plans_nothing(store):
     error = run_json("markitect", "plan", "x", "--profile", PROFILE_FILE, "--graph", bad, code=1)
     assert "edge.loose" in error["message"]
     assert "schema_version" in run("markitect", "lifecycle", "--profile", GRAPH_FILE, code=1).stderr
-    assert journal.last_seq(store.db) == 0
+    assert journal_rows.last_seq(store.db) == 0
 
 
 def test_a_compilers_reply_is_wrapped_unread(store, plan):
@@ -120,7 +120,7 @@ def test_a_compilers_reply_is_wrapped_unread(store, plan):
     assert ("package_ref" in wrapped, wrapped["response"]) == (False, ["no", "reference"])
     with pytest.raises(MneiaError, match="compiler markitect failed"):
         markitect.hand_off(store, plan, answering(object()))
-    assert len(journal.about_subject(store.db, plan.selection["id"])) == 2
+    assert len(journal_rows.about_subject(store.db, plan.selection["id"])) == 2
 
 
 def test_the_manuals_python_runs(store):

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from mneia_tui.errors import BadInputError
 from mneia_tui.interop.importing import import_paths
 from mneia_tui.interop.trajectories import candidates_of
-from mneia_tui.memory import journal
+from mneia_tui.memory.db import journal_rows
 from mneia_tui.memory.verdicts import Verdicts
 from mneia_tui.memory.wording import clean
 from tests.commands import run, run_json
@@ -86,9 +86,9 @@ def test_a_folder_goes_in_is_reviewed_and_comes_out_as_a_valid_graph(store, home
 
     as_person("confirm", *(item.id for item in others))
     Verdicts(store, PERSON).reject(dead_end.id)
-    written = journal.last_seq(store.db)
+    written = journal_rows.last_seq(store.db)
     assert run_json("import", root)["items"] == []
-    assert journal.last_seq(store.db) == written
+    assert journal_rows.last_seq(store.db) == written
 
     run("export", "--format", "markitect", "-o", "graph.json")
     assert run_json("markitect", "validate", "graph.json")["diagnostics"] == []

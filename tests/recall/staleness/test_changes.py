@@ -5,7 +5,7 @@ import pytest
 
 from mneia_tui.base import home as homes
 from mneia_tui.capture.direct import import_candidates
-from mneia_tui.memory import journal
+from mneia_tui.memory.db import journal_rows
 from mneia_tui.memory.item import Candidate, Provenance
 from mneia_tui.memory.verdicts import Verdicts
 from mneia_tui.recall import staleness
@@ -106,11 +106,11 @@ def test_a_folder_is_watched_for_being_there(shop, tied):
 
 def test_an_unrelated_commit_writes_nothing(shop, tied):
     item = tied(FILE)
-    before = journal.last_seq(shop.db)
+    before = journal_rows.last_seq(shop.db)
     write("src/other.py", REWRITTEN)
     commit()
     assert doubt(shop, item) is None
-    assert journal.last_seq(shop.db) == before
+    assert journal_rows.last_seq(shop.db) == before
 
 
 def test_a_doubt_is_raised_once_and_lifted_when_the_file_returns(shop, tied):
