@@ -9,15 +9,17 @@ from __future__ import annotations
 
 import inspect
 import sqlite3
+import sys
+import unicodedata
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Protocol, TypeVar
 
 from textual import events
 from textual.app import App
+from textual.driver import Driver
 from textual.message import Message
 from textual.theme import BUILTIN_THEMES
 
-from mneia_tui.app.escape import keep_escape_in_bursts
 from mneia_tui.app.keys import ACTIONS, Keymap
 from mneia_tui.app.widgets.bars import KeyLine, Notice
 from mneia_tui.base import settings
@@ -30,6 +32,15 @@ if TYPE_CHECKING:
     from mneia_tui.app.widgets.field import Field
 
 _Result = TypeVar("_Result")
+# By the first word of a letter's name in Unicode. Any other script goes by that word.
+_LAYOUTS = {
+    "CYRILLIC": "Russian or another Cyrillic layout",
+    "CJK": "a Chinese or Japanese input method",
+    "HIRAGANA": "a Japanese input method",
+    "KATAKANA": "a Japanese input method",
+    "HANGUL": "a Korean layout",
+    "FULLWIDTH": "full-width input",
+}
 
 
 class Front(Protocol):
@@ -45,11 +56,11 @@ class Front(Protocol):
 class KeyedApp(App[_Result], inherit_bindings=False):
     CSS_PATH = "mneia.tcss"
     AUTO_FOCUS = None
+    ENABLE_COMMAND_PALETTE = False
     TITLE = "mneia"
 
     def __init__(self) -> None:
         super().__init__()
-        keep_escape_in_bursts()
         self.animation_level = "none"
         self.notice = Notice()
         self.key_line = KeyLine()
@@ -64,30 +75,37 @@ class KeyedApp(App[_Result], inherit_bindings=False):
         except MneiaError as error:
             self.tell(str(error), "bad")
 
+    def get_driver_class(self) -> type[Driver]:
+        if sys.platform == "win32":
+            return super().get_driver_class()
+        # It needs termios, which Windows lacks.
+        from mneia_tui.app.terminal import TerminalDriver
+
+        return TerminalDriver
+
     @property
-    def front(self) -> Front | None:
-        """None while one of Textual's own screens, such as the palette, has the keyboard."""
+    def front(self) -> Front:
         raise NotImplementedError
 
     def redraw(self) -> None:
-        if self.front:
-            self.key_line.show(self.keys.shown(self.front.mode))
+        self.key_line.show(self.keys.shown(self.front.mode))
 
     def tell(self, text: str, tone: Tone = "muted") -> None:
         self.notice.show(text, tone)
 
     async def on_event(self, event: events.Event) -> None:
-        is_input = isinstance(event, events.Key | events.Paste) and not event.is_forwarded
-        if not is_input or (front := self.front) is None:
-            return await super().on_event(event)
-        if event.time < self._deaf_before:
-            return None
-        if isinstance(event, events.Paste):
-            # Outside a field, pasted text must never be taken for verdicts.
-            return front.field.type(event.text) if front.field else None
-        if isinstance(event, events.Key):
-            await self._route(event, front)
-        return None
+        if not isinstance(event, events.Key | events.Paste) or event.is_forwarded:
+            await super().on_event(event)
+        elif event.time < self._deaf_before or not self.screen_stack:
+            return
+        elif isinstance(event, events.Key):
+            await self._route(event)
+        elif field := self.front.field:
+            field.type(event.text)
+        else:
+            self.tell(
+                _layout_hint(event.text) or "Pasted or composed text decides nothing.", "warn"
+            )
 
     async def perform(self, action_id: str) -> None:
         self.tell("")
@@ -101,21 +119,29 @@ class KeyedApp(App[_Result], inherit_bindings=False):
 
     def handler(self, action: Action) -> Callable[[], object]:
         name = f"action_{action.id}"
-        return getattr(self.front, name, None) or getattr(self, name)
+        method: Callable[[], object] = getattr(self.front, name, None) or getattr(self, name)
+        return method
 
     def report(self, error: MneiaError | sqlite3.Error) -> None:
         error = database.explain(error) if isinstance(error, sqlite3.Error) else error
         self.tell(str(error), "bad")
         if isinstance(error, StoreError | RefusedError):
             # Keys typed ahead were meant for the next card, and this one is still on show.
-            self._deaf_before = Message().time
+            self.drop_typed_ahead()
 
-    async def _route(self, event: events.Key, front: Front) -> None:
-        self.last_key = event
+    def drop_typed_ahead(self) -> None:
+        self._deaf_before = Message().time
+
+    async def _route(self, event: events.Key) -> None:
+        self.last_key, front = event, self.front
         is_text = event.is_printable and not event.key.startswith(("alt+", "ctrl+", "super+"))
         character = event.character if is_text else None
         if event.key in ("ctrl+c", "ctrl+q"):
-            await self.perform("cancel" if front.mode in ("edit", "line") else "quit")
+            await self.perform("cancel" if ACTIONS["cancel"].works_in(front.mode) else "quit")
+        elif event.key == "alt+slash" and front.mode in ("memory", "brief", "search"):
+            # Escape and `/` in one read. If they were dropped, the search would run as keys.
+            await self._route(events.Key("escape", None))
+            await self._route(events.Key("slash", "/"))
         elif action := self.keys.find(front.mode, event.key, character):
             await self.perform(action.id)
         elif front.field and character:
@@ -124,6 +150,17 @@ class KeyedApp(App[_Result], inherit_bindings=False):
             await front.field.press(event.key)
         elif event.key == "ctrl+z":
             self.action_suspend_process()
+        elif hint := _layout_hint(character or ""):
+            self.tell(hint, "warn")
+
+
+def _layout_hint(text: str) -> str:
+    """A hint, and not the action of the key's place: an input method sends the same letters."""
+    script = unicodedata.name(text[0], "").partition(" ")[0] if text[:1].isalnum() else ""
+    if script in ("", "LATIN", "DIGIT"):
+        return ""
+    layout = _LAYOUTS.get(script, f"the {script.capitalize()} layout")
+    return f"The keyboard is set to {layout}. Switch it to Latin."
 
 
 def parse_theme(table: object) -> str | None:

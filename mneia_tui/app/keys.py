@@ -12,7 +12,7 @@ from mneia_tui.review.actions import CARD_ACTIONS, IN_REVIEW, Action
 
 _LISTS = f"{IN_REVIEW} memory activity"
 _PANES = f"{_LISTS} brief"
-_TYPING = "edit search line"
+_TYPING = "edit search line palette"
 _SET_UP = "bind install approve consent read"
 
 # fmt: off
@@ -23,7 +23,7 @@ GROUPS: dict[str, tuple[Action, ...]] = {
     ),
     "Editor": (
         Action("save", "enter", "save", "Save and confirm", "edit line", "edit line"),
-        Action("cancel", "escape", "cancel", "Cancel", "edit line", "edit line"),
+        Action("cancel", "escape", "cancel", "Cancel", "edit line palette", "edit line palette"),
         Action("next_field", "tab,shift+tab", "field", "Move between title and body", "edit", "edit"),
         Action("next_kind", "ctrl+o", "kind", "Change the kind", "edit", "edit"),
         Action("load_bearing", "ctrl+l", "load-bearing", "Switch load-bearing on or off", "edit", "edit"),
@@ -45,8 +45,8 @@ GROUPS: dict[str, tuple[Action, ...]] = {
         Action("less_budget", "minus", "budget", "Preview with a smaller budget", "brief", "brief"),
     ),
     "Moving": (
-        Action("down", "j,down", "down", "Next item, or scroll down", f"{_PANES} search page {_SET_UP}", "activity brief page"),
-        Action("up", "k,up", "up", "Previous item, or scroll up", f"{_PANES} search page {_SET_UP}", "activity brief page"),
+        Action("down", "j,down", "down", "Next item, or scroll down", f"{_PANES} search palette page {_SET_UP}", "activity brief page"),
+        Action("up", "k,up", "up", "Previous item, or scroll up", f"{_PANES} search palette page {_SET_UP}", "activity brief page"),
         Action("first", "g,home", "first", "First item", _LISTS),
         Action("last", "G,end", "last", "Last item", _LISTS),
         Action("page_down", "space,pagedown", "more", "Scroll the text down", f"{_PANES} search page {_SET_UP}", "activity"),
@@ -68,6 +68,7 @@ GROUPS: dict[str, tuple[Action, ...]] = {
     "Everywhere": (
         Action("close", "escape,q,o,question_mark", "close", "Close the help or the source", "page", "page"),
         Action("palette", "ctrl+p,colon", "commands", "All commands, themes and model routes", _PANES, "done"),
+        Action("run_command", "enter", "run", "Run the command chosen in the palette", "palette", "palette"),
         Action("help", "question_mark", "help", "This help", _PANES, _PANES),
         Action("quit", "q", "quit", "Quit; every verdict is already saved", f"{_PANES} {_SET_UP}", f"{_PANES} {_SET_UP}"),
     ),

@@ -3,16 +3,15 @@
 from __future__ import annotations
 
 import sqlite3
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from functools import partial
-from typing import Any
 
-from textual.app import ComposeResult, SystemCommand
+from textual.app import ComposeResult
 from textual.message import Message
-from textual.screen import Screen
 from textual.theme import Theme
 
 from mneia_tui.app.keyed_app import Front, KeyedApp
+from mneia_tui.app.overlays import Overlay, help_page
 from mneia_tui.app.panes.pane import Pane
 from mneia_tui.app.panes.review import ReviewPane
 from mneia_tui.app.widgets.bars import Bar
@@ -62,12 +61,8 @@ class MneiaApp(KeyedApp[None]):
             self.call_after_refresh(self._on_open)
 
     @property
-    def front(self) -> Front | None:
-        if len(self.screen_stack) <= 1:
-            return self.pane.front
-        from mneia_tui.app.overlays import Overlay
-
-        return self.screen if isinstance(self.screen, Overlay) else None
+    def front(self) -> Front:
+        return self.screen if isinstance(self.screen, Overlay) else self.pane.front
 
     def handler(self, action: Action) -> Callable[[], object]:
         if action.call and isinstance(self.pane, ReviewPane):
@@ -100,17 +95,15 @@ class MneiaApp(KeyedApp[None]):
         await self.show_tab(TABS[TABS.index(self.pane.NAME) - 1])
 
     async def action_help(self) -> None:
-        from mneia_tui.app.overlays import help_page
-
         await self.pane.open_page("Keys", help_page(self.keys, self.pane.mode))
 
-    def action_palette(self) -> None:
-        self.action_command_palette()
+    async def action_palette(self) -> None:
+        # This and the other tabs need the text widget, which would delay the first frame.
+        from mneia_tui.app.palette import Command, open_palette
 
-    def get_system_commands(self, screen: Screen[Any]) -> Iterable[SystemCommand]:
-        from mneia_tui.app.palette import commands
-
-        return commands(self)
+        others = [name for name in TABS if name != self.pane.NAME]
+        tabs = [Command(f"Go to {n}", partial(self.show_tab, n), "Open that tab") for n in others]
+        await open_palette(self.pane, tabs)
 
     def _make_pane(self, name: str) -> Pane:
         from mneia_tui.app.panes.activity import ActivityPane

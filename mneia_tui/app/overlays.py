@@ -70,6 +70,7 @@ class LinePrompt(Overlay):
     mode = "line"
 
     def __init__(self, heading: str, keys: Keymap, on_save: Callable[[str], None]) -> None:
+        # The text widget would delay the first frame.
         from mneia_tui.app.widgets.field import Field
 
         super().__init__(heading, (), keys)

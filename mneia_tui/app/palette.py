@@ -1,15 +1,25 @@
-"""The command palette: what applies here, the tabs, the themes and the model routes."""
+"""The command palette: what applies here, the tabs, the themes and the model routes.
+
+Textual's own palette searches and closes in the background, and loses the keys typed meanwhile.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+import inspect
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
+from dataclasses import dataclass
 from functools import partial
 
-from textual.app import SystemCommand
+from textual.app import ComposeResult
+from textual.containers import Vertical
+from textual.fuzzy import Matcher
 
-from mneia_tui.app.keys import GROUPS
-from mneia_tui.app.main import TABS, MneiaApp
+from mneia_tui.app.keys import GROUPS, Keymap
+from mneia_tui.app.overlays import Overlay
+from mneia_tui.app.panes.pane import Pane
+from mneia_tui.app.widgets.field import Field
+from mneia_tui.app.widgets.rows import Row, Rows
 from mneia_tui.capture import backfill
 from mneia_tui.capture.extractors.routes import Offer, offers
 from mneia_tui.errors import MneiaError
@@ -17,44 +27,115 @@ from mneia_tui.jobs import background
 from mneia_tui.review import consent
 from mneia_tui.review.page import BLANK, paragraph
 
+_NOT_LISTED = {"palette", "use_model", "which", *(action.id for action in GROUPS["Moving"])}
 
-def commands(app: MneiaApp) -> Iterator[SystemCommand]:
-    for name, group in GROUPS.items():
-        for action in group if name != "Moving" else ():
-            if action.works_in(app.pane.mode) and action.id not in (
-                "palette",
-                "use_model",
-                "which",
-            ):
-                keys = f"Key: {app.keys.display(action.id)}"
-                yield SystemCommand(action.help, keys, partial(app.perform, action.id))
-    for name in TABS:
-        if name != app.pane.NAME:
-            yield SystemCommand(f"Go to {name}", "Open that tab", partial(app.show_tab, name))
-    yield SystemCommand("Theme", "Choose one; it is remembered", app.action_change_theme)
+
+@dataclass(frozen=True, slots=True)
+class Command:
+    title: str
+    run: Callable[[], object]
+    about: str = ""
+    key: str = ""
+
+
+class Palette(Overlay):
+    mode = "palette"
+
+    def __init__(self, heading: str, commands: Iterable[Command], keys: Keymap) -> None:
+        super().__init__(heading, (), keys)
+        self._line = self.field = Field(f"Search for {heading.lower()}…")
+        self._commands = self._found = list(commands)
+        self._query = ""
+        self._cursor = 0
+        self._rows = Rows(self._row_at)
+
+    def compose(self) -> ComposeResult:
+        yield Vertical(self._heading, self._line, self._rows, self._key_line)
+
+    def on_mount(self) -> None:
+        self.set_focus(self._line)
+        self._move(0)
+
+    def on_text_area_changed(self) -> None:
+        self._move(0)
+
+    def on_rows_picked(self, picked: Rows.Picked) -> None:
+        self._cursor = picked.index
+        self._move(0)
+
+    def action_down(self) -> None:
+        self._move(1)
+
+    def action_up(self) -> None:
+        self._move(-1)
+
+    async def action_run_command(self) -> None:
+        self._move(0)
+        if self._found:
+            await self.action_close()
+            if inspect.isawaitable(result := self._found[self._cursor].run()):
+                await result
+
+    async def action_cancel(self) -> None:
+        await self.action_close()
+
+    def _move(self, by: int) -> None:
+        """Catch up with what was typed, then move the cursor."""
+        if (query := self._line.text.strip()) != self._query:
+            self._query, self._cursor, self._found = query, 0, self._matching(query)
+        self._cursor = max(min(self._cursor + by, len(self._found) - 1), 0)
+        self._rows.show(len(self._found), self._cursor)
+
+    def _matching(self, query: str) -> list[Command]:
+        if not query:
+            return self._commands
+        score = Matcher(query).match
+        found = [command for command in self._commands if score(command.title)]
+        return sorted(found, key=lambda command: -score(command.title))
+
+    def _row_at(self, index: int) -> Row:
+        command = self._found[index]
+        return Row(command.key, command.title, flag=(command.about, "muted"))
+
+
+async def open_palette(pane: Pane, tabs: Iterable[Command]) -> None:
+    commands = [*_actions(pane), *tabs, *_settings(pane)]
+    await pane.app.push_screen(Palette("Commands", commands, pane.host.keys))
+
+
+def _actions(pane: Pane) -> Iterator[Command]:
+    app = pane.host
+    for group in GROUPS.values():
+        for action in group:
+            if action.works_in(pane.mode) and action.id not in _NOT_LISTED:
+                run = partial(app.perform, action.id)
+                yield Command(action.help, run, key=app.keys.display(action.id))
+
+
+def _settings(pane: Pane) -> Iterator[Command]:
+    app = pane.host
+    themes = [Command(name, partial(setattr, app, "theme", name)) for name in app.available_themes]
+    yield Command(
+        "Theme",
+        lambda: app.push_screen(Palette("Themes", themes, app.keys)),
+        "Choose one; it is remembered",
+    )
     with suppress(MneiaError):
         for offer in offers():
-            title = f"Extract with {offer.name}"
-            yield SystemCommand(title, "Says what is sent, and asks", partial(_offer, app, offer))
-    offline = partial(_choose, app, consent.decline)
-    yield SystemCommand("Extract offline", "Send nothing to any model", offline)
+            ask = partial(_offer, pane, offer)
+            yield Command(f"Extract with {offer.name}", ask, "Says what is sent, and asks")
+    yield Command(
+        "Extract offline", lambda: app.tell(consent.decline(), "good"), "Send nothing to any model"
+    )
 
 
-async def _offer(app: MneiaApp, offer: Offer) -> None:
-    estimate = consent.estimate(backfill.recent_sessions(app.store))
+async def _offer(pane: Pane, offer: Offer) -> None:
+    def accept() -> None:
+        pane.host.tell(consent.accept(offer, pane.store), "good")
+        background.start(pane.store.binding.root, "catch-up")
+
+    estimate = consent.estimate(backfill.recent_sessions(pane.store))
     page = [paragraph(offer.sends), BLANK, paragraph(f"{estimate} {offer.cost}")]
-    accept = partial(_choose, app, partial(_accept, app, offer))
-    await app.pane.ask(f"Let {offer.label} read your sessions?", page, accept)
-
-
-def _accept(app: MneiaApp, offer: Offer) -> str:
-    said = consent.accept(offer, app.store)
-    background.start(app.store.binding.root, "catch-up")
-    return said
-
-
-def _choose(app: MneiaApp, choice: Callable[[], str]) -> None:
-    try:
-        app.tell(choice(), "good")
-    except MneiaError as error:
-        app.report(error)
+    await pane.ask(f"Let {offer.label} read your sessions?", page, accept)
+    # A key typed ahead of the offer is no consent.
+    pane.host.drop_typed_ahead()

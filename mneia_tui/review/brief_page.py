@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from mneia_tui.memory.journal import SHORT_ID
 from mneia_tui.recall.brief import Brief
-from mneia_tui.review.page import BLANK, Paragraph, paragraph
+from mneia_tui.review.page import BLANK, Paragraph, Tone, paragraph
 from mneia_tui.text.plaintext import one_line, plural
 
 _BAR = 24
@@ -32,10 +32,12 @@ def brief_page(brief: Brief) -> list[Paragraph]:
     }
     page = []
     for text in brief.text.split("\n"):
-        is_item = text in notes or text.startswith("  >")
-        page.append(
-            paragraph((text, "plain" if is_item else "accent" if text[:1] == "#" else "muted"))
-        )
+        tone: Tone = "muted"
+        if text in notes or text.startswith("  >"):
+            tone = "plain"
+        elif text.startswith("#"):
+            tone = "accent"
+        page.append(paragraph((text, tone)))
         if text in notes:
             page.append(paragraph((f"↳ {notes[text]}", "good"), gutter="  "))
     if brief.left_out:

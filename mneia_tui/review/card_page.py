@@ -102,7 +102,9 @@ def _sides(item: Item) -> list[Paragraph]:
     page = []
     first, last = item.sides[0], item.sides[-1]
     for side in item.sides:
-        key = "1" if side is first else "2" if side is last else " "
+        key = "2" if side is last else " "
+        if side is first:
+            key = "1"
         did = "wording" if side.status == "active" else f"verdict: {side.status}"
         label: Span = (f"{key}  {side.by}'s {did}", "accent")
         page += [BLANK, paragraph(label, (f" · {clock.ago(side.at)}", "muted"))]

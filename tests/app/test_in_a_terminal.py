@@ -2,17 +2,18 @@
 
 import signal
 import sqlite3
-import time
 from contextlib import closing
 
 import pytest
 
 from mneia_tui.memory.db import location
 from tests.capture.sessions import write_session
-from tests.commands import run
+from tests.commands import MNEIA, run
 from tests.memories import propose, remember
 from tests.terminal import ENTER, ESCAPE, TAB, Terminal, ctrl
 
+# Escape as the kitty protocol spells it. A bare one just before a letter is Alt with that letter.
+KITTY_ESCAPE = "\x1b[27u"
 NAMES = ("Alpha", "Bravo", "Charlie", "Delta", "Echo")
 
 
@@ -47,7 +48,8 @@ def test_a_burst_lands_where_it_was_meant(store, ids):
 
 
 def test_escape_in_a_long_burst_leaves_the_editor(store, ids):
-    sitting(f"e no{ESCAPE}ye never{ESCAPE}e and a sentence that runs well past any buffer{ENTER}rq")
+    keys = f"e no{KITTY_ESCAPE}ye never{KITTY_ESCAPE}"
+    sitting(f"{keys}e and a sentence that runs well past any buffer{ENTER}rq")
     assert outcome(store, ids[:3]) == [
         ("Alpha", "active"),
         ("Bravo and a sentence that runs well past any buffer", "active"),
@@ -55,14 +57,13 @@ def test_escape_in_a_long_burst_leaves_the_editor(store, ids):
     ]
 
 
-@pytest.mark.parametrize("gap", [0.005, 0.04, 0.25])
-def test_escape_and_the_next_key_both_count_however_close(store, ids, gap):
+def test_a_bare_escape_leaves_the_editor(store, ids):
     with Terminal() as terminal:
         terminal.wait_for("q quit")
         terminal.send("e junk")
         terminal.wait_for("Alpha junk")
         terminal.send(ESCAPE)
-        time.sleep(gap)
+        terminal.wait_for("y confirm")
         terminal.send(f"re!{ENTER}q")
         assert terminal.finish() == 0
     assert outcome(store, ids[:2]) == [("Alpha", "rejected"), ("Bravo!", "active")]
@@ -253,6 +254,66 @@ def test_the_palette_runs_a_command(store, ids):
         terminal.send(ENTER)
         terminal.wait_for("Settled")
     assert store.queue() == ids
+
+
+def test_keys_right_after_the_palette_land(store, ids):
+    sitting(
+        f":reject it{ENTER}y:nothing of the kind{ENTER}{KITTY_ESCAPE}s:theme{ENTER}nord{ENTER}yq"
+    )
+    assert [s for _, s in outcome(store, ids[:4])] == ["rejected", "active", "pending", "active"]
+    assert "nord" in run("config", "app.theme").stdout
+
+
+def test_a_key_typed_ahead_of_the_palette_s_offer_is_no_consent(store, ids):
+    with Terminal(env={"ANTHROPIC_API_KEY": "unused"}) as terminal:
+        terminal.wait_for("q quit")
+        terminal.send(f":extract with{ENTER}y")
+        terminal.wait_for("read your sessions?")
+        terminal.send("nq")
+        assert terminal.finish() == 0
+    assert store.queue() == ids
+
+
+@pytest.mark.parametrize(
+    ("keys", "title"),
+    [
+        (" one\x1by\x1bu two\x1b[121;3u", "Alpha one two"),
+        (f" one-two 3{ctrl('a')}\x1bd\x1bd{ctrl('e')} {ctrl('y')}", "-two 3 Alpha one"),
+        (f" a-b\x1b\x7fc d{ctrl('w')}{ctrl('y')}\x1by", "Alpha a-c b"),
+        (" \x1b[32;;19981:35201:35760:24405:21345u", "Alpha 不要记录卡"),
+    ],
+)
+def test_alt_keys_and_input_methods_edit_the_text(store, ids, keys, title):
+    sitting(f"e{keys}{ENTER}q")
+    assert outcome(store, ids[:2]) == [(title, "active"), ("Bravo", "pending")]
+
+
+def test_letters_of_another_layout_get_a_hint_that_names_it(store, ids):
+    with Terminal() as terminal:
+        terminal.wait_for("q quit")
+        for keys, name in (("нуый", "Russian"), ("\x1b[965;;965u", "Greek"), ("ט", "Hebrew")):
+            terminal.send(keys)
+            terminal.wait_for(name)
+    assert store.queue() == ids
+
+
+@pytest.mark.parametrize("script", ['trap "" HUP; exec "$0" review', 'trap "" HUP; "$0" review; :'])
+def test_it_ends_with_its_terminal_even_if_the_signal_was_ignored(store, ids, script):
+    with Terminal("-c", script, MNEIA, program="sh") as terminal:
+        terminal.wait_for("q quit")
+        terminal.hang_up()
+        assert terminal.process.wait(30) in (0, -signal.SIGHUP)
+
+
+def test_a_card_that_another_app_has_just_decided_is_not_decided_again(store, ids):
+    with Terminal() as one, Terminal() as other:
+        one.wait_for("q quit")
+        other.wait_for("q quit")
+        one.send("y")
+        one.wait_for("2 of 5")
+        other.send("r")
+        other.wait_for("changed elsewhere")
+    assert outcome(store, ids[:2]) == [("Alpha", "active"), ("Bravo", "pending")]
 
 
 def test_an_agents_shell_is_no_person(store, ids):

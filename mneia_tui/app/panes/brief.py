@@ -6,8 +6,7 @@ from textual.app import ComposeResult
 
 from mneia_tui.app.panes.pane import Pane
 from mneia_tui.app.widgets.bars import Bar
-from mneia_tui.app.widgets.field import Field
-from mneia_tui.app.widgets.search_line import SearchLine
+from mneia_tui.app.widgets.field import Field, SearchLine
 from mneia_tui.errors import MneiaError
 from mneia_tui.memory.store import Store
 from mneia_tui.recall.brief import compose

@@ -8,9 +8,9 @@ from textual.widget import Widget
 
 from mneia_tui.app.panes.pane import ListPane, flag_span, short_kind
 from mneia_tui.app.widgets.bars import Bar
-from mneia_tui.app.widgets.field import Field
+from mneia_tui.app.widgets.field import Field, SearchLine
 from mneia_tui.app.widgets.rows import Row
-from mneia_tui.app.widgets.search_line import SearchLine
+from mneia_tui.capture import direct
 from mneia_tui.errors import NotFoundError
 from mneia_tui.memory.item import Item, Wording
 from mneia_tui.memory.verdicts import Ruling, Verdicts
@@ -136,8 +136,6 @@ class MemoryPane(ListPane):
         )
 
     async def action_add(self) -> None:
-        from mneia_tui.capture import direct
-
         def save(wording: Wording) -> None:
             self._tell(direct.add(self.store, self.verdicts.actor, wording))
 

@@ -9,6 +9,8 @@ from textual.app import ComposeResult
 from textual.containers import Container, Vertical
 from textual.widget import Widget
 
+from mneia_tui.app.keyed_app import Front, KeyedApp
+from mneia_tui.app.overlays import LinePrompt, Overlay, Question
 from mneia_tui.app.widgets.page_view import PageView
 from mneia_tui.app.widgets.rows import Row, Rows
 from mneia_tui.memory.item import Item, Wording, kind_label
@@ -16,7 +18,6 @@ from mneia_tui.memory.store import Store
 from mneia_tui.review.page import Paragraph, Span, Tone
 
 if TYPE_CHECKING:
-    from mneia_tui.app.keyed_app import Front, KeyedApp
     from mneia_tui.app.widgets.editor import Editor
     from mneia_tui.app.widgets.field import Field
 
@@ -72,20 +73,14 @@ class Pane(Vertical):
         self.view.scroll_pages(-1)
 
     async def open_page(self, heading: str, page: Sequence[Paragraph]) -> None:
-        from mneia_tui.app.overlays import Overlay
-
         await self.app.push_screen(Overlay(heading, page, self.host.keys))
 
     async def ask(
         self, heading: str, page: Sequence[Paragraph], on_yes: Callable[[], None]
     ) -> None:
-        from mneia_tui.app.overlays import Question
-
         await self.app.push_screen(Question(heading, page, self.host.keys, on_yes))
 
     async def ask_line(self, heading: str, on_save: Callable[[str], None]) -> None:
-        from mneia_tui.app.overlays import LinePrompt
-
         await self.app.push_screen(LinePrompt(heading, self.host.keys, on_save))
 
 
@@ -146,7 +141,7 @@ class ListPane(Pane):
 
             self._editor = Editor()
             await self._detail.mount(self._editor, before=self.view)
-        self._editor.open(wording, lambda new: on_save(new) if new else None)
+        self._editor.open(wording, on_save)
 
 
 def flag_span(flag: str) -> Span:

@@ -25,7 +25,7 @@ class Editor(VerticalGroup):
         self._body = Field("Detail, such as the reason (optional)", one_line=False, id="body")
         self.field = self._title
         self._wording = Wording("decision", "")
-        self._on_close: Callable[[Wording | None], None] = lambda _: None
+        self._on_save: Callable[[Wording], None] = lambda _: None
 
     def compose(self) -> ComposeResult:
         yield from (self._heading, self._title, self._body)
@@ -34,9 +34,9 @@ class Editor(VerticalGroup):
     def wording(self) -> Wording:
         return replace(self._wording, title=self._title.value, body=self._body.value)
 
-    def open(self, wording: Wording, on_close: Callable[[Wording | None], None]) -> None:
-        """`on_close` gets the new wording, or None. If it raises, the editor stays open."""
-        self._on_close = on_close
+    def open(self, wording: Wording, on_save: Callable[[Wording], None]) -> None:
+        """`on_save` gets the new wording. If it raises, the editor stays open."""
+        self._on_save = on_save
         self.display = True
         self._load(wording)
         self._move_to(self._title)
@@ -47,11 +47,10 @@ class Editor(VerticalGroup):
             self.field = self.screen.focused
 
     def action_save(self) -> None:
-        self._on_close(self.wording)
+        self._on_save(self.wording)
         self._close()
 
     def action_cancel(self) -> None:
-        self._on_close(None)
         self._close()
 
     def action_next_field(self) -> None:

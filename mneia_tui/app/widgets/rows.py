@@ -72,7 +72,9 @@ class Rows(ScrollView, can_focus=False):
         return self._strips[key]
 
     def _draw(self, row: Row, is_current: bool, width: int) -> Strip:
-        tone: Tone = "strong" if is_current else "muted" if row.is_done else "plain"
+        tone: Tone = "muted" if row.is_done else "plain"
+        if is_current:
+            tone = "strong"
         left = content(
             [
                 ("▸" if is_current else " ", "accent"),
