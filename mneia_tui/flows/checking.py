@@ -176,11 +176,12 @@ class _Reader:
         return Flow(found.get("name"), tuple(steps), others)
 
     def _read_step(self, number: int, fields: object) -> Step:
-        named = isinstance(fields, dict) and is_name(fields.get("id"))
-        step_id = self._step = fields["id"] if isinstance(fields, dict) and named else f"#{number}"
+        step_id = self._step = f"#{number}"
         if not isinstance(fields, dict):
             self._report("the step", "must be a mapping with an id and a type")
             return Step(step_id, "deterministic")
+        if is_name(fields.get("id")):
+            step_id = self._step = fields["id"]
         is_command = fields.get("type") == "deterministic"
         required = ("id", "type", "command") if is_command else ("id", "type")
         found, others = self._read(fields, _STEP, required, _OTHER_ENGINES if is_command else None)
@@ -203,9 +204,8 @@ class _Reader:
 
     def _verification(self, fields: dict[str, Any]) -> dict[str, Any]:
         if self._dialect == "authoring" and isinstance(kind := fields.get("type"), str):
-            fields = (
-                {} if kind == "exit_code" else {kind: fields.get("value", fields.get("schema"))}
-            )
+            value = fields.get("value", fields.get("schema"))
+            fields = {} if kind == "exit_code" else {kind: value}
         if not isinstance(fields.get("output_contains", ""), str):
             self._report("verification", "must give the output to look for, as text")
         return fields

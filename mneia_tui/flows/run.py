@@ -74,7 +74,7 @@ class Run:
             if state.succeeded:
                 raise RefusedError(f"Step {step_id} has already succeeded.", "Start a new run.")
             if state.is_running:
-                self._record(history.ATTEMPT_INTERRUPTED, self._place(step_id))
+                self._record(history.ATTEMPT_INTERRUPTED, self._step_and_attempt(step_id))
             attempt = state.attempts + 1
             self._record(history.ATTEMPT_STARTED, {"step_id": step_id, "attempt": attempt})
         return attempt
@@ -122,7 +122,7 @@ class Run:
                     output = ""
                 failure = lessons.Failure(self.history.id, self.flow, step, outcome.error, output)
                 lesson = lessons.propose(self.store, _ACTOR, failure, items)
-            data = self._place(step.id) | {
+            data = self._step_and_attempt(step.id) | {
                 "completionReason": outcome.reason,
                 "exit_code": outcome.exit_code,
                 "budget": outcome.cost.to_json(),
@@ -130,8 +130,8 @@ class Run:
                 "lesson": lesson,
                 "items": [*given, lesson] if lesson else given,
             }
-            tails = {"stdout": stdout[-KEPT_OUTPUT:], "stderr": stderr[-KEPT_OUTPUT:]}
-            text = None if is_erased else {"error": outcome.error} | tails
+            kept = {"stdout": stdout[-KEPT_OUTPUT:], "stderr": stderr[-KEPT_OUTPUT:]}
+            text = None if is_erased else {"error": outcome.error} | kept
             self._record(history.STEP_COMPLETED, data, text)
             if has_failed or (outcome.reason == SUCCESS and self._is_last(step)):
                 ending = {
@@ -169,7 +169,7 @@ class Run:
         entry = pack.brief.to_entry(_ACTOR) if pack.brief else _as_brief(pack, request)
         if len(self.store.items(entry.data["items"])) < len(entry.data["items"]):
             return  # One was forgotten since the pack was made, so it is made again.
-        data = self._place(step_id) | {
+        data = self._step_and_attempt(step_id) | {
             "provider": self.provider.name,
             "scope": request.scope,
             "limits": request.budget.to_json(),
@@ -193,7 +193,7 @@ class Run:
             raise RefusedError(f"Step {step_id} has no attempt under way.", "Begin one first.")
         return state
 
-    def _place(self, step_id: str) -> dict[str, Any]:
+    def _step_and_attempt(self, step_id: str) -> dict[str, Any]:
         return {"step_id": step_id, "attempt": self._state(step_id).attempts}
 
     def _record(self, type: str, data: dict[str, Any], text: dict[str, Any] | None = None) -> None:

@@ -43,13 +43,10 @@ def check_replaceable(path: Path) -> None:
     if not path.is_file():
         raise UsageError(f"{path} is not a regular file.", "Name a file, or leave out -o.")
     if not _is_export_or_empty(path):
-        is_markdown = path.suffix.lower() in (".md", ".mdc")
-        raise UsageError(
-            f"{path} holds something that is not a mneia export.",
-            f"Use `--into {path}` to keep its text, or name another file."
-            if is_markdown
-            else "It is unchanged. Name another file, or delete this one first.",
-        )
+        fix = "It is unchanged. Name another file, or delete this one first."
+        if path.suffix.lower() in (".md", ".mdc"):
+            fix = f"Use `--into {path}` to keep its text, or name another file."
+        raise UsageError(f"{path} holds something that is not a mneia export.", fix)
 
 
 def _is_export_or_empty(path: Path) -> bool:

@@ -29,9 +29,9 @@ class Source:
     def name(self) -> str:
         """For provenance: its path within the project, or else its bare name."""
         path = self.path.parent.resolve() / self.path.name
-        return (
-            path.relative_to(self.root).as_posix() if path.is_relative_to(self.root) else path.name
-        )
+        if path.is_relative_to(self.root):
+            return path.relative_to(self.root).as_posix()
+        return path.name
 
     @cached_property
     def head(self) -> bytes:

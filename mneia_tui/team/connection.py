@@ -62,7 +62,7 @@ class Connection:
         if response.status_code != 200:
             raise self._refusal(response.status_code, answer.get("error"))
         if not all(isinstance(answer.get(name), sort) for name, sort in shape.items()):
-            raise self._stranger()
+            raise self._not_mneia()
         return answer
 
     def _send(self, route: str, body: object) -> tuple[httpx.Response, dict[str, Any]]:
@@ -75,7 +75,7 @@ class Connection:
                 for chunk in reply.iter_bytes():
                     received += chunk
                     if len(received) > _MAX_REPLY_BYTES:
-                        raise self._stranger()
+                        raise self._not_mneia()
         except (httpx.HTTPError, httpx.InvalidURL, UnicodeError) as error:
             untrusted = "CERTIFICATE_VERIFY_FAILED" in str(error)
             trust = "If your team has its own authority, run `mneia config team.ca_file FILE`."
@@ -108,10 +108,10 @@ class Connection:
                 "Have the proxy in front of the server allow bodies of 4 MiB.",
             )
         if status in (404, 405):
-            return self._stranger()
+            return self._not_mneia()
         return NetworkError(f"{self.endpoint} answered: {message}.", _LATER)
 
-    def _stranger(self) -> NetworkError:
+    def _not_mneia(self) -> NetworkError:
         return NetworkError(
             f"{self.endpoint} does not answer as a mneia server does.", "Check the address."
         )

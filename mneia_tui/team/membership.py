@@ -106,9 +106,10 @@ def leave(store: Store) -> None:
 
 def note_outcome(store: Store, error: MneiaError | None, warnings: Sequence[str] = ()) -> None:
     outcome: dict[str, Any] = {"error": error and error.to_json()}
-    outcome |= {} if error else {"synced_at": clock.now()}
-    # Most syncs run unseen, so what one had to say is kept for `status`.
-    outcome |= {"warnings": warnings[:3], "warned_at": clock.now()} if warnings else {}
+    if not error:
+        outcome["synced_at"] = clock.now()
+    if warnings:  # Most syncs run unseen, so these are kept for `status`.
+        outcome |= {"warnings": warnings[:3], "warned_at": clock.now()}
     with store.transaction():
         if state := store.local(STATE):
             store.set_local(STATE, state | outcome)

@@ -168,10 +168,8 @@ class Outgoing:
 
     def _encode(self, entry: Entry) -> dict[str, Any]:
         fields = protocol.encode(entry) | {"actor": Actor(self.user, entry.actor.via).to_json()}
-        if fields["text"] and not self.options.share_paths:
-            fields["text"] = {
-                key: self._without_local_paths(text) for key, text in fields["text"].items()
-            }
+        if (text := fields["text"]) and not self.options.share_paths:
+            fields["text"] = {key: self._without_local_paths(part) for key, part in text.items()}
         return fields
 
     def _without_local_paths(self, text: str) -> str:

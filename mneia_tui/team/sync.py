@@ -50,10 +50,10 @@ class Synced:
 
     def summary(self) -> str:
         moved = f"Sent {plural(self.sent, 'change')}, received {self.received:,}."
-        choice = (
-            f" {plural(self.disputed, 'item')} in dispute: run `mneia`." if self.disputed else ""
-        )
-        return (moved if self.sent or self.received else "Up to date.") + choice
+        said = moved if self.sent or self.received else "Up to date."
+        if self.disputed:
+            said += f" {plural(self.disputed, 'item')} in dispute: run `mneia`."
+        return said
 
 
 def sync(store: Store) -> Synced:

@@ -70,11 +70,10 @@ def plan(
 
     rules = markitect.Profile.load(profile)
     with Store.open() as store:
-        nodes = (
-            markitect.Graph.load(graph)
-            if graph
-            else markitect.Graph(markitect.project_graph(store))
-        )
+        if graph:
+            nodes = markitect.Graph.load(graph)
+        else:
+            nodes = markitect.Graph(markitect.project_graph(store))
         planned = markitect.plan_activation(" ".join(task), rules, nodes)
         markitect.record_plan(store, planned)
     request = planned.package_request
@@ -104,10 +103,8 @@ def lifecycle(profile: ProfileFile, graph: GraphFile = None, as_json: AsJson = F
         actions = markitect.plan_lifecycle(rules, markitect.Graph.load(graph))
     else:
         with Store.open() as store:
-            planned = markitect.plan_lifecycle(
-                rules, markitect.Graph(markitect.project_graph(store))
-            )
-            actions = markitect.queue_reviews(store, rules, planned)
+            nodes = markitect.Graph(markitect.project_graph(store))
+            actions = markitect.queue_reviews(store, rules, markitect.plan_lifecycle(rules, nodes))
     lines = [
         paragraph(
             (f"{action.action:<17}", "accent"),

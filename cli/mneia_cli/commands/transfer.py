@@ -36,15 +36,14 @@ def import_files(
         done = import_paths(store, paths)
         data = listing.to_json(store.items(done.new) if as_json else ())
         waiting = item_counts.waiting(store.db)
-    for refusal in () if as_json else done.refused:
-        output.warn(f"Left out {refusal}")
-    for warning in () if as_json else done.warnings:
-        output.warn(warning)
-    data |= {"warnings": done.warnings}
-    data |= {"repeats": done.repeats, "refused": [asdict(refusal) for refusal in done.refused]}
+    if not as_json:
+        for warning in (*(f"Left out {refusal}" for refusal in done.refused), *done.warnings):
+            output.warn(warning)
+    data |= {"warnings": done.warnings, "repeats": done.repeats}
+    data |= {"refused": [asdict(refusal) for refusal in done.refused], "pending": waiting}
     said = f"Imported {plural(len(done.new), 'item')}; {done.repeats:,} already known."
     queue = f"\n{plural(waiting, 'item')} to review: run `mneia`." if waiting else ""
-    output.emit(as_json, data | {"pending": waiting}, said + queue)
+    output.emit(as_json, data, said + queue)
 
 
 def export(
@@ -73,7 +72,8 @@ def export(
 
     if into and (file or format not in (None, "markdown")):
         raise UsageError("--into keeps a Markdown block in one file.", "Give --into on its own.")
-    chosen = format or ("markdown" if into or (file and file.suffix == ".md") else "json")
+    is_markdown = into or (file and file.suffix == ".md")
+    chosen = format or ("markdown" if is_markdown else "json")
     if file:
         check_replaceable(file)
     elif into:

@@ -11,8 +11,13 @@ from mneia_tui.interop.markitect.exchange import candidates_of, project_graph
 from mneia_tui.interop.markitect.graph import Graph
 from mneia_tui.interop.markitect.lifecycle import Action, plan_lifecycle, queue_reviews
 from mneia_tui.interop.markitect.profile import Profile
-from mneia_tui.interop.markitect.validation import Diagnostic, LocalValidator
-from mneia_tui.interop.markitect.validators import OptionalValidator, validate, validate_file
+from mneia_tui.interop.markitect.validation import (
+    Diagnostic,
+    LocalValidator,
+    OptionalValidator,
+    validate,
+    validate_file,
+)
 
 __all__ = [
     "Action",

@@ -8,8 +8,12 @@ from typing import Any, Self
 
 from mneia_tui.base import clock, documents
 from mneia_tui.interop.markitect import vocabulary
-from mneia_tui.interop.markitect.validation import Document, LocalValidator, require_valid
-from mneia_tui.interop.markitect.validators import MAX_BYTES
+from mneia_tui.interop.markitect.validation import (
+    MAX_BYTES,
+    Document,
+    LocalValidator,
+    require_valid,
+)
 
 _GONE = ("superseded", "retired", "rejected")
 

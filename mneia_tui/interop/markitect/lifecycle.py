@@ -44,8 +44,8 @@ class Action:
 def plan_lifecycle(profile: Profile, graph: Graph) -> list[Action]:
     now = clock.seconds()
     nodes = [node for node in graph.nodes if node.is_current]
-    crowded = _to_compact(profile, nodes)
-    return [action for node in nodes for action in _actions(profile, node, crowded, now)]
+    to_compact = _to_compact(profile, nodes)
+    return [action for node in nodes for action in _actions(profile, node, to_compact, now)]
 
 
 def queue_reviews(store: Store, profile: Profile, actions: Sequence[Action]) -> list[Action]:
@@ -71,18 +71,24 @@ def _ask(store: Store, profile: Profile, item_id: str, actions: list[Action]) ->
     doubts = (e for e in store.history(item_id).standing if e.type == entry_types.DOUBTED)
     answered = {action_id for entry in doubts for action_id in entry.data.get("actions", ())}
     if new := [action for action in actions if action.id not in answered]:
-        summary = f"the profile {shorten(profile.id, 60)} would {_wish(new[0])}: {new[0].reason}"
-        detail = "\n".join(f"It would also {_wish(other)}: {other.reason}." for other in new[1:])
+        summary = (
+            f"the profile {shorten(profile.id, 60)} would {_in_words(new[0])}: {new[0].reason}"
+        )
+        detail = "\n".join(
+            f"It would also {_in_words(other)}: {other.reason}." for other in new[1:]
+        )
         doubt = Doubt("challenged", summary, detail)
         store.record(entries.doubt(item_id, ACTOR, doubt, actions=[action.id for action in new]))
     return [replace(a, review="answered" if a.id in answered else "waiting") for a in actions]
 
 
-def _wish(action: Action) -> str:
+def _in_words(action: Action) -> str:
     return f"make it {action.to_phase}" if action.to_phase else f"{action.action} it"
 
 
-def _actions(profile: Profile, node: Node, crowded: dict[str, str], now: float) -> Iterator[Action]:
+def _actions(
+    profile: Profile, node: Node, to_compact: dict[str, str], now: float
+) -> Iterator[Action]:
     def action(verb: Verb, reason: str, *, review: bool = True, to: str | None = None) -> Action:
         # "Still true" restarts a node's age, so what age brings about can come up again.
         since = None if verb in ("compact", "transition_phase") else node.updated
@@ -98,8 +104,8 @@ def _actions(profile: Profile, node: Node, crowded: dict[str, str], now: float) 
         yield action("mark_stale", unchanged, review=False)
         if profile.refreshes or node.phase in vocabulary.REVIEWED_PHASES:
             yield action("refresh", unchanged)
-    if node.id in crowded:
-        yield action("compact", crowded[node.id])
+    if node.id in to_compact:
+        yield action("compact", to_compact[node.id])
     for rule in profile.transitions:
         if _applies(rule, node, age or 0):
             to, reason = rule["to_phase"], rule.get("reason", unchanged).rstrip(".")
