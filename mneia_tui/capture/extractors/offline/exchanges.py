@@ -13,7 +13,7 @@ from mneia_tui.memory.item import Evidence
 
 _EDITS = pattern(r"(?i)^\W*(?!todo)\w*(?:edit|write|patch|replace)")
 _REPORTS_WORK = pattern(r"""
-    \b(?:done|updated|added|removed|changed|fixed|implemented|switched|replaced|renamed|moved)\b
+    \b(?:done|updat(?:ed|ing|es)|added|removed|changed|fixed|implemented|switched|replaced|renamed|moved)\b
     |\b(?:i'll|i will|let me|i'm) (?:now )?(?:updat|add|remov|chang|fix|implement|switch|replac
     |renam|mov|rewrit|creat|patch|us|mak|wir|convert|simplif)(?:e|y|ing|ying)?\b""")
 _AGREES = pattern(r"""^(?:\w+[,.!—– -]{1,4})?(?:you(?:'re| are) (?:\w+ly )?(?:right|correct)
@@ -76,6 +76,12 @@ class Exchange:
     @property
     def follows_work(self) -> bool:
         return bool(self.before and self.before.steps)
+
+    @cached_property
+    def answers(self) -> list[Sentence]:
+        """Where the assistant would say the point back: at the start or the end of its reply."""
+        turns = self.reply[:1] + self.reply[1:][-1:]
+        return [s for t in turns for s in self.sentences(t)[:8] if s.is_prose and not s.asks]
 
     @cached_property
     def agreed(self) -> bool:

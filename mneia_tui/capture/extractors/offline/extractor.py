@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 
 from mneia_tui.capture.extractors.interface import Extraction, Passage
-from mneia_tui.capture.extractors.offline.corrections import corrections
+from mneia_tui.capture.extractors.offline.corrections import corrections, restated
 from mneia_tui.capture.extractors.offline.exchanges import Exchange, exchanges
 from mneia_tui.capture.extractors.offline.plain import (
     is_disowned,
@@ -48,7 +48,7 @@ class OfflineExtractor:
 
 def _found_in(exchange: Exchange) -> Iterator[Candidate]:
     said = exchange.said
-    for place, item in (*stated_by_person(exchange), *corrections(exchange)):
+    for place, item in [*stated_by_person(exchange), *corrections(exchange)] or restated(exchange):
         if is_disowned(said, place, item.kind) or undone_in_its_turn(said, place, item):
             continue
         limited = with_limits(said, place, item)

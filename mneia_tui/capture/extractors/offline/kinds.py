@@ -71,8 +71,8 @@ OPEN = pattern(r"""
     |^(?:(?:we|i|it)(?:'re|'m|'s| are| am| is)? )?(?:still (?:not sure|unsure|unclear|don't know)
     |(?:not sure|don't know) yet) (?:whether|if we|which|how (?:we|to))""")
 # Asking for something to be written down for later sessions.
-RECORDS = pattern(r"""(?i)(?:(?:can|could) you )?(?:please )?(?:(?:add|put|note|write|update|extend
-    |save)\b.{0,40}\b(?:(?:claude|agents|gemini)\.md|cursorrules|memory)\b.{0,40}?(?: that|:)
+RECORDS = pattern(r"""(?i)^(?:(?:can|could) you )?(?:please )?(?:(?:add|put|note|write|update|save
+    |extend)\b.{0,40}\b(?:(?:claude|agents|gemini)\.md|cursorrules|memory)\b.{0,40}?(?: that|:)
     |(?:add|make) (?:it )?a rule(?: that|:)) (?=\S+ \S)""")
 TRIED = pattern(r"""^(?!i tried the )(?:(?:we|i)(?:'ve| have)? )?(?:already |also |once |first )?
     (?:tried|attempted|experimented with|evaluated|considered|(?<=we )looked (?:at|into)(?! the ))
@@ -112,11 +112,10 @@ _ABSOLUTE = pattern(rf"""(?:{_CLAUSE}|important that )(?:(?:we|you) (?:should |m
     |\b(?:must|mustn't)\b(?! (?:have (?:been|\w+ed)|be (?:a|an|some|why|\w+ing|wrong
     |broken|joking|kidding|the (?:\w+ )?(?:cause|reason|problem|issue))\b))
     |, (?:no exceptions|that's (?:the|our|a) (?:\w+ )?(?:convention|rule|policy|requirement))\b
-    |\bshould (?:never|always)\b
-    |\bha(?:s|ve) to (?:stay|remain)\b|\b(?:is|are) (?:not allowed
+    |\bshould (?:never|always)\b|\bha(?:s|ve) to (?:stay|remain)\b|\b(?:is|are) (?:not allowed
     |forbidden|banned|prohibited|mandatory|off[- ]limits)\b|\b(?:is|are) always (?:stored|kept
     |written|in|(?=\w+ (?:in|on) the ))|^(?:under no circumstances|only (?:ever )?use|use only
-    |stop (?!doing|trying|working|running|asking|\w*thing)\w+ing(?= \w)|avoid(?! the )|no more
+    |stop (?!doing|trying|working|running|asking|\w*thing)\w+ing(?= \S)|avoid(?! the )|no more
     |(?:whenever|every time|any ?time) you (?:add|change|create|write|touch|edit|make))\b
     |\b(?:make sure|remember|want you) (?:to |you |we )?
     (?:always|never)\b|^no \S.{{2,60}}\b(?:ever|allowed|anywhere|in (?:this|the) (?:repo|project
@@ -130,6 +129,9 @@ _ABSOLUTE = pattern(rf"""(?:{_CLAUSE}|important that )(?:(?:we|you) (?:should |m
     |^we (?:still )?(?:have|need) to (?:support|stay|comply)\b""")
 _FORBIDS = pattern(rf"{_CLAUSE}(?<! and )(?:don'?t|do not) \w+ \S")
 _USE = pattern(r"^(?:use|prefer|stick (?:to|with)) (?!(?:it|this|that|them|these|those|your)\b)")
+# "Use" with one particular thing is most often meant for this task: "use port 8081".
+_PARTICULAR = pattern(r"""^use (?!.*\b(?:all|every|when(?:ever)?)\b)(?:the |my |another 
+    |a different |\S*[@/]|.*(?: \d+\b(?![.\d]| \w+s\b)|\.md\b| here\b))""")
 REQUIRES = pattern(r"""(?<!\bi)(?<!\bwe)(?<!\byou) (?:needs?|has|have) to \w|\b(?:make sure
     |ensure)\b|\bshould\b(?! (?:work|be (?:ok|fine|good|working|able|there)|have been|i|we)\b)""")
 QUESTION = pattern(r"""^(?:what|whats|why|how|which|where|who|is|are|does|did|do (?:we|you|i)
@@ -185,7 +187,7 @@ def plain_kind(sentence: Sentence) -> Kind | None:
         return "constraint"
     if STANDING.search(low) and (STANDING.match(low) or REQUIRES.search(core)):
         return "constraint"
-    if _USE.match(core):
+    if _USE.match(core) and (STANDING.search(low) or not _PARTICULAR.match(core)):
         return "decision" if " instead" in core or " rather than " in core else "constraint"
     return None
 

@@ -6,17 +6,9 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
+from mneia_tui.capture.extractors.offline import kinds
 from mneia_tui.capture.extractors.offline.exchanges import Exchange
-from mneia_tui.capture.extractors.offline.kinds import (
-    FAILED,
-    OPEN,
-    RECORDS,
-    STANDING,
-    TRIED,
-    UNASSERTED,
-    labelled,
-    plain_kind,
-)
+from mneia_tui.capture.extractors.offline.kinds import labelled, plain_kind
 from mneia_tui.capture.extractors.offline.sentences import Sentence
 from mneia_tui.capture.extractors.offline.titles import (
     FILLER,
@@ -36,8 +28,6 @@ from mneia_tui.memory.item import (
     Kind,
 )
 from mneia_tui.text import headings
-
-# The confidence says how a candidate was found. Only the first may reach a brief unconfirmed.
 
 _EXPLAINS = pattern(
     r"^(?:because|otherwise|it\b|they\b|that\b|this |the reason|we (?:got|had|lost))"
@@ -83,7 +73,7 @@ def stated_by_person(exchange: Exchange) -> Iterator[tuple[int, Candidate]]:
     stated = list(_stated(said))
     for kind, place in stated:
         sentence = said[place]
-        if exchange.is_document and not STANDING.search(sentence.low):
+        if exchange.is_document and not kinds.STANDING.search(sentence.low):
             continue
         named, took_two = _own_words(said, place, kind)
         if named is None:
@@ -137,11 +127,8 @@ def _candidate(kind: Kind, named: Title, quote: Evidence, confidence: float) -> 
 
 def _stated(said: list[Sentence]) -> Iterator[tuple[Kind, int]]:
     for place, sentence in enumerate(said):
-        if not sentence.is_prose:
-            continue
-        if place and _second_half(said, place - 1):
-            continue
-        if _narrows_the_task(said, place):
+        is_second_half = place and _second_half(said, place - 1)
+        if not sentence.is_prose or is_second_half or _narrows_the_task(said, place):
             continue
         if kind := plain_kind(sentence):
             yield kind, place
@@ -172,8 +159,8 @@ def _second_half(said: list[Sentence], place: int) -> Sentence | None:
     if instead and plain_kind(first):
         return second
     attempt = FILLER.sub("", first.low)
-    unfinished = TRIED.match(attempt) and not FAILED.search(attempt)
-    return second if unfinished and FAILED.search(second.low) else None
+    unfinished = kinds.TRIED.match(attempt) and not kinds.FAILED.search(attempt)
+    return second if unfinished and kinds.FAILED.search(second.low) else None
 
 
 def _own_words(said: list[Sentence], place: int, kind: Kind) -> tuple[Title | None, bool]:
@@ -181,14 +168,12 @@ def _own_words(said: list[Sentence], place: int, kind: Kind) -> tuple[Title | No
     sentence = said[place]
     before = said[place - 1] if place and said[place - 1].line == sentence.line else None
     if kind == "open_question":
-        refers_back = before and len(topic(OPEN.sub("", sentence.low)) - topic("later")) < 2
+        refers_back = before and len(topic(kinds.OPEN.sub("", sentence.low)) - topic("later")) < 2
         question = _question(before if before and refers_back else sentence)
         return (question if topic(question.text) else None), bool(refers_back)
     words = FILLER.sub("", sentence.with_list)
-    words = _UNDOING.sub("", words) if kind == "dead_end" else words
-    own = title(
-        RECORDS.sub("", words) if RECORDS.match(words) else words, keep_reason=kind == "dead_end"
-    )
+    words = _UNDOING.sub("", words) if kind == "dead_end" else kinds.RECORDS.sub("", words)
+    own = title(words, keep_reason=kind == "dead_end")
     if rest := _second_half(said, place):
         return _joined(own, title(rest.text, keep_reason=True)) or own, True
     # A word that says nothing in prose, such as `any`, can still be the name of something.
@@ -203,11 +188,9 @@ def _own_words(said: list[Sentence], place: int, kind: Kind) -> tuple[Title | No
 def _joined(first: Title, second: Title) -> Title | None:
     is_name = second.text[1:2].isupper() or second.text.startswith("I ")
     text = f"{first.text}: {second.text if is_name else second.text[:1].lower() + second.text[1:]}"
-    return (
-        Title(text, second.reason or first.reason)
-        if not first.dangles and len(text) <= LONG
-        else None
-    )
+    if first.dangles or len(text) > LONG:
+        return None
+    return Title(text, second.reason or first.reason)
 
 
 def _question(sentence: Sentence) -> Title:
@@ -237,7 +220,7 @@ def is_disowned(said: list[Sentence], place: int, kind: Kind) -> bool:
         return True
     return any(
         headings.bearing(heading) == headings.LAPSES
-        or UNASSERTED.search(f"{lowered(headings.label(heading))}:")
+        or kinds.UNASSERTED.search(f"{lowered(headings.label(heading))}:")
         for heading in sentence.above
     )
 

@@ -30,15 +30,13 @@ _CLEARS = pattern(rf"\b(?:{_CLEARED}|works?(?=[,.]|$))")
 _TAKES_BACK = pattern(rf"""\b(?:{_CLEARED}|(?:i|we) (?:was|were) (?:wrong|mistaken)|i misread
     |(?:ignore|forget|disregard) (?:what i|that\b)|take (?:that|it) back|scratch that
     |never ?mind(?! the)|my (?:mistake|bad)\b|false alarm)""")
-_ALL_OF_IT = pattern(r"""^(?:(?:no|ok|actually|wait|sorry),? )*(?:(?:scratch|ignore|forget
-    |disregard)[ ]
-    (?:that|what i (?:just )?said)|i take (?:that|it) back|never ?mind(?: that)?)(?:$|[.,!:;]
-    | [—–-])""")
+_ALL_OF_IT = pattern(r"""^(?:(?:no|ok|actually|wait|sorry),? )*(?:never ?mind(?: that)?
+    |(?:scratch|ignore|forget|disregard) (?:that|what i (?:just )?said)|i take (?:that|it) back)
+    (?:$|[.,!:;]| [—–-])""")
 # Within a turn, these undo the statement before them.
 _SECOND_THOUGHT = pattern(r"""(?:(?:no|ok|oh|hm+|but|actually|wait|sorry)[,.]? )*
-    (?:(?:actually|wait),? no|no,? wait
-    |on second thoughts?|(?:i )?changed my mind|strike that)(?:$|[.,!:;]| [—–-])
-    (?! (?:i forgot|also|one more|first|before)\b)
+    (?:(?:actually|wait),? no|no,? wait|on second thoughts?|(?:i )?changed my mind|strike that)
+    (?:$|[.,!:;]| [—–-])(?! (?:i forgot|also|one more|first|before)\b)
     |(?:but )?(?:we(?:'ve| have)? (?:since )?(?:dropped|scrapped|lifted|retired) (?:that|this) rule
     |(?:that|this)(?: rule)? (?:no longer (?:applies|holds)|doesn't apply any ?more))""")
 _MID_SENTENCE = pattern(
@@ -49,9 +47,8 @@ _AT_FAULT = pattern(r"""(?i)(?:\b(?:is|are|was|seems)|'s|'re) (?:\w+ )?(?:broken
     |\b(?:hangs|crashes|fails)\b""")
 _ONLY_PARTLY = pattern(r"\b(?:fine|ok|okay) (?:for|in|on|if|when|as|to|but|except)\b")
 _COMPLAINS = pattern(r"(?i)\b(?:broken|fail|bug|crash|wrong|flak|hang|leak|slow)|(?:n't|not) work")
-_NO_BETTER = pattern(r"""(?:(?:that|this|it|(?:the|your) \w+) )?(?:(?:still )?(?:didn't
-    |did not|doesn't
-    |does not) (?:work|help|fix)|made (?:it|things) worse|(?:is )?still (?:broken|fail|crash|hang))
+_NO_BETTER = pattern(r"""(?:(?:that|this|it|(?:the|your) \w+) )?(?:made (?:it|things) worse
+    |(?:still )?(?:did|does)(?:n't| not) (?:work|help|fix)|(?:is )?still (?:broken|fail|crash|hang))
     |same (?:error|problem|issue)|no (?:change|difference|luck)\b""")
 _OWN_WORDS = topic("wrong mistaken ignore forget said false alarm mind scratch work bad take")
 

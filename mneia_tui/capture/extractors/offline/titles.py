@@ -22,7 +22,7 @@ _ASIDE = pattern(r" \([^()]{1,200}\)")
 FILLER = pattern(r"""(?i)^(?:(?:ok(?:ay)?|so|yeah|yea|yep|yes|yup|sure|alright|hm+|ah+|oh
     |ugh|hey|and|but|also|then|plus|btw|please|pls|actually|honestly|basically|ideally|maybe|perhaps
     |anyway|however|though|just(?: so you know)?|nah|cool|fyi|fwiw|tbh|by the way|given that(?=,)
-    |one (?:more )?thing|that means|this means|that way|in that case
+    |no(?= (?:you|we|i) )|one (?:more )?thing|that means|this means|that way|in that case
     |from now on|going forward|in (?:the )?future|as a rule|i think(?: that)?|i guess
     |i believe|i feel like|imo|i said|i told you(?: to)?|(?:it )?turn(?:s|ed) out(?: that)?
     |(?:note|remember|keep in mind)(?: that| to|(?=[,:]| we| the| our)))(?:[,:.!]+ ?
@@ -31,7 +31,8 @@ FILLER = pattern(r"""(?i)^(?:(?:ok(?:ay)?|so|yeah|yea|yep|yes|yup|sure|alright|h
     |warning|(?:new |one |hard |house )?rule|constraint|convention|(?:final |design )?decision
     |decided|dead end|reminder|correction|heads up|instead|todo|for the record|to be clear
     |scratch that|change of plans?|(?:i )?changed my mind|final answer|on second thoughts?|stop
-    |first|second|finally|you're right|good (?:call|point|idea|catch))(?:[,:.!]+ | [—–-] ))+""")
+    |first|second|finally|you(?:'re| are) (?:\w+ly )?right
+    |good (?:call|point|idea|catch))(?:[,:.!]+ | [—–-] ))+""")
 
 _ADV = r"(?:(?:also|just|first|maybe|then|now|probably|still|please|really|simply|rather) )*+"
 _WE = r"(?:we|i|the team)(?:'ve| have| has)?"
@@ -50,7 +51,8 @@ _OPENINGS = (
     (rf"{_DONT_WANT} (?:any )?", "Avoid "),
     (r"(?:i|we) never want (?:you |us )?to (?!see|have)", "Never "),
     (r"(?:i|we) never want (?:to see |to have )?", "Never allow "),
-    (rf"{_WE} {_ADV}(?:don'?t|do not) need to ", "No need to "),
+    (rf"(?:{_WE} {_ADV})?(?:don'?t|do not) need to ", "No need to "),
+    (rf"{_WE} {_ADV}(?:don'?t|do not) need ", "No need for "),
     (r"i(?:'d| would) (?:rather )?(?:we )?not (?:try to )?", "Do not "),
     (rf"{_WE} (?:decided|agreed) against (?:using |(?!\w+ing ))", "Do not use "),
     (r"(?:(?:let'?s|we'll|we will|i'll|i'd|we) (?:just )?)?go (?:with|for) ", "Use "),
@@ -63,10 +65,10 @@ _OPENINGS = (
     (rf"{_WE} (?:decided|agreed|chose|opted) (?:to |that )?(?!against|not)", ""),
     (rf"let'?s {_ADV}(?:try (?:and|to) )?", ""),
     (rf"(?:can|could|should|shall|would) (?:we|you) {_ADV}(?!not)", ""),
-    (r"(?:is there )?(?:any|a) ?way (?:for us to|we can|to) |why (?:not|don't we) ", ""),
     (r"(?:is it not|isn't it|wouldn't it be|would it be|it(?:'d| would) be) better,? to ", ""),
-    (r"(?:how|what) about (?:we )?|what if we |do we (?:also )?want to ", ""),
-    (rf"(?:we|you) {_ADV}(?:should|must|need to|have to|will|can just) {_ADV}(?!not)", ""),
+    (r"the \w+est (?:approach|fix|way|solution) is to ", ""),
+    (r"(?:how|what) about (?:we )?|what if we |why (?:not|don't we) |do we (?:also )?want to ", ""),
+    (rf"(?:we|you) {_ADV}(?:should|must|need to|have to|will|can(?= just| use)) {_ADV}(?!not)", ""),
     (rf"(?:now )?(?:we'll|i'll|i will|(?:we're|we are|i'm) going to|let me) {_ADV}(?!not)", ""),
     (rf"(?:now )?(?:i|we) (?:do )?{_ADV}(?:want|need) (?:you |us )?to ", ""),
     (r"(?:i|we)(?:'d| would) (?:like|prefer|love) (?:you |us )?to |i'd rather (?:we )?", ""),

@@ -29,6 +29,69 @@ def test_a_correction_after_work_is_a_decision():
     assert [evidence.turn for evidence in item.evidence] == ["t3", "t5"]
 
 
+@pytest.mark.parametrize(
+    "said",
+    [
+        "no, it should be streamed, the export is huge",
+        "why did you load the whole export first?",
+        "these exports must be streamed",
+    ],
+)
+def test_a_correction_that_makes_no_title_takes_the_assistants_restatement(said):
+    reply = agent("You're absolutely right, exports should stream their rows. Let me look.")
+    (item,) = found(*WORK, said, reply)
+    assert (item.title, item.confidence) == ("Exports should stream their rows", 0.6)
+    assert [evidence.turn for evidence in item.evidence] == ["t3", "t4"]
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        "You're right, it should stream the export.",
+        "You're right, the export is broken.",
+        "You're right. The export should now work.",
+        "You're right. Invoices should be numbered by year.",
+        "Huge exports should be loaded whole, or the totals break.",
+    ],
+)
+def test_a_reply_that_does_not_restate_the_correction_on_its_own_is_no_card(reply):
+    assert titles(*WORK, "no, it should be streamed, the export is huge", agent(reply)) == []
+
+
+def test_the_report_of_a_task_is_not_a_restatement():
+    report = agent("Done. The export page now shows a spinner.")
+    assert titles(*WORK, "Can you add a spinner to the export page?", EDIT, report) == []
+
+
+def test_a_bug_report_is_not_a_correction():
+    reply = agent("You're right, the export button should open a dialog.")
+    assert titles(*WORK, "the export button does nothing", EDIT, reply) == []
+
+
+@pytest.mark.parametrize(
+    ("said", "title"),
+    [
+        ("We don't need to escape commas in headers", "No need to escape commas in headers"),
+        ("I want exports to use gzip", "Exports should use gzip"),
+        ("We should not inline assets (fonts etc.)", "Do not inline assets (fonts etc.)"),
+        ("I don't want to commit built assets to main", "Do not commit built assets to main"),
+        ("Sort rows by date rather than by id", "Sort rows by date rather than by id"),
+        ("use the shared CSV writer", "Use the shared CSV writer"),
+    ],
+)
+def test_a_correction_keeps_the_persons_words_and_waits_for_the_review(said, title):
+    (item,) = found(*WORK, said, EDIT, agent("Good point."))
+    assert (item.title, item.confidence) == (title, 0.6)
+
+
+@pytest.mark.parametrize(
+    "said", ["use port 8081", "use the staging database", "use another font", "use @notes.md"]
+)
+def test_using_one_particular_thing_is_not_a_plain_statement(said):
+    assert all(item.confidence == 0.6 for item in found(*WORK, said, EDIT, agent("Done.")))
+    assert titles(said, EDIT, agent("Done.")) == []
+
+
 def test_a_refused_tool_call_with_a_reason_is_a_rule():
     (said,) = turns("I don't want to vendor libraries into the repository")
     refusal = replace(said, form="refusal", about="cp -r lib vendor/")

@@ -6,6 +6,8 @@ RULES = [
     "Never store money as floats; use integer cents",
     "Use tabs",
     "Do not use tabs",
+    "Use the shared client for all requests",
+    'Stop using "sudo"',
     "Don't touch the generated files in src/gen",
     "Don't fix flaky tests by adding sleeps",
     "Do not merge without a review",
