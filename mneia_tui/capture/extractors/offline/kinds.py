@@ -130,7 +130,7 @@ _ABSOLUTE = pattern(rf"""(?:{_CLAUSE}|important that )(?:(?:we|you) (?:should |m
 _FORBIDS = pattern(rf"{_CLAUSE}(?<! and )(?:don'?t|do not) \w+ \S")
 _USE = pattern(r"^(?:use|prefer|stick (?:to|with)) (?!(?:it|this|that|them|these|those|your)\b)")
 # "Use" with one particular thing is most often meant for this task: "use port 8081".
-_PARTICULAR = pattern(r"""^use (?!.*\b(?:all|every|when(?:ever)?)\b)(?:the |my |another 
+_PARTICULAR = pattern(r"""^use (?!.*\b(?:all|every|when(?:ever)?)\b)(?:the |my |another[ ]
     |a different |\S*[@/]|.*(?: \d+\b(?![.\d]| \w+s\b)|\.md\b| here\b))""")
 REQUIRES = pattern(r"""(?<!\bi)(?<!\bwe)(?<!\byou) (?:needs?|has|have) to \w|\b(?:make sure
     |ensure)\b|\bshould\b(?! (?:work|be (?:ok|fine|good|working|able|there)|have been|i|we)\b)""")

@@ -131,6 +131,6 @@ def test_what_a_program_demands_is_no_rule(read, pasted):
         ("indent with tabs, thats our convention", "stop using tabs"),
     ],
 )
-def test_both_sides_of_a_change_of_mind_reach_the_review(read, first, second):
+def test_after_a_change_of_mind_only_the_later_statement_is_asked(read, first, second):
     items = read([("user", first), ("assistant", "OK."), ("user", second), ("assistant", "OK.")])
-    assert [item.needs_review for item in items] == [True, True]
+    assert [(item.evidence[0].quote, item.needs_review) for item in items] == [(second, True)]
