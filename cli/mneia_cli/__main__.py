@@ -10,7 +10,7 @@ def main() -> None:
     arguments = sys.argv[1:]
     if arguments[:1] == ["hook"] and "--help" not in arguments and "-h" not in arguments:
         gc.disable()  # The process is over before there is anything worth collecting.
-        from mneia_cli.hooks.main import main as run_hook
+        from mneia_cli.hooks import main as run_hook
 
         run_hook(arguments[1:])
 

@@ -23,7 +23,7 @@ _READS, _PERIOD = 2, 30 * clock.MINUTE
 def after_stop(marker: Marker) -> str | None:
     """`NOW`, `WHEN_IDLE`, or None if there is nothing to read yet."""
     tried = marker.tried.get(marker.transcript, 0)
-    entries = growth.count_entries(marker.transcript, tried, TASK_ENTRIES)
+    entries = growth.count_entries(marker.client, marker.transcript, tried, TASK_ENTRIES)
     if not entries:
         return None
     if not options.uses_a_model():

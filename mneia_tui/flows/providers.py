@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Any, Protocol
 
+from mneia_tui import clients
 from mneia_tui.flows.spec import Cost, MemoryRequest, Step
 from mneia_tui.memory.db import item_lookups
 from mneia_tui.memory.store import Store
@@ -13,9 +14,6 @@ from mneia_tui.recall.request import Request
 
 # A pack travels in one environment variable, which Linux holds to 128 KiB.
 MAX_PACK_TOKENS = 12_000
-
-# A step names a program, and an item the client that recorded it.
-_CLIENTS = {"claude": "claude-code", "cursor-agent": "cursor"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,5 +62,6 @@ class Recall:
 
     def _notes_of_others(self, agent: str) -> set[str]:
         program = agent.rpartition("/")[2]
-        client = _CLIENTS.get(program, program)
+        # A step names a program, and an item the client that recorded it.
+        client = next((each.name for each in clients.every() if program in each.commands), program)
         return item_lookups.unconfirmed_of_other_clients(self._store.db, client)

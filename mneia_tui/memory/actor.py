@@ -4,17 +4,9 @@ from __future__ import annotations
 
 import os
 
-PERSON_CHANNELS = frozenset({"app", "prompt", "command", "elicitation"})
+from mneia_tui import clients
 
-# What each client sets in the shell that its agent runs commands in.
-_AGENT_SHELLS = {
-    "CLAUDECODE": "claude-code",
-    "CODEX_THREAD_ID": "codex",
-    "CODEX_SANDBOX": "codex",
-    "CODEX_SANDBOX_NETWORK_DISABLED": "codex",
-    "CURSOR_AGENT": "cursor",
-    "GEMINI_CLI": "gemini",
-}
+PERSON_CHANNELS = frozenset({"app", "prompt", "command", "elicitation"})
 
 
 class Actor:
@@ -48,7 +40,10 @@ MNEIA = Actor("mneia", "mneia")
 
 def agent_shell() -> str | None:
     """The client whose agent runs this process, if one says so."""
-    return next((client for name, client in _AGENT_SHELLS.items() if os.environ.get(name)), None)
+    for name in sorted(clients.NAMES):
+        if any(map(os.environ.get, clients.named(name).shell_variables)):
+            return name
+    return None
 
 
 def user_name(root: str) -> str:

@@ -9,32 +9,26 @@ import json
 import os
 import zlib
 
-from mneia_tui import __version__
+from mneia_tui import __version__, clients
 from mneia_tui.base import files, home
 from mneia_tui.errors import BadInputError, MneiaError
 from mneia_tui.text import words
 
-_FILES = {
-    "claude-code": ("CLAUDE.md", os.path.join(".claude", "CLAUDE.md"), "CLAUDE.local.md"),
-    "codex": ("AGENTS.override.md", "AGENTS.md"),
-    "cursor": ("AGENTS.md", ".cursorrules"),
-    "gemini": ("GEMINI.md",),
-}
-_RULES = {"claude-code": (".claude", ".md"), "cursor": (".cursor", ".mdc")}
-_FOLLOWS_IMPORTS = ("claude-code", "gemini")
 _MAX_FILES = 40
 _MAX_BYTES = 128 * 1024
-# Codex reads no further than this.
-_CODEX_BYTES = 32 * 1024
 # Under the home. `forget` wipes it.
 _CACHE = ("cache", "instructions")
 
 
 def known_titles(root: str, client: str | None) -> set[str]:
     """Fingerprints for `Request.known_titles`. A file that cannot be read gives none."""
-    from_rules = _rule_files(root, client or "")
-    named = [os.path.join(root, name) for name in _FILES.get(client or "", ())]
-    paths = [path for path in named if os.path.isfile(path)][: 1 if client == "codex" else None]
+    if (record := clients.find(client)) is None:
+        return set()
+    named = [os.path.join(root, *name.split("/")) for name in record.instruction_files]
+    paths = [path for path in named if os.path.isfile(path)]
+    if record.reads_first_instructions_only:
+        del paths[1:]
+    from_rules = _rule_files(root, *record.rule_files) if record.rule_files else []
     paths += from_rules
     if not paths:
         return set()
@@ -47,7 +41,7 @@ def known_titles(root: str, client: str | None) -> set[str]:
             return set(cached["titles"])
     except (OSError, ValueError, TypeError, KeyError, AttributeError):
         pass
-    titles, stamps = _parse(paths, from_rules, client)
+    titles, stamps = _parse(paths, from_rules, record)
     cache = json.dumps({"key": key, "stamps": stamps, "titles": sorted(titles)})
     try:  # noqa: SIM105 (a hook would pay for importing contextlib)
         files.write_atomically(os.path.join(home.folder(*_CACHE), name), cache.encode())
@@ -57,7 +51,7 @@ def known_titles(root: str, client: str | None) -> set[str]:
 
 
 def _parse(
-    paths: list[str], from_rules: list[str], client: str | None
+    paths: list[str], from_rules: list[str], client: clients.Client
 ) -> tuple[set[str], dict[str, str | None]]:
     """The fingerprints, and the stamp of each file that they depend on, also a missing one."""
     # The Markdown parser is slow to import, so only a changed file pays for it.
@@ -70,13 +64,13 @@ def _parse(
     for path in paths:  # Grows as imports are found.
         text = _read(path, room)
         room -= len(text)
-        if client == "codex":
-            text = text.encode()[:_CODEX_BYTES].decode(errors="ignore")
-        if path in from_rules and not _always_applies(front_matter(text), client):
+        if client.max_instruction_bytes:
+            text = text.encode()[: client.max_instruction_bytes].decode(errors="ignore")
+        if path in from_rules and not client.always_loads_rule(front_matter(text)):
             continue
         for statement in statements(text):
             titles.add(words.fingerprint(redact(statement.text)))
-            imports = _imports(statement.written, path) if client in _FOLLOWS_IMPORTS else []
+            imports = _imports(statement.written, path) if client.follows_imports else []
             for imported in imports:
                 if imported not in stamps and len(paths) < _MAX_FILES:
                     stamps[imported] = _stamp(imported)
@@ -93,21 +87,14 @@ def _stamp(path: str) -> str | None:
     return f"{found.st_size} {found.st_mtime_ns} {found.st_ctime_ns}"
 
 
-def _rule_files(root: str, client: str) -> list[str]:
-    if client not in _RULES:
-        return []
-    folder, suffix = _RULES[client]
+def _rule_files(root: str, folder: str, suffix: str) -> list[str]:
     found = [
         os.path.join(parent, name)
-        for parent, _, names in os.walk(os.path.join(root, folder, "rules"))
+        for parent, _, names in os.walk(os.path.join(root, *folder.split("/")))
         for name in names
         if name.endswith(suffix)
     ]
     return sorted(filter(os.path.isfile, found))[:_MAX_FILES]
-
-
-def _always_applies(keys: dict[str, str], client: str | None) -> bool:
-    return keys.get("alwaysApply") == "true" if client == "cursor" else "paths" not in keys
 
 
 def _imports(written: str, importer: str) -> list[str]:

@@ -4,24 +4,19 @@ from __future__ import annotations
 
 import os
 
+from mneia_tui import clients
 from mneia_tui.base import clock
 from mneia_tui.memory.item import Evidence, Item
 from mneia_tui.memory.verdicts import Ruling
 from mneia_tui.text.plaintext import one_line, shorten
 
-_CLIENTS = {
-    "claude-code": "Claude Code",
-    "claude-desktop": "Claude Desktop",
-    "codex": "Codex",
-    "cursor": "Cursor",
-    "gemini": "Gemini CLI",
-    "markdown": "a chat export",
-}
 _STATES = {"conflict": "in conflict", "script": "confirmed by a script"}
 
 
 def client_name(client: str | None) -> str:
-    return _CLIENTS.get(client or "", client or "")
+    if record := clients.find(client):
+        return record.title
+    return "a chat export" if client == "markdown" else client or ""
 
 
 def attribution(item: Item, evidence: Evidence) -> str:

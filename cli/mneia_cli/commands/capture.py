@@ -11,6 +11,7 @@ import typer
 
 from mneia_cli import launch, listing, options, output
 from mneia_cli.options import AsJson
+from mneia_tui import clients
 from mneia_tui.base import files
 from mneia_tui.errors import UsageError
 from mneia_tui.memory import actor
@@ -23,7 +24,6 @@ if TYPE_CHECKING:
     from mneia_tui.capture.inputs import Inputs
     from mneia_tui.capture.outcome import Captured, Trigger
 
-_SESSION_VARIABLES = {"claude-code": "CLAUDE_CODE_SESSION_ID", "codex": "CODEX_THREAD_ID"}
 _LISTED = 40
 
 
@@ -150,7 +150,7 @@ def _submit(
         inputs,
         actor.Actor(client or "script", "agent"),
         client=client,
-        session=os.environ.get(_SESSION_VARIABLES.get(client or "", "")) or None,
+        session=(client and os.environ.get(clients.named(client).session_variable)) or None,
         transcript=transcript,
         trigger=trigger,
         summary=message,

@@ -49,7 +49,7 @@ def config(
 
 
 def _defaults() -> dict[str, Any]:
-    from mneia_tui.capture.extractors.routes import Options
+    from mneia_tui.capture.extractors.model.options import Options
     from mneia_tui.recall.request import DEFAULT_BUDGET
     from mneia_tui.team.options import Options as TeamOptions
 
@@ -107,7 +107,7 @@ def _change(name: str, typed: str | None) -> None:
 def _check(table: str, change: dict[str, Any]) -> None:
     """Each part of mneia judges its own table."""
     if table == "extractor":
-        from mneia_tui.capture.extractors.routes import parse_options
+        from mneia_tui.capture.extractors.model.options import parse_options
 
         parse_options(change)
     elif table == "brief":

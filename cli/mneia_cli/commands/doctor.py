@@ -81,17 +81,17 @@ def _pause(binding: Binding | None) -> list[Check]:
 
 
 def _last_capture(binding: Binding) -> Check:
-    from mneia_cli.hooks import faults
     from mneia_tui.capture import markers
+    from mneia_tui.lifecycle import notices
 
-    if not (failures := faults.worth_showing(binding)):
+    if not (failures := notices.standing_failures(binding)):
         return Check("capture", "ok", "No failure stands.")
     last = failures[0]
     others = f" ({len(failures) - 1:,} more before it)" if failures[1:] else ""
     retry = ""
     if any(last.transcript in marker.tried for marker in markers.every(binding)):
         retry = " Then `mneia catch-up` reads what was missed."
-    elif last.transcript != faults.HOOK:
+    elif last.transcript != notices.HOOK:
         retry = f" Then run `mneia checkpoint --transcript {shlex.quote(last.transcript)}`."
     return Check(
         "capture", "fail", f"Failed {clock.ago(last.at)}{others}: {last.message}", last.fix + retry

@@ -2,11 +2,17 @@
 
 from __future__ import annotations
 
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
 from mneia_cli import options
+from mneia_tui import clients
+
+if TYPE_CHECKING:
+    ClientName = str
+else:
+    ClientName = Literal[tuple(client.name for client in clients.every() if client.events)]
 
 
 def register(app: typer.Typer) -> None:
@@ -18,15 +24,12 @@ def hook(
         Literal["session-start", "prompt", "stop", "pre-compact", "session-end"],
         typer.Argument(help="What happened in the client."),
     ],
-    client: Annotated[
-        Literal["claude-code", "cursor", "codex", "gemini"],
-        typer.Option(help="Whose payload is on standard input."),
-    ],
+    client: Annotated[ClientName, typer.Option(help="Whose payload is on standard input.")],
 ) -> None:
     """Answer a client's event: deliver the brief, or start a capture. Always exits 0.
 
     Example: mneia hook session-start --client claude-code < payload.json
     """
-    from mneia_cli.hooks.main import main
+    from mneia_cli.hooks import main
 
     main([event, "--client", client])

@@ -11,6 +11,7 @@ import typer
 from mneia_cli import options, output
 from mneia_cli.options import AsJson
 from mneia_tui.base import git
+from mneia_tui.clients import NAMES, named
 from mneia_tui.errors import NotSetUpError
 from mneia_tui.memory.actor import agent_shell
 from mneia_tui.memory.binding import find_binding
@@ -26,7 +27,7 @@ Clients = Annotated[
     typer.Option(
         "--client",
         metavar="NAME",
-        help="claude-code, cursor, claude-desktop, codex or gemini. Repeat it for more.",
+        help=f"{', '.join(NAMES[:-1])} or {NAMES[-1]}. Repeat it for more.",
     ),
 ]
 ScopeOption = Annotated[
@@ -133,11 +134,9 @@ def _agrees(count: int) -> bool:
 
 
 def _changes(plan: Plan) -> list[Paragraph]:
-    from mneia_cli.installer import CLIENTS
-
     page: list[Paragraph] = []
     for change in plan.changes:
-        title = CLIENTS[change.client].title
+        title = named(change.client).title
         page.append(paragraph((f"{title}: ", "accent"), f"{change.action} {change.path}"))
         page += [
             paragraph((line, "good" if line.startswith("+") else "bad"), gutter="  ")
@@ -148,8 +147,6 @@ def _changes(plan: Plan) -> list[Paragraph]:
 
 
 def _outcome(plan: Plan, dry_run: bool) -> list[Paragraph]:
-    from mneia_cli.installer import CLIENTS
-
     files = plural(len(plan.changes), "file")
     if plan.changes:
         summary = f"Would change {files}. Nothing was written." if dry_run else f"Changed {files}."
@@ -161,7 +158,7 @@ def _outcome(plan: Plan, dry_run: bool) -> list[Paragraph]:
     if plan.approvals and not dry_run:
         page += [BLANK, paragraph("Left for you to do, once in each client:")]
         page += [
-            paragraph((f"{CLIENTS[name].title}: ", "accent"), step, gutter="  ")
+            paragraph((f"{named(name).title}: ", "accent"), step, gutter="  ")
             for name, step in plan.approvals.items()
         ]
     for warning in plan.warnings:

@@ -12,10 +12,12 @@ from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
-from mneia_cli.hooks.main import EXTRACTING, PROBE
-from mneia_cli.installer import CLIENTS, Client, Installation, Machine, inspect_client, shell
+from mneia_cli.hooks import EXTRACTING, PROBE
+from mneia_cli.installer import Installation, inspect_client, shell
 from mneia_tui.base.check import Check
 from mneia_tui.capture import markers
+from mneia_tui.clients import Client, every
+from mneia_tui.clients.machine import Machine
 from mneia_tui.memory.binding import Binding
 from mneia_tui.text.plaintext import one_line, shorten
 
@@ -34,7 +36,7 @@ _GREETING = {
 
 def check_clients(binding: Binding | None) -> list[Check]:
     with ThreadPoolExecutor() as pool:
-        reports = pool.map(lambda client: list(_check(client, binding)), CLIENTS.values())
+        reports = pool.map(lambda client: list(_check(client, binding)), every())
         checks = [check for report in reports for check in report]
     return checks or [Check("clients", "warn", "No client was found.", "Run `mneia install`.")]
 
@@ -51,7 +53,7 @@ def _check(client: Client, binding: Binding | None) -> Iterator[Check]:
         if found.detected:
             fix = f"Run `mneia install --client {client.name}`."
             yield Check(client.name, "warn", f"{client.title} is here, but not connected.", fix)
-    elif not client.hooks:
+    elif not client.events:
         yield Check(client.name, "ok", "The MCP server answers.")
     elif binding and not any(marker.client == client.name for marker in markers.every(binding)):
         message = f"Hooks and MCP server answer, but {client.title} has not run a hook here yet."
@@ -79,8 +81,7 @@ def _is_as_installed(client: Client, found: Installation) -> bool:
     """Anyone can commit a command. The doctor runs only the ones that mneia itself would write."""
     machine = Machine.current()
     return (found.mcp_argv or ())[:2] in ((), ("mneia", "mcp")) and all(
-        client.hooks
-        and line == shell.hook_line(hook, client.name, client.hooks, "project", machine)
+        line == shell.hook_line(hook, client, "project", machine)
         for hook, line in found.hooks.items()
     )
 

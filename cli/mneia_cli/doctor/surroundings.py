@@ -67,7 +67,7 @@ def _brief(table: dict[str, Any]) -> object:
 
 
 def _extractor(table: dict[str, Any]) -> object:
-    from mneia_tui.capture.extractors.routes import parse_options
+    from mneia_tui.capture.extractors.model.options import parse_options
 
     return parse_options(table)
 

@@ -7,24 +7,14 @@ plan.approvals, plan.warnings      # what is left for the person to do
 inspect_client("codex", root)      # what is set up, and each problem with its fix
 """
 
-from mneia_cli.installer.clients import CLIENTS, Client, Scope, detect_clients
-from mneia_cli.installer.inspection import Inspection, Installation, Problem, inspect_client
-from mneia_cli.installer.machine import Machine
-from mneia_cli.installer.planning import Change, Plan, plan_install, plan_uninstall
-from mneia_cli.installer.writing import apply_plan
+from mneia_cli.installer.inspection import Installation, Problem, inspect_client
+from mneia_cli.installer.planning import Plan, apply_plan, plan_install, plan_uninstall
 
 __all__ = [
-    "CLIENTS",
-    "Change",
-    "Client",
-    "Inspection",
     "Installation",
-    "Machine",
     "Plan",
     "Problem",
-    "Scope",
     "apply_plan",
-    "detect_clients",
     "inspect_client",
     "plan_install",
     "plan_uninstall",

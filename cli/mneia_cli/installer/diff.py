@@ -11,8 +11,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from mneia_cli.installer import entries
-from mneia_cli.installer.clients import Client
 from mneia_cli.installer.entries import Settings
+from mneia_tui.clients import Client
 from mneia_tui.text.plaintext import one_line, visible
 
 _HIDDEN = "…"
@@ -32,7 +32,7 @@ def describe(before: Settings, after: Settings, client: Client) -> str:
 
 
 def _lines(settings: Settings, client: Client) -> Iterator[str]:
-    for key in client.hooks.required if client.hooks else ():
+    for key in client.required_keys:
         if key in settings:
             yield _line(key, settings[key])
     for handler in entries.find_handlers(settings):
@@ -41,7 +41,7 @@ def _lines(settings: Settings, client: Client) -> Iterator[str]:
             fields = {"matcher": matcher, **handler.fields} if matcher else handler.fields
             yield _line(f"hooks.{handler.event}", _masked(fields))
     if (server := entries.find_server(settings, client)) is not None:
-        yield _line(f"{client.server.table}.{entries.SERVER_NAME}", _masked(server))
+        yield _line(f"{client.mcp_table}.{entries.SERVER_NAME}", _masked(server))
 
 
 def _line(name: str, value: Any) -> str:

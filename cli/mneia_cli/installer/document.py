@@ -2,17 +2,72 @@
 
 from __future__ import annotations
 
+import contextlib
+import hashlib
+import json
 import os
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 from mneia_cli.installer import entries, jsonc, text
-from mneia_cli.installer.clients import Client
 from mneia_cli.installer.entries import SERVER_NAME, Settings
-from mneia_cli.installer.receipts import Receipt
 from mneia_cli.installer.text import BY_HAND, Malformed
-from mneia_tui.base import files, toml_edit
+from mneia_tui.base import files, home, toml_edit
+from mneia_tui.clients import Client
 
 _TOML_MARK = "# Added by `mneia install`; `mneia uninstall` removes it."
+_RECEIPTS = "installs"
+
+
+@dataclass
+class Receipt:
+    """What an uninstall cannot tell from a file: whether it, or an empty part, was there before.
+
+    It is no copy of the file: other entries, and their secrets, are never stored.
+    """
+
+    created: bool
+    folders: list[str] = field(default_factory=list)
+    """The folders made for the file, innermost first."""
+    added_keys: list[str] = field(default_factory=list)
+    empty: dict[tuple[str, ...], str] = field(default_factory=dict)
+    """The source of each part that was empty. The route `()` is the whole file."""
+    displaced: dict[str, Any] | None = None
+    """The command of another program that had the server name mneia."""
+    had_hooks: bool = False
+
+
+def _receipt_name(target: Path) -> str:
+    return hashlib.sha256(os.fsencode(target)).hexdigest()[:32] + ".json"
+
+
+def load_receipt(target: Path) -> Receipt | None:
+    """None for entries that came with a clone or were typed by hand, and for a damaged receipt."""
+    try:
+        saved = json.loads(Path(home.path(_RECEIPTS, _receipt_name(target))).read_bytes())
+        return Receipt(
+            bool(saved["created"]),
+            [str(folder) for folder in saved["folders"]],
+            [str(key) for key in saved["added_keys"]],
+            {tuple(route): str(source) for route, source in saved["empty"]},
+            None if saved["displaced"] is None else dict(saved["displaced"]),
+            bool(saved["had_hooks"]),
+        )
+    except (OSError, ValueError, KeyError, TypeError):
+        return None
+
+
+def save_receipt(target: Path, receipt: Receipt) -> None:
+    saved = {**vars(receipt), "file": str(target), "empty": list(receipt.empty.items())}
+    path = os.path.join(home.folder(_RECEIPTS), _receipt_name(target))
+    files.write_atomically(path, json.dumps(saved, default=str).encode(), 0o600)
+
+
+def discard_receipt(target: Path) -> None:
+    with contextlib.suppress(OSError):
+        os.unlink(home.path(_RECEIPTS, _receipt_name(target)))
+        os.rmdir(home.path(_RECEIPTS))
 
 
 class Document:
@@ -42,7 +97,7 @@ class Document:
     def receipt(self) -> Receipt:
         """Describe the file as it is before the install."""
         folders = [str(folder) for folder in self.target.parents if not folder.exists()]
-        required = self.client.hooks.required if self.client.hooks else {}
+        required = self.client.required_keys
         added = [key for key in required if key in self.settings and key not in self.original]
         receipt = Receipt(self.data is None, folders, added)
         receipt.had_hooks = bool(self.original.get("hooks"))
@@ -57,7 +112,7 @@ class Document:
     def edited_text(self) -> str:
         if not self.is_toml:
             return jsonc.rewrite(self.text, self.settings)
-        table = (self.client.server.table, SERVER_NAME)
+        table = (self.client.mcp_table, SERVER_NAME)
         entry = entries.value_at(self.settings, table)
         try:
             if entry is None:
@@ -91,7 +146,7 @@ class Document:
         except (Malformed, UnicodeError):
             reread = None
         # TOML has no trace of a parent table once its last child is gone.
-        parent: Settings = {self.client.server.table: {}} if self.is_toml else {}
+        parent: Settings = {self.client.mcp_table: {}} if self.is_toml else {}
         if reread is None or parent | reread != parent | self.settings:
             raise Malformed("it is laid out in a way that mneia cannot edit safely", fix=BY_HAND)
         return data

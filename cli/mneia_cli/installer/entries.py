@@ -8,9 +8,10 @@ from pathlib import Path
 from typing import Any
 
 from mneia_cli.installer import shell
-from mneia_cli.installer.clients import Client, Hooks, Scope
-from mneia_cli.installer.machine import Machine, path_as_text
+from mneia_cli.installer.shell import path_as_text
 from mneia_cli.installer.text import BY_HAND, Malformed
+from mneia_tui.clients import Client
+from mneia_tui.clients.machine import Machine, Scope
 
 Settings = dict[str, Any]
 
@@ -38,9 +39,9 @@ class Handler:
         """Its line does more than start mneia, so it is its author's and is never touched."""
         return shell.program_of(self.line) is None
 
-    def fits(self, hooks: Hooks) -> bool:
+    def fits(self, client: Client) -> bool:
         """It is nested as this client expects, and not pasted from another's settings."""
-        return bool(self.group) == hooks.grouped
+        return bool(self.group) == client.groups_handlers
 
 
 def find_handlers(settings: Settings) -> Iterator[Handler]:
@@ -56,7 +57,7 @@ def find_handlers(settings: Settings) -> Iterator[Handler]:
 
 def find_server(settings: Settings, client: Client) -> Settings | None:
     """The entry named mneia, unless it is a remote server's, which is someone else's."""
-    servers = settings.get(client.server.table)
+    servers = settings.get(client.mcp_table)
     entry = servers.get(SERVER_NAME) if isinstance(servers, dict) else None
     is_local = isinstance(entry, dict) and not any(key in entry for key in _REMOTE_KEYS)
     return entry if is_local else None
@@ -97,36 +98,27 @@ def has_mneia(settings: Settings, client: Client) -> bool:
 
 
 def add_hooks(settings: Settings, client: Client, scope: Scope, machine: Machine) -> None:
-    hooks = client.hooks
-    assert hooks
-    for key, value in hooks.required.items():
+    for key, value in client.required_keys.items():
         settings.setdefault(key, value)
     events = _child(settings, "hooks", dict)
-    for hook, event in hooks.events.items():
-        line = shell.hook_line(hook, client.name, hooks, scope, machine)
-        fields = _handler_fields(hook, line, hooks)
-        matcher = {"matcher": event.matcher} if event.matcher else {}
-        entries = _child(events, event.name, list)
-        found = [each for each in find_handlers(settings) if each.event == event.name]
-        usable = [each for each in found if each.fits(hooks)]
+    for hook, (event, timeout) in client.events.items():
+        fields: Settings = {"name": f"mneia-{hook}"} if client.names_handlers else {}
+        if client.groups_handlers:
+            fields["type"] = "command"
+        fields |= {"command": shell.hook_line(hook, client, scope, machine), "timeout": timeout}
+        matcher = {"matcher": client.matchers[hook]} if hook in client.matchers else {}
+        entries = _child(events, event, list)
+        found = [each for each in find_handlers(settings) if each.event == event]
+        usable = [each for each in found if each.fits(client)]
         keep = next((each for each in usable if each.is_custom), usable[0] if usable else None)
         for handler in found:
             if handler is not keep and not handler.is_custom:
                 _drop(handler, entries)
         if keep is None:
             # Last, because Codex remembers its approvals of other hooks by their position.
-            entries.append({**matcher, "hooks": [fields]} if hooks.grouped else fields)
+            entries.append({**matcher, "hooks": [fields]} if client.groups_handlers else fields)
         elif not keep.is_custom:
             _update(keep, fields, matcher)
-
-
-def _handler_fields(hook: str, line: str, hooks: Hooks) -> Settings:
-    return {
-        **({"name": f"mneia-{hook}"} if hooks.named else {}),
-        **({"type": "command"} if hooks.grouped else {}),
-        "command": line,
-        "timeout": hooks.events[hook].timeout,
-    }
 
 
 def _update(handler: Handler, fields: Settings, matcher: dict[str, str]) -> None:
@@ -155,23 +147,21 @@ def remove_hooks(settings: Settings, keep_empty: Collection[tuple[str, ...]]) ->
 
 
 def add_server(settings: Settings, client: Client, scope: Scope, machine: Machine) -> None:
-    servers = _child(settings, client.server.table, dict)
+    servers = _child(settings, client.mcp_table, dict)
     entry = _child(servers, SERVER_NAME, dict)
     if find_server(settings, client) is None:
         raise Malformed(
             "a remote MCP server already has the name mneia", fix="Rename it, then try again."
         )
     program = ["mneia"] if scope == "project" else [*map(path_as_text, machine.program)]
-    project = _chosen_project(entry) or client.server.workspace
+    project = _chosen_project(entry) or client.mcp_workspace
     entry["command"] = program[0]
     entry["args"] = [*program[1:], "mcp", *(["--project", project] if project else [])]
-    if client.server.environment == "allowlist":
+    if client.mcp_environment == "allowlist":
         names = _child(entry, "env_vars", list)
         if HOME_VARIABLE not in names:
             names.append(HOME_VARIABLE)
-    elif (
-        client.server.environment == "minimal" and scope == "user" and (home := moved_home(machine))
-    ):
+    elif client.mcp_environment == "minimal" and scope == "user" and (home := moved_home(machine)):
         _child(entry, "env", dict)[HOME_VARIABLE] = path_as_text(str(home))
 
 
@@ -197,10 +187,10 @@ def remove_server(
 ) -> None:
     if not has_own_server(settings, client):
         return
-    servers = settings[client.server.table]
+    servers = settings[client.mcp_table]
     if displaced is None:
         del servers[SERVER_NAME]
-        _prune(settings, (client.server.table,), keep_empty)
+        _prune(settings, (client.mcp_table,), keep_empty)
     else:
         kept = {k: v for k, v in servers[SERVER_NAME].items() if k not in _WRITTEN_KEYS}
         servers[SERVER_NAME] = displaced | kept
@@ -208,7 +198,7 @@ def remove_server(
 
 def empty_containers(settings: Settings, client: Client) -> Iterator[tuple[str, ...]]:
     """The empty objects and lists that an install may fill, and an uninstall must not remove."""
-    yield from ((key,) for key in ("hooks", client.server.table) if settings.get(key) == {})
+    yield from ((key,) for key in ("hooks", client.mcp_table) if settings.get(key) == {})
     events = settings.get("hooks")
     if isinstance(events, dict):
         yield from (("hooks", event) for event, entries in events.items() if entries == [])

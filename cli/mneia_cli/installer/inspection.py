@@ -8,9 +8,11 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from mneia_cli.installer import entries, jsonc, shell
-from mneia_cli.installer.clients import SCOPES, Client, Files, Scope, client_named, detect_clients
 from mneia_cli.installer.document import Document
-from mneia_cli.installer.machine import Machine, text_as_path
+from mneia_cli.installer.shell import text_as_path
+from mneia_tui import clients
+from mneia_tui.clients import Client
+from mneia_tui.clients.machine import SCOPES, Files, Machine, Scope
 from mneia_tui.errors import BadInputError
 from mneia_tui.text.plaintext import one_line
 
@@ -40,8 +42,6 @@ class Installation:
 
 @dataclass(frozen=True)
 class Inspection:
-    client: str
-    title: str
     detected: bool
     installations: list[Installation]
     problems: list[Problem]
@@ -56,12 +56,12 @@ def inspect_client(
 ) -> Inspection:
     """Report on both scopes. A broken file is one of the problems, never an exception."""
     machine = machine or Machine.current()
-    client = client_named(name)
+    client = clients.named(name)
     folder = None if root is None else Path(root).absolute()
     installations: list[Installation] = []
     problems: list[Problem] = []
     for scope in SCOPES:
-        if files := client.files(scope, folder, machine):
+        if files := machine.files(client, scope, folder):
             documents, unreadable = _read(client, files)
             found = _installation(client, scope, files, documents, folder)
             problems += unreadable
@@ -74,20 +74,19 @@ def inspect_client(
                 problems += _missing_programs(client, found, machine)
     if sum(bool(each.hooks) for each in installations) > 1:
         problems.append(_twice(client))
-    detected = name in detect_clients(machine)
-    return Inspection(name, client.title, detected, installations, list(dict.fromkeys(problems)))
+    return Inspection(machine.has(client), installations, list(dict.fromkeys(problems)))
 
 
 def foresee(client: Client, scope: Scope, root: Path | None, machine: Machine) -> Iterator[Problem]:
     """What will be wrong after an install in this scope."""
     other: Scope = "user" if scope == "project" else "project"
-    files = client.files(other, root, machine)
+    files = machine.files(client, other, root)
     if files and _installation(client, other, files, _read(client, files)[0], root).hooks:
         yield _twice(client)
     if scope == "user":
         return
     yield from _path_problems(machine)
-    if client.server.environment == "minimal" and entries.moved_home(machine):
+    if client.mcp_environment == "minimal" and entries.moved_home(machine):
         yield Problem(
             f"{client.title} may not pass MNEIA_HOME to the MCP server, and a file that is "
             "committed cannot hold your path.",
@@ -100,8 +99,8 @@ def obstacles(document: Document) -> Iterator[Problem]:
     client, path = document.client, document.path
     if flaw := _unreadable_form(document):
         yield Problem(f"{path} {flaw[0]}, so {client.title} may ignore all of it.", flaw[1])
-    if client.hooks and client.hooks.off_switch:
-        route, off = client.hooks.off_switch
+    if client.off_switch:
+        route, off = client.off_switch
         if entries.value_at(document.settings, route) is off:
             yield Problem(f"{path} turns all hooks off.", f"Remove {'.'.join(route)} from it.")
     server = entries.find_server(document.settings, client) or {}
@@ -135,15 +134,16 @@ def _installation(
     client: Client, scope: Scope, files: Files, documents: dict[Path, Document], root: Path | None
 ) -> Installation:
     found = Installation(scope, files.hooks, files.mcp)
-    if client.hooks and files.hooks in documents:
+    if client.events and files.hooks in documents:
         handlers = entries.find_handlers(documents[files.hooks].settings)
-        lines = {each.event: each.line for each in handlers if each.fits(client.hooks)}
-        events = client.hooks.events.items()
-        found.hooks = {hook: lines[event.name] for hook, event in events if event.name in lines}
+        lines = {each.event: each.line for each in handlers if each.fits(client)}
+        found.hooks = {
+            hook: lines[event] for hook, (event, _) in client.events.items() if event in lines
+        }
     settings = documents[files.mcp].settings if files.mcp in documents else {}
     if server := entries.find_server(settings, client):
         found.mcp_argv = tuple(
-            str(root) if root and word == client.server.workspace else text_as_path(word)
+            str(root) if root and word == client.mcp_workspace else text_as_path(word)
             for word in entries.server_words(server)
         )
         variables = server.get("env")
@@ -158,12 +158,12 @@ def _reinstall(client: Client, scope: Scope) -> str:
 
 def _gaps(client: Client, found: Installation, documents: dict[Path, Document]) -> list[Problem]:
     gaps: list[str] = []
-    if client.hooks and found.hooks_file in documents:
-        events = client.hooks.events.items()
-        if missing := [event.name for hook, event in events if hook not in found.hooks]:
+    if client.events and found.hooks_file in documents:
+        events = client.events.items()
+        if missing := [event for hook, (event, _) in events if hook not in found.hooks]:
             gaps.append(f"{found.hooks_file} has no mneia hook for {', '.join(missing)}.")
         settings = documents[found.hooks_file].settings
-        absent = [key for key in client.hooks.required if found.hooks and key not in settings]
+        absent = [key for key in client.required_keys if found.hooks and key not in settings]
         gaps += [f'{found.hooks_file} lacks the "{key}" setting.' for key in absent]
     if found.mcp_file in documents:
         if found.mcp_argv is None:

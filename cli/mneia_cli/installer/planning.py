@@ -1,4 +1,4 @@
-"""Working out every file's new bytes before any file is written."""
+"""An install or an uninstall: every file's new bytes are worked out before any is written."""
 
 from __future__ import annotations
 
@@ -9,22 +9,28 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
-from mneia_cli.installer import diff, entries, inspection, jsonc, receipts, text
-from mneia_cli.installer.clients import (
-    CLIENTS,
-    SCOPES,
-    Client,
-    Files,
-    Scope,
-    client_named,
-    detect_clients,
+from mneia_cli.installer import diff, entries, inspection, jsonc, text
+from mneia_cli.installer.document import (
+    Document,
+    Receipt,
+    discard_receipt,
+    load_receipt,
+    save_receipt,
 )
-from mneia_cli.installer.document import Document
 from mneia_cli.installer.inspection import Problem
-from mneia_cli.installer.machine import Machine
-from mneia_cli.installer.receipts import Receipt
 from mneia_cli.installer.text import Malformed
-from mneia_tui.errors import BadInputError, NotFoundError, NotSetUpError, RefusedError, UsageError
+from mneia_tui import clients
+from mneia_tui.base.files import unreadable, write_atomically
+from mneia_tui.clients import Client
+from mneia_tui.clients.machine import SCOPES, Files, Machine, Scope
+from mneia_tui.errors import (
+    BadInputError,
+    MneiaError,
+    NotFoundError,
+    NotSetUpError,
+    RefusedError,
+    UsageError,
+)
 
 
 @dataclass(frozen=True)
@@ -65,12 +71,12 @@ class Plan:
     @property
     def approvals(self) -> dict[str, str]:
         """What the person must still do in each client after an install, by the client's name."""
-        return {name: CLIENTS[name].approvals[scope] for name, scope in self.scopes.items()}
+        return {name: clients.named(name).approvals[scope] for name, scope in self.scopes.items()}
 
 
 def plan_install(
     root: str | os.PathLike[str] | None,
-    clients: Iterable[str] = (),
+    names: Iterable[str] = (),
     scope: Scope | None = None,
     *,
     machine: Machine | None = None,
@@ -78,13 +84,13 @@ def plan_install(
     """Plan for the named clients, or else the detected ones. Outside a repository, no `root`."""
     machine = machine or Machine.current()
     folder = None if root is None else Path(root).absolute()
-    named = list(dict.fromkeys(clients))
+    named = list(dict.fromkeys(names))
     plan = Plan("install")
     owners: dict[str, Path] = {}
     names = named or _detected(machine)
-    for client in map(client_named, names):
+    for client in map(_client_named, names):
         chosen = scope or client.default_scope
-        files = client.files(chosen, folder, machine)
+        files = machine.files(client, chosen, folder)
         if files is None:
             refusal = _no_project_scope(client)
             if named:
@@ -106,7 +112,7 @@ def plan_install(
 
 def plan_uninstall(
     root: str | os.PathLike[str] | None,
-    clients: Iterable[str] = (),
+    names: Iterable[str] = (),
     scope: Scope | None = None,
     *,
     machine: Machine | None = None,
@@ -115,9 +121,9 @@ def plan_uninstall(
     machine = machine or Machine.current()
     folder = None if root is None else Path(root).absolute()
     plan = Plan("uninstall")
-    for client in map(client_named, dict.fromkeys(clients) or CLIENTS):
+    for client in map(_client_named, dict.fromkeys(names) or clients.NAMES):
         for chosen in (scope,) if scope else SCOPES:
-            files = client.files(chosen, folder, machine)
+            files = machine.files(client, chosen, folder)
             if files is None:
                 continue
             for path in files.paths:
@@ -127,12 +133,23 @@ def plan_uninstall(
     return plan
 
 
+def detect_clients(machine: Machine) -> list[str]:
+    return [client.name for client in clients.every() if machine.has(client)]
+
+
+def _client_named(name: str) -> Client:
+    if client := clients.find(name):
+        return client
+    known = ", ".join(clients.NAMES)
+    raise UsageError(f"There is no client named {name!r}.", f"Use one of: {known}.")
+
+
 def _detected(machine: Machine) -> list[str]:
     if found := detect_clients(machine):
         return found
     raise NotFoundError(
         "No agent client was found on this machine.",
-        f"Name one with --client: {', '.join(CLIENTS)}.",
+        f"Name one with --client: {', '.join(clients.NAMES)}.",
     )
 
 
@@ -186,7 +203,7 @@ def _plan_removal(
     plan: Plan, document: Document, files: Files, scope: Scope, root: Path | None
 ) -> None:
     settings = document.settings
-    receipt = receipts.load(document.target)
+    receipt = load_receipt(document.target)
     keep_empty = receipt.empty if receipt else {}
     if document.path == files.hooks:
         entries.remove_hooks(settings, keep_empty)
@@ -213,7 +230,7 @@ def _plan_removal(
 
 def _likely_receipt(document: Document, root: Path | None) -> Receipt:
     """Without a receipt, a file that held nothing but mneia is taken to have been made for it."""
-    required = document.client.hooks.required if document.client.hooks else {}
+    required = document.client.required_keys
     if document.path.is_symlink() or not document.settings.keys() <= required.keys():
         return Receipt(created=False)
     folder = document.path.parent
@@ -237,3 +254,65 @@ def _claim(owners: dict[str, Path], path: Path, files: Files) -> bool:
             "Give each a file of its own, or choose one client with --client.",
         )
     return owner == path
+
+
+def apply_plan(plan: Plan) -> None:
+    """Write each file in one step. After a failure, the files already written are put back."""
+    done: list[tuple[Change, int | None]] = []
+    try:
+        for change in plan.changes:
+            _refuse_if_stale(change)
+        for change in plan.changes:
+            # The receipt goes first, so that an install that is killed can still be undone.
+            if plan.action == "install" and change.receipt:
+                save_receipt(_target(change), change.receipt)
+            mode = _mode(change)
+            _refuse_if_stale(change)
+            _put(change, change.after, mode)
+            done.append((change, mode))
+    except (MneiaError, KeyboardInterrupt):
+        for change, mode in reversed(done):
+            with contextlib.suppress(MneiaError):
+                _put(change, change.before, mode)
+        raise
+    if plan.action == "uninstall":
+        for change in plan.changes:
+            discard_receipt(_target(change))
+
+
+def _target(change: Change) -> Path:
+    return Path(os.path.realpath(change.path))
+
+
+def _mode(change: Change) -> int | None:
+    if change.before is None:
+        # People go on to keep tokens in their own settings.
+        return 0o600 if change.scope == "user" else None
+    try:
+        return change.path.stat().st_mode & 0o7777
+    except OSError as error:
+        raise unreadable(change.path, error) from error
+
+
+def _refuse_if_stale(change: Change) -> None:
+    if text.read(change.path) != change.before:
+        raise RefusedError(
+            f"{change.path} was changed by something else in the meantime.",
+            "Nothing was changed. Run the command again.",
+        )
+
+
+def _put(change: Change, data: bytes | None, mode: int | None) -> None:
+    if data is not None:
+        write_atomically(change.path, data, mode)
+        return
+    try:
+        _target(change).unlink()
+    except OSError as error:
+        raise MneiaError(
+            f"Cannot remove {change.path}: {error.strerror}.",
+            "Check the permissions of its folder, then try again.",
+        ) from error
+    for folder in change.receipt.folders if change.receipt else ():
+        with contextlib.suppress(OSError):  # It holds something else by now.
+            os.rmdir(folder)

@@ -6,12 +6,14 @@ an order to block the prompt or to start another turn.
 
 from __future__ import annotations
 
+import os
 import re
 import shlex
 from pathlib import PureWindowsPath
 
-from mneia_cli.installer.clients import Hooks, Scope
-from mneia_cli.installer.machine import Machine, path_as_text
+from mneia_tui.clients import Client
+from mneia_tui.clients.machine import Machine, Scope
+from mneia_tui.errors import RefusedError
 
 _LONGEST_LINE = 8192
 _POWERSHELL_SPECIAL = re.compile(r"[^\w:\\/.-]")
@@ -26,24 +28,24 @@ _WRAPPERS = (
 _CALL = re.compile(r"(.+) hook [a-z-]++(?: --client[ =][a-z-]++)?")
 
 
-def hook_line(hook: str, client: str, hooks: Hooks, scope: Scope, machine: Machine) -> str:
-    arguments = ["hook", hook, "--client", client]
+def hook_line(hook: str, client: Client, scope: Scope, machine: Machine) -> str:
+    arguments = ["hook", hook, "--client", client.name]
     if scope == "project":
-        return _shared_line(" ".join(["mneia", *arguments]), hooks)
+        return _shared_line(" ".join(["mneia", *arguments]), client)
     program, *rest = [*map(path_as_text, machine.program), *arguments]
-    if machine.is_windows and hooks.windows_shell == "powershell":
+    if machine.is_windows and client.windows_shell == "powershell":
         # A quoted path needs `&` before it, which Cursor adds by itself and the others do not.
         return " ".join([_POWERSHELL_SPECIAL.sub(r"`\g<0>", program), *rest])
     if machine.is_windows:
         program = PureWindowsPath(program).as_posix()
     line = f"{shlex.join([program, *rest])} || true"
     # Without the braces an appended payload would go to `true`.
-    return f"{{ {line}; }}" if hooks.payload_is_appended else line
+    return f"{{ {line}; }}" if client.payload_is_appended else line
 
 
-def _shared_line(call: str, hooks: Hooks) -> str:
+def _shared_line(call: str, client: Client) -> str:
     """One line for every teammate's system, silent where there is no mneia."""
-    if hooks.windows_shell == "bash":
+    if client.windows_shell == "bash":
         return f"{{ {call} || true; }} 2>/dev/null"
     # sh and PowerShell share no way to say "if it exists". Whoever has a clone has git, though,
     # and git runs an alias in sh on every system. In a linked worktree it sets GIT_DIR for it.
@@ -82,3 +84,18 @@ def _words(text: str) -> list[str]:
         return list(lexer)
     except ValueError:
         return []
+
+
+def path_as_text(path: str) -> str:
+    """Spell a path for a settings file. Clients read those as UTF-8, whatever the locale."""
+    try:
+        return os.fsencode(path).decode("utf-8")
+    except UnicodeError as error:
+        raise RefusedError(
+            f"The path {path!a} is not UTF-8, so no client's settings can name it.",
+            "Move it to a folder whose name is UTF-8.",
+        ) from error
+
+
+def text_as_path(text: str) -> str:
+    return os.fsdecode(text.encode("utf-8", "replace"))

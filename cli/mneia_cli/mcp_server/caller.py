@@ -12,6 +12,7 @@ from dataclasses import dataclass
 from mcp.server.mcpserver import Context
 from mcp.server.mcpserver.exceptions import ToolError
 
+from mneia_tui import clients
 from mneia_tui.base import clock
 from mneia_tui.capture import markers, pauses
 from mneia_tui.capture.failures import explained
@@ -21,14 +22,6 @@ from mneia_tui.memory.binding import Binding, find_binding, known_bindings
 from mneia_tui.memory.store import Store
 from mneia_tui.text.plaintext import one_line, shorten
 
-# How each client's name for itself begins.
-_CLIENTS = {
-    "claude-code": "claude-code",
-    "claude-ai": "claude-desktop",
-    "codex": "codex",
-    "cursor": "cursor",
-    "gemini": "gemini",
-}
 _RUNNING_SECONDS = 10 * clock.MINUTE
 
 
@@ -89,7 +82,7 @@ def _client(context: Context[str | None]) -> str | None:
     if (parameters := context.session.client_params) is None:
         return None
     name = shorten(one_line(parameters.client_info.name), 40)
-    known = (ours for start, ours in _CLIENTS.items() if name.lower().startswith(start))
+    known = (each.name for each in clients.every() if name.lower().startswith(each.mcp_name))
     return next(known, name or None)
 
 
@@ -97,15 +90,14 @@ def _session(
     binding: Binding, client: str | None, context: Context[str | None]
 ) -> tuple[str | None, str | None]:
     """The session and its transcript, as far as they are known."""
-    named: object = None
-    if client == "codex":
-        named = dict(context.request_context.meta or {}).get("sessionId")
-    elif client == "claude-code":
-        named = os.environ.get("CLAUDE_CODE_SESSION_ID")
+    record = clients.find(client) or clients.Client()
+    named: object = os.environ.get(record.session_variable)
+    if record.mcp_session_key:
+        named = dict(context.request_context.meta or {}).get(record.mcp_session_key)
     if client and isinstance(named, str) and named:
         marker = markers.load(binding, client, named)
         # A server outlives a `/clear`, and its environment goes on naming the old session.
-        if marker is None or not marker.ended or client == "codex":
+        if marker is None or not marker.ended or record.mcp_session_key:
             return named, _readable(marker.transcript) if marker else None
     running = [marker for marker in markers.every(binding) if _is_running(marker, client)]
     # With two at work, only a quote can tell which of them is calling.

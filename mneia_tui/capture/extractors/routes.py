@@ -6,29 +6,19 @@ import os
 import shutil
 from dataclasses import dataclass
 
+from mneia_tui import clients
 from mneia_tui.base import settings_writer
 from mneia_tui.capture.extractors.interface import Extractor
-from mneia_tui.capture.extractors.model import vendors
 from mneia_tui.capture.extractors.model.options import (
     ENDPOINTS,
     NAMES,
     OFFLINE,
     Options,
+    endpoint_for,
     load_options,
     parse_options,
 )
 from mneia_tui.errors import UsageError
-
-__all__ = [
-    "NAMES",
-    "Offer",
-    "Options",
-    "choose_extractor",
-    "offers",
-    "parallel_reads",
-    "parse_options",
-    "save_choice",
-]
 
 _WHAT = (
     "What you and the agent wrote in the sessions of each project that has a memory, and the "
@@ -67,7 +57,7 @@ def parallel_reads(name: str | None = None) -> int:
     """How many sessions a backfill reads at a time. Waiting for a vendor takes no processor."""
     options = Options() if name == OFFLINE else load_options()
     options = options.for_route(name or options.name)
-    is_local = options.name in ENDPOINTS and vendors.endpoint(options).is_local
+    is_local = options.name in ENDPOINTS and endpoint_for(options).is_local
     return 1 if options.name == OFFLINE or is_local else 3
 
 
@@ -91,18 +81,20 @@ def offers() -> list[Offer]:
     cap = f"It stops at {options.daily_tokens:,} tokens a day."
     found = [
         Offer(
-            name,
-            client.label,
-            _WHAT.format(f"{client.maker}, or the provider that your {client.label} is set to use"),
-            f"It counts against your {client.label} plan or API bill. {cap}",
+            client.name,
+            client.title,
+            _WHAT.format(
+                f"{client.vendor}, or the provider that your {client.title} is set to use"
+            ),
+            f"It counts against your {client.title} plan or API bill. {cap}",
         )
-        for name, client in vendors.CLIENTS.items()
-        if shutil.which(client.program)
+        for client in clients.every()
+        if client.vendor and shutil.which(client.commands[0])
     ]
     for name in ENDPOINTS:
         if options.name == OFFLINE and options.url and name != "openai":
             continue  # An address alone does not say which protocol it speaks: offer the usual one.
-        endpoint = vendors.endpoint(options.for_route(name))
+        endpoint = endpoint_for(options.for_route(name))
         if endpoint.key_variable and not os.environ.get(endpoint.key_variable):
             continue
         label = f"{endpoint.model} at {endpoint.label}" if endpoint.model else endpoint.label

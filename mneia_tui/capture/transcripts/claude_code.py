@@ -7,8 +7,14 @@ from bisect import bisect_right
 from pathlib import Path
 
 from mneia_tui.capture.transcripts import prose, tools
-from mneia_tui.capture.transcripts.claude_queue import PromptQueue
-from mneia_tui.capture.transcripts.log import START, HistoryNeededError, Log, Mark
+from mneia_tui.capture.transcripts.discovery import (
+    NAME_LIMIT,
+    Project,
+    entries,
+    slug_of,
+)
+from mneia_tui.capture.transcripts.log import START, Found, HistoryNeededError, Log, Mark
+from mneia_tui.capture.transcripts.source import first_records
 from mneia_tui.capture.transcripts.values import (
     Record,
     digest,
@@ -19,6 +25,7 @@ from mneia_tui.capture.transcripts.values import (
     string,
     texts,
 )
+from mneia_tui.clients.claude_code import CLIENT
 
 _BOOKKEEPING = (
     "api-request|api-request-blob|api-request-route|api-request-shape|atis-latch|agent-name"
@@ -49,7 +56,7 @@ _TAIL = 8192
 
 
 class ClaudeCodeLog(Log):
-    client = "claude-code"
+    client = CLIENT.name
 
     def __init__(self, path: Path, start: Mark = START, read_before: int = 0) -> None:
         super().__init__(path, start, read_before)
@@ -59,10 +66,25 @@ class ClaudeCodeLog(Log):
         self._stretch_of: dict[bytes, int] = {}
         # By call id: the key of its turn, and what it is about.
         self._calls: dict[str, tuple[str, str]] = {}
-        self._queue = PromptQueue()
+        self._queue = _PromptQueue()
         self._branch: object = None
         # The folder, session and branch of the last call that was parsed, as its line spelled them.
         self._setting = b""
+
+    @staticmethod
+    def find(project: Project) -> Found:
+        for folder in entries(CLIENT.folder(project.machine), "projects"):
+            for file in entries(folder.path):
+                if not file.name.endswith(".jsonl"):
+                    continue
+                first = next((r for r in first_records(Path(file.path)) if "cwd" in r), {})
+                cwd, branch = string(first.get("cwd")), string(first.get("gitBranch"))
+                # A folder holds one place's sessions, unless CLAUDE_CODE_PROJECT_DIR_NAME named it.
+                one_place = cwd and slug_of(folder.name).startswith(slug_of(cwd)[:NAME_LIMIT])
+                if one_place and not (project.may_hold(folder.name) or project.may_own(cwd)):
+                    break
+                if not first.get("isSidechain") and project.owns(file.path, cwd, branch=branch):
+                    yield file.path, file.name.removesuffix(".jsonl"), _is_scripted(first)
 
     @staticmethod
     def recognises(record: Record) -> bool:
@@ -211,7 +233,7 @@ class ClaudeCodeLog(Log):
                     or "author" not in self.state
                     or any(map(prose.typed, parts))
                 ):
-                    self.note_author(scripted=is_scripted(record))
+                    self.note_author(scripted=_is_scripted(record))
                 for index, text in enumerate(parts):
                     self.add_typed(f"{key}:{index}", text)
 
@@ -260,7 +282,7 @@ class ClaudeCodeLog(Log):
             text = joined(attachment.get("prompt"))
             self._queue.recorded(text)
             if _is_human(attachment) and attachment.get("commandMode", "prompt") == "prompt":
-                self.note_author(scripted=is_scripted(record | attachment))
+                self.note_author(scripted=_is_scripted(record | attachment))
                 self.add_typed(key, text)
 
     def _add_absorbed(self) -> None:
@@ -271,7 +293,7 @@ class ClaudeCodeLog(Log):
         self.at = answered_at
 
 
-def is_scripted(prompt: Record) -> bool:
+def _is_scripted(prompt: Record) -> bool:
     """`claude -p` or an SDK sent it. An editor's prompts have an entrypoint of their own."""
     from_person = mapping(prompt.get("origin")).get("kind") == "human"
     return string(prompt.get("entrypoint")).startswith("sdk-") and not from_person
@@ -293,3 +315,49 @@ def _without_command(text: str) -> str:
         # Built-in commands take a word or two: a model's name, a setting.
         return arguments if len(arguments.split()) > 2 else ""
     return text
+
+
+class _PromptQueue:
+    """What is typed while Claude Code works. Older versions record it only as operations."""
+
+    def __init__(self) -> None:
+        # A restart later than this would lose count of the queue.
+        self.opened_at: Mark | None = None
+        self._waiting: list[tuple[str | None, str]] = []
+        self._absorbed: list[tuple[str | None, str]] = []
+        self._dequeued = False
+
+    def apply(self, record: Record, mark: Mark) -> None:
+        operation, text = record.get("operation"), joined(record.get("content"))
+        if operation == "enqueue":
+            self.opened_at = self.opened_at or mark
+            self._waiting.append((stamp(record.get("timestamp")), text))
+        elif operation == "popAll":
+            self._waiting.clear()
+        elif operation == "dequeue":
+            self._dequeued = True
+            del self._waiting[:1]
+        elif operation == "remove" and self._waiting:
+            index = next((i for i, entry in enumerate(self._waiting) if entry[1] == text), 0)
+            entry = self._waiting.pop(index)
+            # A version that gives a reason also writes the message as an attachment.
+            if "reason" not in record:
+                self._absorbed.append(entry)
+
+    def recorded(self, text: str) -> None:
+        self._waiting = [entry for entry in self._waiting if entry[1] != text]
+        self._absorbed = [entry for entry in self._absorbed if entry[1] != text]
+
+    def prompted(self) -> None:
+        """A prompt that did not come off the queue shows that the queue was lost."""
+        if not self._dequeued:
+            self._waiting.clear()
+
+    def take_absorbed(self) -> list[tuple[str | None, str]]:
+        absorbed, self._absorbed, self._dequeued = self._absorbed, [], False
+        if not self._waiting:
+            self.opened_at = None
+        return absorbed
+
+
+READER = ClaudeCodeLog

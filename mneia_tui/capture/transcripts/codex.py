@@ -2,11 +2,18 @@
 
 from __future__ import annotations
 
+import glob
+import os
 import re
 from pathlib import Path
 
-from mneia_tui.capture.transcripts import codex_rewinds, prose, source, tools
-from mneia_tui.capture.transcripts.log import START, HistoryNeededError, Log, Mark
+from mneia_tui.capture.transcripts import prose, source, tools
+from mneia_tui.capture.transcripts.discovery import (
+    Project,
+    first_bytes,
+)
+from mneia_tui.capture.transcripts.log import START, Found, HistoryNeededError, Log, Mark
+from mneia_tui.capture.transcripts.source import first_records
 from mneia_tui.capture.transcripts.turn import Form
 from mneia_tui.capture.transcripts.values import (
     Record,
@@ -19,6 +26,7 @@ from mneia_tui.capture.transcripts.values import (
     string,
     texts,
 )
+from mneia_tui.clients.codex import CLIENT
 from mneia_tui.errors import BadInputError
 
 _KINDS = ("session_meta", "response_item", "event_msg", "turn_context", "compacted")
@@ -37,10 +45,11 @@ _is_agents = re.compile(
     rb'"type":"(?:AgentMessage|CommandExecution|McpToolCall|function_call|custom_tool_call)"'
 ).search
 _HEAD = 400
+_CWD = re.compile(rb'"cwd": ?"([^"\\]*)"')
 
 
 class CodexLog(Log):
-    client = "codex"
+    client = CLIENT.name
 
     def __init__(self, path: Path, start: Mark = START, read_before: int = 0) -> None:
         super().__init__(path, start, read_before)
@@ -48,6 +57,17 @@ class CodexLog(Log):
         self.ordinals: dict[int, int] = {}
         self._calls: dict[str, tuple[str, Record]] = {}
         self._note_git()
+
+    @staticmethod
+    def find(project: Project) -> Found:
+        home = CLIENT.folder(project.machine)
+        for shelf in ("sessions", "archived_sessions"):
+            for folder, _, names in os.walk(os.path.join(home, shelf)):
+                for name in names:
+                    path = os.path.join(folder, name)
+                    is_rollout = name.endswith((".jsonl", ".jsonl.zst"))
+                    if is_rollout and (meta := _header_if_ours(project, path)):
+                        yield path, string(meta["id"]), _is_scripted(meta)
 
     @staticmethod
     def recognises(record: Record) -> bool:
@@ -92,7 +112,7 @@ class CodexLog(Log):
     def finish(self) -> None:
         if not (self.follows_rewinds and self.ordinals and "session" in self.state):
             return
-        own, cut = codex_rewinds.cuts(self.path, self.state["session"])
+        own, cut = _cuts(self.path, self.state["session"])
         if cut is not None:
             if self.partial and min(self.ordinals.values()) > cut:
                 raise HistoryNeededError
@@ -121,10 +141,10 @@ class CodexLog(Log):
         # A fork or a subagent repeats its parent's header after its own.
         if "session" not in self.state:
             self.remember(session=string(meta.get("id")), cwd=string(meta.get("cwd")))
-            if is_scripted(meta):
+            if _is_scripted(meta):
                 self.remember(began="script")
                 self.note_author(scripted=True)
-            if is_subagent(meta):
+            if _is_subagent(meta):
                 self.remember(subagent="yes", events="yes")
             elif "history_mode" in meta:
                 self.remember(events="yes")
@@ -259,11 +279,11 @@ class CodexLog(Log):
         self.abandon_from(min(prompts, default=self.line))
 
 
-def is_subagent(meta: Record) -> bool:
+def _is_subagent(meta: Record) -> bool:
     return meta.get("thread_source") == "subagent" or "subagent" in mapping(meta.get("source"))
 
 
-def is_scripted(meta: Record) -> bool:
+def _is_scripted(meta: Record) -> bool:
     """`codex exec` began the session, by itself or for an SDK."""
     return meta.get("source") == "exec" or string(meta.get("originator")).startswith(
         ("codex_exec", "codex_sdk")
@@ -283,3 +303,63 @@ def _failure(output: str) -> str | None:
     if code is None or code[1] == "0":
         return None
     return output.partition("Output:\n")[2] or output
+
+
+def _cuts(path: Path, session: str) -> tuple[list[tuple[Path, int]], int | None]:
+    """Codex rewinds by starting another file of the same session, which names where it cut.
+
+    Gives the earlier files that `path` continues, each with the ordinal at which it stops being
+    live, and the ordinal at which a later file cut `path` itself."""
+    if not session or session not in path.name:
+        return [], None
+    family = _family(path, session)
+    ends: list[int | None] = [None] * len(family)
+    for index in range(len(family) - 1, 0, -1):
+        known = [end for end in (ends[index], _cut(family[index])) if end is not None]
+        ends[index - 1] = min(known, default=None)
+    own = family.index(path)
+    earlier = zip(family[:own], ends, strict=False)
+    return [(member, end) for member, end in earlier if end is not None], ends[own]
+
+
+def _family(path: Path, session: str) -> list[Path]:
+    """The files of one session, oldest first. A session may run past midnight."""
+    pattern = f"rollout-*{glob.escape(session)}*.jsonl*"
+    folders = path.absolute().parents
+    if len(folders) > 3 and all(folder.name.isdigit() for folder in folders[:3]):
+        found = glob.glob(f"*/*/*/{pattern}", root_dir=(root := folders[3]))
+    else:
+        found = glob.glob(pattern, root_dir=(root := folders[0]))
+    rollouts = [root / name for name in found if name.endswith((".jsonl", ".jsonl.zst"))]
+    # While Codex compresses a file, it is there in both forms.
+    members = {member.name.partition(".jsonl")[0]: member for member in [*rollouts, path]}
+    # Names carry local time, which can run backwards; the ids after the session's rise with time.
+    return [members[name] for name in sorted(members, key=lambda name: name.partition(session)[2])]
+
+
+def _cut(path: Path) -> int | None:
+    base = mapping(mapping(next(first_records(path), {}).get("payload")).get("history_base"))
+    end = base.get("end_ordinal_exclusive", 0)
+    return end if base and isinstance(end, int) else None
+
+
+def _header_if_ours(project: Project, path: str) -> Record | None:
+    # All projects' sessions lie together, and a header is long: its start rules most of them out.
+    cwd = _CWD.search(first_bytes(path))
+    if cwd and not project.may_own(cwd[1].decode(errors="replace")):
+        return None
+    meta = mapping(next(first_records(Path(path)), {}).get("payload"))
+    if _is_subagent(meta) or not string(meta.get("id")):
+        return None
+    git = mapping(meta.get("git"))
+    ours = project.owns(
+        path,
+        string(meta.get("cwd")),
+        branch=string(git.get("branch")),
+        commit=string(git.get("commit_hash")),
+        remote=string(git.get("repository_url")),
+    )
+    return meta if ours else None
+
+
+READER = CodexLog

@@ -2,14 +2,22 @@
 
 from __future__ import annotations
 
+import os
 import re
+from collections.abc import Iterator
 from datetime import datetime, timedelta, timezone
 from pathlib import Path
 
 from mneia_tui.base import clock
 from mneia_tui.capture.transcripts import prose, tools
-from mneia_tui.capture.transcripts.log import START, Log, Mark
+from mneia_tui.capture.transcripts.discovery import (
+    Project,
+    entries,
+    slug_of,
+)
+from mneia_tui.capture.transcripts.log import START, Found, Log, Mark
 from mneia_tui.capture.transcripts.values import Record, digest, joined, mapping, mappings, texts
+from mneia_tui.clients.cursor import CLIENT
 
 _TIMESTAMP = re.compile(
     r"<timestamp>\w+, (\w{3})\w* (\d\d?), (\d{4}),? (\d\d?):(\d\d)\s([AP])M "
@@ -25,12 +33,23 @@ _WITHHELD = "[REDACTED]"
 
 
 class CursorLog(Log):
-    client = "cursor"
+    client = CLIENT.name
+    is_rewritten = True
 
     def __init__(self, path: Path, start: Mark = START, read_before: int = 0) -> None:
         super().__init__(path, start, read_before)
         self.remember(session=path.stem.encode(errors="replace").decode())
         self._last_message = (self.offset, self.line, self.end)
+
+    @staticmethod
+    def find(project: Project) -> Found:
+        for folder in entries(CLIENT.sessions_folder(project.machine), "projects"):
+            if _is_folder_of(project, folder.name):
+                for entry in entries(folder.path, "agent-transcripts"):
+                    if entry.name.endswith(".jsonl"):
+                        yield entry.path, entry.name.removesuffix(".jsonl"), False
+                    else:
+                        yield os.path.join(entry.path, f"{entry.name}.jsonl"), entry.name, False
 
     @staticmethod
     def recognises(record: Record) -> bool:
@@ -101,3 +120,26 @@ def _time(preamble: str) -> str | None:
         return clock.normalise(datetime(*date, *time, tzinfo=zone).isoformat())
     except ValueError:
         return None
+
+
+def _is_folder_of(project: Project, name: str) -> bool:
+    """Cursor's files do not say where they ran, so the name is matched against real folders."""
+    slug = slug_of(name)
+    was_worktree = project.removed is not None and project.removed.had_name(name)
+    if not (was_worktree or project.may_hold(name)):
+        return False
+    if any(slug_of(root) == slug and project.holds(root) for root in project.spellings):
+        return True
+    meant = [cwd for root in project.spellings for cwd in _folders_named(slug, Path(root).anchor)]
+    # `shop/admin` and `shop-admin` share a name: if both exist, neither can claim the sessions.
+    return bool(meant or was_worktree) and all(map(project.holds, meant))
+
+
+def _folders_named(slug: str, folder: str) -> Iterator[str]:
+    for entry in entries(folder):
+        own = slug_of(entry.path)
+        if f"{slug}-".startswith(f"{own}-") and slug_of(entry.name) and os.path.isdir(entry.path):
+            yield from [entry.path] if own == slug else _folders_named(slug, entry.path)
+
+
+READER = CursorLog

@@ -2,21 +2,30 @@
 
 from __future__ import annotations
 
+import hashlib
 import re
 from pathlib import Path
 
 from mneia_tui.capture.transcripts import prose, tools
-from mneia_tui.capture.transcripts.log import START, HistoryNeededError, Log, Mark
+from mneia_tui.capture.transcripts.discovery import (
+    Project,
+    entries,
+    first_bytes,
+    small_text,
+)
+from mneia_tui.capture.transcripts.log import START, Found, HistoryNeededError, Log, Mark
 from mneia_tui.capture.transcripts.values import (
     Record,
     digest,
     joined,
     mapping,
     mappings,
+    parse,
     stamp,
     string,
     texts,
 )
+from mneia_tui.clients.gemini import CLIENT
 
 _is_unused = re.compile(
     rb'\{"\$set": ?\{"lastUpdated": ?"[^"]*+"\}\}'
@@ -25,15 +34,34 @@ _is_unused = re.compile(
 ).match
 _is_reply = re.compile(rb'\{"id":"[^"]*+","timestamp":"[^"]*+","type":"gemini"').match
 _EXIT_CODE = re.compile(r"\nExit Code: -?[1-9]")
+_SESSION_ID = re.compile(rb'"sessionId": ?"([^"\\]+)"')
+_SUBAGENT = re.compile(rb'"kind": ?"subagent"')
 _REFERENCED_FILES = "--- Content from referenced files ---"
 
 
 class GeminiLog(Log):
-    client = "gemini"
+    client = CLIENT.name
+    document_keys = ("sessionId", "messages")
 
     def __init__(self, path: Path, start: Mark = START, read_before: int = 0) -> None:
         super().__init__(path, start, read_before)
         self._first_lines: dict[str, int] = {}
+
+    @staticmethod
+    def find(project: Project) -> Found:
+        home = CLIENT.folder(project.machine)
+        registry = mapping(mapping(parse(small_text(home, "projects.json"))).get("projects"))
+        cwds = {string(name): cwd for cwd, name in registry.items()}
+        # Older versions name a project's folder by the hash of its path.
+        for cwd in [*registry, *project.spellings]:
+            cwds[hashlib.sha256(cwd.encode(errors="replace")).hexdigest()] = cwd
+        for folder in entries(home, "tmp"):
+            cwd = string(cwds.get(folder.name)) or small_text(folder.path, ".project_root")
+            for file in entries(folder.path, "chats") if project.may_own(cwd) else ():
+                head = first_bytes(file.path) if file.name.endswith((".jsonl", ".json")) else b""
+                session = _SESSION_ID.search(head)
+                if session and not _SUBAGENT.search(head) and project.owns(file.path, cwd):
+                    yield file.path, session[1].decode(errors="replace"), False
 
     @staticmethod
     def recognises(record: Record) -> bool:
@@ -137,3 +165,6 @@ def _failure(call: Record) -> str | None:
             bare = output.removeprefix("<untrusted_context>\n").removeprefix("Output: ")
             return bare.rpartition("\nExit Code: ")[0]
     return "" if call.get("status") == "error" else None
+
+
+READER = GeminiLog

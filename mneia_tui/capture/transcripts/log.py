@@ -2,14 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from functools import cache
+from importlib import import_module
 from pathlib import Path
-from typing import IO, ClassVar, Self
+from typing import IO, TYPE_CHECKING, ClassVar, Self
 
+from mneia_tui import clients
 from mneia_tui.capture.transcripts import prose, source, tools
 from mneia_tui.capture.transcripts.turn import Form, Role, Turn
 from mneia_tui.capture.transcripts.values import Record, digest, parse
 
+if TYPE_CHECKING:
+    from mneia_tui.capture.transcripts.discovery import Project
+
+# Each session's file and its id, and whether a script began it.
+Found = Iterator[tuple[str, str, bool]]
 # A place from which a fresh reader can start: byte offset, line number, and the state there.
 Mark = tuple[int, int, dict[str, str]]
 START: Mark = (0, 1, {})
@@ -23,6 +31,10 @@ class Log:
     """One pass over a transcript. A client's reader says what each record means."""
 
     client: ClassVar[str]
+    # The client writes the whole file anew at each turn, so a rewind leaves no record.
+    is_rewritten: ClassVar[bool] = False
+    # For a client that may keep a session as one JSON object: keys that come early in it.
+    document_keys: ClassVar[tuple[str, ...]] = ()
 
     def __init__(self, path: Path, start: Mark = START, read_before: int = 0) -> None:
         self.path = path
@@ -41,6 +53,11 @@ class Log:
         self.branch: str | None = None
         self.commit: str | None = None
         self.scripted = self.state.get("author") == "script"
+
+    @staticmethod
+    def find(project: Project) -> Found:
+        """The main sessions that the client has kept of a project."""
+        raise NotImplementedError
 
     @staticmethod
     def recognises(record: Record) -> bool:
@@ -125,3 +142,10 @@ class Log:
         while self.turns and self.marks[key := next(reversed(self.turns))][1] >= line:
             del self.turns[key], self.marks[key]
             self.abandoned.add(key)
+
+
+@cache
+def readers() -> list[type[Log]]:
+    """Each client's reader: the READER of the module that has its name."""
+    modules = [client.module for client in clients.every() if client.has_transcripts]
+    return [import_module(f"{__package__}.{module}").READER for module in modules]

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from dataclasses import dataclass
 
+from mneia_tui import clients
 from mneia_tui.base import clock
 from mneia_tui.capture.transcripts import prose, screen
 from mneia_tui.capture.transcripts.turn import Reading, Role, Turn
@@ -34,7 +35,6 @@ _EXPORTED_FROM = re.compile(
 )
 _TITLE = re.compile(r"#.*|<!--.*-->|_.*_|\*\*.*|-{3,}|(?:- )?\w[\w ]{0,20}: .*")
 _NAMES_A_CHAT = re.compile(r"(?i)(?<![a-z])(?:specstory|exported|chat|conversation|session)\b")
-_CLIENTS = ("claude-code", "codex", "gemini", "cursor")
 _RULE = "---"
 # Gemini files a tool's output under the user's name, and SpecStory under the assistant's.
 _TOOL_BLOCK = re.compile(
@@ -143,4 +143,4 @@ def _outside_code(lines: list[str], headers: list[_Header]) -> list[_Header]:
 def _client(preamble: str) -> str | None:
     match = _EXPORTED_FROM.search(preamble[:2000])
     name = (match[1] or match[2]).lower().replace(" ", "-") if match else None
-    return name if name in _CLIENTS else None
+    return name if name in clients.NAMES else None

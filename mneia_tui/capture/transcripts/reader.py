@@ -10,16 +10,11 @@ from typing import IO
 
 from mneia_tui.base import files
 from mneia_tui.capture.transcripts import markdown, privacy, source
-from mneia_tui.capture.transcripts.claude_code import ClaudeCodeLog
-from mneia_tui.capture.transcripts.codex import CodexLog
-from mneia_tui.capture.transcripts.cursor import CursorLog
-from mneia_tui.capture.transcripts.gemini import GeminiLog
-from mneia_tui.capture.transcripts.log import HistoryNeededError, Log, Mark
+from mneia_tui.capture.transcripts.log import HistoryNeededError, Log, Mark, readers
 from mneia_tui.capture.transcripts.turn import Position, Reading, Turn
 from mneia_tui.capture.transcripts.values import Record, mapping, parse, string, texts
 from mneia_tui.errors import BadInputError
 
-_LOGS: tuple[type[Log], ...] = (ClaudeCodeLog, CodexLog, GeminiLog, CursorLog)
 _HEAD_BYTES = 4096
 # How far before a position a reading may begin, to take in the prompt that it answers.
 _CONTEXT_BYTES = files.MIB
@@ -76,7 +71,7 @@ def _detect(file: IO[bytes]) -> type[Log] | None:
     for line, _ in islice(source.lines(file, 0), source.HEAD_LINES):
         # An indented object is part of a document, not a record.
         if not line.startswith((b"  ", b"\t")) and (record := parse(line)):
-            for kind in _LOGS:
+            for kind in readers():
                 if kind.recognises(record):
                     return kind
     return None
@@ -112,7 +107,7 @@ def _read_log(kind: type[Log], path: Path, file: IO[bytes], position: Position |
         "seal": source.seal(file, offset, log.end),
         "private": words.found,
     }
-    if kind is CursorLog:
+    if kind.is_rewritten:
         following["recent"] = _follow_rewrite(log, texts(position.get("recent")))
     session, cwd = log.state.get("session") or None, log.state.get("cwd") or None
     abandoned = log.abandoned - log.turns.keys()
@@ -176,7 +171,7 @@ def _follow_rewrite(log: Log, recent: list[str]) -> list[str]:
 
 def _read_document(path: Path, head: str, *, sure: bool) -> Reading | None:
     """Read a format that is one whole text. Unless `sure` of that, a failure is only a None."""
-    if head.startswith("{") and not _may_be_gemini_document(head):
+    if head.startswith("{") and not _may_be_json_document(head):
         return None
     try:
         text = _text_without_nuls(path)
@@ -192,7 +187,10 @@ def _read_document(path: Path, head: str, *, sure: bool) -> Reading | None:
             )
         return reading
     document = parse(text) or mapping(files.parse_json(text, str(path)))
-    return _read_gemini_document(path, document) if GeminiLog.recognises(document) else None
+    for kind in readers():
+        if kind.document_keys and kind.recognises(document):
+            return _read_json_document(kind(path), document)
+    return None
 
 
 def _text_without_nuls(path: Path) -> str:
@@ -202,13 +200,13 @@ def _text_without_nuls(path: Path) -> str:
     return files.decode(data, str(path))
 
 
-def _may_be_gemini_document(head: str) -> bool:
+def _may_be_json_document(head: str) -> bool:
     is_record = parse(head.partition("\n")[0]) is not None
-    return not is_record and ('"sessionId"' in head or '"messages"' in head)
+    keys = (key for kind in readers() for key in kind.document_keys)
+    return not is_record and any(f'"{key}"' in head for key in keys)
 
 
-def _read_gemini_document(path: Path, document: Record) -> Reading:
-    log = GeminiLog(path)
+def _read_json_document(log: Log, document: Record) -> Reading:
     log.feed(document)
     for turn in log.turns.values():
         turn.line = None

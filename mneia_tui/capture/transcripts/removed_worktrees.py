@@ -12,6 +12,7 @@ from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
+from mneia_tui import clients
 from mneia_tui.base import files, git
 from mneia_tui.capture.transcripts import source
 from mneia_tui.errors import BadInputError
@@ -19,7 +20,7 @@ from mneia_tui.errors import BadInputError
 # Nearly every repository has these, and they are seldom what a worktree was made for.
 _TRUNKS = frozenset({"main", "master", "trunk", "develop", "dev", "HEAD"})
 _WORKTREE_WORDS = frozenset({"worktree", "worktrees", "wt"})
-_TOOL_WORDS = frozenset({"claude", "codex", "cursor", "gemini"})
+_TOOL_WORDS = frozenset(client.commands[0] for client in clients.every())
 # How reflogs and merge messages name a branch, also one that has been deleted since.
 _BRANCH_IN_HISTORY = re.compile(
     r"^(?:merge (\S+):|checkout: moving from (\S+) to (\S+)"

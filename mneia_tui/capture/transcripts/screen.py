@@ -7,6 +7,7 @@ import re
 from mneia_tui.capture.transcripts import prose
 from mneia_tui.capture.transcripts.turn import Reading, Turn
 from mneia_tui.capture.transcripts.values import digest
+from mneia_tui.clients.claude_code import CLIENT
 
 _PROMPT = re.compile(r"^[>❯] ", re.MULTILINE)
 _REPLY = re.compile(r"^[⏺●] ", re.MULTILINE)
@@ -28,7 +29,7 @@ def is_screen(text: str) -> bool:
 
 
 def read(text: str) -> Reading:
-    reading = Reading("claude-code", None, None, {})
+    reading = Reading(CLIENT.name, None, None, {})
     key, line, counted = "", 1, 0
     for block in _BLOCK.finditer(text):
         line, counted = line + text.count("\n", counted, block.start()), block.start()

@@ -3,8 +3,7 @@ import sys
 
 import pytest
 
-from mneia_tui.capture.extractors.model import vendors
-from mneia_tui.capture.extractors.model.options import load_options
+from mneia_tui.capture.extractors.model.options import endpoint_for, load_options
 from mneia_tui.capture.extractors.routes import (
     NAMES,
     Options,
@@ -62,7 +61,7 @@ def test_a_model_an_address_and_a_key_stay_with_their_route():
     ],
 )
 def test_the_vendors_key_is_assumed_only_at_the_vendors_address(url, variable):
-    assert vendors.endpoint(Options("openai", url=url)).key_variable == variable
+    assert endpoint_for(Options("openai", url=url)).key_variable == variable
 
 
 @pytest.mark.parametrize(

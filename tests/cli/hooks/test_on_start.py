@@ -8,9 +8,9 @@ from pathlib import Path
 
 import pytest
 
-from mneia_cli.hooks.briefing import branch_of
 from mneia_tui.base import home, settings
 from mneia_tui.capture import markers
+from mneia_tui.lifecycle.briefing import branch_of
 from mneia_tui.memory.bind import bind
 from mneia_tui.memory.db import database, journal_rows, location
 from mneia_tui.memory.store import Store
@@ -248,7 +248,7 @@ def test_hooks_import_nothing_slow(store, repo):
     anyway = imported("-c", "pass")
     for hook in HOOKS:
         modules = imported(MNEIA, "hook", hook, "--client", "claude-code") - anyway
-        assert "mneia_cli.hooks.main" in modules
+        assert "mneia_cli.hooks" in modules
         # A Python whose `posix_spawn` cannot detach starts the capture with `subprocess`.
         excused = set() if hook in ("session-start", "prompt") else {"subprocess"}
         assert not (slow - excused) & modules, hook

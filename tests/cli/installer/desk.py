@@ -6,21 +6,22 @@ import shlex
 from dataclasses import replace
 
 from mneia_cli.installer import (
-    CLIENTS,
-    Machine,
     apply_plan,
     inspect_client,
     plan_install,
     plan_uninstall,
 )
+from mneia_tui import clients
+from mneia_tui.clients.machine import Machine
 
+CLIENTS = {client.name: client for client in clients.every()}
 SET_UPS = [
     (name, scope)
     for name, client in CLIENTS.items()
     for scope in ("project", "user")
     if scope == "user" or client.project_files
 ]
-HOOKED_SET_UPS = [(name, scope) for name, scope in SET_UPS if CLIENTS[name].hooks]
+HOOKED_SET_UPS = [(name, scope) for name, scope in SET_UPS if CLIENTS[name].events]
 HOOKS = ["session-start", "prompt", "stop", "pre-compact", "session-end"]
 
 
@@ -60,7 +61,7 @@ class Desk:
 
     def files(self, client, scope=None):
         scope = scope or CLIENTS[client].default_scope
-        return CLIENTS[client].files(scope, self.repo, self.machine)
+        return self.machine.files(CLIENTS[client], scope, self.repo)
 
     def plan(self, *clients, scope=None):
         return plan_install(self.repo, clients, scope, machine=self.machine)

@@ -7,9 +7,8 @@ import sys
 
 import pytest
 
-from mneia_cli.installer import CLIENTS
 from mneia_tui.errors import RefusedError
-from tests.cli.installer.desk import HOOKED_SET_UPS, HOOKS, stand_in, write
+from tests.cli.installer.desk import CLIENTS, HOOKED_SET_UPS, HOOKS, stand_in, write
 
 SHELLS = [path for name in ("sh", "bash", "zsh") if (path := shutil.which(name))]
 AWKWARD = "Zoë d'Arc’s tools & $more (2)"

@@ -3,8 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from mneia_cli.installer import CLIENTS
-from tests.cli.installer.desk import write
+from tests.cli.installer.desk import CLIENTS, write
 
 PAGES = Path(__file__).parents[3] / "docs/clients"
 

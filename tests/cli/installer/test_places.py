@@ -2,9 +2,10 @@
 
 import pytest
 
-from mneia_cli.installer import CLIENTS, detect_clients, plan_install
+from mneia_cli.installer import plan_install
+from mneia_cli.installer.planning import detect_clients
 from mneia_tui.errors import NotFoundError, NotSetUpError, UsageError
-from tests.cli.installer.desk import read, write
+from tests.cli.installer.desk import CLIENTS, read, write
 
 DESKTOP = "claude_desktop_config.json"
 

@@ -8,10 +8,10 @@ import tomli_w
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from mneia_cli.installer import CLIENTS, jsonc
+from mneia_cli.installer import jsonc
 from mneia_tui.base import toml_edit
 from mneia_tui.errors import BadInputError
-from tests.cli.installer.desk import write
+from tests.cli.installer.desk import CLIENTS, write
 
 TABLE = ("mcp_servers", "mneia")
 ENTRY = {"command": '/opt/it\'s "here"/mneia', "args": ["mcp"]}
@@ -110,6 +110,6 @@ def test_a_damaged_file_is_refused_or_comes_back_whole(desk, case):
     except BadInputError:
         assert path.read_bytes() == data
         return
-    assert len(desk.inspect(client).installations[0].hooks) == len(CLIENTS[client].hooks.events)
+    assert len(desk.inspect(client).installations[0].hooks) == len(CLIENTS[client].events)
     desk.uninstall(client)
     assert path.read_bytes() == data

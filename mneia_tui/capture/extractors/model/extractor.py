@@ -4,7 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Generator, Iterator, Sequence
 from dataclasses import replace
+from importlib import import_module
 
+from mneia_tui import clients
 from mneia_tui.capture.extractors.interface import Extraction, Passage, Usage
 from mneia_tui.capture.extractors.model import answers, prompts
 from mneia_tui.capture.extractors.model.call import (
@@ -155,10 +157,11 @@ def _note(item: Candidate) -> dict[str, str]:
 
 def _route(options: Options) -> Route:
     if options.name in ENDPOINTS:
-        from mneia_tui.capture.extractors.model.endpoints import ROUTES as HTTP_ROUTES
+        from mneia_tui.capture.extractors.model.endpoints import ROUTES
 
-        return HTTP_ROUTES[options.name](options)
+        return ROUTES[options.name](options)
 
-    from mneia_tui.capture.extractors.model.clients import ROUTES
-
-    return ROUTES[options.name](options)
+    route: Route = import_module(f"{__package__}.{clients.named(options.name).module}").ROUTE(
+        options
+    )
+    return route

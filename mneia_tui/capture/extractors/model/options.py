@@ -1,17 +1,19 @@
-"""The `[extractor]` table of the person's settings."""
+"""The `[extractor]` table of the person's settings, and what each route uses without it."""
 
 from __future__ import annotations
 
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, fields, replace
+from urllib.parse import urlsplit
 
+from mneia_tui import clients
 from mneia_tui.base import settings
-from mneia_tui.base.addresses import is_plain_address
+from mneia_tui.base.addresses import is_loopback, is_plain_address
 from mneia_tui.errors import BadInputError
 
 OFFLINE = "offline"
-CLIENTS = ("claude-code", "codex", "gemini")
+CLIENTS = tuple(client.name for client in clients.every() if client.vendor)
 ENDPOINTS = ("openai", "anthropic")
 NAMES = (OFFLINE, *CLIENTS, *ENDPOINTS)
 
@@ -79,3 +81,33 @@ def _unmet(key: str, value: object) -> str | None:
         wanted = "an http or https address with no password or query"
         return None if is_plain_address(value) else wanted
     return None if value in NAMES else f"one of: {', '.join(NAMES)}"
+
+
+@dataclass(frozen=True, slots=True)
+class Endpoint:
+    label: str
+    url: str
+    key_variable: str | None
+    model: str | None
+
+    @property
+    def is_local(self) -> bool:
+        return is_loopback(urlsplit(self.url).hostname or "")
+
+
+_ENDPOINTS = {
+    "openai": Endpoint("OpenAI", "https://api.openai.com/v1", "OPENAI_API_KEY", "gpt-5.4-mini"),
+    "anthropic": Endpoint(
+        "Anthropic", "https://api.anthropic.com", "ANTHROPIC_API_KEY", "claude-haiku-5-5"
+    ),
+}
+
+
+def endpoint_for(options: Options) -> Endpoint:
+    """Where an HTTP route sends. A vendor's key goes to no other address unless it is named."""
+    vendor = _ENDPOINTS[options.name]
+    url = (options.url or vendor.url).rstrip("/")
+    if urlsplit(url)[:2] == urlsplit(vendor.url)[:2]:
+        key_variable = options.key_variable or vendor.key_variable
+        return Endpoint(vendor.label, url, key_variable, options.model or vendor.model)
+    return Endpoint(urlsplit(url).netloc, url, options.key_variable, options.model)

@@ -6,7 +6,7 @@ from types import SimpleNamespace
 import pytest
 
 from mneia_tui.capture.extractors.interface import Usage
-from mneia_tui.capture.extractors.model import http
+from mneia_tui.capture.extractors.model import endpoints
 from tests.capture.extractors.model.server import (
     HANG,
     HANG_UP,
@@ -37,7 +37,7 @@ def route(request, server, monkeypatch):
 def pauses(monkeypatch):
     taken = []
     clock = SimpleNamespace(sleep=taken.append, monotonic=time.monotonic, time=time.time)
-    monkeypatch.setattr(http, "time", clock)
+    monkeypatch.setattr(endpoints, "time", clock)
     return taken
 
 

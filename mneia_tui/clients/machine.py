@@ -1,4 +1,4 @@
-"""What the installer needs to know about the computer that it runs on."""
+"""The computer that mneia runs on: which clients it has, and where their settings are."""
 
 from __future__ import annotations
 
@@ -9,8 +9,24 @@ import sysconfig
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Literal
 
-from mneia_tui.errors import RefusedError
+from mneia_tui.clients import Client
+
+Scope = Literal["project", "user"]
+SCOPES: tuple[Scope, ...] = ("project", "user")
+
+
+@dataclass(frozen=True)
+class Files:
+    """Where one scope keeps hooks and MCP servers. A `.toml` file is TOML; the rest are JSON."""
+
+    hooks: Path | None
+    mcp: Path
+
+    @property
+    def paths(self) -> list[Path]:
+        return [path for path in dict.fromkeys((self.hooks, self.mcp)) if path]
 
 
 @dataclass(frozen=True)
@@ -37,6 +53,20 @@ class Machine:
     def which(self, command: str) -> str | None:
         return shutil.which(command, path=self.environ.get("PATH", os.defpath))
 
+    def has(self, client: Client) -> bool:
+        """Whether the client has a folder here, or a program on PATH. Nothing is run."""
+        return os.path.isdir(client.folder(self)) or any(map(self.which, client.commands))
+
+    def files(self, client: Client, scope: Scope, root: Path | None) -> Files | None:
+        """The scope's files; None if the client has no such scope, or there is no repository."""
+        if scope == "user":
+            return Files(*client.user_files(self))
+        # In the home folder a "project" file would be the user's own.
+        if root is None or client.project_files is None or root.resolve() == self.home.resolve():
+            return None
+        hooks, mcp = client.project_files
+        return Files(root / hooks, root / mcp)
+
 
 def _this_program() -> tuple[str, ...]:
     # Links stay unresolved: ~/.local/bin/mneia outlives the versioned folder that it points into.
@@ -49,18 +79,3 @@ def _this_program() -> tuple[str, ...]:
             return (found,)
     # -P: a repository's own modules must not shadow mneia's.
     return (sys.executable, "-P", "-m", "mneia_cli")
-
-
-def path_as_text(path: str) -> str:
-    """Spell a path for a settings file. Clients read those as UTF-8, whatever the locale."""
-    try:
-        return os.fsencode(path).decode("utf-8")
-    except UnicodeError as error:
-        raise RefusedError(
-            f"The path {path!a} is not UTF-8, so no client's settings can name it.",
-            "Move it to a folder whose name is UTF-8.",
-        ) from error
-
-
-def text_as_path(text: str) -> str:
-    return os.fsdecode(text.encode("utf-8", "replace"))

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import os
 
-from mneia_cli.hooks import faults, notices
-from mneia_cli.hooks.replies import MAX_BYTES
+from mneia_tui import clients
 from mneia_tui.base import files
 from mneia_tui.errors import MneiaError
+from mneia_tui.lifecycle import notices
 from mneia_tui.memory import binding as bindings
 from mneia_tui.memory.actor import Actor
 from mneia_tui.memory.db import database, item_counts, spool
@@ -21,8 +21,8 @@ if TYPE_CHECKING:
     import sqlite3
     from collections.abc import Sequence
 
-    from mneia_cli.hooks.replies import Reply
     from mneia_tui.capture.markers import Marker
+    from mneia_tui.lifecycle.events import Reply
     from mneia_tui.memory.binding import Binding
 
 _SUPPLEMENT_TOKENS = 400
@@ -32,7 +32,7 @@ _TASK_CHARACTERS = 2000
 
 def greet(binding: Binding, marker: Marker, reply: Reply) -> None:
     """Tell the person what failed and what waits."""
-    reply.notices += faults.for_a_new_session(binding)
+    reply.notices += notices.newest_failure(binding)
     db = database.connect(binding, notices.WAIT_SECONDS)
     try:
         notices.tell(item_counts.waiting(db), marker, reply)
@@ -49,11 +49,12 @@ def brief(
     greeting: bool = False,
     notes: Sequence[str] = (),
 ) -> None:
-    failed = faults.for_a_new_session(binding)
-    reply.notices += failed if greeting else ()
+    failed = notices.newest_failure(binding)
+    if greeting:
+        reply.notices += failed
     request = Request(
         task[:_TASK_CHARACTERS],
-        max_bytes=MAX_BYTES[marker.client],
+        max_bytes=clients.named(marker.client).max_context_bytes,
         branch=branch_of(binding.root),
         known_titles=known_titles(binding.root, marker.client),
         notes=[*notes, *(f"Tell the person once. {line}" for line in failed)],
@@ -66,7 +67,8 @@ def brief(
             notices.tell(item_counts.waiting(db), marker, reply)
     finally:
         db.close()
-    marker.store_seen = store_state(binding) if greeting else marker.store_seen
+    if greeting:
+        marker.store_seen = store_state(binding)
     # For clients with no working directory, which choose among the projects used here.
     bindings.remember(binding)
 

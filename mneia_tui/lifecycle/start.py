@@ -5,42 +5,39 @@ from __future__ import annotations
 import os
 import time
 
-from mneia_cli.hooks import notices
 from mneia_tui.base import files, home
 from mneia_tui.capture import cues, markers, options
 from mneia_tui.capture.markers import Marker
 from mneia_tui.errors import MneiaError
 from mneia_tui.jobs import background
+from mneia_tui.lifecycle import notices
 from mneia_tui.recall import layout
 from mneia_tui.text import private
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from mneia_cli.hooks.event import Event
-    from mneia_cli.hooks.replies import Reply
+    from mneia_tui.lifecycle.events import Event, Reply
     from mneia_tui.memory.binding import Binding
 
-# Cursor's two events for one start come within this time of each other.
-_ECHO_SECONDS = 10
+# A client's two events for one start come within this time of each other.
+_REPEAT_SECONDS = 10
 # The rest of a longer prompt is a paste.
 _PROMPT_CHARACTERS = 100_000
 
 
 def start(binding: Binding, event: Event, reply: Reply) -> None:
-    if event.client == "cursor" and _is_echo(binding, event):
+    if event.client.starts_twice and _is_repeated_start(binding, event):
         return
-    marker = markers.load(binding, event.client, event.session)
-    marker = marker or Marker(event.client, event.session)
+    marker = markers.load(binding, event.client.name, event.session)
+    marker = marker or Marker(event.client.name, event.session)
     marker.follow(event.transcript)
     marker.briefed_to, marker.prompted, marker.ended = -1, False, False
     if event.text("source") != "resume":
         marker.sent = []
     try:
-        from mneia_cli.hooks import briefing
+        from mneia_tui.lifecycle import briefing
 
-        # Gemini loses what this event returns at a clear, a rewind or a resume, and after `-p`
-        # loses the person's prompt with it. Its brief goes with the prompt.
-        if event.client == "gemini":
+        if event.client.brief_goes_with_prompt:
             briefing.greet(binding, marker, reply)
         else:
             briefing.brief(binding, marker, reply, greeting=True)
@@ -56,24 +53,26 @@ def start(binding: Binding, event: Event, reply: Reply) -> None:
 def prompt(binding: Binding, event: Event, reply: Reply) -> None:
     if not event.session:
         return
-    found = markers.load(binding, event.client, event.session)
+    found = markers.load(binding, event.client.name, event.session)
     # With none, the start was missed: a cloud agent, or a folder that was bound meanwhile.
-    marker = found or Marker(event.client, event.session)
+    marker = found or Marker(event.client.name, event.session)
     marker.follow(event.transcript)
     marker.ended, marker.stopped_at = False, 0.0
     try:
-        if event.client != "cursor":  # Its prompt event can add nothing.
-            _add_context(binding, marker, event.text("prompt"), reply)
+        if event.client.takes_context_with_prompt:
+            _add_context(binding, marker, event, reply)
+        if event.client.shows_notices:
             notices.tell_of_news(binding, marker, reply)
     finally:
         markers.save(binding, marker)
 
 
-def _add_context(binding: Binding, marker: Marker, task: str, reply: Reply) -> None:
-    if marker.client == "gemini" and marker.briefed_to >= 0:
+def _add_context(binding: Binding, marker: Marker, event: Event, reply: Reply) -> None:
+    task, signs = event.text("prompt"), event.client.context_loss_signs
+    if signs and marker.briefed_to >= 0:
         from mneia_tui.capture import growth
 
-        if growth.lost_its_context(marker.transcript, marker.briefed_to):
+        if growth.holds_any(marker.transcript, marker.briefed_to, signs):
             marker.briefed_to, marker.sent = -1, []
         else:
             marker.briefed_to = files.size_of(marker.transcript)
@@ -84,7 +83,7 @@ def _add_context(binding: Binding, marker: Marker, task: str, reply: Reply) -> N
     notes = [layout.ASK_NOW] if cues.may_be_lasting(task) and _is_attended() else []
     is_first, marker.prompted = not marker.prompted, True
     if is_owed or is_first or notes:
-        from mneia_cli.hooks import briefing
+        from mneia_tui.lifecycle import briefing
 
         if is_owed:
             briefing.brief(binding, marker, reply, task=task, notes=notes)
@@ -96,13 +95,13 @@ def _is_attended() -> bool:
     return os.environ.get("CLAUDE_CODE_SESSION_ATTENDED") != "0" or options.load().scripted
 
 
-def _is_echo(binding: Binding, event: Event) -> bool:
+def _is_repeated_start(binding: Binding, event: Event) -> bool:
     """Whether this start was just answered. Of two hooks at once, one creates the file."""
     occasion = f"{event.session}-{event.text('generation_id')}-{event.text('source')}"
-    path = markers.path(binding, "cursor", occasion, "started")
+    path = markers.path(binding, event.client.name, occasion, "started")
     try:
         home.folder("sessions", binding.key)
-        if os.path.exists(path) and abs(time.time() - os.stat(path).st_mtime) > _ECHO_SECONDS:
+        if os.path.exists(path) and abs(time.time() - os.stat(path).st_mtime) > _REPEAT_SECONDS:
             os.unlink(path)
         with open(path, "xb"):
             return False

@@ -2,23 +2,22 @@
 
 from __future__ import annotations
 
-from mneia_cli.hooks import notices
 from mneia_tui.base import clock, files
 from mneia_tui.capture import markers, schedule
 from mneia_tui.jobs import background
+from mneia_tui.lifecycle import notices
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from mneia_cli.hooks.event import Event
-    from mneia_cli.hooks.replies import Reply
     from mneia_tui.capture.markers import Marker
+    from mneia_tui.lifecycle.events import Event, Reply
     from mneia_tui.memory.binding import Binding
 
 
 def stop(binding: Binding, event: Event, reply: Reply) -> None:
     if event.is_continuation:
         return
-    if (marker := markers.load(binding, event.client, event.session)) is None:
+    if (marker := markers.load(binding, event.client.name, event.session)) is None:
         return
     moved = event.transcript not in ("", marker.transcript)
     marker.follow(event.transcript)
@@ -31,21 +30,20 @@ def stop(binding: Binding, event: Event, reply: Reply) -> None:
         background.start(binding.root, "capture-when-idle", marker.client, marker.session)
     elif moved:
         markers.save(binding, marker)
-    if event.client != "cursor" and notices.tell_of_news(binding, marker, reply):
+    if event.client.shows_notices and notices.tell_of_news(binding, marker, reply):
         markers.save(binding, marker)
 
 
 def flush(binding: Binding, event: Event, *, compacting: bool) -> None:
     """Read the tail, however short. The child waits its turn, since no later stop may come."""
-    is_gemini = event.client == "gemini"
-    if is_gemini and event.text("trigger") == "auto":
-        return  # That fires before every model request.
-    if (marker := markers.load(binding, event.client, event.session)) is None:
+    if event.text("trigger") == event.client.false_compaction_trigger:
+        return
+    if (marker := markers.load(binding, event.client.name, event.session)) is None:
         return
     marker.follow(event.transcript)
     marker.ended = not compacting
-    if compacting and is_gemini:
-        marker.briefed_to, marker.sent = -1, []  # No start event follows its compression.
+    if compacting and event.client.brief_goes_with_prompt:
+        marker.briefed_to, marker.sent = -1, []  # The next prompt brings it again.
     size = files.size_of(marker.transcript)
     if size and size != marker.flushed:
         marker.flushed = size

@@ -1,0 +1,151 @@
+"""What mneia knows about each agent client: one record a client, in the module of its name.
+
+A hook loads the one record that it needs, so a record imports next to nothing. A client whose
+sessions can be read has a module of the same name in `capture/transcripts/`, and one that can
+write the cards has one in `capture/extractors/model/`.
+"""
+
+from __future__ import annotations
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Mapping
+    from pathlib import Path
+    from typing import Any
+
+    from mneia_tui.clients.machine import Machine, Scope
+
+NAMES = ("claude-code", "cursor", "claude-desktop", "codex", "gemini")
+
+
+class Client:
+    """The defaults. Each record is a subclass that states what differs."""
+
+    name: str
+    title: str
+    # The programs that start it, the usual one first.
+    commands: tuple[str, ...]
+    # How its name for itself begins, when it greets an MCP server.
+    mcp_name: str
+
+    # Variables that it sets: in its agent's shell, and for its hooks and MCP servers.
+    shell_variables: tuple[str, ...] = ()
+    session_variable = ""
+    launch_folder_variable = ""
+    # All that tie a process to the session that started it. An extraction does not inherit them.
+    session_variables: tuple[str, ...] = ()
+    # The key under which it names the session in each MCP call.
+    mcp_session_key = ""
+
+    # Its settings. A pair of files is for hooks and for MCP servers; `.toml` is TOML, else JSON.
+    default_scope: Scope = "user"
+    project_files: tuple[str, str] | None = None
+    # By scope: what the person must still do after an install.
+    approvals: Mapping[str, str]
+    reads_comments = True
+    reads_bom = True
+    mcp_table = "mcpServers"
+    # What it expands to the open folder in a server's arguments.
+    mcp_workspace: str | None = None
+    # Which variables a server gets: "inherited", "allowlist" or "minimal".
+    mcp_environment = "inherited"
+
+    # By mneia's name for a hook: the client's name for the event, and a time-out in its own unit.
+    events: Mapping[str, tuple[str, int]] = {}
+    matchers: Mapping[str, str] = {}
+    # Handlers sit in groups, `[{"matcher", "hooks": [handler]}]`, not straight under the event.
+    groups_handlers = True
+    # It shows a handler's `name` in place of its command.
+    names_handlers = False
+    # Top-level keys without which it ignores the file of hooks.
+    required_keys: Mapping[str, object] = {}
+    windows_shell = "powershell"
+    # The payload may come as a here-document added to the end of the command line.
+    payload_is_appended = False
+    # The setting, and its value, that turns every hook off.
+    off_switch: tuple[tuple[str, ...], bool] | None = None
+
+    # Other clients that run this one's hooks, each by a field that only its payloads have.
+    also_run_by: Mapping[str, str] = {}
+    # It cuts a hook's context that is longer.
+    max_context_bytes: int | None = 10_000
+    shows_notices = True
+    takes_context_with_prompt = True
+    # What it is told at a session's start gets lost, so the brief waits for the prompt.
+    brief_goes_with_prompt = False
+    # It may send two events for one start.
+    starts_twice = False
+    # The `trigger` of a compaction event after which nothing is compacted.
+    false_compaction_trigger: str | None = None
+    # What its transcript gains when it drops history and sends no start event.
+    context_loss_signs: tuple[bytes, ...] = ()
+
+    has_transcripts = True
+
+    # The instruction files that it always loads, in the repository's top folder.
+    instruction_files: tuple[str, ...] = ()
+    reads_first_instructions_only = False
+    max_instruction_bytes: int | None = None
+    # It loads a file that its instructions name as `@path`.
+    follows_imports = False
+    # The folder of its rules, and their suffix.
+    rule_files: tuple[str, str] | None = None
+
+    # Set for a client that can write the cards: who gets the text, and how to log in.
+    vendor = ""
+    log_in = ""
+
+    @property
+    def module(self) -> str:
+        return self.name.replace("-", "_")
+
+    def folder(self, machine: Machine) -> Path:
+        """Where it keeps the person's settings and, as a rule, their sessions."""
+        raise NotImplementedError
+
+    def user_files(self, machine: Machine) -> tuple[Path | None, Path]:
+        raise NotImplementedError
+
+    def reply(self, hook: str, context: str, notice: str) -> dict[str, object]:
+        """What a hook prints. One unknown key can make a client drop it all."""
+        fields: dict[str, object] = {}
+        if context:
+            event = self.events[hook][0]
+            fields["hookSpecificOutput"] = {"hookEventName": event, "additionalContext": context}
+        if notice:
+            fields["systemMessage"] = notice
+        return fields
+
+    def is_entry(self, record: dict[str, Any]) -> bool | None:
+        """Whether a transcript's line is a prompt, an answer or a call. None if it is foreign."""
+        return None
+
+    def always_loads_rule(self, front_matter: Mapping[str, str]) -> bool:
+        return True
+
+
+def named(name: str) -> Client:
+    """The record of one of NAMES."""
+    module = __import__(f"{__name__}.{name.replace('-', '_')}", fromlist=["CLIENT"])
+    client: Client = module.CLIENT
+    return client
+
+
+def find(name: str | None) -> Client | None:
+    return named(name) if name in NAMES else None
+
+
+def every() -> list[Client]:
+    return [named(name) for name in NAMES]
+
+
+def speaks(message: dict[str, Any], asides: tuple[str, ...] = ()) -> bool:
+    """Whether a message holds words or a call, not only thoughts, asides or a call's result."""
+    content = message.get("content")
+    for part in content if isinstance(content, list) else [{"text": content}]:
+        if isinstance(part, dict):
+            text = part.get("text")
+            has_words = isinstance(text, str) and text and not text.startswith(asides)
+            if has_words or part.get("type") == "tool_use":
+                return True
+    return False

@@ -1,0 +1,78 @@
+"""Claude Code."""
+
+from __future__ import annotations
+
+from mneia_tui.clients import Client, speaks
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Mapping
+    from pathlib import Path
+    from typing import Any
+
+    from mneia_tui.clients.machine import Machine
+
+
+class ClaudeCode(Client):
+    name = "claude-code"
+    title = "Claude Code"
+    commands = ("claude",)
+    mcp_name = "claude-code"
+
+    shell_variables = ("CLAUDECODE",)
+    session_variable = "CLAUDE_CODE_SESSION_ID"
+    launch_folder_variable = "CLAUDE_PROJECT_DIR"
+    session_variables = (
+        "CLAUDECODE",
+        "CLAUDE_CODE_ENTRYPOINT",
+        session_variable,
+        launch_folder_variable,
+    )
+
+    default_scope = "project"
+    project_files = (".claude/settings.json", ".mcp.json")
+    approvals = {
+        "project": "Start it in the repository's top folder, trust the folder, and approve "
+        "the mneia MCP server. Both questions default to No.",
+        "user": "Restart it. Hooks run in the folders that you have trusted.",
+    }
+    reads_comments = False
+
+    events = {
+        "session-start": ("SessionStart", 10),
+        "prompt": ("UserPromptSubmit", 10),
+        "stop": ("Stop", 10),
+        "pre-compact": ("PreCompact", 10),
+        "session-end": ("SessionEnd", 5),
+    }
+    windows_shell = "bash"
+    off_switch = (("disableAllHooks",), True)
+    also_run_by = {"cursor_version": "cursor"}
+    payload_is_appended = True  # By Cursor.
+
+    instruction_files = ("CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md")
+    follows_imports = True
+    rule_files = (".claude/rules", ".md")
+
+    vendor = "Anthropic"
+    log_in = "Run `claude` and type /login."
+
+    def folder(self, machine: Machine) -> Path:
+        return machine.folder("CLAUDE_CONFIG_DIR", machine.home / ".claude")
+
+    def user_files(self, machine: Machine) -> tuple[Path, Path]:
+        servers = machine.folder("CLAUDE_CONFIG_DIR", machine.home) / ".claude.json"
+        return self.folder(machine) / "settings.json", servers
+
+    def is_entry(self, record: dict[str, Any]) -> bool | None:
+        if not isinstance(message := record.get("message"), dict):
+            return False if record.get("sessionId") or record.get("uuid") else None
+        if record.get("isMeta") or record.get("isSidechain") or record.get("isCompactSummary"):
+            return False
+        return record.get("type") in ("user", "assistant") and speaks(message)
+
+    def always_loads_rule(self, front_matter: Mapping[str, str]) -> bool:
+        return "paths" not in front_matter
+
+
+CLIENT = ClaudeCode()

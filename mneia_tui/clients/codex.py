@@ -1,0 +1,68 @@
+"""Codex."""
+
+from __future__ import annotations
+
+from mneia_tui.clients import Client
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from pathlib import Path
+    from typing import Any
+
+    from mneia_tui.clients.machine import Machine
+
+
+class Codex(Client):
+    name = "codex"
+    title = "Codex"
+    commands = ("codex",)
+    mcp_name = "codex"
+
+    shell_variables = ("CODEX_THREAD_ID", "CODEX_SANDBOX", "CODEX_SANDBOX_NETWORK_DISABLED")
+    session_variable = "CODEX_THREAD_ID"
+    session_variables = (session_variable,)
+    mcp_session_key = "sessionId"
+
+    project_files = (".codex/hooks.json", ".codex/config.toml")
+    approvals = dict.fromkeys(
+        ("project", "user"),
+        "Start it, trust the folder, and approve each mneia hook when it asks (or in /hooks). "
+        "Until then it skips them without a word.",
+    )
+    reads_comments = False
+    reads_bom = False
+    mcp_table = "mcp_servers"
+    mcp_environment = "allowlist"
+
+    events = {
+        "session-start": ("SessionStart", 10),
+        "prompt": ("UserPromptSubmit", 10),
+        "stop": ("Stop", 10),
+        "pre-compact": ("PreCompact", 10),
+        "session-end": ("SessionEnd", 3),  # The most that it allows.
+    }
+
+    instruction_files = ("AGENTS.override.md", "AGENTS.md")
+    reads_first_instructions_only = True
+    max_instruction_bytes = 32 * 1024
+
+    vendor = "OpenAI"
+    log_in = "Run `codex login`, or export its key."
+
+    def folder(self, machine: Machine) -> Path:
+        return machine.folder("CODEX_HOME", machine.home / ".codex")
+
+    def user_files(self, machine: Machine) -> tuple[Path, Path]:
+        return self.folder(machine) / "hooks.json", self.folder(machine) / "config.toml"
+
+    def is_entry(self, record: dict[str, Any]) -> bool | None:
+        if not isinstance(payload := record.get("payload"), dict):
+            return None
+        item = payload.get("item")
+        if payload.get("type") == "item_completed" and isinstance(item, dict):
+            calls = ("CommandExecution", "McpToolCall", "FileChange")
+            return item.get("type") in ("UserMessage", "AgentMessage", *calls)
+        return payload.get("type") in ("user_message", "agent_message")
+
+
+CLIENT = Codex()

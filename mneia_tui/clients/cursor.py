@@ -1,0 +1,75 @@
+"""Cursor, the editor and its command-line agent."""
+
+from __future__ import annotations
+
+from mneia_tui.clients import Client, speaks
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Mapping
+    from pathlib import Path
+    from typing import Any
+
+    from mneia_tui.clients.machine import Machine
+
+
+class Cursor(Client):
+    name = "cursor"
+    title = "Cursor"
+    commands = ("cursor", "cursor-agent")
+    mcp_name = "cursor"
+
+    shell_variables = ("CURSOR_AGENT",)
+    launch_folder_variable = "CURSOR_PROJECT_DIR"
+
+    default_scope = "project"
+    project_files = (".cursor/hooks.json", ".cursor/mcp.json")
+    approvals = {
+        "project": "Trust the workspace, then switch mneia on in the MCP settings or run "
+        "`agent mcp enable mneia`.",
+        "user": "Restart it, and check that mneia is switched on in the MCP settings.",
+    }
+    mcp_workspace = "${workspaceFolder}"
+    mcp_environment = "minimal"
+
+    events = {
+        "session-start": ("sessionStart", 10),
+        "prompt": ("beforeSubmitPrompt", 10),
+        "stop": ("stop", 10),
+        "pre-compact": ("preCompact", 10),
+        "session-end": ("sessionEnd", 5),
+    }
+    groups_handlers = False
+    required_keys = {"version": 1}
+    payload_is_appended = True
+    shows_notices = False
+    takes_context_with_prompt = False
+    starts_twice = True  # It runs Claude Code's hooks beside its own.
+
+    instruction_files = ("AGENTS.md", ".cursorrules")
+    rule_files = (".cursor/rules", ".mdc")
+
+    def folder(self, machine: Machine) -> Path:
+        return machine.home / ".cursor"
+
+    def sessions_folder(self, machine: Machine) -> Path:
+        return machine.folder("CURSOR_DATA_DIR", self.folder(machine))
+
+    def user_files(self, machine: Machine) -> tuple[Path, Path]:
+        return self.folder(machine) / "hooks.json", self.folder(machine) / "mcp.json"
+
+    def reply(self, hook: str, context: str, notice: str) -> dict[str, object]:
+        if hook == "prompt":
+            return {"continue": True}
+        return {"additional_context": context} if context else {}
+
+    def is_entry(self, record: dict[str, Any]) -> bool | None:
+        if isinstance(message := record.get("message"), dict):
+            return record.get("role") in ("user", "assistant") and speaks(message)
+        return False if record.get("type") == "turn_ended" else None
+
+    def always_loads_rule(self, front_matter: Mapping[str, str]) -> bool:
+        return front_matter.get("alwaysApply") == "true"
+
+
+CLIENT = Cursor()

@@ -1,0 +1,70 @@
+"""Gemini CLI."""
+
+from __future__ import annotations
+
+from mneia_tui.clients import Client, speaks
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from pathlib import Path
+    from typing import Any
+
+    from mneia_tui.clients.machine import Machine
+
+
+class Gemini(Client):
+    name = "gemini"
+    title = "Gemini CLI"
+    commands = ("gemini",)
+    mcp_name = "gemini"
+
+    shell_variables = ("GEMINI_CLI",)
+    session_variables = ("GEMINI_CWD", "GEMINI_PROJECT_DIR", "GEMINI_SESSION_ID")
+
+    project_files = (".gemini/settings.json", ".gemini/settings.json")
+    approvals = {
+        "project": "Start it in the repository's top folder and trust the folder. It warns "
+        "once about the new hooks.",
+        "user": "Restart it and trust the folder: elsewhere it starts no MCP server.",
+    }
+    reads_bom = False
+
+    events = {
+        "session-start": ("SessionStart", 10_000),
+        "prompt": ("BeforeAgent", 10_000),
+        "stop": ("AfterAgent", 10_000),
+        "pre-compact": ("PreCompress", 10_000),
+        "session-end": ("SessionEnd", 5_000),
+    }
+    false_compaction_trigger = "auto"  # It comes before every model request.
+    matchers = {"pre-compact": "manual"}
+    names_handlers = True
+    off_switch = (("hooksConfig", "enabled"), False)
+    max_context_bytes = None
+    # It loses a start's context at a clear, a rewind or a resume, and after `-p` loses the
+    # person's prompt with it.
+    brief_goes_with_prompt = True
+    context_loss_signs = (b'"<state_snapshot>', b'"$rewindTo"')
+
+    instruction_files = ("GEMINI.md",)
+    follows_imports = True
+
+    vendor = "Google"
+    log_in = "Run `gemini` and sign in."
+
+    def folder(self, machine: Machine) -> Path:
+        return machine.folder("GEMINI_CLI_HOME", machine.home) / ".gemini"
+
+    def user_files(self, machine: Machine) -> tuple[Path, Path]:
+        return self.folder(machine) / "settings.json", self.folder(machine) / "settings.json"
+
+    def is_entry(self, record: dict[str, Any]) -> bool | None:
+        kind = record.get("type")
+        if kind in ("user", "gemini") and "id" in record:
+            asides = ("<session_context>", "<state_snapshot>")
+            return bool(record.get("toolCalls")) or speaks(record, asides)
+        signs = ("sessionId", "$set", "$patch", "$rewindTo")
+        return False if kind == "info" or any(map(record.get, signs)) else None
+
+
+CLIENT = Gemini()

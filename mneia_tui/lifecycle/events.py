@@ -1,0 +1,128 @@
+"""One event of a session, in the same terms for every client, and the answer to it."""
+
+from __future__ import annotations
+
+import os
+
+from mneia_tui.capture import markers, pauses
+from mneia_tui.errors import NotSetUpError
+from mneia_tui.lifecycle import notices
+from mneia_tui.memory.binding import config_for, find_binding
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from mneia_tui.clients import Client
+    from mneia_tui.memory.binding import Binding
+
+
+class Event:
+    __slots__ = ("client", "fields", "folders", "launch_folder", "session", "transcript")
+
+    def __init__(self, client: Client, fields: dict[str, Any]) -> None:
+        self.fields = fields
+        self.client = client
+        self.session = self.text("conversation_id") or self.text("session_id")
+        roots = fields.get("workspace_roots")
+        named = [*(roots if isinstance(roots, list) else ()), fields.get("cwd")]
+        # Cursor may name no folder, and Claude Code's follows its shell out of the project.
+        self.launch_folder = _as_path(os.environ.get(client.launch_folder_variable))
+        self.folders = list(filter(None, map(_as_path, named))) or [self.launch_folder]
+        transcript = _as_path(fields.get("transcript_path"))
+        self.transcript = transcript and os.path.realpath(transcript)
+
+    def text(self, name: str) -> str:
+        value = self.fields.get(name)
+        return value if isinstance(value, str) else ""
+
+    @property
+    def is_continuation(self) -> bool:
+        """Whether this turn only ran because some stop hook asked for another."""
+        return bool(self.fields.get("stop_hook_active") or self.fields.get("loop_count"))
+
+
+class Reply:
+    __slots__ = ("context", "notices")
+
+    def __init__(self) -> None:
+        # For the agent, and for the person.
+        self.context = ""
+        self.notices: list[str] = []
+
+
+def answer(hook: str, event: Event) -> Reply | None:
+    """Do what the event asks for. None where mneia keeps out of the session."""
+    # A subagent's events carry its parent's session, whose state they must not disturb.
+    if event.fields.get("agent_id"):
+        return None
+    reply = Reply()
+    binding = _binding(event, reply)
+    if _is_kept_out(hook, binding, event):
+        return None
+    if binding is None:
+        return reply if hook == "session-start" else None
+    try:
+        _handle(hook, binding, event, reply)
+    except Exception as error:
+        notices.report_failure(binding, hook, error, reply)
+    return reply
+
+
+def _handle(hook: str, binding: Binding, event: Event, reply: Reply) -> None:
+    if hook in ("session-start", "prompt"):
+        from mneia_tui.lifecycle import start
+
+        (start.start if hook == "session-start" else start.prompt)(binding, event, reply)
+        return
+    from mneia_tui.lifecycle import stop
+
+    if hook == "stop":
+        stop.stop(binding, event, reply)
+    else:
+        stop.flush(binding, event, compacting=hook == "pre-compact")
+
+
+def _is_kept_out(hook: str, binding: Binding | None, event: Event) -> bool:
+    """A session started with MNEIA_OFF is noted as paused, so that no backfill reads it."""
+    is_off = pauses.is_switched_off()
+    if binding is None:
+        return is_off
+    if hook == "session-start" and event.session:
+        transcripts = [event.transcript] if event.transcript else []
+        if is_off:
+            pauses.begin(binding, event.session, transcripts, by_variable=True)
+        elif any(pause.by_variable for pause in pauses.in_force(binding, event.session)):
+            pauses.end(binding, event.session, [(event.session, path) for path in transcripts])
+    return is_off or bool(pauses.in_force(binding, event.session))
+
+
+def _binding(event: Event, reply: Reply) -> Binding | None:
+    """A session stays with the project that it started in, wherever its shell has gone since."""
+    first = None
+    for folder in filter(None, dict.fromkeys([*event.folders, event.launch_folder])):
+        try:
+            binding = find_binding(folder)
+        except NotSetUpError as error:
+            if folder in event.folders and _has_a_config(folder):
+                reply.notices.append(str(error))
+            continue
+        if os.path.exists(markers.path(binding, event.client.name, event.session)):
+            return binding
+        first = first or (binding if folder in event.folders else None)
+    return first
+
+
+def _has_a_config(folder: str) -> bool:
+    parent = os.path.dirname(folder)
+    return bool(config_for(folder)) or (parent != folder and _has_a_config(parent))
+
+
+def _as_path(value: object) -> str:
+    """An absolute path, or "". The process's own folder says nothing about the project."""
+    if not isinstance(value, str) or "\0" in value:
+        return ""
+    if os.name == "nt" and value[:1] + value[2:3] == "/:":
+        value = value[1:]  # Cursor writes /c:/work.
+    path = os.path.expanduser(os.fsdecode(value.encode(errors="replace")))
+    return path if os.path.isabs(path) else ""
