@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from mneia_tui.clients.machine import Machine
+
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -14,7 +16,7 @@ class Clients:
         self._root = root
 
     def found(self) -> dict[str, str]:
-        return {name: installer.CLIENTS[name].title for name in installer.detect_clients()}
+        return {client.name: client.title for client in Machine.current().clients()}
 
     def changes(self, names: Sequence[str]) -> dict[Path, str]:
         plan = installer.plan_install(self._root, names)

@@ -30,6 +30,16 @@ def table(name: str) -> Any:
     return _parse(text).get(name, {}) if name in text else {}
 
 
+def as_number(value: Any) -> Any:
+    """A number that was typed as text, or saved in quotes. Any other value stays as it is."""
+    if not isinstance(value, str):
+        return value
+    try:
+        return float(value) if "." in value else int(value.replace(",", ""))
+    except ValueError:
+        return value
+
+
 def _text() -> str:
     return files.read_text(path(), limit=files.MIB) if os.path.exists(path()) else ""
 

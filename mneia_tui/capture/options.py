@@ -14,7 +14,7 @@ class Options:
 
     def __init__(self, table: object) -> None:
         chosen = DEFAULTS | table if isinstance(table, dict) else {}
-        scripted, idle = chosen.get("scripted"), chosen.get("idle_seconds")
+        scripted, idle = chosen.get("scripted"), settings.as_number(chosen.get("idle_seconds"))
         if not (isinstance(scripted, bool) and type(idle) is int and 1 <= idle <= _LONGEST_IDLE):
             raise BadInputError(
                 "capture.scripted is true or false, and capture.idle_seconds is a whole number "

@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
-from mneia_tui.clients import Client
+from mneia_tui.clients import Client, every
 
 Scope = Literal["project", "user"]
 SCOPES: tuple[Scope, ...] = ("project", "user")
@@ -52,6 +52,9 @@ class Machine:
 
     def which(self, command: str) -> str | None:
         return shutil.which(command, path=self.environ.get("PATH", os.defpath))
+
+    def clients(self) -> list[Client]:
+        return [client for client in every() if self.has(client)]
 
     def has(self, client: Client) -> bool:
         """Whether the client has a folder here, or a program on PATH. Nothing is run."""

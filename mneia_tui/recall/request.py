@@ -79,6 +79,8 @@ class Request:
 
 
 def parse_settings(chosen: object) -> dict[str, Any]:
+    if isinstance(chosen, dict):
+        chosen = {key: settings.as_number(value) for key, value in chosen.items()}
     if (
         isinstance(chosen, dict)
         and type(budget := chosen.get("budget", 1)) is int

@@ -38,7 +38,8 @@ def doctor(
 
     Example: mneia doctor --repair
     """
-    from mneia_cli.doctor import clients, surroundings
+    from mneia_cli.doctor import clients, home
+    from mneia_tui import config
     from mneia_tui.memory.db import diagnosis
     from mneia_tui.memory.db.repair import repair as repair_store
 
@@ -48,7 +49,7 @@ def doctor(
     except NotSetUpError as error:
         binding, unbound = None, error
         checks = [Check.failed("binding", error)]
-    checks += [surroundings.check_home(), *surroundings.check_settings()]
+    checks += [home.check_home(), *config.checks()]
     repaired = repair_store(binding) if repair and binding else ""
     if binding:
         checks += [diagnosis.diagnose(binding).check, _last_capture(binding)]

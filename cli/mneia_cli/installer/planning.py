@@ -133,10 +133,6 @@ def plan_uninstall(
     return plan
 
 
-def detect_clients(machine: Machine) -> list[str]:
-    return [client.name for client in clients.every() if machine.has(client)]
-
-
 def _client_named(name: str) -> Client:
     if client := clients.find(name):
         return client
@@ -145,8 +141,8 @@ def _client_named(name: str) -> Client:
 
 
 def _detected(machine: Machine) -> list[str]:
-    if found := detect_clients(machine):
-        return found
+    if found := machine.clients():
+        return [client.name for client in found]
     raise NotFoundError(
         "No agent client was found on this machine.",
         f"Name one with --client: {', '.join(clients.NAMES)}.",

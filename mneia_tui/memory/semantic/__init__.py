@@ -26,7 +26,10 @@ _CHORE_SECONDS = 120.0
 
 
 def chosen_model() -> str | None:
-    table = settings.load().get("semantic", {})
+    return parse_model(settings.load().get("semantic", {}))
+
+
+def parse_model(table: object) -> str | None:
     name = table.get("model", "") if isinstance(table, dict) else None
     if not isinstance(name, str):
         raise BadInputError(

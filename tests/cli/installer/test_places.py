@@ -80,7 +80,7 @@ def test_a_client_is_detected_by_its_folder_or_its_program(desk):
     (desk.home / ".gemini").mkdir()
     write(desk.program.with_name("claude"), "#!/bin/sh\n").chmod(0o755)
 
-    assert detect_clients(desk.machine) == ["claude-code", "gemini"]
+    assert [client.name for client in desk.machine.clients()] == ["claude-code", "gemini"]
     assert desk.plan().scopes == {"claude-code": "project", "gemini": "user"}
 
 

@@ -55,6 +55,7 @@ def parse_options(table: object) -> Options:
             'Write [extractor] on one line and name = "claude-code" on the next.',
         )
     known = [field.name for field in fields(Options)]
+    table = {key: settings.as_number(v) if key in _RANGES else v for key, v in table.items()}
     for key, value in table.items():
         if key not in known:
             raise BadInputError(
