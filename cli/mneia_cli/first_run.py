@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-from mneia_tui.clients.machine import Machine
-
 from collections.abc import Sequence
 from pathlib import Path
 
 from mneia_cli import installer
 from mneia_tui.app.first_run import FirstRun
+from mneia_tui.clients.machine import Machine
 
 
 class Clients:

@@ -14,6 +14,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
+from mneia_tui import clients
 from mneia_tui.memory import actor, entry_types, trust
 from mneia_tui.memory.actor import Actor
 from mneia_tui.memory.db import journal_rows, sharing
@@ -25,8 +26,6 @@ from mneia_tui.recall import handoff_text, layout
 from mneia_tui.team import protocol
 from mneia_tui.team.options import Options
 
-# A handoff to one of these is from one of the person's agents to another.
-_CLIENTS = frozenset({"claude-code", "cursor", "claude-desktop", "codex", "gemini"})
 _PROVENANCE = ("client", "branch", "commit", "extractor")
 
 
@@ -93,7 +92,8 @@ class Outgoing:
             return []
         if entry.type == HANDOFF_CREATED:
             to = entry.data.get("to")
-            if not (to and entry.text) or to.casefold() in _CLIENTS:
+            # A handoff to a client is from one of the person's agents to another.
+            if not (to and entry.text) or to.casefold() in clients.NAMES:
                 return []
             return [self._encode(entry if self._still_holds(entry) else _next_action_only(entry))]
         # Its sender hears that it was picked up. Reading one's own handoff tells nobody anything.

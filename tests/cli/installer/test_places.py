@@ -3,7 +3,6 @@
 import pytest
 
 from mneia_cli.installer import plan_install
-from mneia_cli.installer.planning import detect_clients
 from mneia_tui.errors import NotFoundError, NotSetUpError, UsageError
 from tests.cli.installer.desk import CLIENTS, read, write
 
