@@ -43,7 +43,7 @@ class Notes:
 
 @dataclass(frozen=True, slots=True)
 class EntryType:
-    # What it is called in an item's history or in Activity. With none, it is not listed there.
+    # What it is called in an item's history, or in Activity if it needs no item.
     label: str = ""
     # The keys of its text that may sum it up in a line.
     gist: tuple[str, ...] = ()

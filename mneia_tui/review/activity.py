@@ -18,7 +18,6 @@ from mneia_tui.review.page import BLANK, Paragraph, paragraph
 from mneia_tui.text.plaintext import plural
 
 _RECENT_ENTRIES = 1000
-_SHOWN = [name for name, t in entry_types.TYPES.items() if t.label and not t.needs_item]
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,8 +35,9 @@ def happenings(store: Store) -> list[Happening]:
     """Failures, then the rest with the newest first."""
     entries = [
         entry
-        for entry_type in _SHOWN
-        for entry in journal_rows.of_type(store.db, entry_type, _RECENT_ENTRIES)
+        for name, entry_type in entry_types.TYPES.items()
+        if entry_type.label and not entry_type.needs_item
+        for entry in journal_rows.of_type(store.db, name, _RECENT_ENTRIES)
     ]
     groups: dict[str, list[Entry]] = {}
     for entry in sorted(entries, key=lambda entry: (entry.at, entry.seq), reverse=True):

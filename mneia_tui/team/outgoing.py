@@ -19,7 +19,7 @@ from mneia_tui.memory import actor, entry_types, trust
 from mneia_tui.memory.actor import Actor
 from mneia_tui.memory.db import journal_rows, sharing
 from mneia_tui.memory.history import History
-from mneia_tui.memory.item import LIVE
+from mneia_tui.memory.item import LIVE, WORDING_FIELDS
 from mneia_tui.memory.journal import FROM_TEAM, HANDOFF_CREATED, Entry
 from mneia_tui.memory.store import Store
 from mneia_tui.recall import handoff_text, layout
@@ -82,7 +82,7 @@ class Outgoing:
         past = self.store.history(item_id)
         sent = sharing.sent(self.store.db, (entry.id for entry in past.entries))
         due = [entry for entry in self._travelling(past, sent) if not sent.get(entry.id)]
-        vouched = {_words(entry) for entry in past.standing if _vouches(entry)}
+        vouched = [_words(entry) for entry in past.standing if _vouches(entry)]
         return [self._encode(self._stripped(entry, past, vouched)) for entry in due]
 
     def _about_handoff(self, entry_id: str) -> list[dict[str, Any]]:
@@ -122,7 +122,9 @@ class Outgoing:
             if entry.type == entry_types.DISPUTED:
                 stands = rivals and is_shared and entry.id in standing
                 return stands and self._team_will_have(entry.data["with"])
-            return entry.type == entry_types.FORGOTTEN
+            if entry.type in (entry_types.FORGOTTEN, entry_types.UNDONE):
+                return entry.type == entry_types.FORGOTTEN  # An undo follows its entry, below.
+            return is_shared and entry.id in standing and entry.type in protocol.TYPES
 
         going = {entry.id for entry in own if entry.id in sent or travels(entry)}
         there = going | {entry.id for entry in past.entries if entry.origin == FROM_TEAM}
@@ -148,7 +150,7 @@ class Outgoing:
             return entry.origin is None
         return entry.type == entry_types.PROPOSED or entry.actor.name == self._local_name
 
-    def _stripped(self, entry: Entry, past: History, vouched: set[tuple[str, str]]) -> Entry:
+    def _stripped(self, entry: Entry, past: History, vouched: list[dict[str, Any]]) -> Entry:
         out, options = copy(entry), self.options
         may_speak = _is_verdict(entry) and entry in past.standing and _words(entry) in vouched
         if entry.type in entry_types.STANCES and not may_speak:
@@ -172,8 +174,10 @@ class Outgoing:
             fields["text"] = {key: self._without_local_paths(part) for key, part in text.items()}
         return fields
 
-    def _without_local_paths(self, text: str) -> str:
+    def _without_local_paths(self, text: str | list[str]) -> object:
         """Paths in the checkout become relative, and those in the home folder start with `~`."""
+        if isinstance(text, list):
+            return [self._without_local_paths(part) for part in text]
         for pattern, replacement in self._path_patterns:
             text = pattern.sub(replacement, text)
         return text
@@ -206,9 +210,8 @@ def _is_verdict(entry: Entry) -> bool:
     )
 
 
-def _words(stance: Entry) -> tuple[str, str]:
-    text = stance.text or {}
-    return text.get("title", ""), text.get("body", "")
+def _words(stance: Entry) -> dict[str, Any]:
+    return {name: part for name, part in (stance.text or {}).items() if name in WORDING_FIELDS}
 
 
 def _came_from_team(past: History) -> bool:

@@ -23,7 +23,7 @@ def test_an_exact_repeat_adds_evidence(store):
     assert [evidence.quote for evidence in again.evidence] == ["use ruff", "ruff, as ever"]
 
 
-def test_scenario_07_items_that_start_alike_both_survive(store):
+def test_items_that_start_alike_both_survive(store):
     start = "When the payment provider times out during checkout"
     propose(store, f"{start} show the saved cart")
     propose(store, f"{start} page the engineer on call")
@@ -104,7 +104,7 @@ def test_imports_are_kept_unconfirmed_and_only_once(store):
         "{",
     ],
 )
-def test_scenario_09_a_malformed_item_is_named_and_the_rest_are_kept(store, third):
+def test_a_malformed_item_is_named_and_the_rest_are_kept(store, third):
     text = (
         f'{{"kind": "constraint", "title": "A"}}\n\n{{"kind": "dead end", "title": "B"}}\n{third}'
     )

@@ -16,7 +16,7 @@ def remembered_in(folder):
         return titles(store, store.ids())
 
 
-def test_scenario_30_checkouts_of_one_repository_share_a_memory(store, repo, tmp_path):
+def test_checkouts_of_one_repository_share_a_memory(store, repo, tmp_path):
     remember(store, "Use integer cents")
     assert git("status", "--porcelain", "-uall") == "?? .gitignore\n?? .mneia/config.json"
     git("commit", "--allow-empty", "-m", "Before the binding")

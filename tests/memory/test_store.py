@@ -169,7 +169,21 @@ def test_any_unique_prefix_names_an_item(store):
         ("Keep retryPolicy in one module", 'what is our "retry-policy" (OR NOT)?'),
     ],
 )
-def test_scenario_18_short_words_and_identifiers_are_found(store, title, query):
+def test_short_words_and_identifiers_are_found(store, title, query):
     remember(store, "Something else entirely")
     item = remember(store, title)
     assert store.search(query) == [item.id]
+
+
+def test_a_transaction_that_fails_leaves_no_trace_in_what_is_read_next(store):
+    item = remember(store, "Store money as integer cents")
+
+    def retire_and_fail():
+        with store.transaction():
+            assert Verdicts(store, PERSON).retire(item.id).item.status == "retired"
+            raise InterruptedError
+
+    with pytest.raises(InterruptedError):
+        retire_and_fail()
+    with store.transaction():
+        assert store.get(item.id).status == "active"

@@ -16,7 +16,7 @@ from mneia_tui.memory.db import database, location
 from mneia_tui.memory.item import Candidate, Evidence, Provenance, Wording
 from mneia_tui.memory.store import Store
 from mneia_tui.memory.verdicts import Verdicts
-from mneia_tui.recall import brief, tokens
+from mneia_tui.recall import brief, overflow, tokens
 from mneia_tui.recall.overflow import overflow_warning
 from mneia_tui.recall.request import Request
 from tests.memories import PERSON, SCRIPT, propose, remember
@@ -71,7 +71,7 @@ def test_what_was_replaced_is_warned_of_for_a_month(store, monkeypatch):
     assert old.title not in compose(store).text
 
 
-def test_scenario_15_the_oldest_constraint_leads_a_thousand_items(store):
+def test_the_oldest_constraint_leads_a_thousand_items(store):
     oldest = remember(store, "Never log card numbers")
     fill(store, 400, "constraint")
     fill(store, 599)
@@ -105,7 +105,7 @@ def test_unconfirmed_items_take_at_most_a_quarter(store):
     assert 2500 / 5 < sum(line.tokens for line in compose(store, "topic").lines) <= 2500 / 4
 
 
-def test_scenario_16_a_constraint_that_overflows_the_brief_says_what_fell_out(store):
+def test_a_constraint_that_overflows_the_brief_says_what_fell_out(store):
     assert (
         overflow_warning(store, direct.add(store, PERSON, Wording("constraint", "Be kind"))) == ""
     )
@@ -174,3 +174,24 @@ def test_a_locked_store_still_briefs_and_records_it_later(store):
             pack = brief.deliver(db, store.binding, Request(), MNEIA)
     with Store.open() as later:
         assert "Use cents" in brief.text_of(brief.replay(later.db, pack.id))
+
+
+def test_a_verdict_composes_a_brief_only_once_it_is_nearly_full(store, monkeypatch):
+    composed = []
+
+    def counted(*arguments):
+        composed.append(arguments)
+        return brief.compose(*arguments)
+
+    monkeypatch.setattr(overflow, "compose", counted)
+    for number in range(200):
+        wording = Wording("constraint", f"Keep module{number}x small", "It is read often. " * 3)
+        ruling = direct.add(store, PERSON, wording)
+        overflow_warning(store, ruling)
+        if composed:
+            break
+        whole = compose(store, confirmed_only=True)
+        assert not whole.left_out
+        assert not any(line.is_cut for line in whole.lines)
+    assert composed
+    assert whole.tokens > 0.8 * whole.request.budget

@@ -5,6 +5,7 @@ import pytest
 from mneia_tui.errors import RefusedError
 from mneia_tui.memory import entries
 from mneia_tui.memory.actor import MNEIA
+from mneia_tui.memory.history import History
 from mneia_tui.memory.item import Doubt
 from mneia_tui.memory.verdicts import Verdicts
 from mneia_tui.review.session import Review
@@ -120,3 +121,16 @@ def test_rejecting_the_rest_is_one_step_of_undo(store, ids):
     assert (review.reject_remaining(), store.queue()) == (2, [])
     review.undo()
     assert (statuses(store, ids), review.remaining) == (["active", "pending", "pending"], 2)
+
+
+def test_a_confirmation_replays_its_item_once_before_and_once_after(store, ids, monkeypatch):
+    review, replayed = Review(store, PERSON), []
+    assert review.card
+
+    def counted(entries):
+        replayed.append(entries[0].item)
+        return History(entries)
+
+    monkeypatch.setattr("mneia_tui.memory.store.History", counted)
+    assert review.confirm().item.status == "active"
+    assert replayed.count(ids[0]) == 2

@@ -21,7 +21,7 @@ def update(db: sqlite3.Connection, item_id: str, history: History) -> None:
     old = db.execute("SELECT * FROM items WHERE n = ?", (n,)).fetchone()
     same_words = old and item and (old["title"], old["body"]) == (item.title, item.body)
     if old:
-        _tally(db, old, -1)
+        _count(db, old, -1)
         db.execute("DELETE FROM items WHERE n = ?", (n,))
         db.execute("DELETE FROM wordings WHERE n = ?", (n,))
         db.execute("DELETE FROM conflicts WHERE item = ?", (item_id,))
@@ -32,7 +32,7 @@ def update(db: sqlite3.Connection, item_id: str, history: History) -> None:
         db.executemany("INSERT OR IGNORE INTO forgotten_turns VALUES (?)", [(t,) for t in turns])
         return
     row = _row(n, item)
-    _tally(db, row, +1)
+    _count(db, row, +1)
     db.execute(f"INSERT INTO items ({', '.join(row)}) VALUES (:{', :'.join(row)})", row)
     fingerprints = {words.fingerprint(title) for title in history.titles() | {item.title}}
     db.executemany("INSERT INTO wordings VALUES (?, ?)", [(f, n) for f in fingerprints])
@@ -103,7 +103,7 @@ def _row(n: int, item: Item) -> dict[str, Any]:
     }
 
 
-def _tally(db: sqlite3.Connection, row: Any, change: int) -> None:
+def _count(db: sqlite3.Connection, row: Any, change: int) -> None:
     names = [f"status:{row['status']}"]
     names += [f"shelf:{row['shelf']}"] if row["shelf"] else []
     names += ["queue"] if row["queue_rank"] is not None else []

@@ -15,7 +15,7 @@ from tests.recall.staleness.checkout import commit, doubt
 
 
 @pytest.mark.parametrize("command", ["review", "list", "status", "brief", "catch-up"])
-def test_scenario_13_a_deleted_file_brings_its_item_up_for_review(shop, command):
+def test_a_deleted_file_brings_its_item_up_for_review(shop, command):
     item = remember(shop, "Payments go through `src/old.py`")
     git("rm", "-q", "src/old.py")
     commit()
