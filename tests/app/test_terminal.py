@@ -7,7 +7,7 @@ import time
 import pytest
 
 from mneia_tui.app.terminal import Decoder
-from mneia_tui.memory import journal
+from mneia_tui.memory.db import journal_rows
 from tests.memories import propose, remember
 from tests.terminal import ENTER, TAB, Terminal
 
@@ -128,7 +128,7 @@ def test_in_the_list_only_a_verdict_s_own_key_decides(store, seed):
     pick = random.Random(seed)
     old, new = remember(store, "Use tabs"), propose(store, "Do not use tabs")
     ids = [propose(store, title).id for title in ("Alpha", "Bravo", "Charlie", "Delta", "Echo")]
-    keys, start = ["1", *pick.choices("yr", k=len(ids))], journal.after(store.db, 0)[-1].seq
+    keys, start = ["1", *pick.choices("yr", k=len(ids))], journal_rows.after(store.db, 0)[-1].seq
     sequences = []
     for key in keys:
         for _ in range(40):
@@ -140,7 +140,9 @@ def test_in_the_list_only_a_verdict_s_own_key_decides(store, seed):
         assert terminal.finish() == 0
     wanted = ["active" if key == "y" else "rejected" for key in keys]
     assert [item.status for item in store.items([old.id, new.id, *ids])] == ["active", *wanted]
-    assert len({entry.action for entry in journal.after(store.db, start)} - {None}) == len(keys)
+    assert len({entry.action for entry in journal_rows.after(store.db, start)} - {None}) == len(
+        keys
+    )
 
 
 def test_a_sequence_means_the_same_wherever_a_read_ends():

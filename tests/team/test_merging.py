@@ -1,13 +1,13 @@
 """A new transport gets the merge policy by naming itself."""
 
-from mneia_tui.memory import journal
+from mneia_tui.memory.db import journal_rows
 from mneia_tui.team.merging import Transport, merge
 
 FOLDER = Transport("folder")
 
 
 def carry(source, target):
-    entries = [entry for entry in journal.after(source.store.db, 0) if entry.item]
+    entries = [entry for entry in journal_rows.after(source.store.db, 0) if entry.item]
     return merge(target.store, entries, FOLDER)
 
 
