@@ -20,6 +20,7 @@ def desk(sandbox):
         sandbox.set_up(client)
     sandbox.run("mneia", "init", "--workspace", "acme")
     sandbox.run("mneia", "install")
+    sandbox.run("mneia", "config", "capture.scripted", "true")  # These sessions are headless.
     return sandbox
 
 
@@ -88,3 +89,11 @@ def test_scenario_17_a_resumed_session_has_the_brief_and_its_first_prompt(desk, 
     desk.ask(client, "Go on.", *{"claude-code": ["-c"], "gemini": ["--resume", "latest"]}[client])
     assert desk.model.heard(f"[{item['id'][:8]}] (confirmed by a script) {RULE}")
     assert desk.model.heard("Look at the basket.")
+
+
+@pytest.mark.parametrize("client", ["claude-code", "codex"])
+def test_a_scripts_prompt_is_not_the_persons(desk, client):
+    desk.run("mneia", "config", "--unset", "capture.scripted")
+    desk.ask(client, f"Write a commit message. {RULE}")
+    mneia(desk, "catch-up")
+    assert mneia(desk, "list")["items"] == []

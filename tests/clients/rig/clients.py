@@ -2,6 +2,7 @@
 
 import json
 
+UP, DOWN, ENTER = "\x1b[A", "\x1b[B", "\r"
 _DUMMY_KEY = "dummy-key-for-the-scripted-model"
 
 
@@ -13,6 +14,9 @@ def _write(path, content):
 class ClaudeCode:
     prompt = ("claude", "--permission-mode", "manual", "--allowedTools", "Bash,mcp__mneia", "-p")
     transcripts = ".claude/projects/*/*.jsonl"
+    interactive = prompt[:-1]
+    ready = "for shortcuts"
+    questions = (("New MCP server", (UP, UP, ENTER)),)
 
     @staticmethod
     def set_up(home, repo, url):
@@ -37,6 +41,9 @@ class Codex:
     # The only hooks in the sandbox are the test's own, and nobody is there to approve them.
     prompt = ("codex", "exec", "--dangerously-bypass-hook-trust")
     transcripts = ".codex/sessions/**/*.jsonl"
+    interactive = ("codex",)
+    ready = "for shortcuts"
+    questions = (("Trust all", (DOWN, ENTER)),)
 
     @staticmethod
     def set_up(home, repo, url):

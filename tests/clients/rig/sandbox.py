@@ -13,6 +13,8 @@ from pathlib import Path
 
 from tests.clients.rig.clients import CLIENTS
 from tests.clients.rig.model import ScriptedModel
+from tests.clients.rig.session import Session
+from tests.terminal import Terminal
 
 _SYSTEM_PATH = "/usr/bin:/bin:/usr/sbin:/sbin"
 _HOLDER = """
@@ -70,6 +72,15 @@ class Sandbox:
     def ask(self, client, prompt, *flags, **options):
         """Run one headless turn of a client, with its shell and mneia's MCP tools allowed."""
         return self.run(*CLIENTS[client].prompt, prompt, *flags, **options)
+
+    def terminal(self, *command, env=None, size=(100, 40)):
+        """A command on a real terminal, as a person would run it."""
+        inside = [*self._enter[1:], "env", "-C", self.repo, *command]
+        return Terminal(*inside, program=self._enter[0], env=self.env | (env or {}), size=size)
+
+    def session(self, client):
+        """A client's own interface, past its questions and ready for a prompt."""
+        return Session(self.terminal(*CLIENTS[client].interactive), CLIENTS[client])
 
     def transcripts(self, client):
         return sorted(self.home.glob(CLIENTS[client].transcripts))
