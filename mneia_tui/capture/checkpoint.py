@@ -13,11 +13,10 @@ from mneia_tui.capture import failures, options, pauses, progress, spending, wat
 from mneia_tui.capture.extractors.interface import Extraction, Extractor, Judge, Passage
 from mneia_tui.capture.extractors.routes import choose_extractor
 from mneia_tui.capture.outcome import Captured, Trigger
-from mneia_tui.capture.pipeline import Pipeline, Proposal, session_items
+from mneia_tui.capture.pipeline import Pipeline, Proposal, is_withdrawable, session_items
 from mneia_tui.capture.quotes import SessionText, mask_turns, on_the_record
 from mneia_tui.capture.transcripts.reader import read_transcript
 from mneia_tui.capture.transcripts.turn import Turn
-from mneia_tui.capture.withdrawal import is_withdrawable
 from mneia_tui.errors import ExtractorError, MneiaError
 from mneia_tui.memory import related
 from mneia_tui.memory.actor import Actor

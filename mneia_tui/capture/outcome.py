@@ -3,18 +3,15 @@
 from __future__ import annotations
 
 from dataclasses import asdict, dataclass, field
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
+from mneia_tui.capture.inputs import Refusal
 from mneia_tui.memory.actor import Actor
 from mneia_tui.memory.db import item_counts
 from mneia_tui.memory.entry_types import CHECKPOINT_RECORDED
 from mneia_tui.memory.item import Provenance
 from mneia_tui.memory.journal import Entry
 from mneia_tui.memory.store import Store
-
-if TYPE_CHECKING:
-    from mneia_tui.capture.inputs import Refusal
-
 
 Trigger = Literal["task_boundary", "day_boundary", "pre_compaction", "manual"]
 
@@ -30,14 +27,6 @@ class Captured:
     refused: list[Refusal] = field(default_factory=list)
     turns: int = 0
     warnings: list[str] = field(default_factory=list)
-
-    def note_merged(self, item_id: str) -> None:
-        if item_id not in self.merged:
-            self.merged.append(item_id)
-
-    def note_gone(self, item_id: str) -> None:
-        if item_id not in self.gone:
-            self.gone.append(item_id)
 
     def note_withdrawn(self, item_id: str) -> None:
         """An item that came and went within one capture is no news."""

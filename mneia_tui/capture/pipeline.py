@@ -8,25 +8,26 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
-from mneia_tui.capture import withdrawal
 from mneia_tui.capture.inputs import Refusal
 from mneia_tui.capture.outcome import Captured
 from mneia_tui.capture.quotes import SessionText, same_words
 from mneia_tui.compare import compare
 from mneia_tui.errors import BadInputError, NotFoundError, UsageError
 from mneia_tui.memory import entries, entry_types, related, trust
-from mneia_tui.memory.actor import Actor
-from mneia_tui.memory.db import turns
+from mneia_tui.memory.actor import MNEIA, Actor
+from mneia_tui.memory.db import local_state
 from mneia_tui.memory.disputes import MAX_RIVALS
 from mneia_tui.memory.item import (
     AGENT,
     RULES,
     STATED_BY_PERSON,
     Candidate,
+    Doubt,
     Evidence,
     Item,
     Provenance,
 )
+from mneia_tui.memory.journal import Entry
 from mneia_tui.memory.related import Relations
 from mneia_tui.memory.store import Filter, Store
 from mneia_tui.memory.wording import clean
@@ -56,6 +57,10 @@ def session_items(store: Store, session: str | None) -> list[Item]:
     if session is None:
         return []
     return store.items(reversed(store.ids(Filter(statuses=(), session=session), _SESSION_ITEMS)))
+
+
+def is_withdrawable(item: Item) -> bool:
+    return item.is_live and not item.confirmed and not item.decided_by_person
 
 
 class Pipeline:
@@ -134,7 +139,8 @@ class Pipeline:
                 return self._merge(candidate, live[0])
             for gone in repeats:
                 if not gone.is_live and not self._may_return(candidate, gone):
-                    self.captured.note_gone(gone.id)
+                    if gone.id not in self.captured.gone:
+                        self.captured.gone.append(gone.id)
                     return gone.id
             self.withdraw(replaced, "it was recorded in better words")
             candidate = replace(
@@ -160,7 +166,9 @@ class Pipeline:
         """An extractor brings back nothing that was forgotten, and repeats no other route."""
         if not self._is_extractor:
             return False
-        if turns.forgotten(self.store.db, (e.turn or "" for e in proposal.candidate.evidence)):
+        if local_state.forgotten_turns(
+            self.store.db, (e.turn or "" for e in proposal.candidate.evidence)
+        ):
             return True
         return any(
             (item.is_live or item.decided_by_person) and not self._replaces(proposal, item)
@@ -169,7 +177,7 @@ class Pipeline:
 
     def _replaces(self, proposal: Proposal, item: Item) -> bool:
         """What the rules found gives way to an agent's or a model's wording, or to a surer find."""
-        if item.provenance.extractor != RULES or not withdrawal.is_withdrawable(item):
+        if item.provenance.extractor != RULES or not is_withdrawable(item):
             return False
         if proposal.provenance.extractor != RULES:
             return self._is_extractor or proposal.provenance.extractor == AGENT
@@ -237,7 +245,7 @@ class Pipeline:
         # It was kept without asking and is now worth a card, or it gains a body.
         asks = item.status == "active" and bool(unseen) and trust.is_worth_asking(candidate)
         gains_body = bool(candidate.body and not item.body) and not self.actor.is_person
-        if withdrawal.is_withdrawable(item) and (asks or gains_body):
+        if is_withdrawable(item) and (asks or gains_body):
             wording = replace(
                 item.wording,
                 kind=candidate.kind if asks else item.kind,
@@ -249,8 +257,8 @@ class Pipeline:
                 entries.stance(entry_types.EDITED, item.id, self.actor, wording, "pending", after)
             )
         self.store.record(*changes)
-        if unseen:
-            self.captured.note_merged(item.id)
+        if unseen and item.id not in self.captured.merged:
+            self.captured.merged.append(item.id)
         return item.id
 
     def _may_return(self, candidate: Candidate, gone: Item) -> bool:
@@ -300,12 +308,22 @@ class Pipeline:
     def _is_guess(self, item: Item) -> bool:
         """Whether an extractor found it, and nobody has vouched for it."""
         proposer = self.store.history(item.id).entries[0].actor
-        return proposer.via == "capture" and withdrawal.is_withdrawable(item)
+        return proposer.via == "capture" and is_withdrawable(item)
 
     def withdraw(self, items: Iterable[Item], reason: str) -> None:
+        """Retire candidates. A confirmed item stays, and is put to the person again instead."""
         for item in {item.id: item for item in items}.values():
-            if withdrawal.withdraw(self.store, item, reason):
+            if is_withdrawable(item):
+                after = self.store.history(item.id).head_ids
+                self.store.record(
+                    entries.stance(
+                        entry_types.RETIRED, item.id, MNEIA, item.wording, "retired", after
+                    ),
+                    Entry(entry_types.EXPLAINED, MNEIA, text={"reason": reason}, item=item.id),
+                )
                 self.captured.note_withdrawn(item.id)
+            elif item.status == "active" and not item.doubt:
+                self.store.record(entries.doubt(item.id, MNEIA, Doubt("challenged", reason)))
 
 
 def _combined(ruled: Relations, judged: Relations) -> Relations:

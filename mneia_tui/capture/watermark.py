@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from mneia_tui.capture.transcripts.turn import Position, Turn
-from mneia_tui.memory.db import turns as stored_turns
+from mneia_tui.memory.db import local_state
 from mneia_tui.memory.store import Store
 
 
@@ -17,11 +17,11 @@ def position(store: Store, transcript: Path) -> Position | None:
 
 
 def read_keys(store: Store, turns: Iterable[Turn]) -> set[str]:
-    return stored_turns.read(store.db, (turn.key for turn in turns))
+    return local_state.read_turns(store.db, (turn.key for turn in turns))
 
 
 def mark_read(store: Store, turns: Iterable[Turn]) -> None:
-    stored_turns.mark_read(store.db, (turn.key for turn in turns))
+    local_state.mark_turns_read(store.db, (turn.key for turn in turns))
 
 
 def move(store: Store, transcript: Path, to: Position) -> None:

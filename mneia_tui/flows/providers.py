@@ -7,7 +7,7 @@ from typing import Any, Protocol
 
 from mneia_tui import clients
 from mneia_tui.flows.spec import Cost, MemoryRequest, Step
-from mneia_tui.memory.db import item_lookups
+from mneia_tui.memory.db import item_rows
 from mneia_tui.memory.store import Store
 from mneia_tui.recall.brief import Brief, compose
 from mneia_tui.recall.request import Request
@@ -64,4 +64,4 @@ class Recall:
         program = agent.rpartition("/")[2]
         # A step names a program, and an item the client that recorded it.
         client = next((each.name for each in clients.every() if program in each.commands), program)
-        return item_lookups.unconfirmed_of_other_clients(self._store.db, client)
+        return item_rows.unconfirmed_of_other_clients(self._store.db, client)

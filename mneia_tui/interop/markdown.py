@@ -8,7 +8,7 @@ from pathlib import Path
 
 from mneia_tui.base import files
 from mneia_tui.errors import BadInputError
-from mneia_tui.memory.db import item_lookups
+from mneia_tui.memory.db import item_rows
 from mneia_tui.memory.journal import SHORT_ID
 from mneia_tui.memory.store import Store
 from mneia_tui.text.plaintext import one_line
@@ -30,7 +30,7 @@ _SPECIAL = re.compile(
 
 
 def render(store: Store) -> str:
-    rows = item_lookups.confirmed_rows(store.db)
+    rows = item_rows.confirmed_rows(store.db)
     parts = [_OPENING, f"## Memory of {_as_text(store.binding.name)}"]
     for kind, heading in _HEADINGS.items():
         if lines := [_bullet(row) for row in rows if row["kind"] == kind]:

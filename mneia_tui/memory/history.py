@@ -211,7 +211,10 @@ class History:
         ]
         if stance.data["status"] == "pending":
             rivals = [*proposal.data["conflicts_with"], *rivals]
-        return tuple(dict.fromkeys(rivals)), _last_text([proposal, *raised], "conflict")
+        reasons = [
+            e.text["conflict"] for e in (proposal, *raised) if e.text and "conflict" in e.text
+        ]
+        return tuple(dict.fromkeys(rivals)), reasons[-1] if reasons else ""
 
 
 def _undone(entries: Sequence[Entry]) -> set[str]:
@@ -238,12 +241,8 @@ def _is_old_guess(proposal: Entry) -> bool:
 
 def _wording(stance: Entry) -> Wording:
     text = stance.text or {}
-    return Wording.from_json(
-        {
-            name: (text if spec.is_words else stance.data).get(name)
-            for name, spec in WORDING_FIELDS.items()
-        }
-    )
+    words = {name: text.get(name) for name, spec in WORDING_FIELDS.items() if spec.is_words}
+    return Wording.from_json(stance.data | words)
 
 
 def _sides(contenders: Sequence[Entry]) -> tuple[Side, ...]:
@@ -253,7 +252,3 @@ def _sides(contenders: Sequence[Entry]) -> tuple[Side, ...]:
     if len(outcomes) < 2:
         return ()
     return tuple(Side(_wording(s), s.data["status"], s.actor.name, s.at) for s in outcomes.values())
-
-
-def _last_text(entries: Sequence[Entry], key: str) -> str:
-    return next((e.text[key] for e in reversed(entries) if e.text and key in e.text), "")

@@ -13,7 +13,8 @@ from mneia_tui.recall.brief import compose
 from mneia_tui.recall.request import Request
 from mneia_tui.text.plaintext import one_line, shorten
 
-_CONFIRMED_SHELVES = ("rule", "confirmed", "replaced")
+# In tokens, with its body.
+_USUAL_LINE = 40
 
 
 def overflow_warning(store: Store, ruling: Ruling) -> str:
@@ -46,6 +47,9 @@ def overflow_warning(store: Store, ruling: Ruling) -> str:
 
 def _surely_fits(store: Store, request: Request) -> bool:
     """Whether every confirmed item has room in full, even in the largest frame."""
+    most = request.budget // _USUAL_LINE
+    if item_counts.confirmed(store.db) > most:
+        return False  # So many hardly ever fit, and counting them would cost more than it saves.
     frame = (
         layout.OPEN,
         layout.introduction(store.binding.name),
@@ -55,8 +59,10 @@ def _surely_fits(store: Store, request: Request) -> bool:
         layout.ASK,
         layout.CLOSE,
     )
-    most = request.budget // ranking.CHEAPEST_LINE
-    rows = (row for shelf in _CONFIRMED_SHELVES for row in shelves.top_of(store.db, shelf, most))
+    limits = {"rule": most, "confirmed": most, "replaced": ranking.MAX_REPLACED + 1}
+    rows = (
+        row for shelf, limit in limits.items() for row in shelves.top_of(store.db, shelf, limit)
+    )
     lines = (line for row in rows for line in (layout.title_line(row), layout.body_line(row)))
     costs = accumulate(tokens.estimate(part, request.margin) for part in chain(frame, lines))
-    return item_counts.confirmed(store.db) < most and all(cost < request.budget for cost in costs)
+    return all(cost < request.budget for cost in costs)

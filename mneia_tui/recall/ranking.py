@@ -13,10 +13,10 @@ if TYPE_CHECKING:
     from mneia_tui.recall.request import Request
 
 REPLACED_DAYS = 30
-_MAX_REPLACED = 10
+MAX_REPLACED = 10
 _MAX_MATCHES = 60
 # No line of a brief costs less, which bounds how many rows are worth reading.
-CHEAPEST_LINE = 10
+_CHEAPEST_LINE = 10
 _HALF_LIFE_DAYS = 30
 _TRUNKS = (None, "main", "master", "trunk", "develop")
 
@@ -58,8 +58,8 @@ def rank(db: sqlite3.Connection, request: Request) -> list[Ranked]:
     if not request.relevant_only:
         for row, strength in _matches(db, _surroundings(request), request):
             ranked(row).nearness = strength
-        rows = request.budget // CHEAPEST_LINE + len(request.exclude) + len(request.known_titles)
-        limits = {"rule": rows, "confirmed": rows, "waiting": rows // 4, "replaced": _MAX_REPLACED}
+        rows = request.budget // _CHEAPEST_LINE + len(request.exclude) + len(request.known_titles)
+        limits = {"rule": rows, "confirmed": rows, "waiting": rows // 4, "replaced": MAX_REPLACED}
         for shelf, limit in limits.items():
             for row in shelves.top_of(db, shelf, limit + 1):
                 ranked(row)

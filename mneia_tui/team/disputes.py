@@ -11,7 +11,7 @@ from collections.abc import Container
 from mneia_tui.compare import compare
 from mneia_tui.memory import entry_types
 from mneia_tui.memory.actor import MNEIA, Actor
-from mneia_tui.memory.db import item_lookups, journal_rows, sharing
+from mneia_tui.memory.db import item_rows, journal_rows, sharing
 from mneia_tui.memory.disputes import MAX_RIVALS
 from mneia_tui.memory.history import History
 from mneia_tui.memory.item import Item
@@ -39,7 +39,7 @@ def raise_new(store: Store) -> None:
     suspects = sharing.items_decided_after(store.db, since)
     # Every pair has one item from each side, so the shortest of the three lists finds them all.
     for from_team in (False, True) if suspects else ():
-        side = item_lookups.live(store.db, from_team=from_team, limit=len(suspects))
+        side = item_rows.live(store.db, from_team=from_team, limit=len(suspects))
         suspects = min(suspects, side, key=len)
     for item_id in suspects:
         if (item := store.lookup(item_id)) and item.is_live:

@@ -17,14 +17,13 @@ from mneia_tui.capture.inputs import Refusal
 from mneia_tui.errors import RefusedError
 from mneia_tui.memory import entry_types, journal, transfer
 from mneia_tui.memory.actor import Actor
-from mneia_tui.memory.db import item_lookups, sharing
+from mneia_tui.memory.db import item_rows, sharing
 from mneia_tui.memory.history import History
 from mneia_tui.memory.item import Item
 from mneia_tui.memory.journal import FROM_TEAM, Entry
 from mneia_tui.memory.store import Store
 from mneia_tui.memory.verdicts import Verdicts
 from mneia_tui.team import disputes
-from mneia_tui.text import words
 from mneia_tui.text.plaintext import one_line, shorten
 
 
@@ -48,7 +47,7 @@ def merge(store: Store, entries: Sequence[Entry], transport: Transport) -> Impor
         if entry.item:
             by_item[entry.item].append(entry)
     with store.transaction():
-        known = set(item_lookups.existing(store.db, by_item))
+        known = set(item_rows.existing(store.db, by_item))
         imported = Imported(repeats=len(known))
         if transport.is_backup and not sharing.has_had_items(store.db):
             transfer.absorb(store, entries)
@@ -56,7 +55,7 @@ def merge(store: Store, entries: Sequence[Entry], transport: Transport) -> Impor
             _take(store, entries, transport)
         else:
             _take_unsigned(store, entries, by_item, transport, imported)
-        imported.new = item_lookups.existing(store.db, (i for i in by_item if i not in known))
+        imported.new = item_rows.existing(store.db, (i for i in by_item if i not in known))
     store.scrub_if_due()
     return imported
 
@@ -124,7 +123,7 @@ def _rivals_of(entry: Entry) -> list[str]:
 
 def _is_duplicate(store: Store, item: Item, arriving: Container[str]) -> bool:
     """Whether it is here under another id: turned down by a person, or no less trusted."""
-    ids = item_lookups.with_fingerprint(store.db, words.fingerprint(item.title))
+    ids = item_rows.ever_titled(store.db, item.title)
     for same in store.items(other for other in ids if other not in arriving):
         if not same.is_live and same.decided_by_person:
             return True

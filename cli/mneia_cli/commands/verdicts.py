@@ -172,4 +172,5 @@ def _as_left(ruling: Ruling) -> Item:
     """A forgotten item's words must not live on in a script's log."""
     if ruling.outcome != "forgotten":
         return ruling.item
-    return replace(ruling.item, title="", body="", evidence=(), reason="", status="retired")
+    blank = Wording(ruling.item.kind, "", load_bearing=ruling.item.load_bearing)
+    return replace(ruling.item, **blank.wording_fields(), evidence=(), reason="", status="retired")

@@ -20,7 +20,7 @@ from mneia_tui.interop.markitect.graph import Graph, Node, nodes_of
 from mneia_tui.interop.markitect.profile import Profile
 from mneia_tui.interop.markitect.validation import Diagnostic, Document
 from mneia_tui.memory.actor import Actor
-from mneia_tui.memory.db import item_lookups, search
+from mneia_tui.memory.db import item_rows, search
 from mneia_tui.memory.journal import Entry
 from mneia_tui.memory.store import Store
 from mneia_tui.text import words
@@ -135,7 +135,7 @@ def hand_off(store: Store, plan: Plan, compiler: Compiler) -> Document:
 
 def _record(store: Store, type: str, plan: Plan, text: Document) -> Entry:
     """Journal text that may repeat the selected items, so that forgetting one erases it."""
-    data = {"items": sorted(item_lookups.existing(store.db, plan.selection["node_ids"]))}
+    data = {"items": sorted(item_rows.existing(store.db, plan.selection["node_ids"]))}
     entry = Entry(type, ACTOR, data, text, subject=plan.selection["id"])
     store.record(entry)
     return entry

@@ -1,10 +1,10 @@
-"""Questions about the `items` table: for lists, the queue, staleness and search by meaning."""
+"""Questions about the `items` table: for lists, the queue, staleness, sharing and search."""
 
 from __future__ import annotations
 
 import json
 import sqlite3
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Literal
 
 from mneia_tui.base import clock
@@ -71,6 +71,20 @@ def is_live(db: sqlite3.Connection, item_id: str) -> bool:
     return row is not None and row[0] in LIVE
 
 
+def live(db: sqlite3.Connection, *, from_team: bool, limit: int) -> list[str]:
+    return _ids(db, f"WHERE from_team = ? AND +status IN {LIVE!r} LIMIT ?", from_team, limit)
+
+
+def existing(db: sqlite3.Connection, ids: Iterable[str]) -> list[str]:
+    """Those of the ids that name an item, in the order given."""
+    query = "SELECT items.id FROM json_each(?) CROSS JOIN items ON items.id = value ORDER BY key"
+    return [row[0] for row in db.execute(query, (json.dumps(list(ids)),))]
+
+
+def unconfirmed_of_other_clients(db: sqlite3.Connection, client: str) -> set[str]:
+    return set(_ids(db, "WHERE shelf IN ('waiting', 'aside') AND client != ?", client))
+
+
 def values_of(db: sqlite3.Connection, column: Literal["client", "confirmed_by"]) -> list[str]:
     query = f"SELECT DISTINCT {column} FROM items WHERE {column} IS NOT NULL ORDER BY 1"
     return [row[0] for row in db.execute(query)]
@@ -92,6 +106,12 @@ def undoubted_since(db: sqlite3.Connection, kind: str, seconds: float, limit: in
     clauses = """WHERE shelf = 'confirmed' AND +status = 'active'
         AND doubt IS NULL AND kind = ? AND changed < ? LIMIT ?"""
     return _ids(db, clauses, kind, seconds, limit)
+
+
+def confirmed_rows(db: sqlite3.Connection) -> list[sqlite3.Row]:
+    """Oldest first."""
+    query = "SELECT * FROM items WHERE shelf IN ('rule', 'confirmed') ORDER BY n"
+    return db.execute(query).fetchall()
 
 
 def words_changed_after(db: sqlite3.Connection, seq: int) -> sqlite3.Cursor:
