@@ -12,7 +12,7 @@ from textual.theme import Theme
 
 from mneia_tui.app.keyed_app import Front, KeyedApp
 from mneia_tui.app.overlays import Overlay, help_page
-from mneia_tui.app.panes.pane import Pane
+from mneia_tui.app.panes.pane import CardPane, Pane
 from mneia_tui.app.panes.review import ReviewPane
 from mneia_tui.app.widgets.bars import Bar
 from mneia_tui.base import git
@@ -65,7 +65,8 @@ class MneiaApp(KeyedApp[None]):
         return self.screen if isinstance(self.screen, Overlay) else self.pane.front
 
     def handler(self, action: Action) -> Callable[[], object]:
-        if action.call and isinstance(self.pane, ReviewPane):
+        is_own = hasattr(self.pane, f"action_{action.id}")
+        if action.call and isinstance(self.pane, CardPane) and not is_own:
             return partial(self.pane.perform, action)
         return super().handler(action)
 

@@ -61,7 +61,8 @@ class Palette(Overlay):
 
     def on_rows_picked(self, picked: Rows.Picked) -> None:
         self._cursor = picked.index
-        self._move(0)
+        # As Enter, so that it takes its turn among the keys.
+        self.app.simulate_key("enter")
 
     def action_down(self) -> None:
         self._move(1)

@@ -221,6 +221,22 @@ def test_the_memory_tab_adds_searches_retires_and_forgets(store, ids):
     assert store.get(store.search("foxtrot")[0]).confirmed.via == "app"
 
 
+def test_the_memory_tab_undoes_and_opens_the_source(store, ids):
+    sitting(f"{TAB}/brav{ENTER}ruoqq")
+    assert store.queue() == ids
+
+
+def test_a_click_runs_a_command_of_the_palette(store, ids):
+    with Terminal() as terminal:
+        terminal.wait_for("q quit")
+        terminal.send(":")
+        terminal.wait_for("Reject it")
+        row = 1 + next(n for n, line in enumerate(terminal.screen.display) if "Reject it" in line)
+        terminal.send(f"\x1b[<0;20;{row}M\x1b[<0;20;{row}m")
+        terminal.wait_for("Rejected: Alpha")
+    assert store.queue() == ids[1:]
+
+
 def test_a_preview_of_the_brief_is_not_a_delivery(store):
     propose(store, "Invoices are numbered per country", "fact")
     with Terminal() as terminal:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from textual.widget import Widget
 
-from mneia_tui.app.panes.pane import ListPane, flag_span, short_kind
+from mneia_tui.app.panes.pane import CardPane, flag_span, short_kind
 from mneia_tui.app.widgets.bars import Bar
 from mneia_tui.app.widgets.field import Field, SearchLine
 from mneia_tui.app.widgets.rows import Row
@@ -16,10 +16,12 @@ from mneia_tui.memory.item import Item, Wording
 from mneia_tui.memory.verdicts import Ruling, Verdicts
 from mneia_tui.recall.overflow import overflow_warning
 from mneia_tui.review import card_page, phrases
+from mneia_tui.review.actions import Action, Done
 from mneia_tui.review.browser import Browser, Facet
+from mneia_tui.review.card import Card
 from mneia_tui.review.item_page import item_page
 from mneia_tui.review.page import BLANK, Span, paragraph
-from mneia_tui.review.source_page import source_page
+from mneia_tui.review.session import Review
 
 _FACETS: dict[Facet, tuple[str, str]] = {
     "kind": ("filter_kind", "kind"),
@@ -29,11 +31,11 @@ _FACETS: dict[Facet, tuple[str, str]] = {
 }
 
 
-class MemoryPane(ListPane):
+class MemoryPane(CardPane):
     NAME = "Memory"
 
     def __init__(self, verdicts: Verdicts) -> None:
-        super().__init__(verdicts.store)
+        super().__init__(Review(verdicts.store, verdicts.actor, limit=1))
         self.verdicts = verdicts
         self.browser = Browser(verdicts.store)
         self._search = SearchLine("search")
@@ -120,20 +122,23 @@ class MemoryPane(ListPane):
     def action_filter_who(self) -> None:
         self.browser.cycle("confirmed_by")
 
+    async def perform(self, action: Action) -> None:
+        self._is_adding, self.review.cursor = False, None
+        if item := self.browser.item:
+            self.review.resume_at(Card(item, tuple(self.store.items(item.conflicts_with))))
+        await super().perform(action)
+
+    def tell_done(self, action: Action, done: Done) -> None:
+        if isinstance(done, Ruling):
+            self.browser.follow(done.item.id)
+        super().tell_done(action, done)
+
+    # Unlike the review's, these two work on any item, whatever its card would ask.
     def action_confirm(self) -> None:
         self._tell(self.verdicts.confirm(self._item().id))
 
     def action_retire(self) -> None:
         self._tell(self.verdicts.retire(self._item().id))
-
-    def action_undo(self) -> None:
-        self._tell(self.verdicts.undo())
-
-    async def action_edit(self) -> None:
-        item, self._is_adding = self._item(), False
-        await self.open_editor(
-            item.wording, lambda new: self._tell(self.verdicts.edit(item.id, new))
-        )
 
     async def action_add(self) -> None:
         def save(wording: Wording) -> None:
@@ -152,10 +157,6 @@ class MemoryPane(ListPane):
         await self.ask(
             "Forget this for good?", page, lambda: self._tell(self.verdicts.forget(item.id))
         )
-
-    async def action_source(self) -> None:
-        item = self._item()
-        await self.open_page(item.title, source_page(item))
 
     def _item(self) -> Item:
         if self.browser.item is None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import TYPE_CHECKING, ClassVar, cast
 
 from textual.app import ComposeResult
@@ -15,7 +16,10 @@ from mneia_tui.app.widgets.page_view import PageView
 from mneia_tui.app.widgets.rows import Row, Rows
 from mneia_tui.memory.item import Item, Wording, kind_label
 from mneia_tui.memory.store import Store
+from mneia_tui.memory.verdicts import Ruling
+from mneia_tui.review.actions import Action, AskFirst, AskLine, Done, Reword, Show
 from mneia_tui.review.page import Paragraph, Span, Tone
+from mneia_tui.review.session import Review
 
 if TYPE_CHECKING:
     from mneia_tui.app.widgets.editor import Editor
@@ -142,6 +146,35 @@ class ListPane(Pane):
             self._editor = Editor()
             await self._detail.mount(self._editor, before=self.view)
         self._editor.open(wording, on_save)
+
+
+class CardPane(ListPane):
+    """A list of items, on which the table of card actions works."""
+
+    def __init__(self, review: Review) -> None:
+        super().__init__(review.store)
+        self.review = review
+
+    async def perform(self, action: Action) -> None:
+        assert action.call
+        result, tell = action.call(self.review), partial(self.tell_done, action)
+        if isinstance(result, Reword):
+            await self.open_editor(result.wording, lambda wording: tell(result.then(wording)))
+        elif isinstance(result, AskLine):
+            await self.ask_line(result.heading, lambda line: tell(result.then(line)))
+        elif isinstance(result, AskFirst):
+            await self.ask(result.heading, result.page, lambda: tell(result.then()))
+        elif isinstance(result, Show):
+            await self.open_page(result.heading, result.page)
+        else:
+            tell(result)
+
+    def tell_done(self, action: Action, done: Done) -> None:
+        if isinstance(done, Ruling) and self.review.warning:
+            self.host.tell(self.review.warning, "warn")
+        else:
+            said = action.report(done, self.host.keys.display, self.app.size.width - 2)
+            self.host.tell(said, action.tone)
 
 
 def flag_span(flag: str) -> Span:

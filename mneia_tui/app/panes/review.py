@@ -3,21 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from functools import partial
 from typing import TYPE_CHECKING
 
 from textual.message import Message
 from textual.widget import Widget
 
-from mneia_tui.app.panes.pane import ListPane, flag_span, short_kind
+from mneia_tui.app.panes.pane import CardPane, flag_span, short_kind
 from mneia_tui.app.widgets.bars import Bar
 from mneia_tui.app.widgets.rows import Row
 from mneia_tui.capture import progress
 from mneia_tui.jobs import background
 from mneia_tui.memory.db import item_counts
-from mneia_tui.memory.verdicts import Ruling
 from mneia_tui.review import card_page, phrases
-from mneia_tui.review.actions import Action, AskFirst, AskLine, Done, Reword, Show
 from mneia_tui.review.page import BLANK, Paragraph, Span, paragraph
 from mneia_tui.review.session import Review
 from mneia_tui.text.plaintext import plural
@@ -38,12 +35,11 @@ _MARKS: dict[str, Span] = {
 _QUIET_SECONDS = 1.5
 
 
-class ReviewPane(ListPane):
+class ReviewPane(CardPane):
     NAME = "Review"
 
     def __init__(self, review: Review) -> None:
-        super().__init__(review.store)
-        self.review = review
+        super().__init__(review)
         self._offer: Offer | None = None
         self._estimate = ""
         self._offered_at = 0.0
@@ -108,21 +104,6 @@ class ReviewPane(ListPane):
     def go_to(self, index: int) -> None:
         self.review.cursor = index % len(self.review.ids) if self.review.ids else None
 
-    async def perform(self, action: Action) -> None:
-        """Carry out a row of the table of card actions."""
-        assert action.call
-        result, tell = action.call(self.review), partial(self._tell, action)
-        if isinstance(result, Reword):
-            await self.open_editor(result.wording, lambda wording: tell(result.then(wording)))
-        elif isinstance(result, AskLine):
-            await self.ask_line(result.heading, lambda line: tell(result.then(line)))
-        elif isinstance(result, AskFirst):
-            await self.ask(result.heading, result.page, lambda: tell(result.then()))
-        elif isinstance(result, Show):
-            await self.open_page(result.heading, result.page)
-        else:
-            tell(result)
-
     def action_use_model(self) -> None:
         from mneia_tui.review import consent
 
@@ -131,13 +112,6 @@ class ReviewPane(ListPane):
             self.host.tell(consent.accept(self._offer, self.store), "good")
             background.start(self.store.binding.root, "catch-up")
             self._offer = None
-
-    def _tell(self, action: Action, done: Done) -> None:
-        if isinstance(done, Ruling) and self.review.warning:
-            self.host.tell(self.review.warning, "warn")
-        else:
-            said = action.report(done, self.host.keys.display, self.app.size.width - 2)
-            self.host.tell(said, action.tone)
 
     def _resting_page(self) -> list[Paragraph]:
         review, key = self.review, self.host.keys.display
