@@ -40,6 +40,8 @@ class Client:
     # Its settings. A pair of files is for hooks and for MCP servers; `.toml` is TOML, else JSON.
     default_scope: Scope = "user"
     project_files: tuple[str, str] | None = None
+    # The same pair in the person's own folder.
+    own_files: tuple[str, str] = ("hooks.json", "mcp.json")
     # By scope: what the person must still do after an install.
     approvals: Mapping[str, str]
     reads_comments = True
@@ -104,7 +106,8 @@ class Client:
         raise NotImplementedError
 
     def user_files(self, machine: Machine) -> tuple[Path | None, Path]:
-        raise NotImplementedError
+        hooks, mcp = self.own_files
+        return self.folder(machine) / hooks, self.folder(machine) / mcp
 
     def reply(self, hook: str, context: str, notice: str) -> dict[str, object]:
         """What a hook prints. One unknown key can make a client drop it all."""

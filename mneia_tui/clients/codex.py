@@ -24,6 +24,7 @@ class Codex(Client):
     mcp_session_key = "sessionId"
 
     project_files = (".codex/hooks.json", ".codex/config.toml")
+    own_files = ("hooks.json", "config.toml")
     approvals = dict.fromkeys(
         ("project", "user"),
         "Start it, trust the folder, and approve each mneia hook when it asks (or in /hooks). "
@@ -51,9 +52,6 @@ class Codex(Client):
 
     def folder(self, machine: Machine) -> Path:
         return machine.folder("CODEX_HOME", machine.home / ".codex")
-
-    def user_files(self, machine: Machine) -> tuple[Path, Path]:
-        return self.folder(machine) / "hooks.json", self.folder(machine) / "config.toml"
 
     def is_entry(self, record: dict[str, Any]) -> bool | None:
         if not isinstance(payload := record.get("payload"), dict):

@@ -55,9 +55,6 @@ class Cursor(Client):
     def sessions_folder(self, machine: Machine) -> Path:
         return machine.folder("CURSOR_DATA_DIR", self.folder(machine))
 
-    def user_files(self, machine: Machine) -> tuple[Path, Path]:
-        return self.folder(machine) / "hooks.json", self.folder(machine) / "mcp.json"
-
     def reply(self, hook: str, context: str, notice: str) -> dict[str, object]:
         if hook == "prompt":
             return {"continue": True}

@@ -22,6 +22,7 @@ class Gemini(Client):
     session_variables = ("GEMINI_CWD", "GEMINI_PROJECT_DIR", "GEMINI_SESSION_ID")
 
     project_files = (".gemini/settings.json", ".gemini/settings.json")
+    own_files = ("settings.json", "settings.json")
     approvals = {
         "project": "Start it in the repository's top folder and trust the folder. It warns "
         "once about the new hooks.",
@@ -54,9 +55,6 @@ class Gemini(Client):
 
     def folder(self, machine: Machine) -> Path:
         return machine.folder("GEMINI_CLI_HOME", machine.home) / ".gemini"
-
-    def user_files(self, machine: Machine) -> tuple[Path, Path]:
-        return self.folder(machine) / "settings.json", self.folder(machine) / "settings.json"
 
     def is_entry(self, record: dict[str, Any]) -> bool | None:
         kind = record.get("type")

@@ -12,9 +12,10 @@ from mneia_cli import options, output
 from mneia_cli.options import AsJson
 from mneia_tui.base import clock
 from mneia_tui.base.check import Check
-from mneia_tui.capture import pauses
+from mneia_tui.capture import markers, pauses
 from mneia_tui.capture.options import extractor_name, uses_a_model
 from mneia_tui.errors import NotSetUpError
+from mneia_tui.lifecycle import notices
 from mneia_tui.memory.binding import Binding, find_binding
 from mneia_tui.review import status
 from mneia_tui.review.page import BLANK, Paragraph, Span, paragraph
@@ -38,7 +39,7 @@ def doctor(
 
     Example: mneia doctor --repair
     """
-    from mneia_cli.doctor import clients, home
+    from mneia_cli.doctor import check_clients, check_home
     from mneia_tui import config
     from mneia_tui.memory.db import diagnosis
     from mneia_tui.memory.db.repair import repair as repair_store
@@ -49,12 +50,12 @@ def doctor(
     except NotSetUpError as error:
         binding, unbound = None, error
         checks = [Check.failed("binding", error)]
-    checks += [home.check_home(), *config.checks()]
+    checks += [check_home(), *config.checks()]
     repaired = repair_store(binding) if repair and binding else ""
     if binding:
         checks += [diagnosis.diagnose(binding).check, _last_capture(binding)]
     checks += [_card_writer(), *_pause(binding)]
-    checks += clients.check_clients(binding)
+    checks += check_clients(binding)
 
     failed = sum(check.status == "fail" for check in checks)
     page = [paragraph(repaired or "Nothing was repaired."), BLANK] if repair else []
@@ -64,7 +65,7 @@ def doctor(
     output.emit(as_json, data, page)
     if unbound and as_json:
         raise unbound
-    raise typer.Exit(unbound.exit_code if unbound else 1 if failed else 0)
+    raise typer.Exit(unbound.exit_code if unbound else int(failed > 0))
 
 
 def _card_writer() -> Check:
@@ -82,8 +83,6 @@ def _pause(binding: Binding | None) -> list[Check]:
 
 
 def _last_capture(binding: Binding) -> Check:
-    from mneia_tui.capture import markers
-    from mneia_tui.lifecycle import notices
 
     if not (failures := notices.standing_failures(binding)):
         return Check("capture", "ok", "No failure stands.")

@@ -1,7 +1,9 @@
-"""mneia's entries in a client's parsed settings: finding, adding and removing them."""
+"""mneia's entries in a client's parsed settings: finding, adding, removing and showing them."""
 
 from __future__ import annotations
 
+import difflib
+import json
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,6 +14,7 @@ from mneia_cli.installer.shell import path_as_text
 from mneia_cli.installer.text import BY_HAND, Malformed
 from mneia_tui.clients import Client
 from mneia_tui.clients.machine import Machine, Scope
+from mneia_tui.text.plaintext import one_line, visible
 
 Settings = dict[str, Any]
 
@@ -20,6 +23,9 @@ HOME_VARIABLE = "MNEIA_HOME"
 HOOK_LIMIT = 1000
 _WRITTEN_KEYS = ("command", "args", "env_vars")
 _REMOTE_KEYS = ("url", "httpUrl", "serverUrl")
+_HIDDEN = "…"
+_SHOWN_KEYS = ("type", "name", "command", "timeout", "matcher", "env_vars", HOME_VARIABLE)
+_SHOWN_ARGUMENTS = ("mcp", "--project", "-P", "-m", "mneia_cli")
 
 
 @dataclass(frozen=True)
@@ -227,3 +233,48 @@ def _child(parent: Settings, key: str, kind: type) -> Any:
         expected = "a list, in [ ]" if kind is list else "a table of names, in { }"
         raise Malformed(f'"{key}" should be {expected}', fix="Correct or delete that setting.")
     return child
+
+
+def diff(before: Settings, after: Settings, client: Client) -> str:
+    """Drawn from mneia's entries, not from the file's lines: those may hold others' secrets."""
+    old, new = list(_lines(before, client)), list(_lines(after, client))
+    lines: list[str] = []
+    matcher = difflib.SequenceMatcher(None, old, new, autojunk=False)
+    for action, old_start, old_end, new_start, new_end in matcher.get_opcodes():
+        if action != "equal":
+            lines += [f"- {line}" for line in old[old_start:old_end]]
+            lines += [f"+ {line}" for line in new[new_start:new_end]]
+    return "\n".join(map(visible, lines))
+
+
+def _lines(settings: Settings, client: Client) -> Iterator[str]:
+    for key in client.required_keys:
+        if key in settings:
+            yield _line(key, settings[key])
+    for handler in find_handlers(settings):
+        if not handler.is_custom:
+            matcher = value_at(handler.group or {}, ("matcher",))
+            fields = {"matcher": matcher, **handler.fields} if matcher else handler.fields
+            yield _line(f"hooks.{handler.event}", _masked(fields))
+    if (server := find_server(settings, client)) is not None:
+        yield _line(f"{client.mcp_table}.{SERVER_NAME}", _masked(server))
+
+
+def _line(name: str, value: Any) -> str:
+    return f"{one_line(name)}: {json.dumps(value, ensure_ascii=False, default=str)}"
+
+
+def _masked(fields: Settings) -> Settings:
+    """Hide what a person added to an entry: a token may sit in its `env` or its `args`."""
+    shown: Settings = {}
+    for key, value in fields.items():
+        if key == "env" and isinstance(value, dict):
+            shown[key] = {k: v if k == HOME_VARIABLE else _HIDDEN for k, v in value.items()}
+        elif key == "args" and isinstance(value, list):
+            shown[key] = [
+                each if each in _SHOWN_ARGUMENTS or previous == "--project" else _HIDDEN
+                for previous, each in zip([None, *value], value, strict=False)
+            ]
+        else:
+            shown[key] = value if key in _SHOWN_KEYS else _HIDDEN
+    return shown

@@ -51,19 +51,16 @@ class Inspection:
         return bool(self.installations)
 
 
-def inspect_client(
-    name: str, root: str | os.PathLike[str] | None, *, machine: Machine | None = None
-) -> Inspection:
+def inspect_client(name: str, root: Path | None, *, machine: Machine | None = None) -> Inspection:
     """Report on both scopes. A broken file is one of the problems, never an exception."""
     machine = machine or Machine.current()
     client = clients.named(name)
-    folder = None if root is None else Path(root).absolute()
     installations: list[Installation] = []
     problems: list[Problem] = []
     for scope in SCOPES:
-        if files := machine.files(client, scope, folder):
+        if files := machine.files(client, scope, root):
             documents, unreadable = _read(client, files)
-            found = _installation(client, scope, files, documents, folder)
+            found = _installation(client, scope, files, documents, root)
             problems += unreadable
             if found.hooks or found.mcp_argv is not None:
                 installations.append(found)

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
-from mneia_cli.installer import diff, entries, inspection, jsonc, text
+from mneia_cli.installer import entries, inspection, jsonc, text
 from mneia_cli.installer.document import (
     Document,
     Receipt,
@@ -75,7 +75,7 @@ class Plan:
 
 
 def plan_install(
-    root: str | os.PathLike[str] | None,
+    root: Path | None,
     names: Iterable[str] = (),
     scope: Scope | None = None,
     *,
@@ -83,14 +83,13 @@ def plan_install(
 ) -> Plan:
     """Plan for the named clients, or else the detected ones. Outside a repository, no `root`."""
     machine = machine or Machine.current()
-    folder = None if root is None else Path(root).absolute()
     named = list(dict.fromkeys(names))
     plan = Plan("install")
     owners: dict[str, Path] = {}
     names = named or _detected(machine)
     for client in map(_client_named, names):
         chosen = scope or client.default_scope
-        files = machine.files(client, chosen, folder)
+        files = machine.files(client, chosen, root)
         if files is None:
             refusal = _no_project_scope(client)
             if named:
@@ -105,13 +104,13 @@ def plan_install(
         except BadInputError as error:
             others = "" if len(names) == 1 else " Or name only the other clients, with --client."
             raise BadInputError(error.message, error.fix + others) from error
-        plan.warnings += inspection.foresee(client, chosen, folder, machine)
+        plan.warnings += inspection.foresee(client, chosen, root, machine)
     plan.warnings = list(dict.fromkeys(plan.warnings))
     return plan
 
 
 def plan_uninstall(
-    root: str | os.PathLike[str] | None,
+    root: Path | None,
     names: Iterable[str] = (),
     scope: Scope | None = None,
     *,
@@ -119,17 +118,16 @@ def plan_uninstall(
 ) -> Plan:
     """Plan for the named clients and scope, or else for wherever mneia is found."""
     machine = machine or Machine.current()
-    folder = None if root is None else Path(root).absolute()
     plan = Plan("uninstall")
     for client in map(_client_named, dict.fromkeys(names) or clients.NAMES):
         for chosen in (scope,) if scope else SCOPES:
-            files = machine.files(client, chosen, folder)
+            files = machine.files(client, chosen, root)
             if files is None:
                 continue
             for path in files.paths:
                 planned = {os.path.realpath(change.path) for change in plan.changes}
                 if os.path.realpath(path) not in planned and (document := _ours(path, client)):
-                    _plan_removal(plan, document, files, chosen, folder)
+                    _plan_removal(plan, document, files, chosen, root)
     return plan
 
 
@@ -237,7 +235,7 @@ def _change(
     document: Document, scope: Scope, after: bytes | None, receipt: Receipt | None
 ) -> Change:
     client = document.client
-    described = diff.describe(document.original, document.settings, client)
+    described = entries.diff(document.original, document.settings, client)
     return Change(client.name, scope, document.path, described, document.data, after, receipt)
 
 

@@ -41,8 +41,7 @@ def choose_extractor(name: str | None = None, *, tokens_spent_today: int = 0) ->
     """The extractor of that name, which is consent for this run, or else the person's setting."""
     if name is not None and name not in NAMES:
         raise UsageError(f"There is no extractor {name!r}.", f"Use one of: {', '.join(NAMES)}.")
-    options = Options() if name == OFFLINE else load_options()
-    options = options.for_route(name or options.name)
+    options = _options_for(name)
     if options.name == OFFLINE:
         from mneia_tui.capture.extractors.offline import OfflineExtractor
 
@@ -53,10 +52,14 @@ def choose_extractor(name: str | None = None, *, tokens_spent_today: int = 0) ->
     return ModelExtractor(options, tokens_spent_today)
 
 
+def _options_for(name: str | None) -> Options:
+    options = Options() if name == OFFLINE else load_options()
+    return options.for_route(name or options.name)
+
+
 def parallel_reads(name: str | None = None) -> int:
     """How many sessions a backfill reads at a time. Waiting for a vendor takes no processor."""
-    options = Options() if name == OFFLINE else load_options()
-    options = options.for_route(name or options.name)
+    options = _options_for(name)
     is_local = options.name in ENDPOINTS and endpoint_for(options).is_local
     return 1 if options.name == OFFLINE or is_local else 3
 

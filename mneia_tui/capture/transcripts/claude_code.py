@@ -7,12 +7,7 @@ from bisect import bisect_right
 from pathlib import Path
 
 from mneia_tui.capture.transcripts import prose, tools
-from mneia_tui.capture.transcripts.discovery import (
-    NAME_LIMIT,
-    Project,
-    entries,
-    slug_of,
-)
+from mneia_tui.capture.transcripts.discovery import NAME_LIMIT, Project, entries, slug_of
 from mneia_tui.capture.transcripts.log import START, Found, HistoryNeededError, Log, Mark
 from mneia_tui.capture.transcripts.source import first_records
 from mneia_tui.capture.transcripts.values import (

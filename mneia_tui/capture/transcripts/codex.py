@@ -8,10 +8,7 @@ import re
 from pathlib import Path
 
 from mneia_tui.capture.transcripts import prose, source, tools
-from mneia_tui.capture.transcripts.discovery import (
-    Project,
-    first_bytes,
-)
+from mneia_tui.capture.transcripts.discovery import Project, first_bytes
 from mneia_tui.capture.transcripts.log import START, Found, HistoryNeededError, Log, Mark
 from mneia_tui.capture.transcripts.source import first_records
 from mneia_tui.capture.transcripts.turn import Form

@@ -10,11 +10,7 @@ from pathlib import Path
 
 from mneia_tui.base import clock
 from mneia_tui.capture.transcripts import prose, tools
-from mneia_tui.capture.transcripts.discovery import (
-    Project,
-    entries,
-    slug_of,
-)
+from mneia_tui.capture.transcripts.discovery import Project, entries, slug_of
 from mneia_tui.capture.transcripts.log import START, Found, Log, Mark
 from mneia_tui.capture.transcripts.values import Record, digest, joined, mapping, mappings, texts
 from mneia_tui.clients.cursor import CLIENT

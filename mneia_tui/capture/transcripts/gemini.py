@@ -7,12 +7,7 @@ import re
 from pathlib import Path
 
 from mneia_tui.capture.transcripts import prose, tools
-from mneia_tui.capture.transcripts.discovery import (
-    Project,
-    entries,
-    first_bytes,
-    small_text,
-)
+from mneia_tui.capture.transcripts.discovery import Project, entries, first_bytes, small_text
 from mneia_tui.capture.transcripts.log import START, Found, HistoryNeededError, Log, Mark
 from mneia_tui.capture.transcripts.values import (
     Record,

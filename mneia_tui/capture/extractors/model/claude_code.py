@@ -6,12 +6,7 @@ import json
 from pathlib import Path
 
 from mneia_tui.capture.extractors.interface import Usage
-from mneia_tui.capture.extractors.model.call import (
-    Reply,
-    Request,
-    count,
-    json_object,
-)
+from mneia_tui.capture.extractors.model.call import Reply, Request, count, json_object
 from mneia_tui.capture.extractors.model.client_route import INSTRUCTIONS, ClientRoute
 from mneia_tui.capture.transcripts.values import mapping, string
 

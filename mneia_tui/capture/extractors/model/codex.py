@@ -8,13 +8,7 @@ from pathlib import Path
 
 from mneia_tui.base import files
 from mneia_tui.capture.extractors.interface import Usage
-from mneia_tui.capture.extractors.model.call import (
-    Reply,
-    Request,
-    count,
-    json_object,
-    without,
-)
+from mneia_tui.capture.extractors.model.call import Reply, Request, count, json_object, without
 from mneia_tui.capture.extractors.model.client_route import INSTRUCTIONS, ClientRoute
 from mneia_tui.capture.transcripts.values import mapping, string
 from mneia_tui.clients.codex import CLIENT

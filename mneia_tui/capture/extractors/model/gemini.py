@@ -10,12 +10,7 @@ from pathlib import Path
 
 from mneia_tui.base import files
 from mneia_tui.capture.extractors.interface import Usage
-from mneia_tui.capture.extractors.model.call import (
-    Reply,
-    Request,
-    count,
-    json_object,
-)
+from mneia_tui.capture.extractors.model.call import Reply, Request, count, json_object
 from mneia_tui.capture.extractors.model.client_route import (
     INSTRUCTIONS,
     SCRATCH_PREFIX,

@@ -1,7 +1,8 @@
-"""Each client's set-up: what its settings say, and whether what they name starts and answers."""
+"""The doctor's checks of this machine: the home folder, and whether each client's set-up works."""
 
 from __future__ import annotations
 
+import errno
 import json
 import os
 import shutil
@@ -11,13 +12,16 @@ import threading
 from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from pathlib import Path
 
 from mneia_cli.hooks import EXTRACTING, PROBE
 from mneia_cli.installer import Installation, inspect_client, shell
+from mneia_tui.base import files, home
 from mneia_tui.base.check import Check
 from mneia_tui.capture import markers
 from mneia_tui.clients import Client, every
 from mneia_tui.clients.machine import Machine
+from mneia_tui.errors import MneiaError
 from mneia_tui.memory.binding import Binding
 from mneia_tui.text.plaintext import one_line, shorten
 
@@ -32,6 +36,32 @@ _GREETING = {
         "clientInfo": {"name": "mneia-doctor", "version": "1"},
     },
 }
+_LOW_BYTES = 50 * files.MIB
+_PROBE_BYTES = 64 * 1024
+_FOLDERS = ("", "stores", "sessions", "spool", "failures", "backups", "projects")
+
+
+def check_home() -> Check:
+    try:
+        folder = home.folder()
+        for name in _FOLDERS:
+            if os.path.isdir(folder := home.path(name)):
+                # Permission bits say nothing of a read-only mount or a quota.
+                with tempfile.TemporaryFile(dir=folder) as probe:
+                    probe.write(bytes(_PROBE_BYTES))
+                    probe.flush()
+        free = shutil.disk_usage(home.path()).free
+    except MneiaError as error:
+        return Check.failed("home", error)
+    except OSError as error:
+        if error.errno in (errno.ENOSPC, errno.EDQUOT):
+            return Check("home", "fail", f"The disk of {home.path()} is full.", "Free some space.")
+        fix = "Make it writable, or point MNEIA_HOME at a folder that is."
+        return Check("home", "fail", f"Cannot write in {folder}: {error.strerror}.", fix)
+    if free < _LOW_BYTES:
+        message = f"The disk of {home.path()} has only {free / files.MIB:.0f} MiB free."
+        return Check("home", "warn", message, "Free some space.")
+    return Check("home", "ok", home.path())
 
 
 def check_clients(binding: Binding | None) -> list[Check]:
@@ -42,7 +72,7 @@ def check_clients(binding: Binding | None) -> list[Check]:
 
 
 def _check(client: Client, binding: Binding | None) -> Iterator[Check]:
-    root = binding.root if binding else None
+    root = Path(binding.root) if binding else None
     found = inspect_client(client.name, root)
     faults = [Check(client.name, "fail", each.message, each.fix) for each in found.problems]
     for installation in () if faults else found.installations:
@@ -62,7 +92,7 @@ def _check(client: Client, binding: Binding | None) -> Iterator[Check]:
         yield Check(client.name, "ok", "Hooks and MCP server answer.")
 
 
-def _try(client: Client, found: Installation, root: str | None) -> Iterator[Check]:
+def _try(client: Client, found: Installation, root: Path | None) -> Iterator[Check]:
     reinstall = f"Run `mneia install --client {client.name} --scope {found.scope}`."
     if found.scope == "project" and not _is_as_installed(client, found):
         message = "The repository's entries were changed by hand, so they were not run."
@@ -86,19 +116,19 @@ def _is_as_installed(client: Client, found: Installation) -> bool:
     )
 
 
-def _hook_fault(hook: str, line: str, root: str | None) -> str:
+def _hook_fault(hook: str, line: str, root: Path | None) -> str:
     in_powershell = os.name == "nt" and not (line.startswith("{") and shutil.which("sh"))
     command = ["powershell", "-NoProfile", "-Command"] if in_powershell else ["sh", "-c"]
     return _fault([*command, line], {PROBE: "1"}, root, {}, f'"hook": "{hook}"')
 
 
-def _server_fault(argv: Sequence[str], variables: Mapping[str, str], root: str | None) -> str:
+def _server_fault(argv: Sequence[str], variables: Mapping[str, str], root: Path | None) -> str:
     program = os.path.expanduser(os.path.expandvars(argv[0]))
     return _fault([program, *argv[1:]], variables, root, _GREETING, '"serverInfo"')
 
 
 def _fault(
-    command: list[str], variables: Mapping[str, str], root: str | None, message: object, sign: str
+    command: list[str], variables: Mapping[str, str], root: Path | None, message: object, sign: str
 ) -> str:
     """What goes wrong when a command is sent a line; "" if its first line holds the sign."""
     environment = {**os.environ, EXTRACTING: "", **variables}

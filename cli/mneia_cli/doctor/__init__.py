@@ -1,1 +1,0 @@
-"""Finding out what stops mneia from working, and the way back from a damaged store."""
