@@ -178,7 +178,7 @@ _PROPOSAL_DATA: Shape = {
     "provenance": dict,
 }
 _WORDS = tuple(name for name, spec in WORDING_FIELDS.items() if spec.is_words)
-_NOT_WORDS = tuple(name for name in WORDING_FIELDS if name not in _WORDS)
+_SHARED_DATA = tuple(name for name in WORDING_FIELDS if name not in (*_WORDS, "personal", "guard"))
 
 
 def _stance(label: str, data: Shape = _STANCE_DATA) -> EntryType:
@@ -188,7 +188,7 @@ def _stance(label: str, data: Shape = _STANCE_DATA) -> EntryType:
         is_stance=True,
         data=data,
         check=_check_stance,
-        shared_data=(*data, *_NOT_WORDS),
+        shared_data=(*data, *_SHARED_DATA),
         shared_text=_WORDS,
     )
 

@@ -9,7 +9,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from copy import copy
-from dataclasses import fields
+from dataclasses import fields, replace
 from functools import cached_property
 
 from mneia_tui.memory import entry_types, trust
@@ -242,7 +242,11 @@ def _is_old_guess(proposal: Entry) -> bool:
 def _wording(stance: Entry) -> Wording:
     text = stance.text or {}
     words = {name: text.get(name) for name, spec in WORDING_FIELDS.items() if spec.is_words}
-    return Wording.from_json(stance.data | words)
+    wording = Wording.from_json(stance.data | words)
+    if wording.guard:
+        is_own = stance.actor.is_person and stance.origin is None
+        return replace(wording, guard=is_own and wording.can_be_guarded)
+    return wording
 
 
 def _sides(contenders: Sequence[Entry]) -> tuple[Side, ...]:

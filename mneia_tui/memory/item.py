@@ -75,6 +75,22 @@ class Worded:
     the three classes instead, because their positions are released.
     """
 
+    # Globs from the repository's root, as in .gitignore. With none, it holds for every file.
+    paths: tuple[str, ...] = ()
+    # The first words of commands, such as `gh pr create`.
+    commands: tuple[str, ...] = ()
+    on_branch: str | None = None
+    # The last day on which it holds, as 2027-01-31.
+    expires: str | None = None
+    # It holds in all of this user's projects, and is never shared.
+    personal: bool = False
+    # The first matching command or file change of a session is held. Only a person sets it.
+    guard: bool = False
+
+    @property
+    def can_be_guarded(self) -> bool:
+        return self.wording.kind in ("constraint", "dead_end") and bool(self.paths or self.commands)
+
     @property
     def wording(self) -> Wording:
         return Wording(**self.wording_fields())

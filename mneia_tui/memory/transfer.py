@@ -38,6 +38,7 @@ def absorb(store: Store, entries: Iterable[Entry]) -> int:
     with store.transaction():
         for entry in entries:
             entry.text = masked(entry.text)
+            entry.data.pop("guard", None)  # Only a person at this machine sets one.
             if journal_rows.append(store.db, entry):
                 added += 1
                 touched.update({entry.item: None} if entry.item else {})

@@ -6,7 +6,7 @@ import os
 
 from mneia_tui import clients
 from mneia_tui.base import clock
-from mneia_tui.memory.item import Evidence, Item
+from mneia_tui.memory.item import Evidence, Item, Worded
 from mneia_tui.memory.verdicts import Ruling
 from mneia_tui.text.plaintext import one_line, shorten
 
@@ -51,6 +51,26 @@ def short_path(path: str) -> str:
 def checkout(item: Item) -> str:
     branch, commit = item.provenance.branch or "", (item.provenance.commit or "")[:7]
     return f"{branch}@{commit}" if branch and commit else branch or commit
+
+
+def scope(wording: Worded) -> str:
+    """When an item is told, in plain words. Empty if it holds always and everywhere."""
+    acts = []
+    if wording.paths:
+        acts.append(f"touches {', '.join(wording.paths)}")
+    if wording.commands:
+        acts.append(f"runs {', '.join(f'`{command}`' for command in wording.commands)}")
+    parts = [f"when an agent {' or '.join(acts)}"] if acts else []
+    if wording.on_branch:
+        parts.append(f"on the branch {wording.on_branch}")
+    if wording.expires:
+        parts.append(f"through {wording.expires}")
+    if wording.personal:
+        parts.append("in all your projects")
+    if not parts:
+        return ""
+    guard = "; the first try is held" if wording.guard else ""
+    return one_line(f"Told {', '.join(parts)}{guard}")
 
 
 def standing(item: Item) -> str:

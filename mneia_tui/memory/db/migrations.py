@@ -84,6 +84,17 @@ _FIRST = (
 
 _SECOND = (
     "ALTER TABLE items ADD COLUMN extractor TEXT",
+    # The scope. `paths` and `commands` are JSON arrays, and NULL rather than empty.
+    "ALTER TABLE items ADD COLUMN paths TEXT",
+    "ALTER TABLE items ADD COLUMN commands TEXT",
+    "ALTER TABLE items ADD COLUMN on_branch TEXT",
+    "ALTER TABLE items ADD COLUMN expires TEXT",
+    "ALTER TABLE items ADD COLUMN personal INTEGER NOT NULL DEFAULT 0",
+    "ALTER TABLE items ADD COLUMN guard INTEGER NOT NULL DEFAULT 0",
+    # SQLite uses a partial index only for a query that repeats its condition.
+    """CREATE INDEX items_with_paths_or_commands ON items (n, shelf, paths, commands, guard)
+        WHERE paths IS NOT NULL OR commands IS NOT NULL""",
+    "CREATE INDEX items_on_branch ON items (on_branch) WHERE on_branch IS NOT NULL",
     # Derived: the turns that forgotten items came from. Reading them again brings nothing back.
     "CREATE TABLE forgotten_turns (key TEXT PRIMARY KEY) WITHOUT ROWID",
 )

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import sqlite3
 from typing import Any
 
@@ -100,6 +101,12 @@ def _row(n: int, item: Item) -> dict[str, Any]:
         "shared": placement.shared,
         "title": item.title,
         "body": item.body,
+        "paths": json.dumps(item.paths) if item.paths else None,
+        "commands": json.dumps(item.commands) if item.commands else None,
+        "on_branch": item.on_branch,
+        "expires": item.expires,
+        "personal": item.personal,
+        "guard": item.guard,
     }
 
 
