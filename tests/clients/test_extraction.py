@@ -5,6 +5,7 @@ import sys
 
 import pytest
 
+from mneia_tui.capture.extractors.model import prompts
 from tests.capture.extractors.model.server import RULE, found, item
 from tests.clients.rig import CLIENTS, fail, shell, structured
 
@@ -62,7 +63,7 @@ def files_holding(sandbox, text):
     return [path for path in everything if text.encode() in path.read_bytes()]
 
 
-def test_scenario_19_an_extraction_runs_nothing_and_leaves_no_session(sandbox, client):
+def test_an_extraction_runs_nothing_and_leaves_no_session(sandbox, client):
     sandbox.set_up(client)
     ran = add_hooks_and_a_server(sandbox, client)
     sandbox.model.on(RULE, structured(found(item())))
@@ -72,7 +73,7 @@ def test_scenario_19_an_extraction_runs_nothing_and_leaves_no_session(sandbox, c
     title = "Never store money as floats"
     assert result == {"covered": 1, "titles": [title], "tokens": 110, "error": None}
     assert len(sandbox.model.requests) == 1
-    assert sandbox.model.heard("You find what a coding session settled")
+    assert sandbox.model.heard(prompts.EXTRACT[:40])
     assert list(ran.iterdir()) == []
     assert sandbox.transcripts(client) == files_holding(sandbox, RULE) == []
     assert list(sandbox.home.rglob("*mneia-extract-*")) == []
