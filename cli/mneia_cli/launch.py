@@ -17,6 +17,7 @@ from mneia_tui.memory.binding import config_for, find_binding
 from mneia_tui.memory.store import Store
 from mneia_tui.recall import staleness
 from mneia_tui.review.session import Review
+from mneia_tui.review.task import Task, just_finished, whole_session_id
 
 # A screen that freezes for longer than this looks broken; an error says what is going on.
 _WAIT_SECONDS = 8
@@ -25,7 +26,7 @@ _FIRST_REVIEW_CARDS = 5
 _CHECK_SECONDS = 0.3
 
 
-def open_app(*, first_run: bool = False, catch_up: bool = True) -> int:
+def open_app(*, first_run: bool = False, catch_up: bool = True, session: str | None = None) -> int:
     """Returns the exit code."""
     limit = None
     try:
@@ -44,7 +45,8 @@ def open_app(*, first_run: bool = False, catch_up: bool = True) -> int:
 
     with Store(binding, _WAIT_SECONDS) as store:
         staleness.check_in_passing(store, _CHECK_SECONDS)
-        review = Review(store, actor.at_keyboard(binding.root, "app"), limit)
+        task = None if limit else task_to_review(store, session)
+        review = Review(store, actor.at_keyboard(binding.root, "app"), limit, task)
         app = MneiaApp(review, (lambda: _catch_up(store)) if catch_up else None)
         app.run()
         sync_soon(store)
@@ -53,6 +55,12 @@ def open_app(*, first_run: bool = False, catch_up: bool = True) -> int:
         # Ties what was just confirmed to the files as they are now, committed or not.
         staleness.check_in_passing(store, _CHECK_SECONDS)
     return app.return_code or 0
+
+
+def task_to_review(store: Store, session: str | None) -> Task | None:
+    if session is None:
+        return just_finished(store)
+    return Task.load(store, whole_session_id(store, session))
 
 
 def _catch_up(store: Store) -> None:
@@ -67,15 +75,16 @@ def _catch_up(store: Store) -> None:
         sync_soon(store)
 
 
-def open_review(*, plain: bool = False, catch_up: bool = True) -> int:
+def open_review(*, plain: bool = False, catch_up: bool = True, session: str | None = None) -> int:
     if output.has_screen() and not plain:
-        return open_app(catch_up=catch_up)
+        return open_app(catch_up=catch_up, session=session)
 
     from mneia_cli.prompt import run_prompt
 
     with Store.open() as store:
         staleness.check_in_passing(store)
-        review = Review(store, actor.at_keyboard(store.binding.root, "prompt"))
+        person = actor.at_keyboard(store.binding.root, "prompt")
+        review = Review(store, person, task=task_to_review(store, session))
         run_prompt(review)
         sync_soon(store)
         output.say(review.summary())

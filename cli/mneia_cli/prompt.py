@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from dataclasses import replace
 
 from mneia_cli import output
+from mneia_tui.base import clock
 from mneia_tui.errors import BadInputError, MneiaError
 from mneia_tui.memory.item import Wording
 from mneia_tui.memory.verdicts import Ruling
@@ -15,7 +17,7 @@ from mneia_tui.review.card_page import card_page
 from mneia_tui.review.external_editor import edit_externally
 from mneia_tui.review.page import BLANK
 from mneia_tui.review.session import Review
-from mneia_tui.text.plaintext import visible
+from mneia_tui.text.plaintext import plural, visible
 
 
 def _reword_all(review: Review) -> Ruling:
@@ -45,7 +47,9 @@ _KEYS = {action.id: action.keys if not action.keys.isupper() else "" for action 
 
 def run_prompt(review: Review) -> None:
     shown = None
-    while card := review.card:
+    if task := review.task:
+        output.say(" · ".join(filter(None, [task.name, task.at and clock.ago(task.at)])))
+    while card := review.card or _ask_for_earlier(review):
         if card is not shown:
             position = f"{(review.cursor or 0) + 1} of {len(review.ids)}"
             output.show([BLANK, *card_page(card, position), BLANK])
@@ -61,6 +65,18 @@ def run_prompt(review: Review) -> None:
         except (EOFError, KeyboardInterrupt):
             output.say("")
             return
+
+
+def _ask_for_earlier(review: Review) -> Card | None:
+    if not review.earlier:
+        return None
+    question = f"{plural(review.earlier, 'earlier card')}: a shows them, Enter quits > "
+    with suppress(EOFError, KeyboardInterrupt):
+        while (typed := input(question).strip().lower()) not in ("", "q", "quit"):
+            if typed in ("a", "j"):
+                review.widen()
+                break
+    return review.card
 
 
 def _obey(review: Review, card: Card, typed: str) -> None:

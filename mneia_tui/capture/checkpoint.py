@@ -12,7 +12,7 @@ from pathlib import Path
 from mneia_tui.capture import failures, options, pauses, progress, spending, watermark
 from mneia_tui.capture.extractors.interface import Extraction, Extractor, Judge, Passage
 from mneia_tui.capture.extractors.routes import choose_extractor
-from mneia_tui.capture.outcome import Captured, Trigger
+from mneia_tui.capture.outcome import Captured, Trigger, first_prompt
 from mneia_tui.capture.pipeline import Pipeline, Proposal, is_withdrawable, session_items
 from mneia_tui.capture.quotes import SessionText, mask_turns, on_the_record
 from mneia_tui.capture.transcripts.reader import read_transcript
@@ -108,7 +108,9 @@ class _Checkpoint:
         first = next((i for i, turn in enumerate(turns) if turn.key not in read), len(turns))
         self.context = redacted(turns[max(first - _CONTEXT_TURNS, 0) : first])
         self.turns = redacted([turn for turn in turns[first:] if turn.key not in read])
-        self.text = SessionText(store.binding.root, path, reading, [*self.context, *self.turns])
+        seen = [*self.context, *self.turns]
+        self.text = SessionText(store.binding.root, path, reading, seen)
+        self.opening = seen if self.position is None and first <= _CONTEXT_TURNS else []
 
     def run(self, trigger: Trigger, summary: str) -> Captured:
         if pauses.in_force(self.store.binding, self.reading.session):
@@ -169,8 +171,10 @@ class _Checkpoint:
                 if last:
                     watermark.move(self.store, self.path, self.reading.position)
             if self.marks_read or captured.new:
-                source = str(self.path)
-                entry = captured.to_entry(self.actor, provenance, trigger, summary, source, cited)
+                prompt = first_prompt(self.store, self.reading.session, self.opening)
+                entry = captured.to_entry(
+                    self.actor, provenance, trigger, summary, str(self.path), cited, covered, prompt
+                )
                 self.store.record(entry)
         return captured
 

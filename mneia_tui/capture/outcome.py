@@ -2,18 +2,24 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
 from typing import Any, Literal
 
+from mneia_tui.base import clock
 from mneia_tui.capture.inputs import Refusal
+from mneia_tui.capture.transcripts.turn import Turn
 from mneia_tui.memory.actor import Actor
-from mneia_tui.memory.db import item_counts
+from mneia_tui.memory.db import item_counts, journal_rows
 from mneia_tui.memory.entry_types import CHECKPOINT_RECORDED
 from mneia_tui.memory.item import Provenance
 from mneia_tui.memory.journal import Entry
 from mneia_tui.memory.store import Store
+from mneia_tui.text.plaintext import one_line, shorten
 
 Trigger = Literal["task_boundary", "day_boundary", "pre_compaction", "manual"]
+
+_PROMPT_LENGTH = 120
 
 
 @dataclass(slots=True)
@@ -65,7 +71,13 @@ class Captured:
         summary: str,
         source: str | None,
         cited: list[str] | None = None,
+        turns: Sequence[Turn] = (),
+        prompt: str = "",
     ) -> Entry:
+        began, ended = (
+            next(filter(None, (clock.normalise(turn.at) for turn in order)), None)
+            for order in (turns, reversed(turns))
+        )
         data = {
             "trigger": trigger,
             "client": provenance.client,
@@ -76,9 +88,21 @@ class Captured:
             "merged": self.merged,
             "withdrawn": self.withdrawn,
             "cited": cited or [],
+            "began": began,
+            "ended": ended,
+            "named": bool(prompt),
         }
-        text = {"summary": summary, "source": source}
+        text = {"summary": summary, "source": source, "prompt": prompt}
         subject = provenance.session and f"session:{provenance.session}"
         return Entry(
             CHECKPOINT_RECORDED, actor, data, text, subject=subject, id=provenance.checkpoint
         )
+
+
+def first_prompt(store: Store, session: str | None, turns: Sequence[Turn]) -> str:
+    """What names a session, from its masked turns. It is kept once, so `forget` is for good."""
+    earlier = journal_rows.about_subject(store.db, f"session:{session}")
+    if any(entry.data.get("named") for entry in earlier):
+        return ""
+    prompts = (turn.text for turn in turns if (turn.role, turn.form) == ("user", "message"))
+    return shorten(one_line(next(filter(str.strip, prompts), "")), _PROMPT_LENGTH)

@@ -9,7 +9,7 @@ from pathlib import Path
 from mneia_tui.base import clock, git
 from mneia_tui.capture import pauses
 from mneia_tui.capture.inputs import Inputs
-from mneia_tui.capture.outcome import Captured, Trigger
+from mneia_tui.capture.outcome import Captured, Trigger, first_prompt
 from mneia_tui.capture.pipeline import Pipeline
 from mneia_tui.capture.quotes import SessionText, mask_turns, on_the_record
 from mneia_tui.capture.transcripts.discovery import find_sessions
@@ -73,8 +73,10 @@ def submit(
         else:
             pipeline.admit_all(filter(None, proposals))
         summary = texts[0].reading.without_private(summary) if texts else summary
+        turns = list(texts[0].turns.values()) if path and whole else []
+        source, prompt = str(path) if path else None, first_prompt(store, session, turns)
         store.record(
-            captured.to_entry(actor, provenance, trigger, summary, str(path) if path else None)
+            captured.to_entry(actor, provenance, trigger, summary, source, [], turns, prompt)
         )
     return captured
 

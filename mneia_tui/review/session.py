@@ -12,12 +12,13 @@ from dataclasses import dataclass
 
 from mneia_tui.errors import RefusedError
 from mneia_tui.memory.actor import Actor
-from mneia_tui.memory.db import item_counts
+from mneia_tui.memory.db import item_counts, item_rows
 from mneia_tui.memory.item import Wording
 from mneia_tui.memory.store import Store
 from mneia_tui.memory.verdicts import Choice, Ruling, Verdicts
 from mneia_tui.recall.overflow import overflow_warning
 from mneia_tui.review.card import Card
+from mneia_tui.review.task import Task
 from mneia_tui.text.plaintext import plural
 
 _SUMMARY_ORDER = ("confirmed", "edited", "rejected", "retired", "replaced", "referred", "skipped")
@@ -31,12 +32,17 @@ class _Step:
 
 
 class Review:
-    def __init__(self, store: Store, actor: Actor, limit: int | None = None) -> None:
-        """With a `limit`, only the best few are listed until `widen` asks for the rest."""
+    def __init__(
+        self, store: Store, actor: Actor, limit: int | None = None, task: Task | None = None
+    ) -> None:
+        """Only a `task`'s cards, or the best `limit`, are listed until `widen` adds the rest."""
         self.store = store
         self.verdicts = Verdicts(store, actor)
         self.limit = limit
-        self.ids = store.queue(limit or -1)
+        self.task = task
+        # Whether some of the queue is held back behind one row.
+        self.is_narrow = bool(limit or task)
+        self.ids = task.queue(store) if task else store.queue(limit or -1)
         # None once every card has been seen.
         self.cursor: int | None = 0 if self.ids else None
         self.marks: dict[str, str] = {}
@@ -70,11 +76,32 @@ class Review:
         return len(self.ids) - len(self.marks)
 
     @property
+    def earlier(self) -> int:
+        """How many cards wait behind the row after the last card."""
+        if not self.is_narrow:
+            return 0
+        db = self.store.db
+        return item_counts.waiting(db) - item_rows.count_in_queue(db, self.ids)
+
+    @property
+    def ending(self) -> str:
+        """What to say when every listed card has been seen."""
+        if not item_counts.waiting(self.store.db):
+            return "All done."
+        is_settled = self.task and self.is_narrow and not self.task.queue(self.store)
+        return "This task is done." if is_settled else "Done for now."
+
+    @property
     def just_rejected(self) -> bool:
         return bool(self._steps) and self._steps[-1].ruling.outcome in ("rejected", "retired")
 
     def move(self, by: int) -> None:
-        if self.cursor is not None:
+        end = len(self.ids)
+        is_at_the_end = self.cursor == end - 1 or (self.cursor is None and not self.remaining)
+        if by > 0 and is_at_the_end and self.earlier:
+            self.widen()
+            self.cursor = end
+        elif self.cursor is not None:
             past_the_end = self.cursor + by >= len(self.ids) and not self.remaining
             self.cursor = None if past_the_end else min(max(self.cursor + by, 0), len(self.ids) - 1)
         elif by < 0 and self.ids:
@@ -167,7 +194,9 @@ class Review:
         stays = {*wanted, *self.store.unvouched(), *self.marks, current}
         self.ids = [item_id for item_id in self.ids if item_id in stays]
         self.cursor = self.ids.index(current) if current else None
-        if self.limit:
+        if self.task and self.is_narrow:
+            wanted = self.task.queue(self.store)
+        elif self.limit:
             listed = set(self.ids)
             wanted = [i for i in wanted if i not in listed][: max(self.limit - len(listed), 0)]
         return self._append(wanted)
@@ -177,9 +206,9 @@ class Review:
         self._cards.clear()
 
     def widen(self) -> int:
-        """List more: the rest of the queue after a limit, or else what was kept without asking."""
-        rest = self._append(self.store.queue()) if self.limit else 0
-        self.limit = None
+        """List more: the rest of the queue, or else what was kept without asking."""
+        rest = self._append(self.store.queue()) if self.is_narrow else 0
+        self.limit, self.is_narrow = None, False
         added = rest or self._append(self.store.unvouched())
         if added and self.cursor is None:
             self.advance()
@@ -187,9 +216,7 @@ class Review:
 
     def unlisted(self) -> int:
         """How many cards `widen` would add."""
-        listed = set(self.ids)
-        rest = len(set(self.store.queue()) - listed) if self.limit else 0
-        return rest or len(set(self.store.unvouched()) - listed)
+        return self.earlier or len(set(self.store.unvouched()) - set(self.ids))
 
     def summary(self) -> str:
         counts = Counter(self.marks.values())

@@ -112,6 +112,9 @@ def checkpoint(
 
 def review(
     plain: Annotated[bool, typer.Option("--plain", help="Ask at a line prompt.")] = False,
+    session: Annotated[
+        str | None, typer.Option(metavar="ID", help="This session's cards. By default, the last's.")
+    ] = None,
     as_json: AsJson = False,
 ) -> None:
     """Go through the items that need a person. Without a terminal, list them.
@@ -121,10 +124,11 @@ def review(
     from mneia_tui.recall import staleness
 
     if output.has_terminal() and not as_json:
-        raise typer.Exit(launch.open_review(plain=plain))
+        raise typer.Exit(launch.open_review(plain=plain, session=session))
     with Store.open() as store:
         staleness.check_in_passing(store)
-        items = store.items(store.queue())
+        task = launch.task_to_review(store, session) if session else None
+        items = store.items(task.queue(store) if task else store.queue())
     page = listing.lines(items, "Nothing to review.")
     if items:
         page.append(paragraph("Run `mneia` at a terminal, or `mneia confirm|reject|edit ID`."))

@@ -121,7 +121,7 @@ class ReviewPane(CardPane):
         if self._progress:
             return [paragraph("Cards appear here as they come. If you quit, the reading goes on.")]
         if review.marks:
-            page = [paragraph(("All done. ", "good"), review.summary())]
+            page = [paragraph((f"{review.ending} ", "good"), review.summary())]
         else:
             page = [paragraph(("Nothing to review.", "strong"))]
         if confirmed := item_counts.confirmed(self.store.db):
@@ -136,7 +136,7 @@ class ReviewPane(CardPane):
                 paragraph(("mneia checkpoint  ", "accent"), "reads the last one now"),
             ]
         if unlisted := review.unlisted():
-            what = "more in the queue" if review.limit else "kept without asking"
+            what = "more in the queue" if review.earlier else "kept without asking"
             page += [BLANK, paragraph((key("widen"), "accent"), f" shows {unlisted:,} {what}.")]
         return page + (self._offer_page() if review.marks else [])
 

@@ -27,6 +27,14 @@ def erase_texts(db: sqlite3.Connection, binding: Binding, item_id: str) -> None:
             )""",
             (item_id,),
         )
+        # So can the first prompt of each session in which it was said.
+        db.execute(
+            """UPDATE texts SET text = json_remove(text, '$.prompt') WHERE seq IN (
+                SELECT seq FROM journal WHERE subject IN (
+                    SELECT 'session:' || json_extract(data, '$.session') FROM journal WHERE item = ?
+            ))""",
+            (item_id,),
+        )
         # Why another item contradicts this one can name its words.
         db.execute(
             """UPDATE texts SET text = json_remove(text, '$.conflict')

@@ -12,6 +12,7 @@ from mneia_tui.memory.item import LIVE
 from mneia_tui.text import words
 
 _IN_FORCE = "shelf IN ('rule', 'confirmed') AND +status = 'active'"
+_AMONG = "id IN (SELECT value FROM json_each(?))"
 
 
 def condition(
@@ -54,6 +55,23 @@ def queue(db: sqlite3.Connection, limit: int) -> list[str]:
     clauses = """WHERE queue_rank IS NOT NULL AND coalesce(queue_until, '~') > ?
         ORDER BY queue_rank, n LIMIT ?"""
     return _ids(db, clauses, clock.now(), limit)
+
+
+def queue_of_session(db: sqlite3.Connection, session: str, also: Sequence[str]) -> list[str]:
+    clauses = f"""WHERE n IN (SELECT n FROM items WHERE session = ?
+            UNION SELECT n FROM items WHERE {_AMONG})
+        AND +queue_rank IS NOT NULL AND coalesce(queue_until, '~') > ? ORDER BY +queue_rank, n"""
+    return _ids(db, clauses, session, json.dumps(also), clock.now())
+
+
+def count_in_queue(db: sqlite3.Connection, ids: Sequence[str]) -> int:
+    clauses = f"WHERE {_AMONG} AND +queue_rank IS NOT NULL AND coalesce(queue_until, '~') > ?"
+    return len(_ids(db, clauses, json.dumps(ids), clock.now()))
+
+
+def any_unskipped(db: sqlite3.Connection, ids: Sequence[str]) -> bool:
+    clauses = f"WHERE {_AMONG} AND +queue_rank IS NOT NULL AND queue_until IS NULL LIMIT 1"
+    return bool(_ids(db, clauses, json.dumps(ids)))
 
 
 def unvouched(db: sqlite3.Connection) -> list[str]:

@@ -57,6 +57,13 @@ def about_subject(db: sqlite3.Connection, subject: str, after: int = 0) -> list[
     return select(db, "WHERE subject = ? AND seq > ? ORDER BY seq", subject, after)
 
 
+def sessions_starting(db: sqlite3.Connection, start: str) -> list[str]:
+    """The first few ids of sessions that start so."""
+    query = """SELECT DISTINCT subject FROM journal
+        WHERE subject >= ?1 AND subject < ?1 || char(0x10FFFF) ORDER BY subject LIMIT 5"""
+    return [row[0].removeprefix("session:") for row in db.execute(query, (f"session:{start}",))]
+
+
 def of_type(db: sqlite3.Connection, type: str, limit: int = -1, since: str = "") -> list[Entry]:
     """Entries of a type that concerns no item, newest first."""
     clauses = "WHERE item IS NULL AND type = ? AND at >= ? ORDER BY seq DESC LIMIT ?"
