@@ -10,7 +10,7 @@ from mneia_tui.base import clock, files
 from mneia_tui.capture.direct import Imported
 from mneia_tui.errors import BadInputError
 from mneia_tui.interop.source import Source
-from mneia_tui.memory import transfer
+from mneia_tui.memory import personal, transfer
 from mneia_tui.memory.db import journal_rows
 from mneia_tui.memory.db.database import Transaction
 from mneia_tui.memory.entry_types import CHECKPOINT_RECORDED
@@ -52,8 +52,8 @@ def render(store: Store) -> str:
     """One item or entry to a line, so that two exports can be compared with diff."""
     with Transaction(store.db, write=False):
         items = (store.get(item_id) for item_id in reversed(store.ids(ALL_ITEMS)))
-        item_lines = ",\n".join(json.dumps(item.to_json()) for item in items)
-        entries = journal_rows.after(store.db, 0)
+        item_lines = ",\n".join(json.dumps(item.to_json()) for item in items if not item.personal)
+        entries = list(personal.without_personal(store.db, journal_rows.after(store.db, 0)))
     entry_lines = ",\n".join(json.dumps(entry.to_json()) for entry in entries)
     project = {"workspace": store.binding.workspace, "project": store.binding.project}
     head = json.dumps({"format": FORMAT, "version": VERSION} | project)[:-1]

@@ -9,7 +9,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from copy import copy
-from dataclasses import fields, replace
+from dataclasses import fields
 from functools import cached_property
 
 from mneia_tui.memory import entry_types, trust
@@ -36,9 +36,10 @@ from mneia_tui.memory.item import (
     Status,
     Wording,
 )
-from mneia_tui.memory.journal import Entry
+from mneia_tui.memory.journal import FROM_PERSONAL, Entry
 
 _PROVENANCE_FIELDS = tuple(field.name for field in fields(Provenance))
+_THIS_MACHINE = (None, FROM_PERSONAL)
 
 
 class History:
@@ -102,10 +103,10 @@ class History:
         evidence = tuple(notes.evidence)
         doubt = next(reversed(notes.doubts.values()), None)
         provenance = proposal.data["provenance"]
-        return Item(
+        wording = _wording(stance)
+        item = Item(
             id=proposal.item or "",
-            **_wording(stance).wording_fields(),
-            **notes.item,
+            **wording.wording_fields() | notes.item | {"guard": self._is_guarded(wording)},
             status=status,
             confirmed=confirmation,
             provenance=Provenance(*map(provenance.get, _PROVENANCE_FIELDS)),
@@ -121,10 +122,21 @@ class History:
             confidence=proposal.data["confidence"],
             guess=proposal.data["guess"] and not _is_stated_by_person(proposal, evidence),
             decided_by_person=self.decided_by_person,
-            from_team=stance.origin is not None,
+            from_team=stance.origin not in _THIS_MACHINE,
             skipped_at=tuple(notes.skips),
             set_aside=_is_old_guess(proposal) and not (confirmation or self.decided_by_person),
         )
+        # What is no longer personal belongs to the one project in which that was decided.
+        return item if item.is_in_every_project or stance.origin != FROM_PERSONAL else None
+
+    def _is_guarded(self, wording: Wording) -> bool:
+        """A guard holds while the item reads as it did when a person set it on this machine."""
+        own = [
+            e for e in self._of_type(*STANCES) if e.actor.is_person and e.origin in _THIS_MACHINE
+        ]
+        if not (own and own[-1].data.get("guard") and own[-1].text):
+            return False
+        return wording.can_be_guarded and _wording(own[-1]) == wording
 
     def turns(self) -> set[str]:
         """The keys of the turns that the item was read from. They outlast its words."""
@@ -240,13 +252,10 @@ def _is_old_guess(proposal: Entry) -> bool:
 
 
 def _wording(stance: Entry) -> Wording:
+    """Without the guard, which no one stance decides."""
     text = stance.text or {}
     words = {name: text.get(name) for name, spec in WORDING_FIELDS.items() if spec.is_words}
-    wording = Wording.from_json(stance.data | words)
-    if wording.guard:
-        is_own = stance.actor.is_person and stance.origin is None
-        return replace(wording, guard=is_own and wording.can_be_guarded)
-    return wording
+    return Wording.from_json(stance.data | words | {"guard": False})
 
 
 def _sides(contenders: Sequence[Entry]) -> tuple[Side, ...]:

@@ -229,6 +229,11 @@ class Item(Worded):
     def is_live(self) -> bool:
         return self.status in LIVE
 
+    @property
+    def is_in_every_project(self) -> bool:
+        """A personal candidate stays in its own project until someone decides about it."""
+        return self.personal and (self.confirmed is not None or self.decided_by_person)
+
     def as_candidate(self) -> Candidate:
         return self.wording.as_candidate(evidence=self.evidence, confidence=self.confidence)
 

@@ -14,6 +14,8 @@ if TYPE_CHECKING:
 SHORT_ID = 8
 # `Entry.origin` of whatever a sync brought.
 FROM_TEAM = "team"
+# `Entry.origin` of a personal item's entries that were written in another project of this user.
+FROM_PERSONAL = "personal"
 
 # The types that hooks need. `entry_types` describes them, and all the others.
 MEMORY_INJECTED = "memory.injected"

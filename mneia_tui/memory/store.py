@@ -8,8 +8,8 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
-from mneia_tui.errors import MneiaError, NotFoundError, UsageError
-from mneia_tui.memory import trust
+from mneia_tui.errors import MneiaError, NotFoundError, StoreError, UsageError
+from mneia_tui.memory import personal, trust
 from mneia_tui.memory.binding import Binding, find_binding, remember
 from mneia_tui.memory.db import (
     database,
@@ -63,6 +63,7 @@ class Store:
         with suppress(MneiaError):
             remember(binding)
             spool.drain(self.db, binding)
+            personal.pass_on(self.db, binding)
             self.scrub_if_due()
         database.set_wait(self.db, wait)
 
@@ -91,6 +92,9 @@ class Store:
         finally:
             if is_outermost:
                 self._histories = None
+        if is_outermost:
+            with suppress(StoreError):  # The change is stored, and stays due.
+                personal.pass_on(self.db, self.binding)
 
     def record(self, *entries: Entry) -> None:
         """Journal new entries, with secrets masked, and update their items: all or nothing."""
@@ -108,6 +112,7 @@ class Store:
             replayed = {item_id: History(own) for item_id, own in histories.items()}
             for item_id, history in replayed.items():
                 projection.update(self.db, item_id, history)
+                personal.note_change(self.db, item_id, history)
             self._histories, self._histories_at = replayed, self.db.total_changes
 
     def history(self, item_id: str) -> History:

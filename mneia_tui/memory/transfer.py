@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 
 from mneia_tui.base import clock
-from mneia_tui.memory import entry_types
+from mneia_tui.memory import entry_types, personal
 from mneia_tui.memory.db import journal_rows, projection
 from mneia_tui.memory.entry_types import MAYBE_TEXT, Shape, check_shape, expect
 from mneia_tui.memory.journal import Entry, is_id
@@ -38,13 +38,16 @@ def absorb(store: Store, entries: Iterable[Entry]) -> int:
     with store.transaction():
         for entry in entries:
             entry.text = masked(entry.text)
-            entry.data.pop("guard", None)  # Only a person at this machine sets one.
+            # Nothing from elsewhere holds a tool call, or reaches this user's other projects.
+            entry.data.pop("guard", None)
+            entry.data.pop("personal", None)
             if journal_rows.append(store.db, entry):
                 added += 1
                 touched.update({entry.item: None} if entry.item else {})
         for item_id in touched:
             item_history = store.history(item_id)
             projection.update(store.db, item_id, item_history)
+            personal.note_change(store.db, item_id, item_history)
             if item_history.is_forgotten:
                 store.erase_texts(item_id)
     store.scrub_if_due()

@@ -20,7 +20,7 @@ from mneia_tui.memory.actor import Actor
 from mneia_tui.memory.db import journal_rows, sharing
 from mneia_tui.memory.history import History
 from mneia_tui.memory.item import LIVE, WORDING_FIELDS
-from mneia_tui.memory.journal import FROM_TEAM, HANDOFF_CREATED, Entry
+from mneia_tui.memory.journal import FROM_PERSONAL, FROM_TEAM, HANDOFF_CREATED, Entry
 from mneia_tui.memory.store import Store
 from mneia_tui.recall import handoff_text, layout
 from mneia_tui.team import protocol
@@ -146,6 +146,8 @@ class Outgoing:
 
     def _is_own(self, entry: Entry) -> bool:
         """The server signs it with this person's name, so an import of another's is not sent."""
+        if entry.origin == FROM_PERSONAL:
+            return entry.type != entry_types.EVIDENCE  # Its quotes are another project's.
         if entry.origin in (None, FROM_TEAM):
             return entry.origin is None
         return entry.type == entry_types.PROPOSED or entry.actor.name == self._local_name
@@ -200,11 +202,15 @@ class Outgoing:
 def _vouches(entry: Entry) -> bool:
     return (
         entry.type in (entry_types.CONFIRMED, entry_types.EDITED)
+        and not entry.data.get("personal")
         and entry.data["status"] == "active"
     )
 
 
 def _is_verdict(entry: Entry) -> bool:
+    """One that the team should hear of."""
+    if entry.data.get("personal"):
+        return False
     return _vouches(entry) or (
         entry.type in entry_types.STANCES and entry.data["status"] not in LIVE
     )

@@ -54,6 +54,7 @@ def project_graph(store: Store) -> Document:
     """The live items and those that they replaced. Quotes from transcripts stay at home."""
     with Transaction(store.db, write=False):
         items = store.items(reversed(store.ids(Filter((*LIVE, "superseded")))))
+    items = [item for item in items if not item.personal]
     ids = {item.id for item in items}
     links = dict.fromkeys(
         link for item in items for link in _links(item) if ids.issuperset(link[1:])

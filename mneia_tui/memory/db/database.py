@@ -8,7 +8,7 @@ import time
 
 from mneia_tui.base import home
 from mneia_tui.errors import StoreBusyError, StoreError
-from mneia_tui.memory.db import migrations
+from mneia_tui.memory.db import migrations, personal
 from mneia_tui.memory.db.location import store_path
 
 TYPE_CHECKING = False
@@ -31,6 +31,10 @@ def connect(binding: Binding, wait: float = WAIT_SECONDS) -> sqlite3.Connection:
         db.row_factory = sqlite3.Row
         if _version(db) != len(migrations.MIGRATIONS):
             _upgrade(db, binding, wait)
+        if personal.is_behind(db, binding):
+            from mneia_tui.memory.personal import catch_up
+
+            catch_up(db, binding)
     except BaseException as error:
         db.close()
         if isinstance(error, sqlite3.Error):

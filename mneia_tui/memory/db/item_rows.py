@@ -11,7 +11,8 @@ from mneia_tui.base import clock
 from mneia_tui.memory.item import LIVE
 from mneia_tui.text import words
 
-_IN_FORCE = "shelf IN ('rule', 'confirmed') AND +status = 'active'"
+# A personal item says nothing of one repository's files, so they cannot make it stale.
+_IN_FORCE = "shelf IN ('rule', 'confirmed') AND +status = 'active' AND NOT personal"
 _AMONG = "id IN (SELECT value FROM json_each(?))"
 
 
@@ -122,13 +123,13 @@ def words_in_force(db: sqlite3.Connection, item_id: str) -> str:
 def undoubted_since(db: sqlite3.Connection, kind: str, seconds: float, limit: int) -> list[str]:
     """The items that were confirmed before that time and are in no doubt."""
     clauses = """WHERE shelf = 'confirmed' AND +status = 'active'
-        AND doubt IS NULL AND kind = ? AND changed < ? LIMIT ?"""
+        AND NOT personal AND doubt IS NULL AND kind = ? AND changed < ? LIMIT ?"""
     return _ids(db, clauses, kind, seconds, limit)
 
 
 def confirmed_rows(db: sqlite3.Connection) -> list[sqlite3.Row]:
-    """Oldest first."""
-    query = "SELECT * FROM items WHERE shelf IN ('rule', 'confirmed') ORDER BY n"
+    """For a file, so without the personal ones. Oldest first."""
+    query = "SELECT * FROM items WHERE shelf IN ('rule', 'confirmed') AND NOT personal ORDER BY n"
     return db.execute(query).fetchall()
 
 

@@ -106,7 +106,7 @@ def _row(n: int, item: Item) -> dict[str, Any]:
         "on_branch": item.on_branch,
         "expires": item.expires,
         "personal": item.personal,
-        "guard": item.guard,
+        "guard": item.guard and confirmed is not None,
     }
 
 

@@ -13,10 +13,16 @@ if TYPE_CHECKING:
     from mneia_tui.memory.journal import Entry
 
 # A brief holds one side of a conflict: the one that stands confirmed, or else the one said last.
-# What was replaced is warned of only while its replacement holds.
+# What was replaced is warned of only while its replacement holds. A personal item is not told
+# beside the project's own item in the same words.
 _HELD_BACK = """(CASE
     WHEN shelf = 'replaced' THEN NOT EXISTS (SELECT 1 FROM items AS heir
         WHERE heir.id = items.replaced_by AND heir.shelf IN ('rule', 'confirmed'))
+    WHEN personal AND EXISTS (SELECT 1 FROM wordings AS ours
+        JOIN wordings AS same USING (fingerprint) CROSS JOIN items AS twin ON twin.n = same.n
+        WHERE ours.n = items.n AND twin.shelf IN ('rule', 'confirmed') AND NOT twin.personal
+        AND (twin.title, twin.body) = (items.title, items.body)
+        AND coalesce(twin.paths, twin.commands, twin.on_branch, twin.expires) IS NULL) THEN 1
     WHEN vouched IS NOT NULL AND status != 'disputed' THEN 0
     ELSE EXISTS (SELECT 1 FROM items AS rival
         WHERE rival.id IN (SELECT other FROM conflicts WHERE item = items.id
@@ -74,7 +80,7 @@ def handoff_section(
     vouched = "vouched IS NOT NULL" if confirmed_only else "1"
     numbers = ", ".join(map(str, bearing))
     query = f"""SELECT *, n IN ({numbers}) AS bears, count(*) OVER () AS total FROM items
-        WHERE ({_SECTIONS[section]}) AND {vouched} AND NOT {_HELD_BACK}
+        WHERE ({_SECTIONS[section]}) AND {vouched} AND NOT personal AND NOT {_HELD_BACK}
         ORDER BY vouched IS NULL, bears DESC, iif(shelf = 'rule', n, -changed), n DESC
         LIMIT :limit"""
     return db.execute(query, {"recent": recent, "limit": limit}).fetchall()
@@ -85,6 +91,6 @@ def changed_since(db: sqlite3.Connection, handoff: Entry, held_ids: Sequence[str
     query = """SELECT id FROM items WHERE (changed > ?1
             OR id IN (SELECT item FROM journal WHERE seq > ?2 AND item IS NOT NULL))
         AND (shelf IS NOT NULL OR vouched IS NOT NULL OR instr(?3, id) OR status = 'rejected')
-        ORDER BY instr(?3, id) > 0 DESC, vouched IS NULL, n DESC"""
+        AND NOT personal ORDER BY instr(?3, id) > 0 DESC, vouched IS NULL, n DESC"""
     values = (clock.to_seconds(handoff.at), handoff.seq, " ".join(map(str, held_ids)))
     return [row[0] for row in db.execute(query, values)]

@@ -1,0 +1,121 @@
+"""Keeping personal items the same in all of a user's projects.
+
+The personal store holds their entries. Each project's store holds a copy, so that lists, search,
+verdicts, undo and hooks need no second way to read. A history depends only on the set of its
+entries, so copying in either direction is safe to repeat.
+"""
+
+from __future__ import annotations
+
+import sqlite3
+from collections.abc import Iterator, Sequence
+from contextlib import closing, suppress
+from pathlib import Path
+
+from mneia_tui.base import home
+from mneia_tui.errors import StoreError
+from mneia_tui.memory import entry_types
+from mneia_tui.memory.binding import Binding
+from mneia_tui.memory.db import database, erasure, journal_rows, local_state, projection, sharing
+from mneia_tui.memory.db.personal import BINDING, COPIED_THROUGH, ever_personal
+from mneia_tui.memory.history import History
+from mneia_tui.memory.journal import FROM_PERSONAL, Entry
+
+# The items with changes to pass on. Set with the change, so that a kill in between loses nothing.
+_DUE = "personal-due"
+# These say how an item stands in one project.
+_NOT_COPIED = (
+    entry_types.DISPUTED,
+    entry_types.DOUBTED,
+    entry_types.DOUBT_LIFTED,
+    entry_types.SKIPPED,
+)
+_WAIT_SECONDS = 5.0
+
+
+def note_change(db: sqlite3.Connection, item_id: str, history: History) -> None:
+    """Call in the transaction that changes an item, and `pass_on` after it."""
+    if any(entry.data.get("personal") for entry in history.entries):
+        local_state.put(db, _DUE, sorted({item_id, *(local_state.get(db, _DUE) or ())}))
+
+
+def pass_on(db: sqlite3.Connection, binding: Binding) -> None:
+    """Copy a project's changes into the personal store."""
+    if db.in_transaction or not local_state.get(db, _DUE):
+        return
+    is_erasing = False
+    with closing(database.connect(BINDING, _WAIT_SECONDS)) as personal:
+        with database.Transaction(db), database.Transaction(personal):
+            for item_id in local_state.get(db, _DUE):
+                ours = History(journal_rows.about_item(db, item_id))
+                kept = History(journal_rows.about_item(personal, item_id))
+                is_forgotten = bool(kept.entries) and ours.is_forgotten
+                if is_forgotten or _is_personal(ours) or _is_personal(kept):
+                    _add(personal, BINDING, [e for e in ours.entries if e.type not in _NOT_COPIED])
+                    is_erasing |= is_forgotten
+            local_state.put(db, _DUE, [])
+        if is_erasing:
+            _erase_other_copies(binding)
+            erasure.scrub_if_due(personal, BINDING)
+
+
+def catch_up(db: sqlite3.Connection, binding: Binding) -> None:
+    """Copy the personal store's new entries into a project's. If either is busy, next time."""
+    with (
+        suppress(StoreError, sqlite3.Error),
+        closing(database.connect(BINDING, _WAIT_SECONDS)) as personal,
+        database.Transaction(db),
+    ):
+        last = sharing.entry(personal, local_state.get(db, COPIED_THROUGH) or "")
+        if new := journal_rows.after(personal, last.seq if last else 0):
+            _add(db, binding, new)
+            local_state.put(db, COPIED_THROUGH, new[-1].id)
+
+
+def without_personal(db: sqlite3.Connection, entries: Sequence[Entry]) -> Iterator[Entry]:
+    """A project's journal as a file may hold it: with no word of a personal item."""
+    once = ever_personal(db)
+    now = {i: History(journal_rows.about_item(db, i)).item() for i in once}
+    private = {item_id for item_id, item in now.items() if item is None or item.personal}
+    for entry in entries:
+        data = entry.data
+        is_quote_from_elsewhere = (entry.type, entry.origin) == (
+            entry_types.EVIDENCE,
+            FROM_PERSONAL,
+        )
+        if entry.item in private or is_quote_from_elsewhere:
+            continue
+        if data.get("personal") or not once.isdisjoint(data.get("items", ())):
+            entry.text = None
+        elif entry.text and not once.isdisjoint(
+            [data.get("with"), *data.get("conflicts_with", ())]
+        ):
+            entry.text.pop("conflict", None)
+        yield entry
+
+
+def _is_personal(history: History) -> bool:
+    item = history.item()
+    return item is not None and item.is_in_every_project
+
+
+def _add(db: sqlite3.Connection, binding: Binding, entries: Sequence[Entry]) -> None:
+    touched: dict[str, None] = {}
+    for entry in entries:
+        entry.origin = FROM_PERSONAL
+        if journal_rows.append(db, entry) and entry.item:
+            touched[entry.item] = None
+    for item_id in touched:
+        history = History(journal_rows.about_item(db, item_id))
+        projection.update(db, item_id, history)
+        if history.is_forgotten:
+            erasure.erase_texts(db, binding, item_id)
+
+
+def _erase_other_copies(binding: Binding) -> None:
+    """Opening a store brings it the erasure. One that is busy gets it when it is next opened."""
+    for path in Path(home.path("stores")).glob("*.db"):
+        other = Binding("", "", "", path.stem)
+        if other.key == path.stem and other.key != binding.key:
+            with suppress(StoreError), closing(database.connect(other, _WAIT_SECONDS)) as db:
+                erasure.scrub_if_due(db, other)
