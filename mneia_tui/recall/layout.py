@@ -10,6 +10,9 @@ if TYPE_CHECKING:
     import sqlite3
 
 OPEN, CLOSE = "<mneia-brief>\n", "</mneia-brief>"
+# How the tags begin that an agent takes for a frame, and what looks like their first character.
+_TAGS = ("mneia-", "system-reminder", "hook-context")
+_OPENERS = "<\uff1c\ufe64\u02c2\u1438\u2329\u3008\u27e8\u276c\u276e\u2770\u227a"
 HEADINGS = {
     "rule": "## Constraints\n",
     "confirmed": "## Confirmed\n",
@@ -71,11 +74,35 @@ def body_line(row: sqlite3.Row) -> str:
 def inert(text: str) -> str:
     """One visible line that cannot open or close a frame."""
     line = one_line(text)
-    if "<" not in line:
+    if not any(opener in line for opener in _OPENERS):
         return line
     import re
 
-    return re.sub(r"(?i)<(?=\s*/?\s*(?:mneia-|system-reminder|hook_context))", "‹", line)
+    return re.sub(
+        f"[{_OPENERS}]([^{_OPENERS}]*)",
+        lambda found: f"‹{found[1]}" if _reads_as_a_tag(found[1]) else found[0],
+        line,
+    )
+
+
+def _reads_as_a_tag(text: str) -> bool:
+    """What cannot be seen is skipped, and a letter of another script may stand for any letter."""
+    import re
+    import unicodedata
+
+    plain = re.sub("[_\u2010-\u2015\u2212]", "-", unicodedata.normalize("NFKD", text).lower())
+    # The two Hangul fillers are letters, but blank.
+    letters = re.sub(r"[^\w-]|[\u115f\u1160]", "", plain)
+    for tag in _TAGS:
+        start = letters[: len(tag)]
+        is_alike = len(start) == len(tag) and all(
+            ours == theirs or not (theirs.isascii() or ours == "-")
+            for ours, theirs in zip(tag, start, strict=True)
+        )
+        # Without a Latin letter or a closing bracket, it is just a word of another language.
+        if is_alike and (re.search("[a-z]", start) or ">" in plain):
+            return True
+    return False
 
 
 def _marks(row: sqlite3.Row) -> str:

@@ -22,6 +22,17 @@ def visible(text: str) -> str:
     return "".join(c if c.isprintable() else _mark(c) for c in text.replace("\r\n", "\n"))
 
 
+def readable_json(value: object) -> str:
+    """Indented JSON in which letters stay letters, and whatever cannot be seen is escaped."""
+    import json
+
+    lines = json.dumps(value, indent=2, ensure_ascii=False).split("\n")
+    for number, line in enumerate(lines):
+        if not line.isprintable():
+            lines[number] = "".join(c if c.isprintable() else json.dumps(c)[1:-1] for c in line)
+    return "\n".join(lines) + "\n"
+
+
 def one_line(text: str) -> str:
     return visible(" ".join(text.split()))
 

@@ -47,6 +47,15 @@ _NAMES = {
     "credential": r"credentials?",
 }
 _KIND_OF_KEY = r"(?:api|access|private|signing|encryption|account|auth|master|license)[_ -]?$"
+_KIND_OF_TOKEN = (
+    r"design|theme|style|css|colou?r|spacing|space|font|typography|size|radius|shadow|border"
+    r"|semantic|page|paging|pagination|next|prev(?:ious)?|cursor|continuation|cancel(?:lation)?"
+    r"|lexer|parser|syntax|special|stop|start|(?<![a-z])(?:end|pad|eos|bos|unk|mask)"
+)
+_PLAIN_WORDS = (
+    r"-{0,2}[a-z]{1,15}+(?:[A-Z][a-z]{1,15}+|[_./-][a-z]{1,15}+"
+    r"|[_./-]?\d{1,4}+(?:x?[sl]|px)?(?![a-z\d]))++"
+)
 # What lies between a name and its value: an assignment's sign, or a sentence's few words.
 _SIGN = (
     r"(?:\\?[\"'`]|\*\*)?(?P<assigned>[ \t]{0,40}+(?::=|=>|=(?!=)|:(?!:))(?:\*\*)?[ \t]{0,4})"
@@ -244,10 +253,22 @@ def _is_secret(value: str, name: re.Match[str], sign: re.Match[str], quote: str 
     if not _looks_like_key(value, shortest=6 if literal else 8 if sign["assigned"] else 16):
         return False
     before = name.string[max(0, name.start() - 12) : name.start()]
+    if name[0] == "token" and _names_no_credential(before, value):
+        return False
     if name[0] != "key" or re.search(_KIND_OF_KEY, before):
         return True
     # Most keys are a map's or a table's, so one of no stated kind must be plainly random.
     return sign[0] != " " and len(value) >= 20 and value.isalnum()
+
+
+def _names_no_credential(before: str, value: str) -> bool:
+    """A design's, a listing's or a parser's token, whose value is plain words and numbers."""
+    if not _compiled(_PLAIN_WORDS).fullmatch(value) or re.search(_KIND_OF_KEY, before):
+        return False
+    return bool(
+        re.search(rf"(?:{_KIND_OF_TOKEN})[_ -]?$", before)
+        or re.match(rf"-*(?:{_KIND_OF_TOKEN})[_.-]", value)
+    )
 
 
 def _is_reference(value: str) -> bool:

@@ -24,7 +24,7 @@ FRAGMENTS += [BEGIN, END, RANDOM, f"{RANDOM}\n", MASK]
 @pytest.mark.parametrize(
     "place", ["{}", "Use {} in CI.", '{{"a":"{}"}}', "キーは{}です", "İİ `{}`"]
 )
-def test_scenario_10_a_token_is_masked(token, place):
+def test_a_token_is_masked(token, place):
     assert redact(place.format(token)) == place.format(MASK)
 
 
@@ -40,7 +40,7 @@ def test_scenario_10_a_token_is_masked(token, place):
     ],
     ids=["whole", "escaped", "one line", "encrypted", "end cut off", "start cut off"],
 )
-def test_scenario_10_a_private_key_is_masked(block):
+def test_a_private_key_is_masked(block):
     assert redact(f"Use this:\n{block}\nand go on.") == f"Use this:\n{MASK}\nand go on."
 
 
@@ -67,6 +67,11 @@ def test_scenario_10_a_private_key_is_masked(block):
         ("Authorization: Basic {}", "ZGV2Omh1bnRlcjI="),
         ("DB_PASSWORD={}", "hunter"),
         ("DB_PASS={}", "hunter2"),
+        ("page_token = {}", RANDOM),
+        ("Design token: {}", COMMIT),
+        ("API_TOKEN={}", "next_page_2"),
+        ("BACKEND_TOKEN={}", "blue-horse-42"),
+        ("token: {}", "correct-horse-42"),
         ("STRIPE_KEY={}", RANDOM),
         ("SECRET={} make", RANDOM * 200),
         ("aws_secret_access_key     = {}", f"{RANDOM}/a+b"),
@@ -78,7 +83,7 @@ def test_scenario_10_a_private_key_is_masked(block):
     ],
     ids=lambda value: value[:30],
 )
-def test_scenario_10_a_secret_is_masked_by_where_it_stands(place, secret):
+def test_a_secret_is_masked_by_where_it_stands(place, secret):
     assert redact(place.format(secret)) == place.format(MASK)
 
 
@@ -88,6 +93,10 @@ def test_scenario_10_a_secret_is_masked_by_where_it_stands(place, secret):
         f"Reverted in {COMMIT}, after 4f2a9c1.",
         f"The tests pass: {COMMIT}",
         "No API key is needed.",
+        "Design token: color-primary-500",
+        "page_token = next_page_2",
+        'nextPageToken: "page2", and the theme token is --spacing-inline-2xl',
+        "The token: color.brand.600, or eos_token=endOfText2",
         "mysql -u root -p shop, or mysql -P3306 -p$DB_PASSWORD --protocol=tcp",
         "docker run --name mysql -p3306:3306 db; docker run --name mongo -p 27017:27017 db",
         "mysql --version && mkdir -pv out",
@@ -103,7 +112,7 @@ def test_scenario_10_a_secret_is_masked_by_where_it_stands(place, secret):
         f"A key starts with {BEGIN}, so look for that.",
     ],
 )
-def test_scenario_10_ordinary_text_survives(text):
+def test_ordinary_text_survives(text):
     assert redact(text) == text
 
 

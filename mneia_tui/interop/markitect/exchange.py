@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import re
 from collections.abc import Iterator
 from dataclasses import asdict
@@ -27,7 +26,7 @@ from mneia_tui.memory.item import (
 )
 from mneia_tui.memory.store import Filter, Store
 from mneia_tui.text.home_paths import without_home_paths
-from mneia_tui.text.plaintext import shorten
+from mneia_tui.text.plaintext import readable_json, shorten
 from mneia_tui.text.redaction import redact
 
 _NODE_KINDS: dict[Kind, str] = {
@@ -74,7 +73,7 @@ def project_graph(store: Store) -> Document:
 
 
 def render(store: Store) -> str:
-    return json.dumps(project_graph(store), indent=2, ensure_ascii=False) + "\n"
+    return readable_json(project_graph(store))
 
 
 def _node(item: Item) -> Document:
