@@ -59,6 +59,10 @@ class NotSetUpError(MneiaError):
     exit_code = 3
 
 
+class CopiedBindingError(NotSetUpError):
+    """The binding came from an unrelated repository, and nobody has said that it belongs here."""
+
+
 class AuthError(MneiaError):
     kind = "auth"
     exit_code = 4

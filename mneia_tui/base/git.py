@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 import subprocess
 from pathlib import Path
 
@@ -34,6 +35,22 @@ def branch(folder: str | Path) -> str | None:
 
 def commit(folder: str | Path) -> str | None:
     return ask(folder, "rev-parse", "--quiet", "--verify", "HEAD")
+
+
+def origins(folder: str | Path) -> list[str]:
+    """What a clone or a fork would have too: an old commit, the last one, and the remote."""
+    commits = (ask(folder, "rev-list", "--first-parent", "-1000", "HEAD", "--") or "").split()
+    remote = ask(folder, "remote", "get-url", "origin") or ""
+    # One spelling for SSH and HTTPS, with no password in it.
+    remote = re.sub(r"^(?:\w+://)?(?:.*@)?|(?:\.git)?/*$", "", remote).replace(":", "/")
+    return [origin for origin in (*commits[-1:], *commits[:1], remote) if origin]
+
+
+def has_any(folder: str | Path, names: list[str]) -> bool:
+    """Whether one of the names is the id of a commit here. A partial clone fetches nothing."""
+    ids = [name for name in names if re.fullmatch(r"[0-9a-f]{40,64}", name)]
+    flags = ("--missing=allow-any", "--ignore-missing", "--no-walk")
+    return bool(ids and ask(folder, "rev-list", *flags, *ids, "--"))
 
 
 def worktrees(root: str | Path) -> list[Path]:

@@ -6,11 +6,19 @@ import json
 import os
 import re
 from pathlib import Path
+from typing import Literal
 
 from mneia_tui.base import files, git, home
 from mneia_tui.base.addresses import is_plain_address
 from mneia_tui.errors import RefusedError, UsageError
-from mneia_tui.memory.binding import CONFIG, Binding, config_for, read_binding, remember
+from mneia_tui.memory.binding import (
+    CONFIG,
+    Binding,
+    check_belongs,
+    config_for,
+    read_binding,
+    remember,
+)
 from mneia_tui.memory.journal import new_id
 
 # Later rules win, so these override any earlier spelling without rewriting the person's lines.
@@ -26,20 +34,37 @@ def repository_root(folder: str | Path) -> Path:
     return git.top_level(folder) or Path(folder).resolve()
 
 
+def binding_root(folder: str | Path) -> Path:
+    """The nearest folder of the repository that has a binding, or else the repository's top."""
+    top, start = repository_root(folder), Path(folder).resolve()
+    inside = (each for each in (start, *start.parents) if each.is_relative_to(top))
+    return next((each for each in inside if config_for(str(each))), top)
+
+
 def bind(
     folder: str | Path,
     workspace: str | None = None,
     project: str | None = None,
     endpoint: str | None = None,
+    *,
+    here: bool = False,
+    answer: Literal["same", "new"] | None = None,
 ) -> Binding:
-    """Bind the repository around `folder`. Binding again keeps the id, and so the memory."""
-    root = repository_root(folder)
+    """Bind the repository around `folder`. Binding again keeps the id, and so the memory.
+
+    `here` binds the folder itself. `answer` says whose project a copied binding is.
+    """
+    root = Path(folder).resolve() if here else binding_root(folder)
     if (root / ".mneia").resolve() == Path(home.path()).resolve():
         raise RefusedError(f"{root} holds mneia's own home.", "Run `mneia init` in a repository.")
     _check(workspace, project, endpoint)
-    config = config_for(str(root))
-    old = read_binding(config, str(root)) if config else None
-    old = old or Binding(str(root), _owner(root) or "local", root.name or "project", new_id())
+    config = None if answer == "new" else config_for(str(root))
+    if config:
+        old = read_binding(config, str(root))
+        if answer != "same":
+            check_belongs(old)
+    else:
+        old = Binding(str(root), _owner(root) or "local", root.name or "project", new_id())
     binding = Binding(
         str(root),
         workspace or old.workspace,
@@ -47,7 +72,8 @@ def bind(
         old.id,
         endpoint or old.endpoint,
     )
-    remember(binding)
+    home.folder()
+    remember(binding, ask_git=True)
     if config is None or binding.to_json() != old.to_json():
         others = json.loads(files.read_text(config)) if config else {}
         text = json.dumps(others | binding.to_json(), indent=2, ensure_ascii=False) + "\n"

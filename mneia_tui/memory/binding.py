@@ -1,4 +1,7 @@
-"""The committed `.mneia/config.json`, which says whose memory a folder uses."""
+"""The committed `.mneia/config.json`, which says whose memory a folder uses.
+
+The file can be copied anywhere, so the home notes which repositories each project was used in.
+"""
 
 from __future__ import annotations
 
@@ -6,10 +9,11 @@ import json
 import os
 
 from mneia_tui.base import files, home
-from mneia_tui.errors import BadInputError, NotSetUpError
+from mneia_tui.errors import BadInputError, CopiedBindingError, MneiaError, NotSetUpError
 
 CONFIG = os.path.join(".mneia", "config.json")
 _RESTORE = "Restore it from git, or delete it and run `mneia init`."
+_MOST_NOTED = 200
 
 
 class Binding:
@@ -56,7 +60,9 @@ def find_binding(start: str | os.PathLike[str] | None = None) -> Binding:
             raise NotSetUpError(
                 f"{first} is not bound to a memory.", "Run `mneia init` in your repository."
             )
-    return read_binding(config, folder)
+    binding = read_binding(config, folder)
+    check_belongs(binding)
+    return binding
 
 
 def config_for(folder: str) -> str | None:
@@ -68,15 +74,29 @@ def config_for(folder: str) -> str | None:
 
 
 def _main_checkout(folder: str) -> str | None:
-    try:
-        with open(os.path.join(folder, ".git"), "rb") as pointer:
-            git_dir = os.fsdecode(pointer.readline().removeprefix(b"gitdir:").strip())
-    except OSError:
-        return None
-    worktrees = os.path.dirname(os.path.normpath(os.path.join(folder, git_dir)))
+    worktrees = os.path.dirname(_own_git_folder(folder))
     if os.path.basename(worktrees) != "worktrees":
         return None
     return os.path.dirname(os.path.dirname(worktrees))
+
+
+def _own_git_folder(folder: str) -> str:
+    """`.git`, or the folder that it points to in a linked worktree or a submodule."""
+    path = os.path.join(folder, ".git")
+    try:
+        with open(path, "rb") as pointer:
+            target = os.fsdecode(pointer.readline().removeprefix(b"gitdir:").strip())
+    except OSError:
+        return path
+    return os.path.normpath(os.path.join(folder, target))
+
+
+def git_folder(root: str) -> str | None:
+    """Where git keeps the HEAD and the index of the checkout around `root`."""
+    while not os.path.exists(os.path.join(root, ".git")):
+        if root == (root := os.path.dirname(root)):
+            return None
+    return _own_git_folder(root)
 
 
 def read_binding(config: str, root: str) -> Binding:
@@ -96,13 +116,95 @@ def read_binding(config: str, root: str) -> Binding:
     return Binding(root, *names, fields.get("id") or "", fields.get("endpoint"))
 
 
-def remember(binding: Binding) -> None:
-    """Note where a project was last used, for clients that have no working directory."""
-    note = home.path("projects", f"{binding.key}.json")
-    content = json.dumps({"root": binding.root}).encode()
-    if not os.path.exists(note) or files.read_bytes(note) != content:
-        home.folder("projects")
-        files.write_atomically(note, content)
+class _Note:
+    """What this machine knows of a project's checkouts."""
+
+    __slots__ = ("origins", "path", "repositories", "root")
+
+    def __init__(self, key: str) -> None:
+        self.path = home.path("projects", f"{key}.json")
+        # The checkout that was used last, each one's `_identity`, and what their clones share.
+        self.root = ""
+        self.repositories: list[str] = []
+        self.origins: list[str] = []
+        try:
+            with open(self.path, "rb") as file:
+                fields = json.loads(file.read())
+            self.root = str(fields["root"])
+            self.repositories = list(map(str, fields.get("repositories", ())))
+            self.origins = list(map(str, fields.get("origins", ())))
+        except (OSError, ValueError, LookupError, TypeError):
+            return
+
+    def add(self, root: str, origins: list[str]) -> None:
+        identity = _identity(root)
+        if root == self.root and identity in self.repositories and {*origins} <= {*self.origins}:
+            return
+        repositories = [other for other in self.repositories if other != identity]
+        fields = {
+            "root": root,
+            "repositories": [*repositories, identity][-_MOST_NOTED:],
+            "origins": list(dict.fromkeys([*self.origins, *origins]))[:_MOST_NOTED],
+        }
+        try:
+            home.folder("projects")
+            files.write_atomically(self.path, json.dumps(fields).encode())
+        except MneiaError:
+            return  # In a read-only home, git is asked again next time.
+
+
+def _identity(root: str) -> str:
+    """The same for a repository's worktrees and after a move, but not for a new one in its place.
+
+    Git writes `description` when it makes a repository, and never again.
+    """
+    if (folder := git_folder(root)) is None:
+        return root
+    if os.path.basename(os.path.dirname(folder)) == "worktrees":
+        folder = os.path.dirname(os.path.dirname(folder))
+    try:
+        status = os.stat(os.path.join(folder, "description"))
+    except OSError:
+        return folder
+    return f"{status.st_ino}@{status.st_mtime_ns}"
+
+
+def check_belongs(binding: Binding) -> None:
+    """Refuse a binding that was copied from an unrelated repository. A known one needs no git."""
+    note, root = _Note(binding.key), binding.root
+    if not note.root or _identity(root) in note.repositories:
+        return
+    if root == note.root and not note.origins:
+        return
+    from mneia_tui.base import git
+
+    here = git.origins(root)
+    last = note.root if note.root != root and config_for(note.root) else None
+    known = [*note.origins, *(git.origins(last) if last else ())]
+    # With nothing to compare, the only checkout was moved.
+    is_related = not (last or known) or bool({*here} & {*known, last})
+    if not (is_related or git.has_any(root, known) or (last and git.has_any(last, here))):
+        raise CopiedBindingError(
+            f"{root} has the binding of {binding.name}, but no history in common with the "
+            f"repository that used it before ({note.root}). Nothing is told, captured or synced.",
+            "If it is the same project, run `mneia init --same-project`. "
+            "If it is another, run `mneia init --new-project`.",
+        )
+    note.add(root, [*known, *here])
+
+
+def remember(binding: Binding, *, ask_git: bool = False) -> None:
+    """Note that a checkout belongs to its project, and that the project was last used there."""
+    note, origins = _Note(binding.key), []
+    is_new = _identity(binding.root) not in note.repositories
+    has_commit = any(origin.isalnum() for origin in note.origins)
+    if ask_git and (is_new or not has_commit):
+        from mneia_tui.base import git
+
+        origins = git.origins(binding.root)
+        if note.root not in ("", binding.root) and not note.origins:
+            origins += git.origins(note.root)
+    note.add(binding.root, origins)
 
 
 def known_bindings() -> list[Binding]:
@@ -110,11 +212,11 @@ def known_bindings() -> list[Binding]:
     folder = home.path("projects")
     found = {}
     for name in os.listdir(folder) if os.path.isdir(folder) else ():
+        root = _Note(name.removesuffix(".json")).root
         try:
-            root = files.parse_json(files.read_text(os.path.join(folder, name)), name)["root"]
-            if config := config_for(root):
-                binding = read_binding(config, root)
+            if root and config_for(root):
+                binding = find_binding(root)
                 found[binding.id] = binding
-        except (BadInputError, NotSetUpError):
+        except NotSetUpError:
             continue
     return sorted(found.values(), key=lambda binding: binding.name)

@@ -61,7 +61,7 @@ class Store:
         # Housekeeping must not stop someone from reading a locked or read-only store.
         database.set_wait(self.db, 0)
         with suppress(MneiaError):
-            remember(binding)
+            remember(binding, ask_git=True)
             spool.drain(self.db, binding)
             personal.pass_on(self.db, binding)
             self.scrub_if_due()

@@ -2,12 +2,17 @@
 
 from __future__ import annotations
 
-from typing import Annotated
+import shlex
+from pathlib import Path
+from typing import Annotated, Literal
 
 import typer
 
 from mneia_cli import options, output
 from mneia_cli.options import AsJson
+from mneia_tui.errors import RefusedError, UsageError
+from mneia_tui.memory import actor
+from mneia_tui.memory.binding import Binding, config_for, read_binding
 
 
 def register(app: typer.Typer) -> None:
@@ -19,21 +24,65 @@ def init(
     workspace: Annotated[str | None, typer.Option(help="By default, the remote's owner.")] = None,
     project: Annotated[str | None, typer.Option(help="By default, the folder's name.")] = None,
     endpoint: Annotated[str | None, typer.Option(help="The team's server, if any.")] = None,
+    here: Annotated[
+        bool, typer.Option("--here", help="Give this subfolder a project of its own.")
+    ] = False,
+    same_project: Annotated[
+        bool, typer.Option("--same-project", help="The copied binding belongs here: share memory.")
+    ] = False,
+    new_project: Annotated[
+        bool, typer.Option("--new-project", help="Replace the binding, and start with no memory.")
+    ] = False,
     as_json: AsJson = False,
 ) -> None:
     """Bind this repository to a memory, in a file that is meant to be committed.
 
     Example: mneia init --workspace acme --project shop
     """
-    from mneia_tui.memory.bind import bind
+    from mneia_tui.memory.bind import bind, binding_root
 
-    binding = bind(".", workspace, project, endpoint)
-    output.emit(
-        as_json,
-        binding.to_json(),
-        f"Bound {binding.root} to {binding.name}. Commit .mneia/config.json and .gitignore.\n"
+    answer = _answer(same_project, new_project)
+    root = str(Path.cwd() if here else binding_root("."))
+    config = None if new_project else config_for(root)
+    old = read_binding(config, root) if config else None
+    binding = bind(".", workspace, project, endpoint, here=here, answer=answer)
+    lines = [
+        f"Bound {binding.root} to {binding.name}. Commit .mneia/config.json and .gitignore.",
+        *_remarks(old, binding),
         "Next: `mneia install` connects your agents; `mneia checkpoint` reads the last session.",
-    )
+    ]
+    output.emit(as_json, binding.to_json(), "\n".join(lines))
+    if as_json and old and old.name != binding.name:
+        output.warn("\n".join(_remarks(old, binding)))
+
+
+def _answer(same_project: bool, new_project: bool) -> Literal["same", "new"] | None:
+    if same_project and new_project:
+        raise UsageError("A project is the same or new, not both.", "Give one of the two flags.")
+    if same_project and actor.agent_shell():
+        raise RefusedError(
+            "Only a person can say that two repositories share a memory.",
+            "Ask them to run `mneia init --same-project` in their own terminal.",
+        )
+    if same_project:
+        return "same"
+    return "new" if new_project else None
+
+
+def _remarks(old: Binding | None, new: Binding) -> list[str]:
+    """What a person may not have expected."""
+    remarks = []
+    if old and old.name != new.name:
+        undo = shlex.join(["mneia", "init", "--workspace", old.workspace, "--project", old.project])
+        remarks.append(
+            f"This renamed {old.name}, and its memory is the same. To undo that, run `{undo}`."
+        )
+    if Path(new.root).resolve() != Path.cwd().resolve():
+        remarks.append(
+            f"{Path.cwd().name} is a part of that project. "
+            "For a project of its own, run `mneia init --here` in it."
+        )
+    return remarks
 
 
 def demo(as_json: AsJson = False) -> None:

@@ -16,7 +16,7 @@ from mneia_tui import clients
 from mneia_tui.base import clock
 from mneia_tui.capture import markers, pauses
 from mneia_tui.capture.failures import explained
-from mneia_tui.errors import MneiaError, NotSetUpError, RefusedError
+from mneia_tui.errors import CopiedBindingError, MneiaError, NotSetUpError, RefusedError
 from mneia_tui.memory.actor import Actor
 from mneia_tui.memory.binding import Binding, find_binding, known_bindings
 from mneia_tui.memory.store import Store
@@ -54,6 +54,8 @@ def calling(context: Context[str | None], project: str) -> Iterator[Caller]:
 def _binding(folder: str | None, project: str) -> Binding:
     try:
         here, problem = find_binding(folder and os.path.expanduser(folder)), None
+    except CopiedBindingError:
+        raise  # Naming the project must not be a way round it.
     except NotSetUpError as error:
         here, problem = None, error
     wanted = project.strip().casefold()
