@@ -1,0 +1,83 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from mneia_tui.text import shell
+
+
+@pytest.mark.parametrize(
+    ("command", "line"),
+    [
+        ("npm install", "npm install"),
+        ("npm install", "cd web && npm install left-pad"),
+        ("npm install", "FOO=1 sudo -u ci npm install"),
+        ("npm install", "bash -lc 'cd web; npm install'"),
+        ("npm install", 'echo "done: $(npm install)"'),
+        ("npm install", "echo `npm install`"),
+        ("npm install", "(cd web;npm install)2>&1|tail"),
+        ("npm install", "/usr/bin/npm --prefix web install"),
+        ("npm install", "if true; then timeout 60 npm \\\n  install; fi"),
+        ("npm install", "cat <<EOF > a\nit's text\nEOF\nnpm install"),
+        ("npm install", "bash <<'EOF'\nnpm install\nEOF"),
+        ("npm install", "echo $((1 << 2))\nnpm install"),
+        ("git push", "git -C web push"),
+        ("git push --force", "git push origin main --force"),
+        ("rm -rf", "rm -f -r build"),
+        ("pip install", "python -m pip install six"),
+        ("pytest", "uv run --with six pytest -q"),
+        ("uv run", "uv run pytest"),
+        ("./deploy.sh", "scripts/deploy.sh prod"),
+    ],
+)
+def test_a_command_is_found_wherever_it_runs(command, line):
+    assert shell.runs([command], line)
+
+
+@pytest.mark.parametrize(
+    ("command", "line"),
+    [
+        ("npm install", 'grep "npm install" README.md'),
+        ("npm install", "echo npm install"),
+        ("npm install", "echo '$(npm install)'"),
+        ("npm install", "ls # ; npm install"),
+        ("npm install", "cat > a <<-'EOF'\nnpm install\n\tEOF"),
+        ("npm install", 'git commit -m "Stop it; npm install is slow"'),
+        ("npm install", "git commit -m \"$(cat <<'EOF'\nDon't (ever)\nnpm install\nEOF\n)\""),
+        ("npm install", "pnpm install"),
+        ("npm install", "npm run install"),
+        ("npm", "command -v npm"),
+        ("git push", "git stash push"),
+        ("git push --force", "git push --force-with-lease"),
+        ("pip install", "uv pip install six"),
+        ("", "ls"),
+    ],
+)
+def test_a_command_that_is_only_mentioned_is_not_run(command, line):
+    assert not shell.runs([command], line)
+
+
+@pytest.mark.parametrize(
+    ("line", "reads", "writes"),
+    [
+        ("cat 'a b.py' ./c.py 2>/dev/null", ["a b.py", "c.py"], []),
+        ("cd src && sed -n 1,9p tax.py", ["src/tax.py"], []),
+        ("rg -n total src/billing 2>&1", ["src/billing"], []),
+        ("sed -i s/a/b/ tax.py", [], ["tax.py"]),
+        ("sort < a >> b", ["a"], ["b"]),
+        ("echo a.py | sudo tee b.py", [], ["b.py"]),
+        ("cp a b; git rm c", ["a"], ["b", "c"]),
+        ("git commit -m a.py", [], []),
+        ("apply_patch <<'E'\n*** Update File: a.py\n*** Move to: b.py\nE", [], ["a.py", "b.py"]),
+    ],
+)
+def test_the_files_of_a_line(line, reads, writes):
+    parsed = shell.Line(line)
+    assert (parsed.reads, parsed.writes) == (reads, writes)
+
+
+PIECES = [*"'\"\\`()<>;&|#$ \n", "$(", "<<", "sh -c ", "sudo ", "cd ", "eval ", "-u", "a", "2"]
+
+
+@given(st.lists(st.sampled_from(PIECES)).map("".join))
+def test_a_broken_line_is_read_as_far_as_it_goes(rest):
+    assert shell.runs(["npm install"], f"npm install\n{rest}")
