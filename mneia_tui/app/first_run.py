@@ -7,11 +7,13 @@ from pathlib import Path
 from typing import Protocol
 
 from textual.app import ComposeResult
+from textual.containers import Container
 from textual.message import Message
 
 from mneia_tui.app.keyed_app import Front, KeyedApp
 from mneia_tui.app.widgets.bars import Bar
 from mneia_tui.app.widgets.page_view import PageView
+from mneia_tui.app.widgets.tones import set_titles
 from mneia_tui.capture import backfill, options
 from mneia_tui.capture.extractors.routes import Offer
 from mneia_tui.capture.transcripts.discovery import SessionFile
@@ -56,10 +58,10 @@ class FirstRun(KeyedApp[bool]):
         self._offers: list[Offer] = []
         self._estimate = ""
         self._offered_at = 0.0
-        self._top, self._view = Bar(id="top"), PageView(id="step")
+        self._top, self._view = Bar(id="top"), PageView(classes="frame lead step")
 
     def compose(self) -> ComposeResult:
-        yield from (self._top, self._view, self.notice, self.key_line)
+        yield from (self._top, Container(self._view, classes="centre"), self.notice, self.key_line)
 
     def on_mount(self) -> None:
         self.redraw()
@@ -70,8 +72,10 @@ class FirstRun(KeyedApp[bool]):
 
     def redraw(self) -> None:
         super().redraw()
-        step = f"Set-up, step {_STEPS[self.mode]} of 3"
-        self._top.show([("mneia  ", "accent"), (self._root.name, "muted")], [(step, "muted")])
+        self._top.show([("mneia  ", "accent"), (self._root.name, "muted")])
+        step = _STEPS[self.mode]
+        dots = " ".join("●" * step + "○" * (3 - step))
+        set_titles(self._view, [(f"Set-up  {dots}", "accent")], f"step {step} of 3")
         self._view.show(getattr(self, f"_{self.mode}_page")(), keep_place=self.mode == "install")
 
     def action_yes(self) -> None:

@@ -18,8 +18,8 @@ from textual import events
 from textual.app import App
 from textual.driver import Driver
 from textual.message import Message
-from textual.theme import BUILTIN_THEMES
 
+from mneia_tui.app import themes
 from mneia_tui.app.keys import ACTIONS, Keymap
 from mneia_tui.app.widgets.bars import KeyLine, Notice
 from mneia_tui.base import settings
@@ -62,6 +62,9 @@ class KeyedApp(App[_Result], inherit_bindings=False):
     def __init__(self) -> None:
         super().__init__()
         self.animation_level = "none"
+        self.register_theme(themes.DARK)
+        self.register_theme(themes.LIGHT)
+        self.theme = themes.DARK.name
         self.notice = Notice()
         self.key_line = KeyLine()
         self.keys = Keymap()
@@ -165,9 +168,9 @@ def _layout_hint(text: str) -> str:
 
 def parse_theme(table: object) -> str | None:
     theme = table.get("theme") if isinstance(table, dict) else ""
-    if theme is None or (isinstance(theme, str) and theme in BUILTIN_THEMES):
+    if theme is None or (isinstance(theme, str) and theme in themes.NAMES):
         return theme
     raise BadInputError(
         f"app.theme in {settings.path()} is not a theme.",
-        f"Use one of: {', '.join(BUILTIN_THEMES)}.",
+        f"Use one of: {', '.join(themes.NAMES)}.",
     )

@@ -30,7 +30,8 @@ _POLL_SECONDS = 0.5
 
 
 class MneiaApp(KeyedApp[None]):
-    HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (120, "-wide")]  # noqa: RUF012 - as Textual types it
+    HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (76, "-wide")]  # noqa: RUF012 - as Textual types it
+    VERTICAL_BREAKPOINTS = [(0, "-short"), (21, "-tall")]  # noqa: RUF012
 
     def __init__(self, review: Review, on_open: Callable[[], None] | None = None) -> None:
         """`on_open` runs once the first frame is drawn, and must not block."""
@@ -124,7 +125,7 @@ class MneiaApp(KeyedApp[None]):
         spans: list[Span] = []
         for name in TABS:
             label = f"{name} {counts[name]:,}" if counts.get(name) else name
-            spans += [("   ", "plain"), (label, "tab" if name == self.pane.NAME else "muted")]
+            spans += [(" ", "plain"), (f" {label} ", "tab" if name == self.pane.NAME else "muted")]
         return spans
 
     def _poll(self) -> None:

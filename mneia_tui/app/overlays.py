@@ -8,10 +8,12 @@ from typing import TYPE_CHECKING
 from textual.app import ComposeResult
 from textual.containers import Vertical
 from textual.screen import ModalScreen
+from textual.widget import Widget
 
 from mneia_tui.app.keys import ACTIONS, GROUPS, Keymap
-from mneia_tui.app.widgets.bars import Bar, KeyLine
+from mneia_tui.app.widgets.bars import KeyLine
 from mneia_tui.app.widgets.page_view import PageView
+from mneia_tui.app.widgets.tones import set_titles
 from mneia_tui.review.page import BLANK, Paragraph, paragraph
 
 if TYPE_CHECKING:
@@ -24,14 +26,18 @@ class Overlay(ModalScreen[None]):
 
     def __init__(self, heading: str, page: Sequence[Paragraph], keys: Keymap) -> None:
         super().__init__()
-        self._heading, self._key_line = Bar(), KeyLine()
-        self._heading.show([(heading, "accent")])
+        self._heading, self._key_line = heading, KeyLine()
         self._key_line.show(keys.shown(self.mode))
         self.view = PageView(page)
-        self.view.seek_mark()
+        self.view.seek_quote()
 
     def compose(self) -> ComposeResult:
-        yield Vertical(self._heading, self.field or self.view, self._key_line)
+        frame = Vertical(*self.body(), self._key_line, classes="frame lead")
+        set_titles(frame, [(self._heading, "accent")])
+        yield frame
+
+    def body(self) -> Sequence[Widget]:
+        return [self.field or self.view]
 
     async def action_close(self) -> None:
         await self.app.pop_screen()
@@ -96,7 +102,7 @@ def help_page(keys: Keymap, mode: str) -> list[Paragraph]:
         if actions := [action for action in group if edits or action.works_in(mode)]:
             page += [BLANK, paragraph((name, "strong"))]
             page += [
-                paragraph((f"  {keys.display(action.id, every=True):<18}", "accent"), action.help)
+                paragraph(action.help, label=(f"  {keys.display(action.id, every=True):<17}", "accent"))
                 for action in actions
             ]
     return page[1:]

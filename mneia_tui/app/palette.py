@@ -6,14 +6,13 @@ Textual's own palette searches and closes in the background, and loses the keys 
 from __future__ import annotations
 
 import inspect
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 
-from textual.app import ComposeResult
-from textual.containers import Vertical
 from textual.fuzzy import Matcher
+from textual.widget import Widget
 
 from mneia_tui.app.keys import GROUPS, Keymap
 from mneia_tui.app.overlays import Overlay
@@ -49,8 +48,8 @@ class Palette(Overlay):
         self._cursor = 0
         self._rows = Rows(self._row_at)
 
-    def compose(self) -> ComposeResult:
-        yield Vertical(self._heading, self._line, self._rows, self._key_line)
+    def body(self) -> Sequence[Widget]:
+        return self._line, self._rows
 
     def on_mount(self) -> None:
         self.set_focus(self._line)
@@ -96,7 +95,7 @@ class Palette(Overlay):
 
     def _row_at(self, index: int) -> Row:
         command = self._found[index]
-        return Row(command.key, command.title, flag=(command.about, "muted"))
+        return Row((f"{command.key:<6}", "accent"), command.title, flag=(command.about, "muted"))
 
 
 async def open_palette(pane: Pane, tabs: Iterable[Command]) -> None:

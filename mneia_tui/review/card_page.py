@@ -5,43 +5,93 @@ from __future__ import annotations
 import re
 
 from mneia_tui.base import clock
-from mneia_tui.memory.item import Evidence, Item, Wording, kind_label
+from mneia_tui.memory.item import Evidence, Item, Kind, Side, Wording, kind_label
 from mneia_tui.review import phrases
 from mneia_tui.review.card import Card
-from mneia_tui.review.page import BLANK, Paragraph, Span, Tone, paragraph
+from mneia_tui.review.markdown_spans import markdown_spans
+from mneia_tui.review.page import BLANK, Paragraph, Section, Span, Tone, marked, paragraph
 from mneia_tui.text.plaintext import one_line, shorten
 
 QUOTE = "│ "
-_INDENT = "   "
+SIGNS: dict[Kind, str] = {
+    "constraint": "!",
+    "decision": "◆",
+    "dead_end": "⊘",
+    "open_question": "?",
+    "fact": "•",
+    "artifact_ref": "→",
+}
 _SOURCES_SHOWN = 3
 _DIFF_TONES: dict[str, Tone] = {"+": "good", "-": "bad"}
 
 
 def card_page(card: Card, position: str = "") -> list[Paragraph]:
+    """The whole card as one page, for a surface that has no panes."""
     item = card.item
-    if card.question == "conflict":
-        label = "DISPUTE" if item.status == "disputed" else "CONFLICT"
-        head = [paragraph((label, "bad"), aside=position), paragraph((card.why, "muted"))]
-        return head + (_sides(item) if item.sides else _rivals(card))
-    page = [heading(item, position), *wording(item.wording)]
+    if card.question != "conflict":
+        why = [BLANK, paragraph((card.why, "muted"))] if _is_plainly_asked(card) else []
+        return [heading(item, position), *_asked(card), *why, *sources(item)]
+    page = [paragraph((_clash(item).upper(), "bad"), aside=position)]
+    for side in _sides(card):
+        page += [BLANK, paragraph(*side.title), *side.page]
+    return page
+
+
+def sections(card: Card) -> list[Section]:
+    """What is asked, without the sources: one section, or one for each side of a conflict."""
+    if card.question != "conflict":
+        return [Section(title(card.item), _asked(card))]
+    clash: Span = (f"{_clash(card.item)}  ", "bad")
+    return [Section([clash, *side.title], side.page) for side in _sides(card)]
+
+
+def sign(kind: Kind) -> Span:
+    return SIGNS[kind], kind
+
+
+def title(item: Item) -> list[Span]:
+    name = f"{SIGNS[item.kind]} {kind_label(item.kind).capitalize()}"
+    return [(name, item.kind), (_notes(item), "muted")]
+
+
+def traceable(item: Item) -> Evidence | None:
+    """The evidence that says where it stands in a file on this machine."""
+    return next((e for e in item.evidence if e.source and (e.turn or e.line)), None)
+
+
+def _clash(item: Item) -> str:
+    return "Dispute" if item.status == "disputed" else "Conflict"
+
+
+def _is_plainly_asked(card: Card) -> bool:
+    """Its reason is the same for every card of its kind."""
+    return card.item.status == "pending" and card.question == "candidate"
+
+
+def _asked(card: Card) -> list[Paragraph]:
+    item = card.item
+    page = wording(item.wording)
     if card.question == "stale" and item.doubt:
         page += [BLANK, paragraph((card.why, "warn"))]
         page += [
             paragraph((line, _DIFF_TONES.get(line[:1], "muted")), gutter="  ")
             for line in item.doubt.detail.splitlines()
         ]
-    elif card.why:
+    elif card.why and not _is_plainly_asked(card):
         page += [BLANK, paragraph((card.why, "muted"))]
     if item.reason:
         page += [BLANK, paragraph(("Reason: ", "muted"), item.reason)]
-    return page + sources(item)
+    return page
 
 
 def heading(item: Item, aside: str = "") -> Paragraph:
+    return paragraph((kind_label(item.kind).upper(), "accent"), (_notes(item), "muted"), aside=aside)
+
+
+def _notes(item: Item) -> str:
     notes = ["load-bearing"] if item.load_bearing else []
     notes += [phrases.standing(item)] if item.status != "pending" else []
-    rest = "".join(f" · {note}" for note in notes)
-    return paragraph((kind_label(item.kind).upper(), "accent"), (rest, "muted"), aside=aside)
+    return "".join(f" · {note}" for note in notes)
 
 
 def wording(words: Wording) -> list[Paragraph]:
@@ -63,60 +113,64 @@ def sources(item: Item) -> list[Paragraph]:
     return page
 
 
-def source(item: Item, evidence: Evidence, indent: str = "", length: int = 0) -> list[Paragraph]:
-    page = [paragraph((phrases.attribution(item, evidence), "muted"), gutter=indent)]
+def source(item: Item, evidence: Evidence, length: int = 0) -> list[Paragraph]:
+    page = [paragraph((phrases.attribution(item, evidence), "muted"))]
     # Where nothing was quoted, the title stands in as the quote, and is on show already.
     if evidence.quote and (evidence.verified or evidence.quote != item.title):
         quote = shorten(one_line(evidence.quote), length) if length else evidence.quote
-        page.append(paragraph(*_with_title_stressed(quote, item.title), gutter=indent + QUOTE))
+        page.append(paragraph(*_with_title_stressed(quote, item.title), gutter=QUOTE))
     return page
 
 
-def _with_title_stressed(quote: str, title: str) -> list[str | Span]:
+def _with_title_stressed(quote: str, title: str) -> list[Span]:
     """In a long quote, the eye should land on the words that became the title."""
-    found = (
-        re.search(re.escape(title), quote, re.IGNORECASE) if len(quote) > 2 * len(title) else None
-    )
-    return (
-        [quote[: found.start()], (found[0], "strong"), quote[found.end() :]] if found else [quote]
-    )
+    spans = markdown_spans(quote)
+    plain = "".join(text for text, _ in spans)
+    found = len(plain) > 2 * len(title) and re.search(re.escape(title), plain, re.IGNORECASE)
+    return marked(spans, *found.span(), "strong") if found else spans
 
 
-def _rivals(card: Card) -> list[Paragraph]:
-    new, page = card.item, []
-    for old in card.rivals:
-        page += _side("1", "Old", old, new.wording)
-    return page + _side("2", "New", new, card.rivals[0].wording)
+def _sides(card: Card) -> list[Section]:
+    """What `1` keeps and what `2` takes."""
+    item, why = card.item, [BLANK, paragraph((card.why, "muted"))]
+    if not item.sides:
+        old = [part for rival in card.rivals for part in (BLANK, *_rival(rival, item))]
+        new = _rival(item, card.rivals[0])
+        return [
+            Section([("1  Old", "accent"), _standing(card.rivals[0])], old[1:]),
+            Section([("2  New", "accent"), _standing(item)], new + why),
+        ]
+    first, *others, last = item.sides
+    page = _compared(last.wording, first.wording)
+    for side in others:
+        page += [BLANK, paragraph(*_who(" ", side)), *_compared(side.wording, first.wording)]
+    return [
+        Section(_who("1", first), _compared(first.wording, last.wording)),
+        Section(_who("2", last), page + why),
+    ]
 
 
-def _side(key: str, name: str, item: Item, other: Wording) -> list[Paragraph]:
-    facts = f" · {kind_label(item.kind)} · {phrases.standing(item)}"
-    page = [BLANK, paragraph((f"{key}  {name}", "accent"), (facts, "muted"))]
-    page += _compared(item.wording, other)
+def _standing(item: Item) -> Span:
+    return f" · {kind_label(item.kind)} · {phrases.standing(item)}", "muted"
+
+
+def _rival(item: Item, other: Item) -> list[Paragraph]:
+    page = _compared(item.wording, other.wording)
     for evidence in item.evidence[:1]:
-        page += source(item, evidence, _INDENT, length=140)
+        page += source(item, evidence, length=140)
     return page
 
 
-def _sides(item: Item) -> list[Paragraph]:
-    page = []
-    first, last = item.sides[0], item.sides[-1]
-    for side in item.sides:
-        key = "2" if side is last else " "
-        if side is first:
-            key = "1"
-        did = "wording" if side.status == "active" else f"verdict: {side.status}"
-        label: Span = (f"{key}  {side.by}'s {did}", "accent")
-        page += [BLANK, paragraph(label, (f" · {clock.ago(side.at)}", "muted"))]
-        page += _compared(side.wording, (last if side is first else first).wording)
-    return page
+def _who(key: str, side: Side) -> list[Span]:
+    did = "wording" if side.status == "active" else f"verdict: {side.status}"
+    return [(f"{key}  {side.by}'s {did}", "accent"), (f" · {clock.ago(side.at)}", "muted")]
 
 
 def _compared(ours: Wording, theirs: Wording) -> list[Paragraph]:
-    page = [paragraph(*_differences(ours.title, theirs.title, "strong"), gutter=_INDENT)]
+    page = [paragraph(*_differences(ours.title, theirs.title, "strong"))]
     if ours.body:
         body = _differences(shorten(ours.body, 400), shorten(theirs.body, 400), "plain")
-        page.append(paragraph(*body, gutter=_INDENT))
+        page.append(paragraph(*body))
     return page
 
 
@@ -132,7 +186,7 @@ def _differences(text: str, other: str, tone: Tone) -> list[Span]:
     for change, start, end, _, _ in matcher.get_opcodes():
         words = "".join(ours[start:end])
         core = words.strip() if change != "equal" else ""
-        before, marked, after = words.partition(core) if core else (words, "", "")
-        spans += [(before, tone), (marked, "mark"), (after, tone)]
+        before, changed, after = words.partition(core) if core else (words, "", "")
+        spans += [(before, tone), (changed, "mark"), (after, tone)]
     marked_length = sum(len(words) for words, found in spans if found == "mark")
     return spans if marked_length < 0.7 * len(text) else [(text, tone)]

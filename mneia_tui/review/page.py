@@ -2,13 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
+from mneia_tui.memory.item import Kind
 from mneia_tui.text.plaintext import visible
 
-Tone = Literal["plain", "strong", "muted", "accent", "good", "warn", "bad", "mark", "tab"]
+Tone = (
+    Literal["plain", "strong", "italic", "code", "muted", "faint", "accent", "good", "warn", "bad"]
+    # What differs between two wordings, an item's words in their source, and the open tab.
+    | Literal["mark", "quoted", "tab"]
+    # Each kind of item has a colour.
+    | Kind
+)
 Span = tuple[str, Tone]
 
 
@@ -19,6 +26,8 @@ class Paragraph:
     gutter: str = ""
     # Set against the right edge of the first line.
     aside: str = ""
+    # Set before the first line, with the other lines indented as far: who is speaking.
+    label: Span = ("", "plain")
 
     @property
     def text(self) -> str:
@@ -28,10 +37,32 @@ class Paragraph:
 BLANK = Paragraph()
 
 
-def paragraph(*parts: str | Span, gutter: str = "", aside: str = "") -> Paragraph:
+@dataclass(frozen=True, slots=True)
+class Section:
+    """A page under a title. The app draws a frame around it, with the note at the foot."""
+
+    title: Sequence[Span]
+    page: Sequence[Paragraph]
+    note: str = ""
+
+
+def paragraph(
+    *parts: str | Span, gutter: str = "", aside: str = "", label: Span = ("", "plain")
+) -> Paragraph:
     """The one way in for people's words, so that none reaches a terminal as a control."""
     spans: Iterable[Span] = ((part, "plain") if isinstance(part, str) else part for part in parts)
-    return Paragraph(tuple((visible(text), tone) for text, tone in spans if text), gutter, aside)
+    shown = tuple((visible(text), tone) for text, tone in spans if text)
+    return Paragraph(shown, gutter, aside, label)
+
+
+def marked(spans: Iterable[Span], start: int, end: int, tone: Tone) -> list[Span]:
+    """The spans, with the characters from `start` to `end` in another tone."""
+    parts: list[Span] = []
+    for text, own in spans:
+        first, last = max(start, 0), max(end, 0)
+        parts += [(text[:first], own), (text[first:last], tone), (text[last:], own)]
+        start, end = start - len(text), end - len(text)
+    return parts
 
 
 def as_text(page: Iterable[Paragraph]) -> str:
@@ -39,5 +70,7 @@ def as_text(page: Iterable[Paragraph]) -> str:
     for part in page:
         first, *rest = part.text.split("\n")
         first += f"  ({part.aside})" if part.aside else ""
+        if label := part.label[0]:
+            first, rest = f"{label} {first}", [f"{'':{len(label)}} {line}" for line in rest]
         lines += [f"{part.gutter}{line}".rstrip() for line in (first, *rest)]
     return "\n".join(lines)

@@ -38,6 +38,18 @@ def attribution(item: Item, evidence: Evidence) -> str:
     return " · ".join(filter(None, [*parts, "quote not verified" if unchecked else ""]))
 
 
+def occasion(item: Item, evidence: Evidence) -> str:
+    """Where and when it was said: "Claude Code · main@4f2a9c1 · 12 min ago"."""
+    parts = [client_name(evidence.client or item.provenance.client) or place(evidence)]
+    if evidence.session in (None, item.provenance.session):
+        parts.append(checkout(item))
+    return " · ".join(filter(None, [*parts, short_ago(evidence.at) if evidence.at else ""]))
+
+
+def short_ago(stamp: str) -> str:
+    return clock.ago(stamp).replace(" minutes", " min").replace(" minute", " min")
+
+
 def place(evidence: Evidence) -> str:
     source = short_path(evidence.source or "")
     return f"{source}:{evidence.line}" if evidence.line else source

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import lru_cache
 from pathlib import Path
 
 from mneia_tui.base import files
@@ -11,73 +12,94 @@ from mneia_tui.capture.transcripts.turn import Turn
 from mneia_tui.errors import BadInputError
 from mneia_tui.memory.item import Evidence, Item
 from mneia_tui.review import card_page, phrases
-from mneia_tui.review.page import BLANK, Paragraph, Span, paragraph
+from mneia_tui.review.markdown_spans import markdown_spans
+from mneia_tui.review.page import BLANK, Paragraph, Span, marked, paragraph
 from mneia_tui.text.plaintext import one_line, plural, shorten
 from mneia_tui.text.redaction import redact
 
-_TURNS_AROUND = 4
+_TURNS_AROUND = 8
 _LINES_AROUND = 8
 _TURN_LENGTH = 1200
-_NAMES = {"user": "You", "assistant": "Assistant", None: "Pasted"}
+_NAMES: dict[str | None, Span] = {
+    "user": ("You   ", "accent"),
+    "assistant": ("Agent ", "muted"),
+    "tool": ("Tool  ", "muted"),
+    None: ("Pasted", "muted"),
+}
+_NOBODY: Span = ("      ", "muted")
 
 
 def source_page(item: Item) -> list[Paragraph]:
-    evidence = next((e for e in item.evidence if e.source and (e.turn or e.line)), None)
+    around, evidence = surroundings(item), card_page.traceable(item)
+    if isinstance(around, str):
+        kept = card_page.sources(item)
+        heading = [paragraph("This is what was kept:")] if kept else []
+        return [paragraph((around, "warn")), *heading, *kept]
+    assert evidence
+    return [paragraph((phrases.place(evidence), "muted")), BLANK, *around]
+
+
+def surroundings(item: Item) -> list[Paragraph] | str:
+    """The turns or lines around the item's quote, or else why there are none."""
+    evidence = card_page.traceable(item)
     if evidence is None:
-        return _only_quotes(item, "This item was not read from a transcript on this machine.")
+        return "This item was not read from a transcript on this machine."
+    path = phrases.short_path(evidence.source or "")
     if not Path(evidence.source or "").is_file():
-        return _only_quotes(item, f"Its transcript is gone: {evidence.source}")
+        return f"Its transcript is gone: {path}"
     try:
-        around = _turns_around(item, evidence) if evidence.turn else _lines_around(evidence)
+        around = _turns_around(evidence) if evidence.turn else _lines_around(evidence)
     except BadInputError as error:
-        return _only_quotes(item, error.message)
-    if not around:
-        return _only_quotes(item, f"The quote is no longer in {evidence.source}.")
-    return [paragraph((phrases.place(evidence), "muted")), *around]
+        return error.message
+    return around or f"The quote is no longer in {path}."
 
 
-def _only_quotes(item: Item, why: str) -> list[Paragraph]:
-    kept = card_page.sources(item)
-    return [
-        paragraph((why, "warn")),
-        *([paragraph("This is what was kept:"), *kept] if kept else []),
-    ]
+@lru_cache(maxsize=4)
+def _turns_of(path: Path, _changed_at: int) -> list[Turn]:
+    return read_transcript(path).turns
 
 
-def _turns_around(item: Item, evidence: Evidence) -> list[Paragraph]:
-    turns = read_transcript(Path(evidence.source or "")).turns
-    quotes = {source.turn: source.quote for source in reversed(item.evidence)}
-    shown = [i for i, turn in enumerate(turns) if turn.role != "tool" or turn.key in quotes]
+def _turns_around(evidence: Evidence) -> list[Paragraph]:
+    path = Path(evidence.source or "")
+    turns = _turns_of(path, path.stat().st_mtime_ns)
+    shown = [i for i, turn in enumerate(turns) if turn.role != "tool" or turn.key == evidence.turn]
     at = next((n for n, i in enumerate(shown) if turns[i].key == evidence.turn), None)
     if at is None:
         return []
     page, previous = [], None
     for index in shown[max(at - _TURNS_AROUND, 0) : at + _TURNS_AROUND + 1]:
+        turn = turns[index]
         if previous is not None and (calls := index - previous - 1):
-            page += [BLANK, paragraph((f"… {plural(calls, 'tool call')}", "muted"))]
-        page += [BLANK, *_turn(turns[index], quotes.get(turns[index].key))]
+            page.append(paragraph((f"… {plural(calls, 'tool call')}", "faint"), label=_NOBODY))
+        # An empty line sets off each exchange.
+        page += [BLANK] if page and turn.role == "user" else []
+        page += _turn(turn, evidence.quote if turn.key == evidence.turn else "")
         previous = index
     return page
 
 
-def _turn(turn: Turn, quote: str | None) -> list[Paragraph]:
-    name = "Tool" if turn.role == "tool" else _NAMES[speaker_of(turn)]
-    about = f" · {shorten(one_line(redact(turn.about)), 200)}" if turn.about else ""
-    text = redact(turn.text)
-    words = _highlighted(text, quote) if quote else [shorten(text, _TURN_LENGTH)]
-    return [
-        paragraph((name, "accent"), (about, "muted")),
-        paragraph(*words, gutter=card_page.QUOTE),
-    ]
+def _turn(turn: Turn, quote: str) -> list[Paragraph]:
+    name = _NAMES["tool" if turn.role == "tool" else speaker_of(turn)]
+    page = [paragraph(*_highlighted(redact(turn.text), quote), label=name)]
+    if turn.about:
+        page.insert(0, paragraph((shorten(one_line(redact(turn.about)), 200), "muted"), label=_NOBODY))
+    return page
 
 
-def _highlighted(text: str, quote: str) -> list[str | Span]:
-    found = find_respaced(quote, text)
+def _highlighted(text: str, quote: str) -> list[Span]:
+    found = find_respaced(quote, text) if quote else None
     if found is None:
-        return [shorten(text, _TURN_LENGTH)]
-    before = text[: found.start()]
+        return markdown_spans(shorten(text, _TURN_LENGTH))
+    before, after = text[: found.start()], shorten(text[found.end() :], _TURN_LENGTH)
     before = before if len(before) <= _TURN_LENGTH else f"…{before[-_TURN_LENGTH:]}"
-    return [before, (found[0], "mark"), shorten(text[found.end() :], _TURN_LENGTH)]
+    spans = markdown_spans(before + found[0] + after)
+    plain = "".join(words for words, _ in spans)
+    drawn = "".join(words for words, _ in markdown_spans(found[0]))
+    # A quote may begin or end inside an emphasis, and then keeps half of its signs.
+    for words in (drawn, drawn.replace("*", "").replace("`", "")):
+        if words.strip() and (place := find_respaced(words, plain)):
+            return marked(spans, *place.span(), "quoted")
+    return [(before, "plain"), (found[0], "quoted"), (after, "plain")]
 
 
 def _lines_around(evidence: Evidence) -> list[Paragraph]:
@@ -87,7 +109,7 @@ def _lines_around(evidence: Evidence) -> list[Paragraph]:
     if not holding:
         return []
     at = min(holding, key=lambda number: abs(number + 1 - (evidence.line or 0)))
-    return [BLANK] + [
-        paragraph((lines[n], "mark" if n == at else "plain"), gutter=card_page.QUOTE)
+    return [
+        paragraph((lines[n], "quoted" if n == at else "plain"), gutter=card_page.QUOTE)
         for n in range(max(at - _LINES_AROUND, 0), min(at + _LINES_AROUND + 1, len(lines)))
     ]

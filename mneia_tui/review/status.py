@@ -83,8 +83,7 @@ def sync_note(store: Store) -> list[Span]:
     """A few words for the app's top bar."""
     if (team := team_state(store)) is None:
         return []
-    words = f"synced {clock.ago(team['synced_at'])}" if team["synced_at"] else "not synced"
-    words = words.replace(" minutes", " min").replace(" minute", " min")
+    words = f"synced {phrases.short_ago(team['synced_at'])}" if team["synced_at"] else "not synced"
     return [(f" · ! {words}", "warn")] if team["error"] else [(f" · {words}", "muted")]
 
 

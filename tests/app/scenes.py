@@ -62,13 +62,14 @@ class Scene:
     keys: tuple[str, ...] = ()
     stage: str = "candidates"
     size: tuple[int, int] = SMALL
-    theme: str = "textual-dark"
+    theme: str = "mneia-dark"
 
 
 SCENES = {
     "review": Scene(),
     "review-wide": Scene(("y",), size=WIDE),
-    "review-light": Scene(("y",), theme="textual-light"),
+    "review-light": Scene(("y",), theme="mneia-light"),
+    "review-popup": Scene(size=(60, 15)),
     "edit": Scene(("e", *" everywhere")),
     "conflict": Scene(stage="conflict"),
     "stale": Scene(stage="stale"),
@@ -84,6 +85,14 @@ SCENES = {
     "first-run": Scene(stage="unbound"),
     "first-run-clients": Scene(("y",), stage="unbound"),
 }
+
+
+async def play(pilot, keys):
+    """Press the keys, and wait for the turns around the quote."""
+    await pilot.press(*keys)
+    await pilot.pause()
+    await pilot.app.workers.wait_for_complete()
+    await pilot.pause()
 
 
 def stage(scene, home, patch):

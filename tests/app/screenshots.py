@@ -13,7 +13,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.app.scenes import SCENES, Scene, stage
+from tests.app.scenes import SCENES, Scene, play, stage
 
 FOLDER = Path(__file__).parents[2] / "screenshots"
 # Each step of the recording: the keys, and for how many hundredths of a second it then stays.
@@ -34,12 +34,11 @@ NO_LIGATURES = """<fontconfig><include>/etc/fonts/fonts.conf</include><match tar
 def frames(scene, steps):
     """The screen as SVG after each step's keys."""
 
-    async def play(app):
+    async def shoot(app):
         shots = []
         async with app.run_test(size=scene.size) as pilot:
             for keys in steps:
-                await pilot.press(*keys)
-                await pilot.pause()
+                await play(pilot, keys)
                 shots.append(app.export_screenshot().replace("<svg ", '<svg xml:space="preserve" '))
         return shots
 
@@ -48,7 +47,7 @@ def frames(scene, steps):
             patch.delenv(name)
         patch.setenv("HOME", os.path.realpath(home))
         Path(home, ".gitconfig").write_text("[user]\nname = dev\nemail = dev@example.com\n")
-        return asyncio.run(play(stage(scene, os.environ["HOME"], patch)))
+        return asyncio.run(shoot(stage(scene, os.environ["HOME"], patch)))
 
 
 def to_png(svg, path, scratch, zoom):

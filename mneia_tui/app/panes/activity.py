@@ -4,10 +4,17 @@ from __future__ import annotations
 
 from mneia_tui.app.panes.pane import ListPane
 from mneia_tui.app.widgets.rows import Row
-from mneia_tui.base import clock
+from mneia_tui.app.widgets.tones import set_titles
 from mneia_tui.memory.store import Store
+from mneia_tui.review import phrases
 from mneia_tui.review.activity import Happening, gist, happening_page, happenings
 from mneia_tui.review.page import Span, paragraph
+
+_SIGNS: dict[str, Span] = {
+    "session": ("●", "accent"),
+    "handoff": ("→", "good"),
+    "failure": ("!", "bad"),
+}
 
 
 class ActivityPane(ListPane):
@@ -20,9 +27,9 @@ class ActivityPane(ListPane):
 
     def row_at(self, index: int) -> Row:
         happening = self._happenings[min(index, len(self._happenings) - 1)]
-        mark: Span = ("!", "bad") if happening.failure else (" ", "plain")
+        sign = _SIGNS.get(happening.sort, ("○", "muted"))
         title = " · ".join(filter(None, (happening.headline, gist(self.store, happening))))
-        return Row(happening.sort, title, mark, (clock.ago(happening.at), "muted"))
+        return Row(sign, title, flag=(phrases.short_ago(happening.at), "muted"))
 
     def reload(self) -> None:
         current = self._happenings[self._cursor].entries[:1] if self._happenings else ()
@@ -34,9 +41,14 @@ class ActivityPane(ListPane):
     def redraw(self) -> None:
         self.set_class(not self._happenings, "-empty")
         self.rows.show(len(self._happenings), self._cursor)
+        set_titles(self.rows, [("Activity", "strong")])
         if self._happenings:
-            self.view.show(happening_page(self.store, self._happenings[self._cursor]))
+            happening = self._happenings[self._cursor]
+            position = f"{self._cursor + 1:,} of {len(self._happenings):,}"
+            set_titles(self.view, [(happening.sort.capitalize(), "accent")], position)
+            self.view.show(happening_page(self.store, happening))
         else:
+            set_titles(self.view, [("Activity", "accent")])
             self.view.show([paragraph("No session has been briefed or captured here yet.")])
 
     def move(self, by: int) -> None:

@@ -7,6 +7,7 @@ from textual.app import ComposeResult
 from mneia_tui.app.panes.pane import Pane
 from mneia_tui.app.widgets.bars import Bar
 from mneia_tui.app.widgets.field import Field, SearchLine
+from mneia_tui.app.widgets.tones import set_titles
 from mneia_tui.errors import MneiaError
 from mneia_tui.memory.store import Store
 from mneia_tui.recall.brief import compose
@@ -55,6 +56,7 @@ class BriefPane(Pane):
         request.task = self._task_line.text.strip()
         brief = compose(self.store.db, self.store.binding, request)
         self._bar.show(budget_bar(brief).spans)
+        set_titles(self.view, [("What the next agent is told", "accent")], "↳ says why, and is not sent")
         self.view.show(brief_page(brief), keep_place=keep_place)
 
     def leave(self) -> None:

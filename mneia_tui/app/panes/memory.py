@@ -6,10 +6,11 @@ from collections.abc import Sequence
 
 from textual.widget import Widget
 
-from mneia_tui.app.panes.pane import CardPane, flag_span, short_kind
+from mneia_tui.app.panes.pane import CardPane, flag_span
 from mneia_tui.app.widgets.bars import Bar
 from mneia_tui.app.widgets.field import Field, SearchLine
 from mneia_tui.app.widgets.rows import Row
+from mneia_tui.app.widgets.tones import set_titles
 from mneia_tui.capture import direct
 from mneia_tui.errors import NotFoundError
 from mneia_tui.memory.item import Item, Wording
@@ -56,22 +57,27 @@ class MemoryPane(CardPane):
     def row_at(self, index: int) -> Row:
         item = self.browser.item_at(index)
         if item is None:
-            return Row("", "(forgotten)", is_done=True)
+            return Row((" ", "plain"), "(forgotten)", is_done=True)
         vouched = item.is_live and item.confirmed and item.confirmed.by_person
         mark: Span = ("✓", "good") if vouched else (" ", "plain")
         flag = flag_span(phrases.flag(item))
-        return Row(short_kind(item), item.title, mark, flag, is_done=not item.is_live)
+        return Row(card_page.sign(item.kind), item.title, mark, flag, is_done=not item.is_live)
 
     def redraw(self) -> None:
         browser = self.browser
         browser.search(self._search.text)
         self.rows.show(len(browser.ids), browser.cursor)
-        self._filters.show(self._filter_spans(), [(browser.count, "muted")])
+        self._filters.show(self._filter_spans())
+        set_titles(self.rows, [("Memory", "strong")], browser.count)
+        set_titles(self.view, [])
+        self.view.set_class(not self.is_editing, "lead")
         if self.is_editing:
             quoted = None if self._is_adding else browser.item
-            self.view.show(card_page.sources(quoted) if quoted else [])
+            set_titles(self.view, [("Source", "muted")])
+            self.view.show(card_page.sources(quoted)[1:] if quoted else [])
         elif browser.item:
-            self.view.show(item_page(self.store, browser.item))
+            set_titles(self.view, card_page.title(browser.item), browser.item.short_id)
+            self.view.show(item_page(self.store, browser.item)[1:])
         elif browser.is_narrowed:
             self.view.show(
                 [paragraph("Nothing matches. ", ("esc", "accent"), " shows everything.")]

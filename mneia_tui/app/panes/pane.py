@@ -14,7 +14,7 @@ from mneia_tui.app.keyed_app import Front, KeyedApp
 from mneia_tui.app.overlays import LinePrompt, Overlay, Question
 from mneia_tui.app.widgets.page_view import PageView
 from mneia_tui.app.widgets.rows import Row, Rows
-from mneia_tui.memory.item import Item, Wording, kind_label
+from mneia_tui.memory.item import Wording
 from mneia_tui.memory.store import Store
 from mneia_tui.memory.verdicts import Ruling
 from mneia_tui.review.actions import Action, AskFirst, AskLine, Done, Reword, Show
@@ -39,7 +39,7 @@ class Pane(Vertical):
     def __init__(self, store: Store) -> None:
         super().__init__()
         self.store = store
-        self.view = PageView()
+        self.view = PageView(classes="frame lead")
 
     @property
     def host(self) -> KeyedApp[None]:
@@ -89,17 +89,20 @@ class Pane(Vertical):
 
 
 class ListPane(Pane):
-    """A list, and the detail of its current row: below it, or beside it on a wide terminal."""
+    """A list, and the detail of its current row: beside it, or below it on a narrow terminal."""
 
     def __init__(self, store: Store) -> None:
         super().__init__(store)
-        self.rows = Rows(self.row_at)
-        self._detail = Vertical(self.view, classes="detail")
+        self.rows = Rows(self.row_at, classes="frame")
+        self._detail = self.make_detail()
         self._editor: Editor | None = None
 
     def compose(self) -> ComposeResult:
         yield from self.above()
         yield Container(self.rows, self._detail, classes="split")
+
+    def make_detail(self) -> Widget:
+        return Vertical(self.view, classes="detail")
 
     def above(self) -> Sequence[Widget]:
         return ()
@@ -144,6 +147,7 @@ class ListPane(Pane):
             from mneia_tui.app.widgets.editor import Editor
 
             self._editor = Editor()
+            self._editor.add_class("frame", "lead")
             await self._detail.mount(self._editor, before=self.view)
         self._editor.open(wording, on_save)
 
@@ -179,7 +183,3 @@ class CardPane(ListPane):
 
 def flag_span(flag: str) -> Span:
     return flag, _FLAG_TONES.get(flag, "muted")
-
-
-def short_kind(item: Item) -> str:
-    return kind_label(item.kind).removeprefix("open ")

@@ -8,14 +8,16 @@ from typing import TYPE_CHECKING
 from textual.message import Message
 from textual.widget import Widget
 
-from mneia_tui.app.panes.pane import CardPane, flag_span, short_kind
+from mneia_tui.app.panes.pane import CardPane, flag_span
 from mneia_tui.app.widgets.bars import Bar
+from mneia_tui.app.widgets.card_view import CardView
 from mneia_tui.app.widgets.rows import Row
+from mneia_tui.app.widgets.tones import set_titles
 from mneia_tui.capture import progress
 from mneia_tui.jobs import background
 from mneia_tui.memory.db import item_counts
 from mneia_tui.review import card_page, phrases
-from mneia_tui.review.page import BLANK, Paragraph, Span, paragraph
+from mneia_tui.review.page import BLANK, Paragraph, Section, Span, paragraph
 from mneia_tui.review.session import Review
 from mneia_tui.text.plaintext import plural
 
@@ -47,6 +49,10 @@ class ReviewPane(CardPane):
         self._progress_bar = Bar()
         self._arrived = False
 
+    def make_detail(self) -> Widget:
+        self._card = CardView(self.view)
+        return self._card
+
     @property
     def mode(self) -> str:
         return self.review.card.question if self.review.card else "done"
@@ -54,14 +60,14 @@ class ReviewPane(CardPane):
     def row_at(self, index: int) -> Row:
         card = self.review.card_at(index) if index < len(self.review.ids) else None
         if card is None:
-            return Row("", "(forgotten)", is_done=True)
+            return Row((" ", "plain"), "(forgotten)", is_done=True)
         item, mark = card.item, self.review.marks.get(card.item.id)
-        flag = mark or phrases.flag(item)
+        flag = "" if mark else phrases.flag(item)
         return Row(
-            short_kind(item),
+            card_page.sign(item.kind),
             item.title,
             _MARKS.get(mark or "", (" ", "plain")),
-            flag_span("" if flag in ("pending", "confirmed", "seen") else flag),
+            flag_span("" if flag == "pending" else flag),
             is_done=mark is not None,
         )
 
@@ -71,13 +77,21 @@ class ReviewPane(CardPane):
         self._progress_bar.display = bool(self._progress)
         self._progress_bar.show([(self._progress, "good")])
         self.rows.show(len(review.ids), review.cursor)
-        if card is None:
-            self.view.show(self._resting_page())
+        set_titles(self.rows, [("Cards", "strong")])
+        if card is None or review.cursor is None:
+            self._card.show_message(Section([("Review", "accent")], self._resting_page()))
         elif self.is_editing:
-            self.view.show(card_page.sources(card.item))
+            self._card.show_source(card.item)
         else:
-            position = f"{(review.cursor or 0) + 1:,} of {len(review.ids):,}"
-            self.view.show(card_page.card_page(card, position))
+            number, count = review.cursor + 1, len(review.ids)
+            following = review.card_at(number) if number < count else None
+            self._card.show_card(card, f"{number:,} of {count:,}", following)
+
+    def action_page_down(self) -> None:
+        self._card.scroll_pages(1)
+
+    def action_page_up(self) -> None:
+        self._card.scroll_pages(-1)
 
     def reload(self) -> None:
         if arrived := self.review.refresh():

@@ -7,92 +7,133 @@ from dataclasses import dataclass
 from typing import ClassVar
 
 from textual import events
+from textual.content import Content
 from textual.geometry import Size
 from textual.message import Message
-from textual.scroll_view import ScrollView
 from textual.strip import Strip
+from textual.widget import Widget
 
 from mneia_tui.app.widgets.tones import content, spread
 from mneia_tui.review.page import Span, Tone
 from mneia_tui.text.plaintext import one_line
 
-_LABEL_WIDTH = 11
+# A title wraps to one line for every this many lines of the list's height.
+_HEIGHT_PER_LINE = 5
+_MOST_LINES = 4
 
 
 @dataclass(frozen=True, slots=True)
 class Row:
-    label: str
+    sign: Span
     title: str
     mark: Span = (" ", "plain")
     flag: Span = ("", "muted")
     is_done: bool = False
 
 
-class Rows(ScrollView, can_focus=False):
+class Rows(Widget, can_focus=False):
     COMPONENT_CLASSES: ClassVar[set[str]] = {"rows--cursor"}
 
     @dataclass
     class Picked(Message):
         index: int
 
-    def __init__(self, row_at: Callable[[int], Row]) -> None:
-        super().__init__()
+    def __init__(self, row_at: Callable[[int], Row], *, classes: str = "") -> None:
+        super().__init__(classes=classes)
         self._row_at = row_at
-        self._count = 0
+        self._count = self._top = 0
         self._cursor: int | None = None
-        self._strips: dict[tuple[Row, bool, int], Strip] = {}
+        self._drawn: dict[tuple[Row, bool, Size], list[Strip]] = {}
+        # Each line on show, with the index of its row.
+        self._lines: list[tuple[int, Strip]] = []
 
     def show(self, count: int, cursor: int | None) -> None:
         self._count, self._cursor = count, cursor
-        self.virtual_size = Size(0, count)
         self._follow_cursor()
-        self.refresh()
 
     def on_resize(self) -> None:
         self._follow_cursor()
 
     def on_click(self, event: events.Click) -> None:
         offset = event.get_content_offset(self)
-        if offset is not None and (index := offset.y + self.scroll_offset.y) < self._count:
-            self.post_message(self.Picked(index))
+        if offset is not None and offset.y < len(self._lines):
+            self.post_message(self.Picked(self._lines[offset.y][0]))
+
+    def on_mouse_scroll_down(self) -> None:
+        if self._lines and self._lines[-1][0] < self._count - 1:
+            self._fill(self._top + 1)
+
+    def on_mouse_scroll_up(self) -> None:
+        self._fill(max(self._top - 1, 0))
 
     def notify_style_update(self) -> None:
         super().notify_style_update()
-        self._strips.clear()
+        self._drawn.clear()
+        self.call_later(self._follow_cursor)
 
     def render_line(self, y: int) -> Strip:
-        index, width = y + self.scroll_offset.y, self.scrollable_content_region.width
-        if index >= self._count:
-            return Strip.blank(width, self.rich_style)
-        key = (self._row_at(index), index == self._cursor, width)
-        if key not in self._strips:
-            if len(self._strips) > 500:
-                self._strips.clear()
-            self._strips[key] = self._draw(*key)
-        return self._strips[key]
+        if y < len(self._lines):
+            return self._lines[y][1]
+        return Strip.blank(self.size.width, self.rich_style)
 
-    def _draw(self, row: Row, is_current: bool, width: int) -> Strip:
+    def _follow_cursor(self) -> None:
+        if self.size.width < 8 or not self.size.height:
+            return
+        last = self._count - 1
+        top = self._top
+        if self._cursor is not None:
+            # A row on either side stays in view: what was just decided, and what comes next.
+            top = max(min(top, self._cursor - 1), self._top_to_show(min(self._cursor + 1, last)))
+            top = min(top, self._cursor)
+        if last - top < self.size.height:
+            top = min(top, self._top_to_show(last))
+        self._fill(max(top, 0))
+
+    def _top_to_show(self, index: int) -> int:
+        """The first row on show when this one is the last."""
+        room = self.size.height
+        while index >= 0 and (room := room - len(self._strips(index))) >= 0:
+            index -= 1
+        return index + 1
+
+    def _fill(self, top: int) -> None:
+        self._top, self._lines = top, []
+        for index in range(top, self._count):
+            if len(self._lines) >= self.size.height:
+                break
+            self._lines += [(index, strip) for strip in self._strips(index)]
+        self.refresh()
+
+    def _strips(self, index: int) -> list[Strip]:
+        key = (self._row_at(index), index == self._cursor, self.size)
+        if key not in self._drawn:
+            if len(self._drawn) > 500:
+                self._drawn.clear()
+            self._drawn[key] = self._draw(*key)
+        return self._drawn[key]
+
+    def _draw(self, row: Row, is_current: bool, size: Size) -> list[Strip]:
         tone: Tone = "muted" if row.is_done else "plain"
         if is_current:
             tone = "strong"
-        left = content(
-            [
-                ("▸" if is_current else " ", "accent"),
-                row.mark,
-                (f" {row.label:<{_LABEL_WIDTH}} ", "muted"),
-                (one_line(row.title), tone),
-            ]
-        )
-        line = spread(left, content([row.flag]), width - 1) + " "
+        cursor: Span = ("▸" if is_current else " ", "accent")
+        sign: Span = (f" {row.sign[0]} ", "faint" if row.is_done else row.sign[1])
+        left, flag = content([cursor, row.mark, sign]), content([row.flag])
+        room = max(size.width - left.cell_length - 1, 2)
+        title = content([(one_line(row.title), tone)])
+        most = min(max(size.height // _HEIGHT_PER_LINE, 1), _MOST_LINES)
+        lines = [title] if title.cell_length <= room else title.wrap(room)
+        if flag and lines[-1].rstrip().cell_length + flag.cell_length >= room:
+            lines.append(Content())
+        if len(lines) > most:
+            lines[most - 1 :] = [Content(" ").join(line.rstrip() for line in lines[most - 1 :])]
+        lines = [
+            spread(line.rstrip(), flag if number == len(lines) else Content(), room)
+            for number, line in enumerate(lines, 1)
+        ]
         style = self.get_visual_style("rows--cursor") if is_current else self.visual_style
-        return Strip(line.render_segments(style), width)
-
-    def _follow_cursor(self) -> None:
-        height, top = self.size.height, self.scroll_offset.y
-        if self._cursor is None or not height:
-            return
-        # A row on either side stays in view: what was just decided, and what comes next.
-        margin = 1 if height > 2 else 0
-        wanted = max(min(top, self._cursor - margin), self._cursor + margin + 1 - height, 0)
-        if wanted != top:
-            self.scroll_to(y=wanted, animate=False, immediate=True, force=True)
+        indent = Content(" " * left.cell_length)
+        return [
+            Strip(((indent if n else left) + line + " ").render_segments(style), size.width)
+            for n, line in enumerate(lines)
+        ]
