@@ -23,6 +23,7 @@ _SGR: dict[Tone, str] = {
     "warn": "33",
     "bad": "1;31",
     "mark": "1;4",
+    "quoted": "1;4",
 }
 
 
@@ -97,4 +98,4 @@ def _coloured(part: Paragraph) -> Paragraph:
         (f"\x1b[{_SGR[tone]}m{text}\x1b[0m" if tone in _SGR else text, tone)
         for text, tone in part.spans
     )
-    return Paragraph(spans, part.gutter, part.aside)
+    return Paragraph(spans, part.gutter, part.aside, part.label)

@@ -102,7 +102,9 @@ def help_page(keys: Keymap, mode: str) -> list[Paragraph]:
         if actions := [action for action in group if edits or action.works_in(mode)]:
             page += [BLANK, paragraph((name, "strong"))]
             page += [
-                paragraph(action.help, label=(f"  {keys.display(action.id, every=True):<17}", "accent"))
+                paragraph(
+                    action.help, label=(f"  {keys.display(action.id, every=True):<17}", "accent")
+                )
                 for action in actions
             ]
     return page[1:]

@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Container
+
 from mneia_tui.memory.journal import SHORT_ID
 from mneia_tui.recall.brief import Brief
-from mneia_tui.review.page import BLANK, Paragraph, Tone, paragraph
+from mneia_tui.review import card_page
+from mneia_tui.review.page import BLANK, Paragraph, Section, Tone, paragraph
 from mneia_tui.text.plaintext import one_line, plural
 
 _BAR = 24
@@ -21,6 +24,20 @@ def budget_bar(brief: Brief) -> Paragraph:
         figures,
         (f" · {len(brief.left_out):,} fell out" if brief.left_out else "", "warn"),
     )
+
+
+def next_brief(brief: Brief, reviewed: Container[str]) -> Section | None:
+    """The items that a new session starts with. Those just reviewed come first."""
+    rows = [line.ranked.row for line in brief.lines]
+    page = [
+        paragraph(
+            (one_line(row["title"]), "plain" if row["id"] in reviewed else "muted"),
+            label=card_page.sign(row["kind"]),
+        )
+        for row in sorted(rows, key=lambda row: row["id"] not in reviewed)
+    ]
+    cost = f"{brief.tokens:,} of {brief.request.budget:,} tokens"
+    return Section([("The next session starts with", "strong")], page, cost) if page else None
 
 
 def brief_page(brief: Brief) -> list[Paragraph]:

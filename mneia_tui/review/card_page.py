@@ -34,7 +34,7 @@ def card_page(card: Card, position: str = "") -> list[Paragraph]:
     page = [paragraph((_clash(item).upper(), "bad"), aside=position)]
     for side in _sides(card):
         page += [BLANK, paragraph(*side.title), *side.page]
-    return page
+    return page + sources(item)
 
 
 def sections(card: Card) -> list[Section]:
@@ -85,7 +85,9 @@ def _asked(card: Card) -> list[Paragraph]:
 
 
 def heading(item: Item, aside: str = "") -> Paragraph:
-    return paragraph((kind_label(item.kind).upper(), "accent"), (_notes(item), "muted"), aside=aside)
+    return paragraph(
+        (kind_label(item.kind).upper(), "accent"), (_notes(item), "muted"), aside=aside
+    )
 
 
 def _notes(item: Item) -> str:
@@ -95,7 +97,19 @@ def _notes(item: Item) -> str:
 
 
 def wording(words: Wording) -> list[Paragraph]:
-    return [paragraph((words.title, "strong")), *([paragraph(words.body)] if words.body else [])]
+    page = [paragraph((words.title, "strong")), *([paragraph(words.body)] if words.body else [])]
+    scope = _scope(words)
+    return [*page, BLANK, *scope] if scope else page
+
+
+def _scope(words: Wording) -> list[Paragraph]:
+    """When it is told, with the paths and commands standing out."""
+    told = phrases.scope(words)
+    spans: list[Span] = [(told, "muted")]
+    for name in (*words.paths, *(f"`{command}`" for command in words.commands)):
+        if (start := told.rfind(name)) >= 0:
+            spans = marked(spans, start, start + len(name), "code")
+    return [paragraph(*spans)] if told else []
 
 
 def sources(item: Item) -> list[Paragraph]:
@@ -134,11 +148,11 @@ def _sides(card: Card) -> list[Section]:
     """What `1` keeps and what `2` takes."""
     item, why = card.item, [BLANK, paragraph((card.why, "muted"))]
     if not item.sides:
-        old = [part for rival in card.rivals for part in (BLANK, *_rival(rival, item))]
-        new = _rival(item, card.rivals[0])
+        old = [part for rival in card.rivals for part in (BLANK, *_old(rival, item))]
+        new = _compared(item.wording, card.rivals[0].wording)
         return [
             Section([("1  Old", "accent"), _standing(card.rivals[0])], old[1:]),
-            Section([("2  New", "accent"), _standing(item)], new + why),
+            Section([("2  New", "accent"), (f" · {kind_label(item.kind)}", "muted")], new + why),
         ]
     first, *others, last = item.sides
     page = _compared(last.wording, first.wording)
@@ -154,7 +168,7 @@ def _standing(item: Item) -> Span:
     return f" · {kind_label(item.kind)} · {phrases.standing(item)}", "muted"
 
 
-def _rival(item: Item, other: Item) -> list[Paragraph]:
+def _old(item: Item, other: Item) -> list[Paragraph]:
     page = _compared(item.wording, other.wording)
     for evidence in item.evidence[:1]:
         page += source(item, evidence, length=140)
@@ -171,7 +185,7 @@ def _compared(ours: Wording, theirs: Wording) -> list[Paragraph]:
     if ours.body:
         body = _differences(shorten(ours.body, 400), shorten(theirs.body, 400), "plain")
         page.append(paragraph(*body))
-    return page
+    return page + _scope(ours)
 
 
 def _differences(text: str, other: str, tone: Tone) -> list[Span]:

@@ -82,7 +82,9 @@ def _turn(turn: Turn, quote: str) -> list[Paragraph]:
     name = _NAMES["tool" if turn.role == "tool" else speaker_of(turn)]
     page = [paragraph(*_highlighted(redact(turn.text), quote), label=name)]
     if turn.about:
-        page.insert(0, paragraph((shorten(one_line(redact(turn.about)), 200), "muted"), label=_NOBODY))
+        page.insert(
+            0, paragraph((shorten(one_line(redact(turn.about)), 200), "muted"), label=_NOBODY)
+        )
     return page
 
 

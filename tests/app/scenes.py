@@ -22,8 +22,9 @@ from mneia_tui.memory.store import Store
 from mneia_tui.recall import brief
 from mneia_tui.recall.request import Request
 from mneia_tui.review.session import Review
+from mneia_tui.review.task import just_finished
 from tests.commands import git
-from tests.memories import AGENT, remember
+from tests.memories import AGENT, propose, remember
 
 YOU = Actor("you", "app")
 SMALL, WIDE = (80, 24), (160, 48)
@@ -34,6 +35,8 @@ ITEMS = [
     {
         "kind": "constraint",
         "title": "Never store money as floats; use integer cents",
+        "body": "Totals were off by a cent three times.",
+        "paths": ["src/billing/**"],
         "quote": "That's the third rounding bug this month. Never store money as floats in this "
         "repo; always use integer cents.",
     },
@@ -50,6 +53,7 @@ ITEMS = [
         "quote": "should a partial refund also return the shipping fee?",
     },
 ]
+OLDER = ("Run migrations with `make migrate`", "Keep the admin pages behind the VPN")
 RIVAL = {
     "kind": "decision",
     "title": "Use Postgres for the job queue",
@@ -118,7 +122,7 @@ def stage(scene, home, patch):
             if scene.stage == "empty"
             else _fill(scene, shop, patch)
         )
-        app = MneiaApp(Review(store, YOU))
+        app = MneiaApp(Review(store, YOU, task=just_finished(store)))
     app.theme = scene.theme
     return app
 
@@ -132,6 +136,8 @@ def _fill(scene, shop, patch):
         doubt = Doubt("stale", "src/cart/totals.py was deleted", detail)
         store.record(entries.doubt(item.id, MNEIA, doubt))
         return store
+    for title in OLDER:
+        propose(store, title)
     patch.setenv("MNEIA_NOW", NOW)
     transcript = sample.write_transcript(shop.parent / "session.jsonl", shop)
     if scene.stage == "activity":

@@ -173,7 +173,7 @@ def test_the_list_follows_the_cursor_when_it_grows(store, ids):
         terminal.send("yyyyy")
         terminal.wait_for("kept without asking")
         terminal.send("a")
-        terminal.wait_for("▸  fact        Foxtrot")
+        terminal.wait_for("▸  • Foxtrot")
 
 
 def test_the_source_opens_at_the_quote(store, tmp_path):
@@ -183,7 +183,7 @@ def test_the_source_opens_at_the_quote(store, tmp_path):
         terminal.wait_for("q quit")
         terminal.send("o")
         terminal.wait_for("esc close")
-        terminal.wait_for("│ Never store money as floats. Ever again.")
+        terminal.wait_for("You   ▌Never store money as floats. Ever again.")
 
 
 def test_keys_typed_ahead_of_a_failed_verdict_are_dropped(store, ids):

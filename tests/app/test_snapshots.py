@@ -7,4 +7,6 @@ from tests.app.scenes import SCENES, play, stage
 def test_looks_as_it_did(name, snap_compare, home, monkeypatch):
     scene = SCENES[name]
     app = stage(scene, home, monkeypatch)
-    assert snap_compare(app, run_before=lambda pilot: play(pilot, scene.keys), terminal_size=scene.size)
+    assert snap_compare(
+        app, run_before=lambda pilot: play(pilot, scene.keys), terminal_size=scene.size
+    )

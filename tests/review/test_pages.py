@@ -19,8 +19,8 @@ from tests.memories import PERSON, SCRIPT, propose, remember, titles
 RULE = "Never store money as floats."
 
 
-def marked(page):
-    return [text for part in page for text, tone in part.spans if tone == "mark"]
+def marked(page, wanted="mark"):
+    return [text for part in page for text, tone in part.spans if tone == wanted]
 
 
 def test_a_conflict_marks_the_difference(store):
@@ -51,7 +51,7 @@ def test_the_source_highlights_the_quote_or_says_that_it_is_gone(store, tmp_path
     path = write_session(tmp_path / "s.jsonl", turns)
     item = store.get(checkpoint(store, path).new[0])
     page = source_page(item)
-    assert marked(page) == [RULE]
+    assert marked(page, "quoted") == [RULE]
     assert "Rounding." in as_text(page)
     assert secret not in as_text(page)
     path.unlink()

@@ -41,7 +41,7 @@ class ActivityPane(ListPane):
     def redraw(self) -> None:
         self.set_class(not self._happenings, "-empty")
         self.rows.show(len(self._happenings), self._cursor)
-        set_titles(self.rows, [("Activity", "strong")])
+        self.rows.set_name("Activity")
         if self._happenings:
             happening = self._happenings[self._cursor]
             position = f"{self._cursor + 1:,} of {len(self._happenings):,}"

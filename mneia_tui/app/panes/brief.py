@@ -56,7 +56,9 @@ class BriefPane(Pane):
         request.task = self._task_line.text.strip()
         brief = compose(self.store.db, self.store.binding, request)
         self._bar.show(budget_bar(brief).spans)
-        set_titles(self.view, [("What the next agent is told", "accent")], "↳ says why, and is not sent")
+        set_titles(
+            self.view, [("What the next agent is told", "accent")], "↳ says why, and is not sent"
+        )
         self.view.show(brief_page(brief), keep_place=keep_place)
 
     def leave(self) -> None:

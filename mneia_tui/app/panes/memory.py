@@ -68,7 +68,7 @@ class MemoryPane(CardPane):
         browser.search(self._search.text)
         self.rows.show(len(browser.ids), browser.cursor)
         self._filters.show(self._filter_spans())
-        set_titles(self.rows, [("Memory", "strong")], browser.count)
+        self.rows.set_name("Memory", browser.count)
         set_titles(self.view, [])
         self.view.set_class(not self.is_editing, "lead")
         if self.is_editing:

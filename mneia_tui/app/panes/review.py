@@ -11,12 +11,15 @@ from textual.widget import Widget
 from mneia_tui.app.panes.pane import CardPane, flag_span
 from mneia_tui.app.widgets.bars import Bar
 from mneia_tui.app.widgets.card_view import CardView
-from mneia_tui.app.widgets.rows import Row
-from mneia_tui.app.widgets.tones import set_titles
+from mneia_tui.app.widgets.rows import Row, Rows
 from mneia_tui.capture import progress
+from mneia_tui.errors import MneiaError
 from mneia_tui.jobs import background
 from mneia_tui.memory.db import item_counts
+from mneia_tui.recall.brief import compose
+from mneia_tui.recall.request import request_in_checkout
 from mneia_tui.review import card_page, phrases
+from mneia_tui.review.brief_page import next_brief
 from mneia_tui.review.page import BLANK, Paragraph, Section, Span, paragraph
 from mneia_tui.review.session import Review
 from mneia_tui.text.plaintext import plural
@@ -48,6 +51,7 @@ class ReviewPane(CardPane):
         self._progress = progress.line(review.store)
         self._progress_bar = Bar()
         self._arrived = False
+        self._earlier = 0
 
     def make_detail(self) -> Widget:
         self._card = CardView(self.view)
@@ -58,6 +62,15 @@ class ReviewPane(CardPane):
         return self.review.card.question if self.review.card else "done"
 
     def row_at(self, index: int) -> Row:
+        if self._earlier and index == len(self.review.ids):
+            name = "Earlier" if self.review.task else "More"
+            title = f"{name} · {plural(self._earlier, 'card')}"
+            return Row(
+                ("…", "muted"),
+                title,
+                flag=(self.host.keys.display("widen"), "accent"),
+                is_done=True,
+            )
         card = self.review.card_at(index) if index < len(self.review.ids) else None
         if card is None:
             return Row((" ", "plain"), "(forgotten)", is_done=True)
@@ -74,12 +87,19 @@ class ReviewPane(CardPane):
     def redraw(self) -> None:
         review, card = self.review, self.review.card
         self.set_class(not review.ids, "-empty")
-        self._progress_bar.display = bool(self._progress)
+        self._progress_bar.display = bool(self._progress and (card or review.remaining))
         self._progress_bar.show([(self._progress, "good")])
-        self.rows.show(len(review.ids), review.cursor)
-        set_titles(self.rows, [("Cards", "strong")])
+        self._earlier = review.earlier
+        if review.task and review.is_narrow:
+            when = phrases.short_ago(review.task.at) if review.task.at else ""
+            self.rows.set_name(review.task.name, when)
+        else:
+            self.rows.set_name("To review")
+        self.rows.show(len(review.ids) + bool(self._earlier), review.cursor)
         if card is None or review.cursor is None:
-            self._card.show_message(Section([("Review", "accent")], self._resting_page()))
+            self._card.show_message(
+                Section([("Review", "accent")], self._resting_page()), self._next_brief()
+            )
         elif self.is_editing:
             self._card.show_source(card.item)
         else:
@@ -115,6 +135,11 @@ class ReviewPane(CardPane):
     def move(self, by: int) -> None:
         self.review.move(by)
 
+    def on_rows_picked(self, picked: Rows.Picked) -> None:
+        # Textual runs the base class's handler next, and that goes to the row.
+        if picked.index == len(self.review.ids) and not self.is_editing:
+            self.review.widen()
+
     def go_to(self, index: int) -> None:
         self.review.cursor = index % len(self.review.ids) if self.review.ids else None
 
@@ -127,18 +152,35 @@ class ReviewPane(CardPane):
             background.start(self.store.binding.root, "catch-up")
             self._offer = None
 
+    def _next_brief(self) -> Section | None:
+        """What the sitting's verdicts come to."""
+        if self.review.remaining or not self.review.marks:
+            return None
+        try:
+            request = request_in_checkout(self.store.binding.root)
+        except MneiaError:
+            return None
+        return next_brief(compose(self.store.db, self.store.binding, request), self.review.marks)
+
     def _resting_page(self) -> list[Paragraph]:
         review, key = self.review, self.host.keys.display
         if review.remaining:
             page = [paragraph((f"{plural(review.remaining, 'card')} to go.", "strong"))]
             return [*page, paragraph((key("down"), "accent"), " shows the next.")]
         if self._progress:
-            return [paragraph("Cards appear here as they come. If you quit, the reading goes on.")]
+            return [
+                paragraph((self._progress, "good")),
+                BLANK,
+                paragraph("Cards appear here as they come. If you quit, the reading goes on."),
+            ]
         if review.marks:
-            page = [paragraph((f"{review.ending} ", "good"), review.summary())]
+            page = [
+                paragraph(("✓ ", "good"), (review.ending, "strong")),
+                paragraph(review.summary()),
+            ]
         else:
             page = [paragraph(("Nothing to review.", "strong"))]
-        if confirmed := item_counts.confirmed(self.store.db):
+        if not review.marks and (confirmed := item_counts.confirmed(self.store.db)):
             page.append(
                 paragraph(f"The next brief draws on {plural(confirmed, 'confirmed item')}.")
             )
@@ -146,8 +188,10 @@ class ReviewPane(CardPane):
             page += [
                 paragraph("What an agent session settles will wait here for your word."),
                 BLANK,
-                paragraph(("mneia install     ", "accent"), "captures every session from now on"),
-                paragraph(("mneia checkpoint  ", "accent"), "reads the last one now"),
+                paragraph(
+                    "captures every session from now on", label=("mneia install    ", "accent")
+                ),
+                paragraph("reads the last one now", label=("mneia checkpoint ", "accent")),
             ]
         if unlisted := review.unlisted():
             what = "more in the queue" if review.earlier else "kept without asking"

@@ -12,7 +12,7 @@ from textual.scroll_view import ScrollView
 from textual.strip import Strip
 
 from mneia_tui.app.widgets.tones import STYLES, content, spread
-from mneia_tui.review.page import Paragraph
+from mneia_tui.review.page import Paragraph, Span
 
 
 @dataclass(frozen=True, slots=True)
@@ -21,13 +21,16 @@ class _Line:
     text: Content
     is_first: bool
     is_quoted: bool
+    # Earlier lines of its paragraph are out of sight.
+    is_cut: bool = False
 
     def draw(self) -> Content:
         label, tone = self.part.label
         if not label:
             return content([(self.part.gutter, "faint")]) + self.text
-        name = label if self.is_first else " " * len(label)
-        return content([(name, tone), ("▌" if self.is_quoted else " ", "warn")]) + self.text
+        name = label if self.is_first or self.is_cut else " " * len(label)
+        edge: Span = ("…" if self.is_cut else " ", "faint")
+        return content([(name, tone), ("▌", "warn") if self.is_quoted else edge]) + self.text
 
 
 class PageView(ScrollView, can_focus=False):
@@ -100,9 +103,8 @@ class ExcerptView(PageView):
         self._lines = lines[_top_for_quote(lines, height) :][:height]
         if self._lines and not self._lines[0].part.spans:
             del self._lines[0]
-        if self._lines:
-            # A turn that is cut at the top still says whose it is.
-            self._lines[0] = replace(self._lines[0], is_first=True)
+        if self._lines and not self._lines[0].is_first:
+            self._lines[0] = replace(self._lines[0], is_cut=True)
         self.refresh()
 
 

@@ -13,7 +13,7 @@ from textual.message import Message
 from textual.strip import Strip
 from textual.widget import Widget
 
-from mneia_tui.app.widgets.tones import content, spread
+from mneia_tui.app.widgets.tones import content, set_titles, spread
 from mneia_tui.review.page import Span, Tone
 from mneia_tui.text.plaintext import one_line
 
@@ -46,18 +46,27 @@ class Rows(Widget, can_focus=False):
         self._drawn: dict[tuple[Row, bool, Size], list[Strip]] = {}
         # Each line on show, with the index of its row.
         self._lines: list[tuple[int, Strip]] = []
+        self._name: tuple[str, str] | None = None
+        # A name that is too long for the frame's title goes above the rows.
+        self._heading: list[Strip] = []
+
+    def set_name(self, name: str, note: str = "") -> None:
+        if (name, note) != self._name:
+            self._name = name, note
+            self._draw_name()
 
     def show(self, count: int, cursor: int | None) -> None:
         self._count, self._cursor = count, cursor
         self._follow_cursor()
 
     def on_resize(self) -> None:
+        self._draw_name()
         self._follow_cursor()
 
     def on_click(self, event: events.Click) -> None:
         offset = event.get_content_offset(self)
-        if offset is not None and offset.y < len(self._lines):
-            self.post_message(self.Picked(self._lines[offset.y][0]))
+        if offset is not None and 0 <= (y := offset.y - len(self._heading)) < len(self._lines):
+            self.post_message(self.Picked(self._lines[y][0]))
 
     def on_mouse_scroll_down(self) -> None:
         if self._lines and self._lines[-1][0] < self._count - 1:
@@ -69,12 +78,35 @@ class Rows(Widget, can_focus=False):
     def notify_style_update(self) -> None:
         super().notify_style_update()
         self._drawn.clear()
-        self.call_later(self._follow_cursor)
+        self.call_later(self.on_resize)
 
     def render_line(self, y: int) -> Strip:
-        if y < len(self._lines):
+        if y < len(self._heading):
+            return self._heading[y]
+        if (y := y - len(self._heading)) < len(self._lines):
             return self._lines[y][1]
+        return self._blank
+
+    @property
+    def _blank(self) -> Strip:
         return Strip.blank(self.size.width, self.rich_style)
+
+    @property
+    def _height(self) -> int:
+        return self.size.height - len(self._heading)
+
+    def _draw_name(self) -> None:
+        if self._name is None:
+            return
+        (name, note), (width, height) = self._name, self.size
+        text, self._heading = content([(one_line(name), "italic")]), []
+        if text.cell_length <= width - 4 or height < 3 * _HEIGHT_PER_LINE or width < 8:
+            set_titles(self, [(name, "strong")], note)
+            return
+        set_titles(self, [("Task", "strong"), (f" · {note}" if note else "", "muted")])
+        for line in [*_wrapped(text, width - 2, 2), Content()]:
+            padded = " " + line.truncate(width - 2, ellipsis=True, pad=True) + " "
+            self._heading.append(Strip(padded.render_segments(self.visual_style), width))
 
     def _follow_cursor(self) -> None:
         if self.size.width < 8 or not self.size.height:
@@ -85,13 +117,13 @@ class Rows(Widget, can_focus=False):
             # A row on either side stays in view: what was just decided, and what comes next.
             top = max(min(top, self._cursor - 1), self._top_to_show(min(self._cursor + 1, last)))
             top = min(top, self._cursor)
-        if last - top < self.size.height:
+        if last - top < self._height:
             top = min(top, self._top_to_show(last))
         self._fill(max(top, 0))
 
     def _top_to_show(self, index: int) -> int:
         """The first row on show when this one is the last."""
-        room = self.size.height
+        room = self._height
         while index >= 0 and (room := room - len(self._strips(index))) >= 0:
             index -= 1
         return index + 1
@@ -99,7 +131,7 @@ class Rows(Widget, can_focus=False):
     def _fill(self, top: int) -> None:
         self._top, self._lines = top, []
         for index in range(top, self._count):
-            if len(self._lines) >= self.size.height:
+            if len(self._lines) >= self._height:
                 break
             self._lines += [(index, strip) for strip in self._strips(index)]
         self.refresh()
@@ -110,7 +142,9 @@ class Rows(Widget, can_focus=False):
             if len(self._drawn) > 500:
                 self._drawn.clear()
             self._drawn[key] = self._draw(*key)
-        return self._drawn[key]
+        # A few rows are easier to tell apart with a line between them.
+        is_roomy = self._count * _MOST_LINES <= self._height
+        return [*self._drawn[key], self._blank] if is_roomy else self._drawn[key]
 
     def _draw(self, row: Row, is_current: bool, size: Size) -> list[Strip]:
         tone: Tone = "muted" if row.is_done else "plain"
@@ -122,13 +156,11 @@ class Rows(Widget, can_focus=False):
         room = max(size.width - left.cell_length - 1, 2)
         title = content([(one_line(row.title), tone)])
         most = min(max(size.height // _HEIGHT_PER_LINE, 1), _MOST_LINES)
-        lines = [title] if title.cell_length <= room else title.wrap(room)
-        if flag and lines[-1].rstrip().cell_length + flag.cell_length >= room:
+        lines = _wrapped(title, room, most)
+        if flag and len(lines) < most and lines[-1].cell_length + flag.cell_length >= room:
             lines.append(Content())
-        if len(lines) > most:
-            lines[most - 1 :] = [Content(" ").join(line.rstrip() for line in lines[most - 1 :])]
         lines = [
-            spread(line.rstrip(), flag if number == len(lines) else Content(), room)
+            spread(line, flag if number == len(lines) else Content(), room)
             for number, line in enumerate(lines, 1)
         ]
         style = self.get_visual_style("rows--cursor") if is_current else self.visual_style
@@ -137,3 +169,11 @@ class Rows(Widget, can_focus=False):
             Strip(((indent if n else left) + line + " ").render_segments(style), size.width)
             for n, line in enumerate(lines)
         ]
+
+
+def _wrapped(text: Content, width: int, most: int) -> list[Content]:
+    """At most so many lines. The last holds all the rest, and may be too long."""
+    if text.cell_length <= width:
+        return [text]
+    lines = [line.rstrip() for line in text.wrap(width)]
+    return [*lines[: most - 1], Content(" ").join(lines[most - 1 :])][: len(lines)]
