@@ -28,13 +28,14 @@ def budget_bar(brief: Brief) -> Paragraph:
 
 def next_brief(brief: Brief, reviewed: Container[str]) -> Section | None:
     """The items that a new session starts with. Those just reviewed come first."""
-    rows = [line.ranked.row for line in brief.lines]
     page = [
         paragraph(
-            (one_line(row["title"]), "plain" if row["id"] in reviewed else "muted"),
-            label=card_page.sign(row["kind"]),
+            (one_line(line.ranked.row["title"]), "plain" if line.id in reviewed else "muted"),
+            (" · unconfirmed" if line.section == "unconfirmed" else "", "faint"),
+            label=card_page.sign(line.ranked.row["kind"]),
         )
-        for row in sorted(rows, key=lambda row: row["id"] not in reviewed)
+        for line in sorted(brief.lines, key=lambda line: line.id not in reviewed)
+        if line.section != "replaced"
     ]
     cost = f"{brief.tokens:,} of {brief.request.budget:,} tokens"
     return Section([("The next session starts with", "strong")], page, cost) if page else None
