@@ -10,7 +10,7 @@ from mneia_tui.errors import MneiaError
 from mneia_tui.lifecycle import notices
 from mneia_tui.memory import binding as bindings
 from mneia_tui.memory.actor import Actor
-from mneia_tui.memory.db import database, item_counts, spool
+from mneia_tui.memory.db import continuity, database, item_counts, spool
 from mneia_tui.memory.db.location import store_state
 from mneia_tui.recall import brief as briefs
 from mneia_tui.recall.instruction_files import known_titles
@@ -35,6 +35,7 @@ def greet(binding: Binding, marker: Marker, reply: Reply) -> None:
     reply.notices += notices.newest_failure(binding)
     db = database.connect(binding, notices.WAIT_SECONDS)
     try:
+        reply.notices += _loss(db, binding)
         notices.tell(item_counts.waiting(db), marker, reply)
     finally:
         db.close()
@@ -61,6 +62,9 @@ def brief(
     )
     db = database.connect(binding, notices.WAIT_SECONDS)
     try:
+        if lost := _loss(db, binding):
+            reply.notices += lost if greeting else []
+            request.notes = [*request.notes, f"Tell the person once. {lost[0]}"]
         _deliver(db, binding, request, marker, reply)
         marker.briefed_to = files.size_of(marker.transcript)
         if greeting:
@@ -111,6 +115,10 @@ def branch_of(root: str) -> str | None:
 def _first_line(path: str) -> str:
     with open(path, "rb") as file:
         return os.fsdecode(file.readline(4096)).strip()
+
+
+def _loss(db: sqlite3.Connection, binding: Binding) -> list[str]:
+    return [f"{continuity.LOSS} {continuity.RESTORE}"] if continuity.has_lost(db, binding) else []
 
 
 def _deliver(

@@ -12,6 +12,7 @@ from mneia_tui.errors import MneiaError, NotFoundError, StoreError, UsageError
 from mneia_tui.memory import personal, trust
 from mneia_tui.memory.binding import Binding, find_binding, remember
 from mneia_tui.memory.db import (
+    continuity,
     database,
     erasure,
     item_rows,
@@ -73,6 +74,7 @@ class Store:
         return cls(find_binding(folder))
 
     def close(self) -> None:
+        continuity.note_end(self.db, self.binding)
         self.db.close()
 
     def __enter__(self) -> Self:

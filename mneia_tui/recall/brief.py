@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from mneia_tui.errors import NotFoundError, UsageError
+from mneia_tui.errors import MneiaError, NotFoundError, UsageError
 from mneia_tui.memory import journal
 from mneia_tui.memory.db import item_counts, journal_rows, spool
 from mneia_tui.memory.db.database import Transaction
@@ -105,7 +105,10 @@ def deliver(
     """Compose a brief and record its delivery. A locked store delays only the record."""
     subject = session and f"session:{session}"
     entry = compose(db, binding, request).to_entry(actor, subject, client=client, session=session)
-    spool.append(db, binding, entry)
+    try:
+        spool.append(db, binding, entry)
+    except MneiaError:
+        return entry  # A home that cannot be written must not cost the brief.
     return entry
 
 

@@ -7,7 +7,7 @@ from typing import Any
 from mneia_tui.base import clock
 from mneia_tui.capture import failures, pauses
 from mneia_tui.capture.options import extractor_name
-from mneia_tui.memory.db import item_counts, journal_rows, location
+from mneia_tui.memory.db import continuity, item_counts, journal_rows, location
 from mneia_tui.memory.entry_types import CHECKPOINT_RECORDED
 from mneia_tui.memory.item import RULES, STATUSES
 from mneia_tui.memory.store import Store
@@ -34,6 +34,7 @@ def status(store: Store) -> dict[str, Any]:
         "last_checkpoint": last(CHECKPOINT_RECORDED),
         "last_brief": last(MEMORY_INJECTED),
         "extractor": extractor_name(),
+        "lost_entries": continuity.has_lost(store.db, store.binding),
         "paused": bool(pauses.in_force(store.binding)),
         "team": team_state(store),
         "failures": [failure.to_json() for failure in failures.standing(store.binding)],
@@ -55,6 +56,8 @@ def status_page(state: dict[str, Any]) -> list[Paragraph]:
         facts["Last sync"] = f"{_ago(team['synced_at'])}, as {team['user']} at {team['endpoint']}"
     page = [paragraph((f"{state['workspace']}/{state['project']}", "strong"))]
     page += [paragraph((f"{name:<14}", "muted"), value) for name, value in facts.items()]
+    if state["lost_entries"]:
+        page.append(paragraph((f"{continuity.LOSS} {continuity.RESTORE}", "bad")))
     if state["paused"]:
         page.append(paragraph((pauses.NOTICE, "warn")))
     if team and (error := team["error"]):

@@ -4,16 +4,24 @@ import json
 import os
 import resource
 import shlex
+import sqlite3
 import subprocess
+from contextlib import closing
 from pathlib import Path
 
 import pytest
 
-from mneia_tui.memory.db import location, projection
+from mneia_tui.base import clock
+from mneia_tui.capture import failures
+from mneia_tui.jobs import background
+from mneia_tui.memory.bind import bind
+from mneia_tui.memory.db import backups, continuity, journal_rows, location, projection
 from mneia_tui.memory.store import Store
 from mneia_tui.memory.verdicts import Verdicts
 from tests.capture.sessions import write_session
+from tests.cli.hooks.agent import Agent, context
 from tests.commands import MNEIA, run, run_json
+from tests.endurance.workloads import use_first_format
 from tests.memories import PERSON, propose, remember, titles
 
 RULES = [f"Never drop the t{number}x table." for number in range(40)]
@@ -47,6 +55,100 @@ def with_read_only_home(*arguments, stdin=""):
     else:
         pytest.skip("root cannot be denied a write without a mount namespace")
     return subprocess.run(line, shell=True, input=stdin, capture_output=True, text=True)
+
+
+def with_full_disk(*arguments, stdin=""):
+    """The home is copied to a small disk of the command's own, which is then filled."""
+    mount = 'mount -t tmpfs -o size=4m none "$MNEIA_HOME"'
+    if subprocess.run(["unshare", "-rm", "sh", "-c", mount], capture_output=True).returncode:
+        pytest.skip("a small disk needs a mount namespace")
+    steps = f"""cp -a "$MNEIA_HOME" "$HOME/kept" && {mount} && cp -a "$HOME/kept/." "$MNEIA_HOME"
+        rm -r "$HOME/kept"; cat /dev/zero >"$MNEIA_HOME/filler" 2>/dev/null; exec "$@" """
+    command = ["unshare", "-rm", "sh", "-c", steps, "sh", MNEIA, *arguments]
+    return subprocess.run(command, input=stdin, capture_output=True, text=True)
+
+
+def leave_a_log(store):
+    """The files as a killed writer leaves them, less the index that SQLite reads the log by."""
+    path = location.store_path(store.binding)
+    saved = {file: file.read_bytes() for file in (Path(path), Path(f"{path}-wal"))}
+    store.close()
+    for file, content in saved.items():
+        file.write_bytes(content)
+
+
+@pytest.mark.parametrize("state", ["closed", "with a log", "of format 1"])
+@pytest.mark.parametrize("hampered", [with_read_only_home, with_full_disk])
+def test_reading_needs_no_writing(store, repo, hampered, state):
+    title = remember(store, "Use cents").title
+    (leave_a_log if state == "with a log" else Store.close)(store)
+    if state == "of format 1":
+        title = use_first_format(store.binding)
+    payload = json.dumps({"session_id": "s1", "cwd": str(repo)})
+    hook = ("hook", "session-start", "--client", "claude-code")
+    for command in (("search", title), ("brief",), ("list",), ("export",), hook):
+        done = hampered(*command, stdin=payload)
+        assert (done.returncode, title in done.stdout) == (0, True), done
+    assert json.loads(hampered("status", "--json").stdout)["confirmed"]
+    refused = hampered("add", "--kind", "fact", "Pin versions")
+    assert (refused.returncode, "Nothing was lost" in refused.stderr) == (1, True), refused
+
+
+def test_a_read_only_home_with_no_store_reads_as_empty(repo):
+    bind(repo)
+    assert with_read_only_home("list").stdout == "No items.\n"
+
+
+@pytest.mark.parametrize("client", ["claude-code", "codex", "gemini", "cursor"])
+def test_a_hook_briefs_from_a_locked_store_of_an_earlier_format(store, client):
+    store.close()
+    title, agent = use_first_format(store.binding), Agent(store, client)
+    with closing(sqlite3.connect(location.store_path(store.binding))) as writer:
+        writer.execute("BEGIN IMMEDIATE")
+        replies = [agent.fire("session-start"), agent.fire("prompt", prompt=title)]
+        assert title in "".join(map(context, replies))
+        assert not failures.standing(store.binding)
+        assert writer.execute("PRAGMA user_version").fetchone() == (1,)
+    with Store.open() as upgraded:
+        assert journal_rows.about_subject(upgraded.db, "session:s1")
+
+
+@pytest.mark.parametrize("fate", ["deleted", "replaced", "deleted before it was noted"])
+def test_a_loss_is_told_at_each_start_and_its_backup_outlives_later_ones(store, monkeypatch, fate):
+    file = Path(location.store_path(store.binding))
+    remember(store, "Pin versions")
+    store.close()
+    early = file.read_bytes()
+    run("add", "--kind", "constraint", "Use cents")
+    run("catch-up")
+    agent = Agent(store)
+    assert "lost" not in str(agent.fire("session-start"))
+    file.write_bytes(early) if fate == "replaced" else file.unlink()
+    if "noted" in fate:
+        os.unlink(continuity.note_path(store.binding))
+    for day in range(4):
+        assert "`mneia doctor --repair`" in agent.fire("session-start")["systemMessage"]
+        agent.settle()
+        monkeypatch.setenv("MNEIA_NOW", clock.days_ago(-1))
+        with Store.open() as later:
+            remember(later, f"Keep table t{day}x", "fact")
+            assert backups.keep_daily(later)
+        background.note_chores(store.binding)
+    assert len(backups.newest_first(store.binding)) == 4
+    assert "lost entries" in run("status").stdout
+    assert "are lost" not in run("doctor", "--repair").stdout
+    reply = agent.fire("session-start")
+    assert "lost" not in str(reply)
+    assert all(title in context(reply) for title in ("Use cents", "Pin versions", "t3x"))
+
+
+def test_a_loss_with_no_backup_is_told_until_a_repair_accepts_it(store):
+    remember(store, "Use cents")
+    store.close()
+    os.unlink(location.store_path(store.binding))
+    assert run_json("status")["lost_entries"]
+    assert "in no backup, and are lost" in run("doctor", "--repair").stdout
+    assert not run_json("status")["lost_entries"]
 
 
 def test_a_read_only_home_is_named_and_never_stops_an_agent(store, repo):

@@ -1,4 +1,4 @@
-"""SIGKILL at seeded random moments. `make test-soak` lands a thousand."""
+"""SIGKILL at seeded random moments. `make test-soak` lands over a thousand."""
 
 import os
 import random
@@ -15,7 +15,13 @@ from mneia_tui.memory.db import projection
 from mneia_tui.memory.store import Store
 from tests.endurance import workloads
 
-OTHERS = (workloads.Checkpoint, workloads.Install, workloads.Flow, workloads.Sync)
+OTHERS = (
+    workloads.Checkpoint,
+    workloads.Install,
+    workloads.Flow,
+    workloads.Sync,
+    workloads.Upgrade,
+)
 RUNS = [8, pytest.param(200, marks=pytest.mark.soak)]
 
 
@@ -78,5 +84,5 @@ def test_a_kill_loses_nothing_and_leaves_nothing_half_done(kind, kills, repo, tm
 
 
 @pytest.mark.parametrize("kills", RUNS)
-def test_scenario_12_a_killed_replacement_leaves_one_side_active(kills, repo, tmp_path):
+def test_a_killed_replacement_leaves_one_side_active(kills, repo, tmp_path):
     survive(workloads.Reviewing, kills, repo, tmp_path)

@@ -6,12 +6,16 @@ the lines that the child acknowledged. The store lives on from round to round.
 
 import json
 import os
+import shutil
+import sqlite3
 from collections import Counter
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from dataclasses import replace
 from pathlib import Path
 
 from mneia_cli import app
+from mneia_tui.memory.binding import find_binding
+from mneia_tui.memory.db import backups, continuity, database, location
 from mneia_tui.memory.store import ALL_ITEMS, Store
 from mneia_tui.memory.verdicts import Verdicts
 from mneia_tui.review.session import Review
@@ -20,10 +24,23 @@ from tests.commands import run
 from tests.memories import PERSON, propose, remember, titles
 from tests.team.rig import Server
 
+FIRST_FORMAT = Path(__file__).parents[1] / "compatibility/stores/format-1.db"
+
 
 def name(number):
     """A word of its own for each number, since differing digits would read as a conflict."""
     return "".join("bdfgklmnpr"[int(digit)] + "o" for digit in f"{number:04}")
+
+
+def use_first_format(binding):
+    """Put the released store in the project's place. Returns the title of one of its rules."""
+    Path(location.store_path(binding)).parent.mkdir(exist_ok=True)
+    shutil.rmtree(location.backups_folder(binding), ignore_errors=True)
+    Path(continuity.note_path(binding)).unlink(missing_ok=True)
+    shutil.copy(FIRST_FORMAT, location.store_path(binding))
+    with closing(sqlite3.connect(location.store_path(binding))) as db:
+        db.execute("PRAGMA journal_mode = WAL")
+        return db.execute("SELECT title FROM items WHERE shelf = 'rule'").fetchone()[0]
 
 
 class Workload:
@@ -55,6 +72,36 @@ class Checkpoint(Workload):
         quotes = Counter(e.quote for item in items for e in item.evidence if e.speaker == "user")
         assert set(quotes.values()) <= {1}
         assert not acknowledged or set(quotes) == set(self.said)
+
+
+class Upgrade(Workload):
+    """Each round starts again from the released format."""
+
+    def __init__(self, folder, stack):
+        self.binding, self.items = find_binding(), None
+
+    def prepare(self, number):
+        use_first_format(self.binding)
+        self.kept = self.contents(location.store_path(self.binding))
+
+    def act(self, acknowledge):
+        database.connect(self.binding).close()
+        acknowledge("done")
+
+    def contents(self, path):
+        tables = ("journal", "texts", "read_turns", "sent_entries")
+        columns = {"journal": "seq, id, type, at, actor, via, data, item", "texts": "seq, text"}
+        with closing(sqlite3.connect(path)) as db:
+            return [db.execute(f"SELECT {columns.get(t, '*')} FROM {t}").fetchall() for t in tables]
+
+    def check(self, acknowledged):
+        with Store.open() as store:
+            items = store.items(store.ids(ALL_ITEMS))
+        self.items = self.items or items
+        assert items == self.items != []
+        (backup,) = backups.newest_first(self.binding)
+        assert self.contents(location.store_path(self.binding)) == self.kept
+        assert self.contents(backup) == self.kept
 
 
 class Reviewing(Workload):

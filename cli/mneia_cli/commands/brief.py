@@ -54,4 +54,6 @@ def brief(
     text = briefs.text_of(pack)
     if not as_json and figures["omitted"] and not pack.data["items"] and budget is not None:
         output.warn(f"No item fits in {budget:,} tokens, or none bears on the task.")
+    if not (as_json or pack.seq):
+        output.warn("This brief is not in the journal: the store is busy, or cannot be written.")
     output.emit(as_json, {"pack": pack.id, "text": text} | items | figures, text)

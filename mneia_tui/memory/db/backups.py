@@ -2,18 +2,20 @@
 
 from __future__ import annotations
 
-import sqlite3
-from contextlib import closing
+import time
+from contextlib import suppress
 from pathlib import Path
 
 from mneia_tui.base import clock
 from mneia_tui.errors import StoreError
 from mneia_tui.memory import entry_types
 from mneia_tui.memory.binding import Binding
-from mneia_tui.memory.db import database, journal_rows, location
+from mneia_tui.memory.db import continuity, database, journal_rows, location
 from mneia_tui.memory.store import Store
 
 _KEPT = 3
+_LAST_IF_SOUND = """SELECT id FROM journal
+    WHERE (SELECT * FROM pragma_integrity_check) = 'ok' ORDER BY seq DESC LIMIT 1"""
 
 
 def newest_first(binding: Binding) -> list[Path]:
@@ -23,14 +25,7 @@ def newest_first(binding: Binding) -> list[Path]:
 
 def last_entry(backup: Path) -> str | None:
     """The id of a backup's newest entry; None if the backup is empty or damaged itself."""
-    try:
-        with closing(sqlite3.connect(f"{backup.as_uri()}?immutable=1", uri=True)) as db:
-            if db.execute("PRAGMA integrity_check(1)").fetchone()[0] != "ok":
-                return None
-            row = db.execute("SELECT id FROM journal ORDER BY seq DESC LIMIT 1").fetchone()
-    except (sqlite3.Error, UnicodeError):
-        return None
-    return str(row[0]) if row else None
+    return continuity.last_in_backup(backup, _LAST_IF_SOUND)
 
 
 def keep_daily(store: Store) -> str:
@@ -45,7 +40,18 @@ def keep_daily(store: Store) -> str:
     if journal_rows.has_type_after(store.db, entry_types.FORGOTTEN, seq):
         copy.unlink(missing_ok=True)  # It may hold the words that were erased meanwhile.
         return ""
-    daily = [path for path in newest_first(store.binding) if path.stem.startswith("daily-")]
-    for path in daily[_KEPT:]:
-        path.unlink(missing_ok=True)
+    _prune(store, copy)
     return "Backed up the store."
+
+
+def _prune(store: Store, newest: Path) -> None:
+    """Only a backup that the store continues may go. The journal says which are the oldest."""
+    older = [path for path in newest.parent.glob("daily-*.db") if path != newest]
+    places = {path: continuity.place_of(store.db, last_entry(path)) for path in older}
+    continued = sorted((place, path) for path, place in places.items() if place)
+    for _, path in continued[: 1 - _KEPT]:
+        path.unlink(missing_ok=True)
+    for draft in newest.parent.glob("*.tmp*"):  # Left by a process that was killed.
+        with suppress(OSError):
+            if time.time() - draft.stat().st_mtime > clock.HOUR:
+                draft.unlink()

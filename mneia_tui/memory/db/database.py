@@ -6,41 +6,123 @@ import os
 import sqlite3
 import time
 
-from mneia_tui.base import home
+from mneia_tui.base import files, home
 from mneia_tui.errors import StoreBusyError, StoreError
 from mneia_tui.memory.db import migrations, personal
 from mneia_tui.memory.db.location import store_path
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable
     from types import TracebackType
 
     from mneia_tui.memory.binding import Binding
 
 WAIT_SECONDS = 30.0
+# An upgrade replays the whole journal. Who cannot wait this long for a lock leaves it to others.
+_UPGRADE_SECONDS = 1.0
+_NO_ROOM = (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR)
+_NO_RIGHT = (sqlite3.SQLITE_READONLY, sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_PERM)
 
 
 def connect(binding: Binding, wait: float = WAIT_SECONDS) -> sqlite3.Connection:
-    """Open the store, creating or upgrading it. `wait` bounds each wait for another writer."""
-    home.folder("stores")
+    """Open the store, creating or upgrading it. `wait` bounds each wait for another writer.
+
+    A store that cannot be written, or not upgraded in so short a time, is opened for reading.
+    """
     try:
-        db = sqlite3.connect(store_path(binding), timeout=wait, isolation_level=None)
+        home.folder("stores")
+        return _open(store_path(binding), wait, lambda db: _prepare(db, binding, wait))
+    except StoreError as error:
+        cause = error.__cause__
+        if not (isinstance(cause, OSError) or _code(cause) in _NO_ROOM + _NO_RIGHT):
+            raise
+        try:
+            return _open_unwritable(store_path(binding), wait)
+        except (StoreError, OSError):
+            raise error from cause
+
+
+def _open(
+    target: str, wait: float, prepare: Callable[[sqlite3.Connection], None]
+) -> sqlite3.Connection:
+    is_uri = target.startswith("file:")
+    try:
+        db = sqlite3.connect(target, timeout=wait, isolation_level=None, uri=is_uri)
     except sqlite3.Error as error:
         raise explain(error) from error
     try:
         db.row_factory = sqlite3.Row
-        if _version(db) != len(migrations.MIGRATIONS):
-            _upgrade(db, binding, wait)
-        if personal.is_behind(db, binding):
-            from mneia_tui.memory.personal import catch_up
-
-            catch_up(db, binding)
+        prepare(db)
     except BaseException as error:
         db.close()
         if isinstance(error, sqlite3.Error):
             raise explain(error) from error
         raise
     return db
+
+
+def _prepare(db: sqlite3.Connection, binding: Binding, wait: float) -> None:
+    if (version := _version(db)) != len(migrations.MIGRATIONS):
+        if version and wait < _UPGRADE_SECONDS:
+            _read_as_current(db)
+            return
+        _upgrade(db, binding, wait)
+    if personal.is_behind(db, binding):
+        from mneia_tui.memory.personal import catch_up
+
+        catch_up(db, binding)
+
+
+def _open_unwritable(path: str, wait: float) -> sqlite3.Connection:
+    """SQLite reads through an index file beside the store, which it cannot make here."""
+    from pathlib import Path
+
+    def prepare(db: sqlite3.Connection) -> None:
+        db.execute("PRAGMA locking_mode = EXCLUSIVE")  # This keeps that index in memory.
+        _read_as_current(db)
+
+    try:
+        size = os.stat(path).st_size
+    except FileNotFoundError:
+        size = 0
+    if not size:
+        return _open(":memory:", wait, _read_as_current)
+    target = Path(path).as_uri()
+    if not files.size_of(f"{path}-wal"):
+        target += "?immutable=1"
+    elif not os.access(path, os.W_OK):
+        target += "?mode=ro&vfs=unix-none"  # A read-only file cannot be locked that way.
+    return _open(target, wait, prepare)
+
+
+def _read_as_current(db: sqlite3.Connection) -> None:
+    """Forbid writes, and let what an earlier format lacks read as empty or as its default.
+
+    Temporary tables and views hide those of the same name, and cost the same for any store.
+    """
+    db.execute("PRAGMA temp_store = MEMORY")
+    is_new = _version(db) == 0
+    model = db if is_new else sqlite3.connect(":memory:")
+    for step in migrations.MIGRATIONS:
+        for statement in step:
+            model.execute(statement)
+    if not is_new:
+        tables = model.execute("SELECT name, sql FROM sqlite_master WHERE type = 'table'")
+        for table, creation in tables.fetchall():
+            columns = "SELECT name, dflt_value FROM pragma_table_info(?)"
+            present = {name for name, _ in db.execute(columns, (table,))}
+            wanted = dict(model.execute(columns, (table,)).fetchall())
+            if not present:
+                db.execute(creation.replace("TABLE ", "TABLE temp.", 1))
+            elif not present.issuperset(wanted):
+                parts = ", ".join(
+                    name if name in present else f"{default or 'NULL'} AS {name}"
+                    for name, default in wanted.items()
+                )
+                db.execute(f"CREATE TEMP VIEW {table} AS SELECT {parts} FROM main.{table}")
+        model.close()
+    db.execute("PRAGMA query_only = ON")
 
 
 def set_wait(db: sqlite3.Connection, seconds: float) -> float:
@@ -102,21 +184,26 @@ class Transaction:
             raise explain(error) from error
 
 
+def _code(error: BaseException | None) -> int:
+    return getattr(error, "sqlite_errorcode", 0) & 0xFF
+
+
 def explain(error: sqlite3.Error) -> StoreError:
-    code = getattr(error, "sqlite_errorcode", 0) & 0xFF
+    code = _code(error)
     if code in (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED):
         return StoreBusyError(
             "Another process is holding the store.", "Nothing was changed. Try again in a moment."
         )
-    if code in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR):
+    if code in _NO_ROOM:
         return StoreError(
             f"Cannot write to the store in {home.path()}: {error}.",
             "Nothing was lost. Free some disk space and try again.",
         )
-    if code in (sqlite3.SQLITE_READONLY, sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_PERM):
+    if code in _NO_RIGHT:
         return StoreError(
             f"Cannot write to the store in {home.path()}: {error}.",
-            "Nothing was lost. Make that folder and its files writable, or set MNEIA_HOME.",
+            "Nothing was lost. Make that folder and its files writable, "
+            "free some disk space, or set MNEIA_HOME.",
         )
     return StoreError(f"The store is damaged: {error}.", "Run `mneia doctor` for the way back.")
 

@@ -11,7 +11,7 @@ from typing import Literal
 from mneia_tui.base.check import Check
 from mneia_tui.errors import StoreBusyError, StoreError
 from mneia_tui.memory.binding import Binding
-from mneia_tui.memory.db import backups, database, item_counts, location, projection
+from mneia_tui.memory.db import backups, continuity, database, item_counts, location, projection
 from mneia_tui.text.plaintext import one_line, plural, shorten
 
 _WAIT_SECONDS = 3
@@ -57,13 +57,10 @@ def _examine(db: sqlite3.Connection, binding: Binding) -> Diagnosis:
         return _damaged("its journal cannot be replayed")
     with database.Transaction(db):
         db.execute("INSERT INTO item_words (item_words) VALUES ('integrity-check')")
-    if _lacks_its_backup(db, binding):
-        fix = (
-            "Run `mneia doctor --repair` to take them back. If you meant to start afresh, "
-            f"delete {location.backups_folder(binding)}."
-        )
-        message = "The store lacks entries that its backup holds."
-        return Diagnosis(Check("store", "fail", message, fix), "salvage")
+    if continuity.has_lost(db, binding) or _lacks_its_backup(db, binding):
+        afresh = f"To start afresh instead, first delete {location.backups_folder(binding)}."
+        check = Check("store", "fail", continuity.LOSS, f"{continuity.RESTORE} {afresh}")
+        return Diagnosis(check, "salvage")
     if not matches:
         message = "The items differ from what the journal says."
         return Diagnosis(Check("store", "fail", message, _REPAIR), "rebuild")
@@ -73,11 +70,8 @@ def _examine(db: sqlite3.Connection, binding: Binding) -> Diagnosis:
 
 
 def _lacks_its_backup(db: sqlite3.Connection, binding: Binding) -> bool:
-    """A store that was deleted or emptied opens as a sound new one. Only a backup can tell."""
-    return any(
-        not db.execute("SELECT 1 FROM journal WHERE id = ?", (last,)).fetchone()
-        for last in filter(None, map(backups.last_entry, backups.newest_first(binding)))
-    )
+    ends = filter(None, map(backups.last_entry, backups.newest_first(binding)))
+    return any(not continuity.place_of(db, last) for last in ends)
 
 
 def _of_error(error: sqlite3.Error) -> Diagnosis:

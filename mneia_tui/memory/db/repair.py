@@ -13,7 +13,15 @@ from mneia_tui.base import clock, home
 from mneia_tui.errors import BadInputError, StoreBusyError
 from mneia_tui.memory import entry_types, journal
 from mneia_tui.memory.binding import Binding
-from mneia_tui.memory.db import backups, database, journal_rows, location, pages, projection
+from mneia_tui.memory.db import (
+    backups,
+    continuity,
+    database,
+    journal_rows,
+    location,
+    pages,
+    projection,
+)
 from mneia_tui.memory.db.diagnosis import diagnose
 from mneia_tui.memory.db.location import store_state
 from mneia_tui.memory.journal import Entry
@@ -53,6 +61,11 @@ def repair(binding: Binding) -> str:
         _remove_logs(draft)
         Path(location.store_path(draft)).unlink(missing_ok=True)
         shutil.rmtree(location.backups_folder(draft), ignore_errors=True)
+    with closing(database.connect(binding)) as db:
+        if continuity.has_lost(db, binding):
+            outcome += " The latest entries were in no backup, and are lost."
+            Path(continuity.note_path(binding)).unlink(missing_ok=True)
+        continuity.note_end(db, binding)
     return f"{outcome} The damaged file is kept as {kept}."
 
 

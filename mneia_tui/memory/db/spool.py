@@ -25,6 +25,7 @@ def append(db: sqlite3.Connection, binding: Binding, entry: journal.Entry) -> No
         with Transaction(db):
             journal_rows.append(db, entry)
     except StoreError:
+        entry.seq = 0  # The commit may have failed after the entry was numbered.
         name = f"{entry.at.replace(':', '')}-{entry.id}.json"
         path = os.path.join(home.folder("spool", binding.key), name)
         files.write_atomically(path, json.dumps(entry.to_json()).encode())
