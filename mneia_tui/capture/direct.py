@@ -10,7 +10,7 @@ from mneia_tui.base import clock, git
 from mneia_tui.capture.inputs import Refusal
 from mneia_tui.capture.pipeline import Pipeline
 from mneia_tui.errors import RefusedError
-from mneia_tui.memory import trust
+from mneia_tui.memory import scope, trust
 from mneia_tui.memory.actor import Actor
 from mneia_tui.memory.item import Candidate, Evidence, Item, Provenance, Wording
 from mneia_tui.memory.related import relate
@@ -35,6 +35,8 @@ class Imported:
 def add(store: Store, actor: Actor, wording: Wording) -> Ruling:
     """Record and confirm one item. If it contradicts another, that choice waits in the queue."""
     wording = clean(wording)
+    if wording.guard:
+        trust.check_guard(actor, wording)
     said = Evidence(
         wording.title, "user" if actor.is_person else None, at=clock.now(), source="mneia add"
     )
@@ -63,6 +65,9 @@ def _as_typed(typed: Wording, known: Item) -> Wording:
     if known.confirmed and known.confirmed.by_person:
         given = {name: value for name, value in typed.wording_fields().items() if value}
         typed = replace(replace(known.wording, **given), title=known.title)
+    if (typed.paths or typed.commands) and (known.paths or known.commands):
+        both = scope.widened(known.wording, typed)
+        typed = replace(typed, paths=both.paths, commands=both.commands)
     return replace(typed, load_bearing=load_bearing)
 
 

@@ -52,11 +52,16 @@ def parse_item(fields: object) -> Candidate:
         raise BadInputError("It is not a JSON object.", _SHAPE)
     for name, spec in _KEYS.items():
         value = fields.get(name)
+        if spec.json_type is list and isinstance(value, str):
+            example = "src/billing/**" if name == "paths" else "npm install"
+            raise BadInputError(f'Its "{name}" is text.', f'Give a list, such as ["{example}"].')
         if value is None and name in ("kind", "title"):
             raise BadInputError(f'It has no "{name}".', _SHAPE)
         if value is not None and not spec.accepts(value):
             raise BadInputError(f'Its "{name}" is not {_TYPE_NAMES[spec.json_type]}.', _SHAPE)
-    wording = clean(Wording.from_json(fields | {"kind": parse_kind(fields["kind"])}))
+    wording = clean(
+        Wording.from_json(fields | {"kind": parse_kind(fields["kind"]), "guard": False})
+    )
     quote = (fields.get("quote") or "").strip()[:MAX_READ]
     return wording.as_candidate(
         evidence=(Evidence(redact(quote)),) if quote else (),
@@ -121,6 +126,10 @@ def _sort_out(placed: Iterable[tuple[str, object]]) -> Inputs:
         more = f" The other {others:,} are malformed too." if others else ""
         raise BadInputError(f"Cannot read {first.place}: {first.message}{more}", first.fix)
     inputs.warnings = _unknown_keys(values)
+    if guarded := [p for p, value in values if isinstance(value, dict) and value.get("guard")]:
+        inputs.warnings.append(
+            f'Ignored "guard" in {guarded[0]}. Only a person sets one: `mneia edit ID --guard`.'
+        )
     return inputs
 
 

@@ -8,17 +8,19 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
+from mneia_tui.capture import scoping
 from mneia_tui.capture.inputs import Refusal
 from mneia_tui.capture.outcome import Captured
 from mneia_tui.capture.quotes import SessionText, same_words
-from mneia_tui.compare import compare
+from mneia_tui.compare import can_meet, compare
 from mneia_tui.errors import BadInputError, NotFoundError, UsageError
-from mneia_tui.memory import entries, entry_types, related, trust
+from mneia_tui.memory import entries, entry_types, related, scope, trust
 from mneia_tui.memory.actor import MNEIA, Actor
 from mneia_tui.memory.db import local_state
 from mneia_tui.memory.disputes import MAX_RIVALS
 from mneia_tui.memory.item import (
     AGENT,
+    OFFER,
     RULES,
     STATED_BY_PERSON,
     Candidate,
@@ -50,6 +52,8 @@ class Proposal:
     relations: Relations | None = None
     # A model's comparisons, which go before those of the rules.
     judged: Relations = field(default_factory=dict)
+    # What the session changed right after the quote, which a card offers as a scope.
+    files: tuple[str, ...] = ()
 
 
 def session_items(store: Store, session: str | None) -> list[Item]:
@@ -87,12 +91,16 @@ class Pipeline:
         check_quote: bool = True,
     ) -> Proposal | None:
         """The slow half, which takes no lock. An extractor's invented quote gives None."""
-        is_verified = False
+        is_verified, files, root = False, tuple[str, ...](), self.store.binding.root
+        if self._is_extractor:
+            candidate = scoping.with_real_paths(candidate, root)
         for session in sessions:
             candidate = session.without_private(candidate)
             if check_quote and not is_verified and (evidence := session.verify(candidate.evidence)):
                 candidate, is_verified = replace(candidate, evidence=evidence), True
                 provenance = session.place(evidence[0], provenance)
+                files = scoping.changed_next(candidate, session.turns.values(), root)
+                candidate = scoping.as_said(candidate, provenance.branch, files)
         if self._is_extractor and not is_verified:
             return None
         try:
@@ -104,7 +112,7 @@ class Pipeline:
         load_bearing = trust.is_load_bearing(candidate.kind, candidate.load_bearing)
         wording = replace(wording, load_bearing=load_bearing)
         masked = replace(candidate, **wording.wording_fields())
-        return Proposal(masked, provenance)
+        return Proposal(masked, provenance, files=files)
 
     def admit_all(self, proposals: Iterable[Proposal]) -> None:
         """One that would replace an unknown item is named and left out, and the rest are kept."""
@@ -134,10 +142,15 @@ class Pipeline:
             live = [item for item in repeats if item.is_live and item not in replaced]
             if live and self._must_ask_about_body(candidate, live[0]):
                 target, repeats = live[0], [i for i in repeats if i.body == candidate.body]
+            elif live and (wider := self._wider_than_confirmed(candidate, live[0])):
+                target, candidate = live[0], wider
+                repeats = [item for item in repeats if item.wording == wider.wording]
             elif live:
                 self.withdraw(replaced, "it was recorded in better words")
                 return self._merge(candidate, live[0])
             for gone in repeats:
+                if gone.provenance.extractor == OFFER and not candidate.personal:
+                    continue  # Only the offer to make it personal was turned down.
                 if not gone.is_live and not self._may_return(candidate, gone):
                     if gone.id not in self.captured.gone:
                         self.captured.gone.append(gone.id)
@@ -148,7 +161,7 @@ class Pipeline:
                 supersedes=target.id if target and target.is_live else None,
             )
             rivals = self._rivals(target, repeats, relations)
-            return self._propose(candidate, proposal.provenance, rivals)
+            return self._propose(replace(proposal, candidate=candidate), rivals)
 
     def _found_by_another_route(self, proposal: Proposal) -> list[Item]:
         """The items that rest on the same words of the session, however they are titled."""
@@ -205,7 +218,7 @@ class Pipeline:
         """Items that have, or before an edit had, the candidate's title."""
         fingerprint = words.fingerprint(candidate.title)
         for item in self.store.titled(candidate.title):
-            if not self._is_same_sort(candidate, item):
+            if not (self._is_same_sort(candidate, item) and can_meet(candidate, item)):
                 continue
             if words.fingerprint(item.title) != fingerprint:
                 # An edit may have turned the meaning round, and then this is no longer its item.
@@ -235,6 +248,19 @@ class Pipeline:
         # An extractor gives most items a reason, and its quote is kept in any case.
         return not self._is_extractor or compare(candidate, item).relation != "repeat"
 
+    def _wider_than_confirmed(self, candidate: Candidate, item: Item) -> Candidate | None:
+        """The item with room for the repeat's scope too, if that takes a person's word."""
+        may_edit = trust.may_overrule(self.actor, decided_by_person=item.decided_by_person)
+        if not item.confirmed or (self.action and may_edit):
+            return None  # A verdict, such as `add`, goes on to edit the item itself.
+        # A repeat that names no scope says nothing of it, unless the item would lapse.
+        if not (scope.is_stated(candidate) or item.on_branch or item.expires):
+            return None
+        wider = scope.widened(item.wording, candidate)
+        if wider == item.wording:
+            return None
+        return replace(candidate, **replace(wider, guard=False).wording_fields())
+
     def _merge(self, candidate: Candidate, item: Item) -> str:
         known = {evidence.turn for evidence in item.evidence if evidence.turn}
         unseen = [evidence for evidence in candidate.evidence if evidence.turn not in known]
@@ -242,19 +268,29 @@ class Pipeline:
             unseen = []
         room = max(MAX_EVIDENCE - len(item.evidence), 0)
         changes = [entries.evidence(item.id, self.actor, source) for source in unseen[:room]]
-        # It was kept without asking and is now worth a card, or it gains a body.
+        # It was kept without asking and is now worth a card, or it gains a body or a scope.
         asks = item.status == "active" and bool(unseen) and trust.is_worth_asking(candidate)
         gains_body = bool(candidate.body and not item.body) and not self.actor.is_person
-        if is_withdrawable(item) and (asks or gains_body):
+        wider = scope.widened(item.wording, candidate) if scope.is_stated(candidate) else None
+        gains_scope = wider not in (None, item.wording) and not self.actor.is_person
+        if is_withdrawable(item) and (asks or gains_body or gains_scope):
             wording = replace(
-                item.wording,
+                wider or item.wording,
                 kind=candidate.kind if asks else item.kind,
                 body=item.body or candidate.body,
                 load_bearing=item.load_bearing or candidate.load_bearing,
             )
             after = self.store.history(item.id).head_ids
             changes.append(
-                entries.stance(entry_types.EDITED, item.id, self.actor, wording, "pending", after)
+                entries.stance(
+                    entry_types.EDITED,
+                    item.id,
+                    self.actor,
+                    wording,
+                    "pending",
+                    after,
+                    supersedes=item.supersedes,
+                )
             )
         self.store.record(*changes)
         if unseen and item.id not in self.captured.merged:
@@ -280,10 +316,9 @@ class Pipeline:
         live.sort(key=lambda item: (not target or item.id != target.id, item.confirmed is None))
         return [(item, reasons[item.id]) for item in live]
 
-    def _propose(
-        self, candidate: Candidate, provenance: Provenance, rivals: list[tuple[Item, str]]
-    ) -> str:
+    def _propose(self, proposal: Proposal, rivals: list[tuple[Item, str]]) -> str:
         """Two guesses at odds are not the person's problem: the one said later stands."""
+        candidate, provenance = proposal.candidate, proposal.provenance
         guesses = [item for item, _ in rivals if self._is_extractor and self._is_guess(item)]
         conflicts = {item.id: reason for item, reason in rivals if item not in guesses}
         said = _last_said(candidate.evidence)
@@ -297,6 +332,8 @@ class Pipeline:
             conflicts=dict(list(conflicts.items())[:MAX_RIVALS]),
         )
         made[0].action = self.action
+        if proposal.files and made[0].text:
+            made[0].text["files"] = "\n".join(proposal.files)
         self.store.record(*made)
         item_id = made[0].item or ""
         self.captured.new.append(item_id)

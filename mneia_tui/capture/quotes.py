@@ -17,6 +17,7 @@ from mneia_tui.memory.item import Candidate, Evidence, Item, Provenance, Speaker
 from mneia_tui.text.redaction import redact
 
 _TYPED = ("message", "answer", "refusal")
+_EDITING_TOOLS = ("Edit", "MultiEdit", "Write", "StrReplace", "replace", "write_file")
 _PLAIN_QUOTES = str.maketrans("‘’“”", "''\"\"")
 # Two quotes that share this many letters in a row point at the same words.
 _SHARED_RUN = 24
@@ -105,7 +106,10 @@ def mask_turns(turns: Sequence[Turn]) -> Sequence[Turn]:
         turn.text = turn.text and redact(turn.text)
         if turn.form == "tool" and not turn.failed:
             # Most turns are calls that went well. Nothing quotes those, so the name is enough.
-            turn.about = mask_name(turn.about.partition(" ")[0])
+            name, _, subject = turn.about.partition(" ")
+            turn.about = mask_name(name)
+            if name in _EDITING_TOOLS:
+                turn.changed = subject
         else:
             turn.about = turn.about and redact(turn.about)
     return turns
@@ -125,6 +129,8 @@ class SessionText:
         hide = self.reading.without_private
         evidence = tuple(replace(e, quote=hide(e.quote)) for e in candidate.evidence)
         title, body = hide(candidate.title), hide(candidate.body)
+        if any(hide(part) != part for part in (*candidate.paths, *candidate.commands)):
+            candidate = replace(candidate, paths=(), commands=())
         return replace(candidate, title=title, body=body, evidence=evidence)
 
     def verify(self, evidence: Sequence[Evidence]) -> tuple[Evidence, ...]:

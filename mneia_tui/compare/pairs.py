@@ -11,6 +11,7 @@ from mneia_tui.compare import vocabulary as known
 from mneia_tui.compare.claims import Claim, claims_of, phrased, topic_of
 from mneia_tui.compare.conflicts import disagreement, only_mentions, revival
 from mneia_tui.compare.repeats import Signature, differ_in_case, signature
+from mneia_tui.compare.scopes import Scoped, can_meet
 from mneia_tui.text import headings
 
 
@@ -21,7 +22,7 @@ class Comparison:
     reason: str = ""
 
 
-class Statement(Protocol):
+class Statement(Scoped, Protocol):
     """What is compared: an item, a candidate or an edit."""
 
     @property
@@ -45,6 +46,8 @@ _MAX_HEADINGS = 3
 
 def compare(new: Statement, old: Statement) -> Comparison:
     """Say whether `new` restates `old`, contradicts it, or neither."""
+    if not can_meet(new, old):
+        return _UNRELATED
     kinds = {new.kind, old.kind}
     if _same(new.title, old.title):
         if _alike(new, old):

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import fields
+from dataclasses import fields, replace
 from typing import Any
 
 from mneia_tui.memory import entry_types
@@ -31,6 +31,7 @@ def stance(
     after: list[str],
     **more: Any,
 ) -> Entry:
+    wording = replace(wording, guard=wording.guard and actor.is_person)
     data: dict[str, Any] = {"status": status}
     text: dict[str, Any] = {}
     for name, value in wording.to_json().items():

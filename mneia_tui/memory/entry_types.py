@@ -12,7 +12,7 @@ from types import NoneType
 from typing import Any
 
 from mneia_tui.errors import BadInputError
-from mneia_tui.memory import journal
+from mneia_tui.memory import journal, scope
 from mneia_tui.memory.item import (
     KINDS,
     MAX_BODY,
@@ -119,6 +119,7 @@ def _check_stance(entry: Entry) -> None:
     expect(data["kind"] in KINDS and data["status"] in STATUSES, "kind or status")
     if text is not None:
         expect(0 < len(text["title"]) <= MAX_TITLE and len(text["body"]) <= MAX_BODY, "length")
+        scope.check(text)
 
 
 def _check_proposal(entry: Entry) -> None:
@@ -145,6 +146,11 @@ def _skip(notes: Notes, entry: Entry) -> None:
 def _explain(notes: Notes, entry: Entry) -> None:
     if entry.text and "reason" in entry.text:
         notes.item["reason"] = entry.text["reason"]
+
+
+def _follow_rename(notes: Notes, entry: Entry) -> None:
+    if entry.origin is None and entry.text and "paths" in entry.text:
+        notes.item["paths"] = tuple(entry.text["paths"].splitlines())
 
 
 def _doubt(notes: Notes, entry: Entry) -> None:
@@ -177,8 +183,6 @@ _PROPOSAL_DATA: Shape = {
     "guess": bool,
     "provenance": dict,
 }
-_WORDS = tuple(name for name, spec in WORDING_FIELDS.items() if spec.is_words)
-_SHARED_DATA = tuple(name for name in WORDING_FIELDS if name not in (*_WORDS, "personal", "guard"))
 
 
 def _stance(label: str, data: Shape = _STANCE_DATA) -> EntryType:
@@ -188,8 +192,8 @@ def _stance(label: str, data: Shape = _STANCE_DATA) -> EntryType:
         is_stance=True,
         data=data,
         check=_check_stance,
-        shared_data=(*data, *_SHARED_DATA),
-        shared_text=_WORDS,
+        shared_data=(*data, "kind", "load_bearing"),
+        shared_text=("title", "body"),  # The scope travels in the body.
     )
 
 
@@ -222,6 +226,10 @@ EVIDENCE = _register(
 )
 SKIPPED = _register("item.skipped", EntryType("skipped", apply=_skip))
 EXPLAINED = _register("item.explained", EntryType("reason given", ("reason",), apply=_explain))
+# Not a stance: the item stays confirmed by whoever confirmed it, and keeps its guard.
+PATHS_RENAMED = _register(
+    "item.paths_renamed", EntryType("followed a rename", ("paths",), apply=_follow_rename)
+)
 DOUBTED = _register(
     "item.doubted", EntryType("questioned", ("summary",), apply=_doubt, data={"cause": str})
 )

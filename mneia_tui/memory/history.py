@@ -11,8 +11,9 @@ from collections.abc import Sequence
 from copy import copy
 from dataclasses import fields
 from functools import cached_property
+from typing import Any
 
-from mneia_tui.memory import entry_types, trust
+from mneia_tui.memory import entry_types, scope, trust
 from mneia_tui.memory.entry_types import (
     CONFIRMED,
     EDITED,
@@ -104,9 +105,11 @@ class History:
         doubt = next(reversed(notes.doubts.values()), None)
         provenance = proposal.data["provenance"]
         wording = _wording(stance)
+        known: dict[str, Any] = {**wording.wording_fields(), **notes.item}
+        known["guard"] = self._is_guarded(wording)
         item = Item(
             id=proposal.item or "",
-            **wording.wording_fields() | notes.item | {"guard": self._is_guarded(wording)},
+            **known,
             status=status,
             confirmed=confirmation,
             provenance=Provenance(*map(provenance.get, _PROVENANCE_FIELDS)),
@@ -255,7 +258,7 @@ def _wording(stance: Entry) -> Wording:
     """Without the guard, which no one stance decides."""
     text = stance.text or {}
     words = {name: text.get(name) for name, spec in WORDING_FIELDS.items() if spec.is_words}
-    return Wording.from_json(stance.data | words | {"guard": False})
+    return scope.out_of_body(Wording.from_json(stance.data | words | {"guard": False}))
 
 
 def _sides(contenders: Sequence[Entry]) -> tuple[Side, ...]:

@@ -19,6 +19,8 @@ LIVE: tuple[Status, ...] = ("pending", "active", "disputed")
 
 # `Provenance.extractor` of the rules' items, and of those that an agent recorded.
 RULES, AGENT = "offline", "agent"
+# And of mneia's offer to make a rule personal.
+OFFER = "offer"
 # The rules say by their confidence who stated something in so many words.
 STATED_BY_PERSON, STATED_BY_ASSISTANT = 0.9, 0.7
 
@@ -71,7 +73,7 @@ class Worded:
     """What a wording, a candidate and an item have in common.
 
     Declare a new field here, with a default and a type that `_JSON_TYPES` lists. The journal,
-    replay, JSON, exports and sync follow from that. The first four fields are declared in each of
+    replay, JSON and exports follow from that. The first four fields are declared in each of
     the three classes instead, because their positions are released.
     """
 
@@ -172,7 +174,7 @@ WORDING_FIELDS = {
 class Doubt:
     """Why a confirmed item is put to a person again."""
 
-    cause: Literal["stale", "aged", "challenged"]
+    cause: Literal["stale", "aged", "challenged", "branch"]
     summary: str
     # What changed, as lines of a diff where there is one.
     detail: str = ""

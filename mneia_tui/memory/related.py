@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
-from mneia_tui.compare import Comparison, Statement, compare
+import json
+import sqlite3
+
+from mneia_tui.compare import Comparison, Statement, can_meet, compare
 from mneia_tui.memory import semantic
 from mneia_tui.memory.db import search
 from mneia_tui.memory.item import Candidate
@@ -19,7 +22,8 @@ def shortlist(store: Store, new: Statement) -> dict[str, Candidate]:
     rows = search.match_quickly(store.db, new.title, SHORTLIST)
     # Added to the matches by words, so that no exact repeat can be crowded out.
     rows = semantic.fuse(rows, semantic.nearest(store, new.title, SHORTLIST // 2))
-    return {row["id"]: Candidate(row["kind"], row["title"], row["body"]) for row in rows}
+    near = {row["id"]: _candidate(row) for row in rows}
+    return {item_id: old for item_id, old in near.items() if can_meet(new, old)}
 
 
 def relate(store: Store, new: Statement) -> Relations:
@@ -30,3 +34,15 @@ def relate(store: Store, new: Statement) -> Relations:
 def conflicts(relations: Relations) -> dict[str, str]:
     """The reason for each contradiction, by id."""
     return {item_id: c.reason for item_id, c in relations.items() if c.relation == "conflict"}
+
+
+def _candidate(row: sqlite3.Row) -> Candidate:
+    return Candidate(
+        row["kind"],
+        row["title"],
+        row["body"],
+        paths=tuple(json.loads(row["paths"] or "[]")),
+        commands=tuple(json.loads(row["commands"] or "[]")),
+        on_branch=row["on_branch"],
+        expires=row["expires"],
+    )

@@ -6,8 +6,9 @@ from dataclasses import dataclass
 from typing import Literal
 
 from mneia_tui.base import clock
+from mneia_tui.errors import BadInputError, RefusedError
 from mneia_tui.memory.actor import Actor
-from mneia_tui.memory.item import Candidate, Item, Kind
+from mneia_tui.memory.item import Candidate, Item, Kind, Wording
 
 SKIPPED_CARDS_STAY_DAYS = 30
 
@@ -36,6 +37,20 @@ class Placement:
 def may_overrule(actor: Actor, *, decided_by_person: bool) -> bool:
     """Only a person overrules a person."""
     return actor.is_person or not decided_by_person
+
+
+def check_guard(actor: Actor, wording: Wording) -> None:
+    """Raise unless this actor may set a guard on this wording."""
+    if not actor.is_person:
+        raise RefusedError(
+            "Only a person can set a guard.",
+            "Run the command at your own terminal, or use the app.",
+        )
+    if not wording.can_be_guarded:
+        raise BadInputError(
+            "A guard needs a constraint or a dead end that has paths or commands.",
+            "Say what it should hold, with --path or --command.",
+        )
 
 
 def is_load_bearing(kind: Kind, claimed: bool) -> bool:

@@ -82,6 +82,9 @@ class Verdicts:
         wording = clean(wording)
         with self.store.transaction():
             item = self.store.get(item_id)
+            if wording.guard and not item.guard:
+                trust.check_guard(self.actor, wording)
+            wording = replace(wording, guard=wording.guard and wording.can_be_guarded)
             if wording.kind != item.kind and wording.load_bearing == item.load_bearing:
                 weighty = trust.is_load_bearing(wording.kind, wording.load_bearing)
                 wording = replace(wording, load_bearing=weighty)
@@ -258,6 +261,7 @@ class Verdicts:
         ]
 
     def _refer_edit(self, item: Item, wording: Wording) -> Ruling:
+        wording = replace(wording, guard=False)
         for earlier in self.store.titled(wording.title):
             if (earlier.supersedes, earlier.wording) != (item.id, wording):
                 continue

@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 
 from mneia_tui.errors import BadInputError
+from mneia_tui.memory import scope
 from mneia_tui.memory.item import KINDS, MAX_BODY, MAX_TITLE, Kind, Wording
 from mneia_tui.text.redaction import redact
 
@@ -22,7 +23,7 @@ def parse_kind(name: str) -> Kind:
 
 
 def clean(wording: Wording) -> Wording:
-    """Mask secrets, put the title on one line, and hold both parts to their limits."""
+    """Mask secrets, put the title on one line, check the scope, and hold all to their limits."""
     title, body = wording.title, wording.body
     if max(len(title), len(body)) <= MAX_READ:
         title = " ".join(_storable(title).split())
@@ -39,7 +40,13 @@ def clean(wording: Wording) -> Wording:
             f"The body has {len(body):,} characters; the limit is {MAX_BODY:,}.",
             "Shorten it, or name the file that holds the rest.",
         )
-    return replace(wording, title=title, body=body)
+    wording = scope.clean(scope.out_of_body(replace(wording, title=title, body=body)))
+    if (size := len(scope.into_body(wording.to_json()))) > MAX_BODY:
+        raise BadInputError(
+            f"The body and the scope have {size:,} characters; the limit is {MAX_BODY:,}.",
+            "Shorten the body, or give fewer paths.",
+        )
+    return wording
 
 
 def _storable(text: str) -> str:

@@ -176,10 +176,8 @@ class Outgoing:
             fields["text"] = {key: self._without_local_paths(part) for key, part in text.items()}
         return fields
 
-    def _without_local_paths(self, text: str | list[str]) -> object:
+    def _without_local_paths(self, text: str) -> str:
         """Paths in the checkout become relative, and those in the home folder start with `~`."""
-        if isinstance(text, list):
-            return [self._without_local_paths(part) for part in text]
         for pattern, replacement in self._path_patterns:
             text = pattern.sub(replacement, text)
         return text

@@ -9,7 +9,7 @@ from typing import Any, Literal
 
 from mneia_tui.base.files import MIB
 from mneia_tui.errors import BadInputError, MneiaError
-from mneia_tui.memory import entry_types, journal, transfer
+from mneia_tui.memory import entry_types, journal, scope, transfer
 from mneia_tui.memory.journal import HANDOFF_CREATED, HANDOFF_RECEIVED, Entry
 
 Role = Literal["reader", "member", "admin"]
@@ -39,6 +39,8 @@ def encode(entry: Entry) -> dict[str, Any]:
     entry_type = entry_types.of(entry)
     data_keys, text_keys = entry_type.shared_data or (), entry_type.shared_text
     text = {key: value for key, value in (entry.text or {}).items() if key in text_keys}
+    if entry_type.is_stance and entry.text and text:
+        text["body"] = scope.into_body(entry.text)
     return {
         **{"id": entry.id, "type": entry.type, "at": entry.at, "actor": entry.actor.to_json()},
         **{"item": entry.item, "version": entry.version},

@@ -25,6 +25,21 @@ from mneia_tui.review import phrases
 Ids = Annotated[list[str], typer.Argument(metavar="ID...", help="Ids, or unique starts of ids.")]
 Reason = Annotated[str, typer.Option(help="Why, for the item's history.")]
 
+Paths = Annotated[
+    list[str] | None,
+    typer.Option("--path", help='Holds for files that match this glob. Repeat it; "" clears.'),
+]
+Commands = Annotated[
+    list[str] | None,
+    typer.Option("--command", help='Holds for commands that start so. Repeat it; "" clears.'),
+]
+OnBranch = Annotated[str | None, typer.Option(help='Holds on this branch only; "" clears.')]
+Expires = Annotated[str | None, typer.Option(help='Its last day, as 2027-01-31; "" clears.')]
+Personal = Annotated[bool | None, typer.Option(help="Holds in all your projects; never shared.")]
+Guard = Annotated[
+    bool | None, typer.Option(help="Hold the first matching command or file change of a session.")
+]
+
 _KIND_HELP = f"One of: {', '.join(KINDS)}."
 
 
@@ -79,6 +94,12 @@ def edit(
     load_bearing: Annotated[
         bool | None, typer.Option(help="Whether later work goes wrong if it is wrong.")
     ] = None,
+    paths: Paths = None,
+    commands: Commands = None,
+    on_branch: OnBranch = None,
+    expires: Expires = None,
+    personal: Personal = None,
+    guard: Guard = None,
     as_json: AsJson = False,
 ) -> None:
     """Reword an item and confirm it. With no option, opens it in $EDITOR.
@@ -87,7 +108,9 @@ def edit(
     """
     with _verdicts() as verdicts:
         old = verdicts.store.get(item_id).wording
-        given = {"title": title, "body": body, "load_bearing": load_bearing}
+        given: dict[str, object] = {"title": title, "body": body, "load_bearing": load_bearing}
+        given |= {"paths": paths or None, "commands": commands or None, "on_branch": on_branch}
+        given |= {"expires": expires, "personal": personal, "guard": guard}
         given["kind"] = None if kind is None else parse_kind(kind)
         changes = {name: value for name, value in given.items() if value is not None}
         new = Wording.from_json(old.to_json() | changes)
@@ -116,6 +139,12 @@ def add(
     load_bearing: Annotated[
         bool, typer.Option("--load-bearing", help="Later work goes wrong if it is wrong.")
     ] = False,
+    paths: Paths = None,
+    commands: Commands = None,
+    on_branch: OnBranch = None,
+    expires: Expires = None,
+    personal: Personal = None,
+    guard: Guard = None,
     as_json: AsJson = False,
 ) -> None:
     """Record and confirm one item.
@@ -125,7 +154,18 @@ def add(
     from mneia_tui.capture import direct
 
     with _verdicts() as verdicts:
-        wording = Wording(parse_kind(kind), title, body, load_bearing)
+        wording = Wording(
+            parse_kind(kind),
+            title,
+            body,
+            load_bearing,
+            paths=tuple(paths or ()),
+            commands=tuple(commands or ()),
+            on_branch=on_branch,
+            expires=expires,
+            personal=bool(personal),
+            guard=bool(guard),
+        )
         _report(verdicts, [direct.add(verdicts.store, verdicts.actor, wording)], as_json)
 
 
@@ -157,6 +197,7 @@ def _report(verdicts: Verdicts, rulings: Sequence[Ruling], as_json: bool) -> Non
             for rival in verdicts.store.items(ruling.item.conflicts_with)
             if ruling.outcome in ("referred", "edited", "confirmed")
         ]
+    notes += [phrases.scope(r.item) for r in rulings[:1] if r.outcome in ("confirmed", "edited")]
     if not verdicts.actor.is_person:
         if any(ruling.outcome == "referred" and ruling.item.confirmed for ruling in rulings):
             notes.append("A person confirmed it, so it stands until a person agrees.")

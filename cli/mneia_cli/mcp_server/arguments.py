@@ -17,6 +17,7 @@ def described(json_type: str, description: str) -> WithJsonSchema:
     return WithJsonSchema({"type": json_type, "description": description})
 
 
+_TEXTS = {"type": "array", "items": {"type": "string"}}
 ITEM_FIELDS: dict[str, dict[str, Any]] = {
     "kind": {"type": "string", "enum": list(KINDS)},
     "title": {"type": "string", "description": "One sentence that stands on its own."},
@@ -24,6 +25,11 @@ ITEM_FIELDS: dict[str, dict[str, Any]] = {
     "load_bearing": {"type": "boolean", "description": "Later work goes wrong if this is wrong."},
     "quote": {"type": "string", "description": "The exact words that settled it."},
     "supersedes": {"type": "string", "description": "The id of the item that it replaces."},
+    "paths": _TEXTS | {"description": "Globs from the root, if it holds only there."},
+    "commands": _TEXTS | {"description": "First words, if it holds only for these."},
+    "on_branch": {"type": "string", "description": "If it holds only there."},
+    "expires": {"type": "string", "description": "Its last day, YYYY-MM-DD."},
+    "personal": {"type": "boolean", "description": "The user's habit in any project."},
 }
 _ITEM = {"type": "object", "properties": ITEM_FIELDS, "required": ["kind", "title"]}
 
@@ -37,4 +43,9 @@ Body = Annotated[Text, WithJsonSchema(ITEM_FIELDS["body"])]
 LoadBearing = Annotated[bool | None, WithJsonSchema(ITEM_FIELDS["load_bearing"])]
 Quote = Annotated[Text, WithJsonSchema(ITEM_FIELDS["quote"])]
 Supersedes = Annotated[Text, WithJsonSchema(ITEM_FIELDS["supersedes"])]
+Paths = Annotated[Any, WithJsonSchema(ITEM_FIELDS["paths"])]
+Commands = Annotated[Any, WithJsonSchema(ITEM_FIELDS["commands"])]
+OnBranch = Annotated[Text, WithJsonSchema(ITEM_FIELDS["on_branch"])]
+Expires = Annotated[Text, WithJsonSchema(ITEM_FIELDS["expires"])]
+Personal = Annotated[bool | None, WithJsonSchema(ITEM_FIELDS["personal"])]
 Items = Annotated[list[Any], WithJsonSchema({"type": "array", "items": _ITEM})]

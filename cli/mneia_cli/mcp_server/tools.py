@@ -73,10 +73,17 @@ def mneia_assert(
     load_bearing: arguments.LoadBearing = None,
     quote: arguments.Quote = "",
     supersedes: arguments.Supersedes = "",
+    paths: arguments.Paths = None,
+    commands: arguments.Commands = None,
+    on_branch: arguments.OnBranch = "",
+    expires: arguments.Expires = "",
+    personal: arguments.Personal = None,
     project: Project = "",
 ) -> str:
     """Record a correction, rule, decision or dead end that outlasts this task, for review."""
     item = {"kind": kind, "title": title, "body": body, "load_bearing": load_bearing}
+    item |= {"paths": paths, "commands": commands, "on_branch": on_branch}
+    item |= {"expires": expires, "personal": personal}
     with calling(context, project) as caller:
         return _record(caller, [item | {"quote": quote, "supersedes": supersedes}], None)
 

@@ -47,6 +47,8 @@ class Turn:
     failed: bool = False
     # A script wrote this prompt, or the last prompt before this turn.
     scripted: bool = False
+    # The file that a tool call changed, kept when masking cuts `about` short. No model is sent it.
+    changed: str = ""
 
 
 @dataclass(slots=True)

@@ -13,6 +13,7 @@ from mneia_tui.interop.markitect import vocabulary
 from mneia_tui.interop.markitect.graph import Graph, Node
 from mneia_tui.interop.markitect.validation import Document
 from mneia_tui.interop.source import Batch, Source
+from mneia_tui.memory import scope
 from mneia_tui.memory.db.database import Transaction
 from mneia_tui.memory.item import (
     LIVE,
@@ -95,6 +96,7 @@ def _node(item: Item) -> Document:
             "title": title,
             "status": item.status,
             "load_bearing": item.load_bearing,
+            **{name: value for name in scope.SHARED if (value := item.wording.to_json()[name])},
             "confirmed": item.confirmed and asdict(item.confirmed),
             "confidence": item.confidence,
             "provenance": asdict(item.provenance),
@@ -172,7 +174,7 @@ def _candidate(node: Node, source: str) -> Candidate:
         title, body = shorten(title, MAX_TITLE), text
     confidence = node.own("confidence")
     at = None if node.updated is None else clock.to_stamp(node.updated)
-    return Candidate(
+    candidate = Candidate(
         _ITEM_KINDS.get(node.kind, "fact"),
         title,
         shorten(body, MAX_BODY),
@@ -180,3 +182,4 @@ def _candidate(node: Node, source: str) -> Candidate:
         (Evidence(text, verified=True, at=at, source=source),),
         confidence=confidence if type(confidence) in (int, float) and 0 <= confidence <= 1 else 0.5,
     )
+    return scope.proposed(candidate, node.metadata)

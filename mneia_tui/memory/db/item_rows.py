@@ -8,7 +8,7 @@ from collections.abc import Iterable, Sequence
 from typing import Literal
 
 from mneia_tui.base import clock
-from mneia_tui.memory.item import LIVE
+from mneia_tui.memory.item import LIVE, OFFER
 from mneia_tui.text import words
 
 # A personal item says nothing of one repository's files, so they cannot make it stale.
@@ -131,6 +131,39 @@ def confirmed_rows(db: sqlite3.Connection) -> list[sqlite3.Row]:
     """For a file, so without the personal ones. Oldest first."""
     query = "SELECT * FROM items WHERE shelf IN ('rule', 'confirmed') AND NOT personal ORDER BY n"
     return db.execute(query).fetchall()
+
+
+def confirmed_on_a_branch(db: sqlite3.Connection) -> list[str]:
+    return _ids(db, f"INDEXED BY items_on_branch WHERE on_branch IS NOT NULL AND {_IN_FORCE}")
+
+
+def confirmed_with_paths(db: sqlite3.Connection) -> list[str]:
+    return _ids(db, "WHERE paths IS NOT NULL AND +shelf IN ('rule', 'confirmed') AND NOT personal")
+
+
+def own_rules(db: sqlite3.Connection) -> dict[str, str]:
+    """The ids of this person's constraints that have no scope, by their titles' fingerprints."""
+    query = """SELECT title, id FROM items WHERE shelf = 'rule' AND +status = 'active'
+        AND +vouched = 'person' AND NOT from_team AND NOT personal
+        AND coalesce(paths, commands, on_branch, expires) IS NULL"""
+    return {words.fingerprint(title): item_id for title, item_id in db.execute(query)}
+
+
+def was_ever_personal(db: sqlite3.Connection, title: str) -> bool:
+    """Whether a personal item, or an offer of one, has or had this title."""
+    clauses = "JOIN wordings USING (n) WHERE fingerprint = ? AND (personal OR extractor = ?)"
+    return bool(_ids(db, clauses, words.fingerprint(title), OFFER))
+
+
+def waiting_beside_personal(db: sqlite3.Connection) -> list[str]:
+    """The candidates that say what a confirmed personal item with no other scope says."""
+    clauses = """WHERE queue_rank IS NOT NULL AND +status = 'pending' AND EXISTS (
+        SELECT 1 FROM wordings AS ours JOIN wordings AS same USING (fingerprint)
+        CROSS JOIN items AS twin ON twin.n = same.n
+        WHERE ours.n = items.n AND twin.personal AND twin.shelf IN ('rule', 'confirmed')
+        AND (twin.kind, twin.title) = (items.kind, items.title) AND items.body IN ('', twin.body)
+        AND coalesce(twin.paths, twin.commands, twin.on_branch, twin.expires) IS NULL)"""
+    return _ids(db, clauses)
 
 
 def words_changed_after(db: sqlite3.Connection, seq: int) -> sqlite3.Cursor:

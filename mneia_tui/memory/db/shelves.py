@@ -13,11 +13,12 @@ if TYPE_CHECKING:
     from mneia_tui.memory.journal import Entry
 
 # A brief holds one side of a conflict: the one that stands confirmed, or else the one said last.
-# What was replaced is warned of only while its replacement holds. A personal item is not told
-# beside the project's own item in the same words.
+# What was replaced is warned of only while its replacement holds, in other words. A personal
+# item is not told beside the project's own item in the same words.
 _HELD_BACK = """(CASE
     WHEN shelf = 'replaced' THEN NOT EXISTS (SELECT 1 FROM items AS heir
-        WHERE heir.id = items.replaced_by AND heir.shelf IN ('rule', 'confirmed'))
+        WHERE heir.id = items.replaced_by AND heir.shelf IN ('rule', 'confirmed')
+        AND (heir.title, heir.body) != (items.title, items.body))
     WHEN personal AND EXISTS (SELECT 1 FROM wordings AS ours
         JOIN wordings AS same USING (fingerprint) CROSS JOIN items AS twin ON twin.n = same.n
         WHERE ours.n = items.n AND twin.shelf IN ('rule', 'confirmed') AND NOT twin.personal

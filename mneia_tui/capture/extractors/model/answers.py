@@ -12,6 +12,7 @@ from mneia_tui.capture.extractors.model.chunks import Chunk, Piece
 from mneia_tui.capture.transcripts.values import mappings, string
 from mneia_tui.compare import Comparison, compare, may_repeat
 from mneia_tui.errors import BadInputError
+from mneia_tui.memory import scope
 from mneia_tui.memory.item import MAX_BODY, MAX_QUOTE, MAX_TITLE, Candidate, Evidence
 from mneia_tui.memory.wording import parse_kind
 from mneia_tui.text.plaintext import shorten
@@ -94,14 +95,16 @@ def _candidate(item: dict[str, Any], chunk: Chunk) -> Candidate | None:
         for entry in mappings(item["evidence"])[:2]
         if string(entry.get("quote")).strip()
     )
-    return Candidate(
+    candidate = Candidate(
         kind,
         title,
         shorten(string(item.get("body")).strip(), MAX_BODY),
         kind in ("constraint", "dead_end") or item.get("load_bearing") is True,
         evidence,
         confidence=0.8,
+        personal=item.get("personal") is True,
     )
+    return scope.proposed(candidate, {name: item.get(name) for name in ("paths", "commands")})
 
 
 def _evidence(entry: dict[str, Any], chunk: Chunk) -> Evidence:

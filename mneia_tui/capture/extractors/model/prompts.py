@@ -41,6 +41,9 @@ component, and never says "it", "this", "option A" or "the user". Never drop a n
 exception.
 - body: the reason in one sentence, if one was given, or "".
 - load_bearing: false only if an agent that never hears of it would do no harm.
+- paths, commands: [] unless the turns say that it holds only for some files (globs from the \
+repository's root) or only when some command is run (its first words). In doubt, [].
+- personal: true only for the person's own habit that would hold in any repository.
 - evidence: one or two quotes of a sentence or so, each copied exactly from the "text" of the turn \
 whose number you give. First the words that state the point, the person's if they did. Then the \
 other side's, such as the agreement. A card whose quote is not exact is thrown away.
@@ -48,6 +51,7 @@ other side's, such as the agreement. A card whose quote is not exact is thrown a
 If a new turn takes back a card of "earlier", list it in "withdrawn" with the words that do so.
 Answer with this JSON alone, with at most {MAX_ITEMS} items, the most important first:
 {{"items": [{{"kind": "", "title": "", "body": "", "load_bearing": true, \
+"paths": [], "commands": [], "personal": false, \
 "evidence": [{{"turn": 1, "quote": ""}}]}}], "withdrawn": [{{"item": 1, "quote": ""}}]}}
 """
 
@@ -95,6 +99,9 @@ EXTRACT_SCHEMA = _record(
             title=_text(200),
             body=_text(400),
             load_bearing={"type": "boolean"},
+            paths=_list(_text(100), 4),
+            commands=_list(_text(60), 4),
+            personal={"type": "boolean"},
             evidence=_list(_record(turn=_NUMBER, quote=_text(300)), 2),
         ),
         MAX_ITEMS,

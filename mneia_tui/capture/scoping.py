@@ -1,0 +1,93 @@
+"""The scope that a session shows for a candidate, beside the one that its author proposed.
+
+Too narrow a scope hides a rule in silence. So only the person's own words narrow one, and the
+files that were changed next are otherwise no more than a suggestion for the card.
+"""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Iterable
+from dataclasses import replace
+from datetime import date, datetime, timedelta
+from itertools import dropwhile, islice
+
+from mneia_tui.base import clock, git
+from mneia_tui.capture.quotes import speaker_of
+from mneia_tui.capture.transcripts.turn import Turn
+from mneia_tui.memory.item import Candidate
+from mneia_tui.memory.scope import glob_for
+
+# More files than this are a sweep over the project, and show no scope.
+_MAX_FILES = 8
+_WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
+_UNTIL = re.compile(
+    rf"(?i)\b(?:until|till) (?:this )?(tomorrow|\d{{4}}-\d\d-\d\d|{'|'.join(_WEEKDAYS)})\b(?!['’])"
+)
+_THIS_BRANCH = re.compile(r"(?i)\b(?:on|in|for) this (?:feature )?branch\b")
+_THIS_FILE = re.compile(r"(?i)\b(?:in|for) this file\b")
+# With one of these, the words may say where the rule does not end, or only tell what happened.
+_DOUBT = re.compile(
+    r"(?i)\b(?:not (?:just|only)|except|other|others|every\w*|anywhere|elsewhere|any branch|all"
+    r" (?:branches|files)|also|too|again|even|then|after\w*|like|e\.g|such as|was|were|had|ever)\b"
+)
+_TRUNKS = ("main", "master", "trunk", "develop", "HEAD")
+
+
+def changed_next(candidate: Candidate, turns: Iterable[Turn], root: str) -> tuple[str, ...]:
+    """The repository's files that were changed between the quote and the person's next words."""
+    key = candidate.evidence[0].turn
+    files = []
+    for turn in islice(dropwhile(lambda turn: turn.key != key, turns), 1, None):
+        if speaker_of(turn) == "user":
+            break
+        if turn.changed and not turn.failed:
+            path = os.path.realpath(os.path.join(root, turn.changed))
+            if path.startswith(inside := os.path.join(os.path.realpath(root), "")):
+                files.append(path.removeprefix(inside).replace(os.sep, "/"))
+    unique = tuple(dict.fromkeys(files))
+    return unique if len(unique) <= _MAX_FILES else ()
+
+
+def as_said(candidate: Candidate, branch: str | None, files: tuple[str, ...]) -> Candidate:
+    """Add what the person's verified quote says: "until Friday", "on this branch"."""
+    said = candidate.evidence[0]
+    if said.speaker != "user":
+        return candidate
+    # A second sentence may be about something else.
+    if re.search(r"[.!?;]\s+\S", said.quote) or _DOUBT.search(said.quote):
+        return candidate
+    if _THIS_BRANCH.search(said.quote) and branch not in _TRUNKS:
+        candidate = replace(candidate, on_branch=candidate.on_branch or branch)
+    if _THIS_FILE.search(said.quote) and len(files) == 1:
+        candidate = replace(candidate, paths=candidate.paths or (glob_for(files[0]),))
+    if (until := _UNTIL.search(said.quote)) and (seconds := clock.to_seconds(said.at)):
+        last_day = _last_day(until[1].lower(), datetime.fromtimestamp(seconds).date())
+        candidate = replace(candidate, expires=candidate.expires or last_day)
+    return candidate
+
+
+def with_real_paths(candidate: Candidate, root: str) -> Candidate:
+    """A model has not seen the repository. If one of its paths matches no file, none counts."""
+    if not candidate.paths:
+        return candidate
+    for glob in candidate.paths:
+        matching = ("ls-files", "--cached", "--others", "--ignored", "--exclude", glob)
+        if not git.ask(root, *matching, "--directory"):
+            # With its commands alone, it would be told on fewer occasions than was meant.
+            return replace(candidate, paths=(), commands=())
+    return candidate
+
+
+def _last_day(name: str, today: date) -> str | None:
+    if name == "tomorrow":
+        return (today + timedelta(days=1)).isoformat()
+    if name in _WEEKDAYS:
+        # Said on a Friday, "until Friday" may mean the next one.
+        ahead = (_WEEKDAYS.index(name) - today.weekday()) % 7 or 7
+        return (today + timedelta(days=ahead)).isoformat()
+    try:
+        return name if date.fromisoformat(name) >= today else None
+    except ValueError:
+        return None

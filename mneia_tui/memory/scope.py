@@ -1,0 +1,210 @@
+"""Where and when an item holds: checking a scope, widening it, and writing it as a line of text."""
+
+from __future__ import annotations
+
+import json
+import os
+import posixpath
+import re
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from dataclasses import replace
+from datetime import date
+from typing import TYPE_CHECKING, Any
+
+from mneia_tui.errors import BadInputError
+from mneia_tui.memory.item import WORDING_FIELDS, Candidate, Item, Worded, Wording
+from mneia_tui.text.plaintext import one_line, shorten
+from mneia_tui.text.redaction import redact
+
+if TYPE_CHECKING:
+    from mneia_tui.memory.store import Store
+
+# The part of a scope that a team gets.
+SHARED = ("paths", "commands", "on_branch", "expires")
+MAX_PARTS = 50
+MAX_LENGTH = 300
+
+_FROM_ROOT = "Write it from the repository's root, such as src/billing/**."
+_OUTSIDE = re.compile(r"~/|[A-Za-z]:/|//|/(?:home|Users)/|(?:.*/)?\.\.(?:/|$)")
+_BRACES = re.compile(r"\{([^{}]*,[^{}]*)\}")
+_LINE_START = "mneia-scope: "
+_LINE = re.compile(rf"(?m)^{_LINE_START}(\{{.*\}})$")
+
+
+def clean(wording: Wording) -> Wording:
+    """Put a scope into its one spelling, or say what is wrong with it."""
+    _check_limits(wording.wording_fields())
+    paths = [_path(one) for glob in _lines(wording.paths) for one in _without_braces(glob)]
+    if paths and all(path.startswith("!") for path in paths):
+        raise BadInputError(
+            "Every path starts with !, so no file would match.", "Put ** before them."
+        )
+    branch = _line(wording.on_branch or "").removeprefix("refs/heads/")
+    if re.search(r"[ *?\[~^:\\]", branch):
+        raise BadInputError(f"{_shown(branch)} is not a branch's name.", "Give one whole name.")
+    cleaned = replace(
+        wording,
+        paths=tuple(dict.fromkeys(paths)),
+        commands=tuple(dict.fromkeys(_lines(wording.commands))),
+        on_branch=branch or None,
+        expires=_line(wording.expires or "") or None,
+    )
+    check(cleaned.wording_fields())
+    return cleaned
+
+
+def check(fields: Mapping[str, Any]) -> None:
+    """What any stored scope must be like, wherever it was written."""
+    _check_limits(fields)
+    if (day := fields.get("expires")) is None:
+        return
+    with suppress(ValueError):
+        if date.fromisoformat(day).isoformat() == day:
+            return
+    raise BadInputError(
+        f"{_shown(day)} is not a date.", "Give the last day on which it holds, as 2027-01-31."
+    )
+
+
+def proposed(candidate: Candidate, fields: Mapping[str, Any]) -> Candidate:
+    """With the scope that a model or another tool gave it. A malformed one is left out."""
+    given = {name: fields[name] for name in SHARED if fields.get(name)}
+    if all(WORDING_FIELDS[name].accepts(value) for name, value in given.items()):
+        with suppress(BadInputError):
+            wording = clean(Wording.from_json(candidate.wording.to_json() | given))
+            return replace(candidate, **wording.wording_fields())
+    return candidate
+
+
+def is_stated(wording: Worded) -> bool:
+    return wording.personal or any(getattr(wording, name) for name in SHARED)
+
+
+def widened(wording: Wording, other: Worded) -> Wording:
+    """The wording, with a scope that also takes in the other's."""
+    paths = commands = tuple[str, ...]()
+    if (wording.paths or wording.commands) and (other.paths or other.commands):
+        paths = tuple(dict.fromkeys(wording.paths + other.paths))
+        commands = tuple(dict.fromkeys(wording.commands + other.commands))
+    if max(len(paths), len(commands)) > MAX_PARTS:
+        paths = commands = ()
+    return replace(
+        wording,
+        paths=paths,
+        commands=commands,
+        on_branch=wording.on_branch if wording.on_branch == other.on_branch else None,
+        expires=wording.expires and other.expires and max(wording.expires, other.expires),
+        personal=wording.personal or other.personal,
+        guard=wording.guard and bool(paths or commands),
+    )
+
+
+def choices(store: Store, item: Item) -> list[Wording]:
+    """From narrow to wide: the files that its session changed, their folders, and everywhere.
+
+    The item's own scope is always among them.
+    """
+    entries = store.history(item.id).entries
+    noted = next((e.text["files"] for e in entries if e.text and "files" in e.text), "")
+    files = tuple(map(glob_for, noted.splitlines()))
+    narrowest = files or item.paths
+    ladder = [files, item.paths, _folders(narrowest)]
+    if item.paths and all(path.endswith(("/**", "/")) for path in item.paths):
+        ladder.sort(key=lambda paths: -min((path.count("/") for path in paths), default=0))
+    scoped = [replace(item.wording, paths=paths) for paths in ladder if paths]
+    anywhere = replace(item.wording, paths=(), commands=(), guard=False)
+    always = replace(anywhere, on_branch=None, expires=None)
+    return list(dict.fromkeys([*scoped, item.wording, anywhere, always]))
+
+
+def glob_for(file: str) -> str:
+    """The glob that matches a file by its name, such as `app/[id]/page.tsx`."""
+    return re.sub(r"[\[\]?]|^[!#]", r"\\\g<0>", file)
+
+
+def into_body(text: Mapping[str, Any]) -> str:
+    """A stance's body, with its scope as a last line.
+
+    That is how a scope travels by sync. A server or a teammate with an earlier mneia drops keys
+    that it does not know, but keeps the body, also through an edit.
+    """
+    scope = {name: text[name] for name in SHARED if text.get(name)}
+    line = _LINE_START + json.dumps(scope, ensure_ascii=False) if scope else ""
+    return "\n\n".join(filter(None, (text["body"], line)))
+
+
+def out_of_body(wording: Wording) -> Wording:
+    """The reverse of `into_body`. A line that is not a sound scope stays in the body."""
+    if _LINE_START not in wording.body:
+        return wording
+    *_, found = None, *_LINE.finditer(wording.body)
+    with suppress(ValueError, RecursionError, BadInputError):
+        scope = json.loads(found[1]) if found else {}
+        if found and all(k in SHARED and WORDING_FIELDS[k].accepts(v) for k, v in scope.items()):
+            check(scope)
+            body = wording.body[: found.start()].rstrip() + wording.body[found.end() :]
+            return Wording.from_json(wording.to_json() | scope | {"body": body.strip()})
+    return wording
+
+
+def _check_limits(fields: Mapping[str, Any]) -> None:
+    for name in SHARED:
+        value = fields.get(name) or ()
+        is_list = WORDING_FIELDS[name].json_type is list
+        if is_list and isinstance(value, str):
+            raise BadInputError(f'Its "{name}" is text.', f"Give a list: [{_shown(value)}].")
+        parts = [value] if isinstance(value, str) else value
+        if len(parts) > MAX_PARTS:
+            raise BadInputError(
+                f"It has {len(parts):,} {name}; the limit is {MAX_PARTS}.",
+                "Give fewer, wider ones.",
+            )
+        if (longest := max(map(len, parts), default=0)) > MAX_LENGTH:
+            raise BadInputError(
+                f'Its "{name}" has a text of {longest:,} characters; the limit is {MAX_LENGTH}.',
+                "Shorten it.",
+            )
+
+
+def _path(glob: str) -> str:
+    # Before these characters a backslash is an escape. Elsewhere it is Windows' separator.
+    glob = re.sub(r"\\(?![\[\]?!# ])", "/", glob)
+    negation, path = ("!", glob[1:]) if glob.startswith("!") else ("", glob)
+    top, _, rest = path.removeprefix("/").partition("/")
+    is_absolute = path.startswith("/") and bool(rest) and os.path.isdir(f"/{top}")
+    if is_absolute or _OUTSIDE.match(path):
+        raise BadInputError(f"{_shown(path)} is not a path inside the repository.", _FROM_ROOT)
+    path = re.sub(r"^(?:\.(?:/+|$))+", "", path)
+    return negation + (path if path.strip("/") else "**")
+
+
+def _without_braces(glob: str) -> list[str]:
+    """`*.{ts,tsx}` is two globs. In .gitignore's syntax it would match nothing."""
+    globs = [glob]
+    while len(globs) <= MAX_PARTS and (one := next(filter(_BRACES.search, globs), None)):
+        before, options, after = _BRACES.split(one, maxsplit=1)
+        at = globs.index(one)
+        globs[at : at + 1] = [before + option.strip() + after for option in options.split(",")]
+    return globs
+
+
+def _folders(paths: Iterable[str]) -> tuple[str, ...]:
+    """The folders around them; none if one is at the root, where that would be everywhere."""
+    folders = [posixpath.dirname(re.split(r"\*", path)[0].rstrip("/")) for path in paths]
+    if not all(folder.strip("/") and not folder.startswith("!") for folder in folders):
+        return ()
+    outermost = [f for f in folders if not any(f.startswith(f"{other}/") for other in folders)]
+    return tuple(f"{folder}/**" for folder in dict.fromkeys(outermost))
+
+
+def _line(text: str) -> str:
+    return one_line(redact(text.encode(errors="replace").decode()))
+
+
+def _lines(texts: Iterable[str]) -> list[str]:
+    return list(filter(None, map(_line, texts)))
+
+
+def _shown(text: str) -> str:
+    return f'"{shorten(_line(text[:1000]), 60)}"'
