@@ -140,6 +140,7 @@ class Pipeline:
             repeats, relations = self._compare(proposal, target)
             replaced = [item for item in (*twins, *repeats) if self._replaces(proposal, item)]
             live = [item for item in repeats if item.is_live and item not in replaced]
+            live.sort(key=lambda item: item.provenance.extractor == OFFER)
             if live and self._must_ask_about_body(candidate, live[0]):
                 target, repeats = live[0], [i for i in repeats if i.body == candidate.body]
             elif live and (wider := self._wider_than_confirmed(candidate, live[0])):

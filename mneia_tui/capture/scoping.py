@@ -17,7 +17,7 @@ from mneia_tui.base import clock, git
 from mneia_tui.capture.quotes import speaker_of
 from mneia_tui.capture.transcripts.turn import Turn
 from mneia_tui.memory.item import Candidate
-from mneia_tui.memory.scope import glob_for
+from mneia_tui.text import globs
 
 # More files than this are a sweep over the project, and show no scope.
 _MAX_FILES = 8
@@ -61,7 +61,7 @@ def as_said(candidate: Candidate, branch: str | None, files: tuple[str, ...]) ->
     if _THIS_BRANCH.search(said.quote) and branch not in _TRUNKS:
         candidate = replace(candidate, on_branch=candidate.on_branch or branch)
     if _THIS_FILE.search(said.quote) and len(files) == 1:
-        candidate = replace(candidate, paths=candidate.paths or (glob_for(files[0]),))
+        candidate = replace(candidate, paths=candidate.paths or files)
     if (until := _UNTIL.search(said.quote)) and (seconds := clock.to_seconds(said.at)):
         last_day = _last_day(until[1].lower(), datetime.fromtimestamp(seconds).date())
         candidate = replace(candidate, expires=candidate.expires or last_day)
@@ -72,12 +72,11 @@ def with_real_paths(candidate: Candidate, root: str) -> Candidate:
     """A model has not seen the repository. If one of its paths matches no file, none counts."""
     if not candidate.paths:
         return candidate
-    for glob in candidate.paths:
-        matching = ("ls-files", "--cached", "--others", "--ignored", "--exclude", glob)
-        if not git.ask(root, *matching, "--directory"):
-            # With its commands alone, it would be told on fewer occasions than was meant.
-            return replace(candidate, paths=(), commands=())
-    return candidate
+    files = (git.ask(root, "ls-files", "-z", "-co", "--exclude-standard") or "").split("\0")
+    if all(any(globs.matches([glob], file) for file in files) for glob in candidate.paths):
+        return candidate
+    # With its commands alone, it would be told on fewer occasions than was meant.
+    return replace(candidate, paths=(), commands=())
 
 
 def _last_day(name: str, today: date) -> str | None:

@@ -10,7 +10,7 @@ from typing import Any
 from mneia_tui.base import clock
 from mneia_tui.capture import backfill, failures, unread
 from mneia_tui.errors import ExtractorError, MneiaError
-from mneia_tui.jobs import background
+from mneia_tui.jobs import background, scopes
 from mneia_tui.memory import semantic
 from mneia_tui.memory.db import backups
 from mneia_tui.memory.store import Store
@@ -30,6 +30,9 @@ def run(store: Store, idle_minutes: int = 0) -> list[dict[str, Any]]:
     chores: dict[str, Chore] = {
         "sessions": partial(_read_sessions, idle_minutes=idle_minutes),
         "staleness": _check_staleness,
+        "branches": scopes.ask_about_ended_branches,
+        "renames": scopes.follow_renames,
+        "personal": scopes.offer_as_personal,
         "sync": sync,
         "backup": backups.keep_daily,
         "semantic": _embed,

@@ -6,6 +6,7 @@ import os
 import re
 from contextlib import closing, suppress
 from dataclasses import replace
+from itertools import takewhile
 
 from mneia_tui.base import clock, git
 from mneia_tui.capture.pipeline import Pipeline, is_withdrawable
@@ -150,16 +151,15 @@ def _followed(root: str, glob: str, files: list[str], renames: dict[str, str]) -
     if not moved or any(globs.matches([glob], file) for file in files):
         return [glob]
     # `src/pay/**` becomes `src/billing/**` if the files kept their names inside the folder.
-    fixed = re.match(r"[^*?\[]*(?:/|$)|", glob)
-    folder = fixed[0].strip("/") if fixed else ""
+    folder = "/".join(takewhile(lambda name: "*" not in name, glob.strip("/").split("/")))
     tail = glob.lstrip("/").removeprefix(folder)
     followed = []
     for old, new in moved.items():
         inside = old.removeprefix(folder)
         if folder and inside.startswith("/") and new.endswith(inside):
-            followed.append(scope.glob_for(new.removesuffix(inside)) + tail)
+            followed.append(new.removesuffix(inside) + tail)
         else:
-            followed.append(scope.glob_for(new))
+            followed.append(new)
     # On a branch that has not had the rename, the item must go on being told.
     branches = git.ask(root, "for-each-ref", "--format=%(refname)", "refs/heads") or ""
     current, old = f"refs/heads/{git.branch(root)}", next(iter(moved))

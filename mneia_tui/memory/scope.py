@@ -107,7 +107,7 @@ def choices(store: Store, item: Item) -> list[Wording]:
     """
     entries = store.history(item.id).entries
     noted = next((e.text["files"] for e in entries if e.text and "files" in e.text), "")
-    files = tuple(map(glob_for, noted.splitlines()))
+    files = tuple(noted.splitlines())
     narrowest = files or item.paths
     ladder = [files, item.paths, _folders(narrowest)]
     if item.paths and all(path.endswith(("/**", "/")) for path in item.paths):
@@ -116,11 +116,6 @@ def choices(store: Store, item: Item) -> list[Wording]:
     anywhere = replace(item.wording, paths=(), commands=(), guard=False)
     always = replace(anywhere, on_branch=None, expires=None)
     return list(dict.fromkeys([*scoped, item.wording, anywhere, always]))
-
-
-def glob_for(file: str) -> str:
-    """The glob that matches a file by its name, such as `app/[id]/page.tsx`."""
-    return re.sub(r"[\[\]?]|^[!#]", r"\\\g<0>", file)
 
 
 def into_body(text: Mapping[str, Any]) -> str:

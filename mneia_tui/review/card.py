@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Literal
 
-from mneia_tui.memory.item import Item
+from mneia_tui.memory.item import OFFER, Item
 from mneia_tui.memory.store import Store
 
 Question = Literal["candidate", "conflict", "stale", "decided"]
@@ -53,6 +53,8 @@ class Card:
             return f"Asked because it {verb} {rival}{reason.rstrip('.')}."
         if item.doubt:
             return f"Asked because {item.doubt.summary.rstrip('.')}."
+        if item.status == "pending" and item.provenance.extractor == OFFER:
+            return "Asked because you confirmed it in two projects, so it could hold in all."
         if item.status == "pending":
             return f"Asked because {_BECAUSE[item.kind]}."
         if self.question == "decided":

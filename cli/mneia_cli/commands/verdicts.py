@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from typing import Annotated, Literal
 
@@ -11,7 +11,8 @@ import typer
 
 from mneia_cli import listing, options, output
 from mneia_cli.options import AsJson
-from mneia_tui.errors import UsageError
+from mneia_tui.errors import StoreError, UsageError
+from mneia_tui.jobs import scopes
 from mneia_tui.jobs.background import sync_soon
 from mneia_tui.memory import actor
 from mneia_tui.memory.item import KINDS, Item, Wording
@@ -175,6 +176,8 @@ def _verdicts() -> Iterator[Verdicts]:
         yield Verdicts(store, actor.at_keyboard(store.binding.root, "command"))
         # Ties what was just confirmed to the files as they are now, committed or not.
         staleness.check_in_passing(store)
+        with suppress(StoreError):
+            scopes.offer_as_personal(store)
         sync_soon(store)
 
 

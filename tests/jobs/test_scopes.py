@@ -1,0 +1,123 @@
+"""Scopes follow the repository: its branches, its renames, and the person's other projects."""
+
+import pytest
+
+from mneia_tui.capture import direct
+from mneia_tui.jobs import scopes
+from mneia_tui.memory.bind import bind
+from mneia_tui.memory.db import projection
+from mneia_tui.memory.item import Wording
+from mneia_tui.memory.store import Store
+from mneia_tui.memory.verdicts import Verdicts
+from tests.commands import git, run
+from tests.memories import PERSON, SCRIPT, propose, remember
+
+RULE = "Keep totals in integer cents"
+
+
+def add(store, **scope):
+    return direct.add(store, PERSON, Wording("constraint", RULE, **scope)).item
+
+
+def commit():
+    git("add", "-A")
+    git("commit", "-q", "--allow-empty", "-m", "Work")
+
+
+@pytest.fixture(autouse=True)
+def files(store, repo):
+    (repo / "src/pay").mkdir(parents=True)
+    for name in ("money", "tax"):
+        (repo / f"src/pay/{name}.py").write_text(f"{name} = 1\n" * 20)
+    commit()
+
+
+@pytest.fixture
+def project(tmp_path):
+    def opened(name):
+        git("init", "-q", str(tmp_path / name))
+        return Store(bind(tmp_path / name, "acme", name))
+
+    return opened
+
+
+@pytest.mark.parametrize(
+    ("ending", "said"), [(("merge", "-q"), "was merged"), (("branch", "-D"), "is gone")]
+)
+def test_an_item_comes_up_once_when_its_branch_ends(store, ending, said):
+    git("switch", "-qc", "refunds")
+    item = add(store, on_branch="refunds")
+    assert not scopes.ask_about_ended_branches(store)
+    commit()
+    git("switch", "-q", "main")
+    assert not scopes.ask_about_ended_branches(store)
+    git(*ending, "refunds")
+    run("catch-up")
+    assert store.queue() == [item.id]
+    assert store.get(item.id).doubt.summary.endswith(said)
+    Verdicts(store, PERSON).confirm(item.id)
+    scopes.ask_about_ended_branches(store)
+    assert store.queue() == []
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ("src/pay/**", "lib/billing/**"),
+        ("src/pay/", "lib/billing/"),
+        ("src/pay/*.py", "lib/billing/*.py"),
+        ("src/pay/tax.py", "lib/billing/tax.py"),
+        ("*.py", "*.py"),
+    ],
+)
+def test_a_rename_is_followed_and_the_item_stays_the_persons(store, before, after):
+    item = add(store, paths=(before,), guard=True)
+    for old, new in (("src/pay", "src/billing"), ("src", "lib")):
+        git("mv", old, new)
+        commit()
+    scopes.follow_renames(store)
+    moved = store.get(item.id)
+    assert (moved.paths, moved.guard, moved.confirmed) == ((after,), True, item.confirmed)
+    assert not scopes.follow_renames(store)
+    assert projection.matches_journal(store.db)
+
+
+def test_the_old_path_stays_while_another_branch_has_it(store):
+    item = add(store, paths=("src/pay/**",))
+    git("switch", "-qc", "tidy")
+    git("mv", "src/pay", "src/billing")
+    run("catch-up")
+    assert store.get(item.id).paths == ("src/pay/**", "src/billing/**")
+    assert not scopes.follow_renames(store)
+
+
+@pytest.mark.parametrize("verdict", ["confirm", "reject"])
+def test_a_rule_confirmed_in_two_projects_is_offered_once(store, project, verdict):
+    remember(store, RULE)
+    with project("blog") as blog:
+        remember(blog, RULE)
+        assert scopes.offer_as_personal(blog)
+        assert not scopes.offer_as_personal(store)
+        (card,) = blog.queue()
+        getattr(Verdicts(blog, PERSON), verdict)(card)
+        assert not scopes.offer_as_personal(blog)
+    assert run("brief").stdout.count(RULE) == 1
+    with project("wiki") as wiki:
+        assert propose(wiki, RULE).is_live
+        assert len(wiki.queue()) == (verdict == "reject")
+
+
+def test_a_scripts_verdict_makes_no_offer(store, project):
+    remember(store, RULE)
+    with project("blog") as blog:
+        remember(blog, RULE, by=SCRIPT)
+        assert not scopes.offer_as_personal(blog)
+
+
+def test_a_card_goes_once_it_is_answered_in_another_project(store, project):
+    with project("blog") as blog:
+        propose(blog, RULE, personal=True)
+    add(store, personal=True)
+    with project("blog") as blog:
+        scopes.offer_as_personal(blog)
+        assert blog.queue() == []
