@@ -10,20 +10,17 @@ from mneia_cli import output
 from mneia_tui.base import git
 from mneia_tui.capture import progress
 from mneia_tui.errors import NotSetUpError
-from mneia_tui.jobs import background
+from mneia_tui.jobs import background, staleness
 from mneia_tui.jobs.background import sync_soon
 from mneia_tui.memory import actor
 from mneia_tui.memory.binding import config_for, find_binding
 from mneia_tui.memory.store import Store
-from mneia_tui.recall import staleness
 from mneia_tui.review.session import Review
 from mneia_tui.review.task import Task, just_finished, whole_session_id
 
 # A screen that freezes for longer than this looks broken; an error says what is going on.
 _WAIT_SECONDS = 8
 _FIRST_REVIEW_CARDS = 5
-# What the staleness check has not done by then is left to `catch-up`.
-_CHECK_SECONDS = 0.3
 
 
 def open_app(*, first_run: bool = False, catch_up: bool = True, session: str | None = None) -> int:
@@ -44,7 +41,7 @@ def open_app(*, first_run: bool = False, catch_up: bool = True, session: str | N
     from mneia_tui.app.main import MneiaApp
 
     with Store(binding, _WAIT_SECONDS) as store:
-        staleness.check_in_passing(store, _CHECK_SECONDS)
+        staleness.check_in_passing(store)
         task = None if limit else task_to_review(store, session)
         review = Review(store, actor.at_keyboard(binding.root, "app"), limit, task)
         app = MneiaApp(review, (lambda: _catch_up(store)) if catch_up else None)
@@ -53,7 +50,7 @@ def open_app(*, first_run: bool = False, catch_up: bool = True, session: str | N
         if os.isatty(sys.stdout.fileno()):
             output.say(review.summary())
         # Ties what was just confirmed to the files as they are now, committed or not.
-        staleness.check_in_passing(store, _CHECK_SECONDS)
+        staleness.check_in_passing(store)
     return app.return_code or 0
 
 
@@ -88,5 +85,5 @@ def open_review(*, plain: bool = False, catch_up: bool = True, session: str | No
         run_prompt(review)
         sync_soon(store)
         output.say(review.summary())
-        staleness.check_in_passing(store, _CHECK_SECONDS)
+        staleness.check_in_passing(store)
     return 0

@@ -10,13 +10,17 @@ import json
 import os
 import time
 
-from mneia_tui.base import clock, home
+from mneia_tui.base import clock, files, home
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable
+
     from mneia_tui.memory.binding import Binding
 
 KEPT_DAYS = 30
+_MOST_KEPT = 100
+_SWEPT_EVERY = 25
 _LONGEST_FIRST_LINE = 1024 * 1024
 
 
@@ -90,6 +94,10 @@ def load(binding: Binding, client: str, session: str) -> Marker | None:
 def save(binding: Binding, marker: Marker) -> None:
     home.folder("sessions", binding.key)
     target = path(binding, marker.client, marker.session)
+    if not os.path.exists(target):
+        count = sum(name.endswith(".json") for name in os.listdir(folder(binding)))
+        if count > _MOST_KEPT and count % _SWEPT_EVERY == 0:
+            sweep(binding, is_unread=files.size_of)
     with open(draft := f"{target}.{os.getpid()}.tmp", "wb") as file:
         file.write(json.dumps(marker.to_json()).encode())
     os.replace(draft, target)
@@ -101,13 +109,27 @@ def every(binding: Binding) -> list[Marker]:
     ]
 
 
-def sweep(binding: Binding) -> None:
-    """Delete the files of sessions that have been silent for a month, and spent locks."""
+def sweep(binding: Binding, is_unread: Callable[[str], object]) -> None:
+    """Delete the files of all but the latest sessions, of long silent ones, and spent locks.
+
+    The marker of a session with unread turns stays, since they are found by it.
+    """
+    ages = {}
     for file in _files(binding):
-        days = KEPT_DAYS if file.endswith(".json") else 1
         try:
-            if time.time() - os.stat(file).st_mtime > days * clock.DAY:
-                os.unlink(file)
+            ages[file] = abs(time.time() - os.stat(file).st_mtime)
+        except FileNotFoundError:
+            continue
+    newer = 0
+    for file in sorted(ages, key=ages.__getitem__):
+        is_marker = file.endswith(".json")
+        newer += is_marker
+        if newer <= _MOST_KEPT and ages[file] <= (KEPT_DAYS if is_marker else 1) * clock.DAY:
+            continue
+        if is_marker and (marker := _read(file)) and any(map(is_unread, marker.tried)):
+            continue
+        try:
+            os.unlink(file)
         except FileNotFoundError:
             continue
 

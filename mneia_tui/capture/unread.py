@@ -80,6 +80,7 @@ def read(store: Store, idle_minutes: float = 0) -> Captured:
             lock.release()
     if failed:
         raise failed
-    markers.sweep(store.binding)
+    left = {tail.transcript for tail in unread(store)}
+    markers.sweep(store.binding, is_unread=left.__contains__)
     locks.sweep()
     return total

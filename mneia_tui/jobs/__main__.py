@@ -85,11 +85,24 @@ def sync(binding: Binding) -> None:
         sync_unasked(store)
 
 
+def staleness(binding: Binding) -> None:
+    """Behind a check that is under way, only one more waits its turn."""
+    waiting, checking = (locks.named(f"{role}-{binding.key}") for role in ("next", "check"))
+    if not (locks.take(waiting) and locks.take(checking, _LONGEST_WAIT)):
+        return
+    waiting.release()
+    from mneia_tui.recall.staleness import check
+
+    with Store(binding) as store:
+        check(store, _LONGEST_WAIT)
+
+
 _JOBS: dict[str, Callable[..., None]] = {
     "capture": capture,
     "capture-when-idle": capture_when_idle,
     "catch-up": catch_up,
     "chores": chores_unasked,
+    "staleness": staleness,
     "sync": sync,
 }
 

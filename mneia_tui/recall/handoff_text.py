@@ -96,7 +96,9 @@ def changes(store: Store, handoff: journal.Entry, held_ids: Sequence[str]) -> st
             lines.append(f"Up to {plural(len(ids) - seen, 'more item')} changed.\n")
             break
         entries = journal_rows.about_item(store.db, item_id)
-        earlier = [e for e in entries if e.seq <= handoff.seq and e.at <= handoff.at]
+        earlier = [e for e in entries if e.seq <= handoff.seq]
+        if handoff.origin:  # It may have arrived here after what happened since.
+            earlier = [e for e in earlier if e.at <= handoff.at]
         now = store.get(item_id)
         if what := _change(History(earlier).item(), now, item_id in held_ids):
             is_untold = now.guess or request.confirmed_only

@@ -17,7 +17,7 @@ _MOST = 20
 
 def waiting(db: sqlite3.Connection) -> list[journal.Entry]:
     """Newest first."""
-    return journal_rows.waiting_handoffs(db, clock.days_ago(WAITS_DAYS), _MOST)
+    return journal_rows.waiting_handoffs(db, clock.days_ago(WAITS_DAYS), clock.now(), _MOST)
 
 
 def notice(db: sqlite3.Connection) -> str:

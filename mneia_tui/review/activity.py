@@ -40,7 +40,7 @@ def happenings(store: Store) -> list[Happening]:
         for entry in journal_rows.of_type(store.db, name, _RECENT_ENTRIES)
     ]
     groups: dict[str, list[Entry]] = {}
-    for entry in sorted(entries, key=lambda entry: (entry.at, entry.seq), reverse=True):
+    for entry in sorted(entries, key=lambda entry: entry.seq, reverse=True):
         groups.setdefault(entry.subject or entry.id, []).insert(0, entry)
     failed = [
         Happening("failure", failure.at, failure.message, failure=failure)

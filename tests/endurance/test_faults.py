@@ -12,12 +12,13 @@ from pathlib import Path
 import pytest
 
 from mneia_tui.base import clock
-from mneia_tui.capture import failures
+from mneia_tui.capture import failures, markers
 from mneia_tui.jobs import background
 from mneia_tui.memory.bind import bind
 from mneia_tui.memory.db import backups, continuity, journal_rows, location, projection
 from mneia_tui.memory.store import Store
 from mneia_tui.memory.verdicts import Verdicts
+from mneia_tui.recall import handoff
 from tests.capture.sessions import write_session
 from tests.cli.hooks.agent import Agent, context
 from tests.commands import MNEIA, run, run_json
@@ -190,3 +191,30 @@ def test_the_order_of_verdicts_owes_nothing_to_the_clock(store, monkeypatch, jum
     assert verdicts.undo().item.status == "rejected"
     with Store.open() as reopened:
         assert projection.matches_journal(reopened.db)
+
+
+@pytest.mark.parametrize(("first", "second"), [(-365, 0), (0, 1), (0, 365)])
+def test_pickup_takes_the_last_handoff_whatever_the_clock_said(store, monkeypatch, first, second):
+    for days, action in ((first, "Older work"), (second, "Newer work")):
+        with monkeypatch.context() as wrong:
+            wrong.setenv("MNEIA_NOW", clock.days_ago(days))
+            handoff.create(store, PERSON, action)
+            if days == first:
+                remember(store, "Use cents")
+    text = handoff.pick_up(store, PERSON).text
+    assert "> Newer work" in text
+    assert "Nothing has changed" in text
+
+
+def test_many_sessions_leave_few_markers_and_none_goes_with_turns_unread(store, tmp_path):
+    unread = markers.Marker("claude-code", "unread")
+    unread.follow(str(write_session(tmp_path / "s.jsonl", [("user", RULES[0])])))
+    markers.save(store.binding, unread)
+    for number in range(2000):
+        markers.save(store.binding, markers.Marker("claude-code", f"s{number}"))
+    kept = {marker.session for marker in markers.every(store.binding)}
+    assert {"unread", "s1999", "s1950"} <= kept
+    assert len(kept) < 150
+    run("catch-up")
+    assert titles(store, store.ids()) == [RULES[0].rstrip(".")]
+    assert len(markers.every(store.binding)) == 100

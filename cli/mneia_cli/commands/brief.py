@@ -32,7 +32,7 @@ def brief(
 
     Example: mneia brief "add refunds to checkout" --budget 800
     """
-    from mneia_tui.recall import staleness
+    from mneia_tui.jobs import staleness
 
     if replay is not None and (task or budget is not None):
         raise UsageError("A replayed brief is never made again.", "Give --replay on its own.")

@@ -121,7 +121,7 @@ def review(
 
     Example: mneia review --plain
     """
-    from mneia_tui.recall import staleness
+    from mneia_tui.jobs import staleness
 
     if output.has_terminal() and not as_json:
         raise typer.Exit(launch.open_review(plain=plain, session=session))

@@ -30,7 +30,7 @@ def handoff(
 
     Example: mneia handoff "Finish the refund endpoint" --to codex
     """
-    from mneia_tui.recall import staleness
+    from mneia_tui.jobs import staleness
     from mneia_tui.recall.handoff import create
 
     with Store.open() as store:
@@ -53,7 +53,7 @@ def pickup(
 
     Example: mneia pickup
     """
-    from mneia_tui.recall import staleness
+    from mneia_tui.jobs import staleness
     from mneia_tui.recall.handoff import pick_up
 
     with Store.open() as store:

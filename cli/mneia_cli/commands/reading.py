@@ -43,7 +43,7 @@ def list_items(
 
     Example: mneia list --status all
     """
-    from mneia_tui.recall import staleness
+    from mneia_tui.jobs import staleness
 
     with Store.open() as store:
         staleness.check_in_passing(store)
@@ -102,7 +102,7 @@ def status(as_json: AsJson = False) -> None:
 
     Example: mneia status --json
     """
-    from mneia_tui.recall import staleness
+    from mneia_tui.jobs import staleness
     from mneia_tui.review import status as overview
 
     with Store.open() as store:

@@ -12,14 +12,13 @@ import typer
 from mneia_cli import listing, options, output
 from mneia_cli.options import AsJson
 from mneia_tui.errors import StoreError, UsageError
-from mneia_tui.jobs import scopes
+from mneia_tui.jobs import scopes, staleness
 from mneia_tui.jobs.background import sync_soon
 from mneia_tui.memory import actor
 from mneia_tui.memory.item import KINDS, Item, Wording
 from mneia_tui.memory.store import Store
 from mneia_tui.memory.verdicts import Ruling, Verdicts
 from mneia_tui.memory.wording import parse_kind
-from mneia_tui.recall import staleness
 from mneia_tui.recall.overflow import overflow_warning
 from mneia_tui.review import phrases
 

@@ -127,6 +127,12 @@ def undoubted_since(db: sqlite3.Connection, kind: str, seconds: float, limit: in
     return _ids(db, clauses, kind, seconds, limit)
 
 
+def aged_though_newer(db: sqlite3.Connection, kind: str, seconds: float) -> list[str]:
+    """The items that are in doubt for their age, yet were confirmed after that time."""
+    clauses = "WHERE shelf = 'confirmed' AND doubt = 'aged' AND kind = ? AND changed > ?"
+    return _ids(db, clauses, kind, seconds)
+
+
 def confirmed_rows(db: sqlite3.Connection) -> list[sqlite3.Row]:
     """For a file, so without the personal ones. Oldest first."""
     query = "SELECT * FROM items WHERE shelf IN ('rule', 'confirmed') AND NOT personal ORDER BY n"

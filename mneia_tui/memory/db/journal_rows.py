@@ -79,6 +79,12 @@ def latest(db: sqlite3.Connection, limit: int) -> list[Entry]:
     return select(db, "ORDER BY seq DESC LIMIT ?", limit)[::-1]
 
 
+def time_before(db: sqlite3.Connection, seq: int, now: str) -> str | None:
+    """When the last entry before `seq` was written here, of those that are not in the future."""
+    clauses = "WHERE seq < ? AND origin IS NULL AND at <= ? ORDER BY seq DESC LIMIT 1"
+    return next((entry.at for entry in select(db, clauses, seq, now)), None)
+
+
 def has_type_after(db: sqlite3.Connection, type: str, seq: int) -> bool:
     return bool(select(db, "WHERE seq > ? AND type = ? LIMIT 1", seq, type))
 
@@ -103,13 +109,18 @@ def last_verdict(db: sqlite3.Connection) -> list[Entry]:
     return select(db, clauses)
 
 
-def waiting_handoffs(db: sqlite3.Connection, since: str, limit: int) -> list[Entry]:
-    """Those that nobody has picked up, newest first."""
-    clauses = """WHERE item IS NULL AND type = ?1 AND at >= ?2 AND text IS NOT NULL
+def waiting_handoffs(db: sqlite3.Connection, since: str, now: str, limit: int) -> list[Entry]:
+    """Those that nobody has picked up, newest first.
+
+    One that was made here after a recent one is recent too, whatever the clock said.
+    """
+    clauses = """WHERE item IS NULL AND type = ?1 AND text IS NOT NULL
+        AND (at >= ?2 OR origin IS NULL AND seq > (SELECT min(seq) FROM journal
+            WHERE item IS NULL AND type = ?1 AND origin IS NULL AND at BETWEEN ?2 AND ?3))
         AND NOT EXISTS (SELECT 1 FROM journal AS later
-            WHERE later.subject = 'handoff:' || journal.id AND later.type = ?3)
-        ORDER BY at DESC, seq DESC LIMIT ?4"""
-    return select(db, clauses, HANDOFF_CREATED, since, HANDOFF_RECEIVED, limit)
+            WHERE later.subject = 'handoff:' || journal.id AND later.type = ?4)
+        ORDER BY seq DESC LIMIT ?5"""
+    return select(db, clauses, HANDOFF_CREATED, since, now, HANDOFF_RECEIVED, limit)
 
 
 def last_seq(db: sqlite3.Connection) -> int:

@@ -1,5 +1,5 @@
 """Noticing when a confirmed item may no longer be true. It runs git, so no hook calls it."""
 
-from mneia_tui.recall.staleness.checker import Checked, check, check_in_passing
+from mneia_tui.recall.staleness.checker import Checked, check, tie_uncommitted
 
-__all__ = ["Checked", "check", "check_in_passing"]
+__all__ = ["Checked", "check", "tie_uncommitted"]

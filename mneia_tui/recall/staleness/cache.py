@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 from mneia_tui.base import files, home
@@ -53,6 +54,21 @@ class Cache:
     def save(self, binding: Binding) -> None:
         home.folder("cache", binding.key)
         files.write_atomically(_path(binding), json.dumps(self, default=_fields).encode())
+
+
+def save_uncommitted(binding: Binding, confirmation: str, ties: list[Tie]) -> None:
+    """Ties that were made ahead of a check. They lie apart, since one may be running."""
+    if ties and not load_uncommitted(binding, confirmation):
+        path = Path(home.folder("cache", binding.key, "uncommitted"), confirmation)
+        files.write_atomically(path, json.dumps(ties, default=_fields).encode())
+
+
+def load_uncommitted(binding: Binding, confirmation: str) -> dict[str, Tie]:
+    path = Path(home.path("cache", binding.key, "uncommitted", confirmation))
+    try:
+        return {fields["name"]: Tie(**fields) for fields in json.loads(path.read_bytes())}
+    except (OSError, ValueError, TypeError, KeyError):
+        return {}
 
 
 def _path(binding: Binding) -> str:

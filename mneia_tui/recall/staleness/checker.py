@@ -3,24 +3,22 @@
 from __future__ import annotations
 
 import time
-from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
 from mneia_tui.base import clock
-from mneia_tui.errors import MneiaError
 from mneia_tui.memory import entries, entry_types
 from mneia_tui.memory.actor import MNEIA
-from mneia_tui.memory.db import database, item_rows, journal_rows
+from mneia_tui.memory.db import item_rows, journal_rows
 from mneia_tui.memory.history import History
 from mneia_tui.memory.item import Doubt, Item, kind_label
 from mneia_tui.memory.journal import Entry
 from mneia_tui.memory.store import Store
 from mneia_tui.recall.staleness import code
-from mneia_tui.recall.staleness.cache import Cache, Watch
+from mneia_tui.recall.staleness.cache import Cache, Watch, load_uncommitted, save_uncommitted
 from mneia_tui.recall.staleness.changes import Change, judge
 from mneia_tui.recall.staleness.names import is_symbol, names_in
-from mneia_tui.recall.staleness.repository import Repository
-from mneia_tui.recall.staleness.ties import Moment, Tie, tie_now, tie_then
+from mneia_tui.recall.staleness.repository import Repository, Uncommitted
+from mneia_tui.recall.staleness.ties import Moment, Tie, tie_in, tie_now, tie_then
 
 AGES_AFTER_DAYS = {"fact": 90, "open_question": 30}
 
@@ -28,6 +26,7 @@ AGES_AFTER_DAYS = {"fact": 90, "open_question": 30}
 _AT_ONCE = 0.25
 _MAX_AGED_AT_ONCE = 500
 _MAX_READ_AT_ONCE = 10_000
+_LATEST_ENTRIES = 100
 
 
 @dataclass(slots=True)
@@ -36,6 +35,7 @@ class Checked:
 
     raised: list[str] = field(default_factory=list)
     lifted: list[str] = field(default_factory=list)
+    is_finished: bool = True
 
 
 def check(store: Store, seconds: float = 60.0) -> Checked:
@@ -43,14 +43,24 @@ def check(store: Store, seconds: float = 60.0) -> Checked:
     return _Check(store, time.monotonic() + seconds).run()
 
 
-def check_in_passing(store: Store, seconds: float = 3.0) -> None:
-    """For a command that has its own answer to give, even if the store is locked or read-only."""
-    wait = database.set_wait(store.db, 0.2)
-    try:
-        with suppress(MneiaError, OSError):
-            check(store, seconds)
-    finally:
-        database.set_wait(store.db, wait)
+def tie_uncommitted(store: Store) -> None:
+    """Tie what was just confirmed to the files that differ from their commit.
+
+    The rest can wait for a check, since git remembers it.
+    """
+    repository, tree = Repository(store.binding.root), Uncommitted(store.binding.root)
+    for entry in journal_rows.latest(store.db, _LATEST_ENTRIES):
+        is_verdict = entry.action and entry.origin is None
+        if not (entry.item and is_verdict and entry.at > clock.days_ago(1)):
+            continue
+        names = names_in(item_rows.words_in_force(store.db, entry.item))
+        at = clock.to_seconds(entry.at) or 0
+        ties = [
+            replace(tie, branch=repository.branch, commit=repository.head, at=at)
+            for name in names
+            if (tie := tie_in(tree, name, names)) and not repository.touched_after(tie.path, at)
+        ]
+        save_uncommitted(store.binding, entry.id, ties)
 
 
 class _Check:
@@ -70,7 +80,9 @@ class _Check:
         self._age(is_due=bool(touched))
         self._tie(touched)
         self._judge()
-        return self._commit(last_seq) if self.has_learnt else Checked()
+        checked = self._commit(last_seq) if self.has_learnt else Checked()
+        checked.is_finished = self._has_time()
+        return checked
 
     def _touched_after(self, seq: int) -> list[str]:
         if not seq:
@@ -88,6 +100,11 @@ class _Check:
             before = now - days * clock.DAY
             aged = item_rows.undoubted_since(self.store.db, kind, before, _MAX_AGED_AT_ONCE)
             self.news += [entries.doubt(item_id, MNEIA, doubt) for item_id in aged]
+            # These were found old while the clock was ahead.
+            for item_id in item_rows.aged_though_newer(self.store.db, kind, before):
+                standing = _standing_doubt(self.store.history(item_id), "aged")
+                if standing and not standing.origin:
+                    self.news.append(_lift(item_id, "aged"))
 
     def _tie(self, touched: list[str]) -> None:
         cache = self.cache
@@ -124,7 +141,10 @@ class _Check:
             # "Still true" was said of what the card showed, whether or not that was committed.
             shown = last.shown if last else {}
             names = [name for name in names if shown.get(name, "") is not None]
-            found = {name: self._first_tie(name, names, then, last) for name in names}
+            kept = load_uncommitted(self.store.binding, confirmation.id)
+            found = {
+                name: kept.get(name) or self._first_tie(name, names, then, last) for name in names
+            }
             ties = [tie for tie in found.values() if tie]
             loose = [name for name, tie in found.items() if tie is None]
             watch = Watch(confirmation.id, then.branch, ties, loose)
@@ -146,9 +166,16 @@ class _Check:
 
     def _moment(self, item: Item, confirmation: Entry) -> Moment:
         at, made = (clock.to_seconds(stamp) or 0 for stamp in (confirmation.at, item.created_at))
+        is_at_once = abs(at - made) < _AT_ONCE
+        # Whatever the clock said, it happened after the entry before it, and before now.
+        before = journal_rows.time_before(self.store.db, confirmation.seq, clock.now())
+        if confirmation.origin is None:
+            at = max(at, clock.to_seconds(before) or 0)
+        if at > clock.seconds() + clock.MINUTE:
+            at = clock.to_seconds(before) or clock.seconds()
         own, repository = item.provenance, self.repository
         was_here = confirmation.origin is None
-        if abs(at - made) < _AT_ONCE and own.commit and repository.is_known(own.commit):
+        if is_at_once and own.commit and repository.is_known(own.commit):
             return Moment(at, own.branch, [own.commit], was_here)
         commits = repository.commits_at(at)
         if not commits and own.commit and repository.is_known(own.commit):
@@ -185,7 +212,7 @@ class _Check:
     def _judge_item(self, item_id: str, watch: Watch) -> None:
         verdicts = [(tie, judge(self.repository, tie)) for tie in watch.ties]
         changes = [(tie, found) for tie, found in verdicts if isinstance(found, Change)]
-        standing = _standing_doubt(self.store.history(item_id)) if verdicts else None
+        standing = _standing_doubt(self.store.history(item_id), "stale") if verdicts else None
         if changes:
             watch.shown = {tie.name: self._sketch_now(tie) for tie, _ in changes}
             doubt = _doubt([change for _, change in changes])
@@ -197,9 +224,7 @@ class _Check:
             doubted = [found for tie, found in verdicts if tie.name in watch.shown]
             if "unknown" not in (doubted or [found for _, found in verdicts]):
                 watch.shown = {}
-                self.news.append(
-                    Entry(entry_types.DOUBT_LIFTED, MNEIA, {"cause": "stale"}, item=item_id)
-                )
+                self.news.append(_lift(item_id, "stale"))
 
     def _sketch_now(self, tie: Tie) -> str | None:
         repository = self.repository
@@ -248,14 +273,18 @@ class _Check:
         return checked
 
 
-def _standing_doubt(past: History) -> Entry | None:
+def _lift(item_id: str, cause: str) -> Entry:
+    return Entry(entry_types.DOUBT_LIFTED, MNEIA, {"cause": cause}, item=item_id)
+
+
+def _standing_doubt(past: History, cause: str) -> Entry | None:
     since = max((head.version for head in past.heads), default=0)
     said = [
         entry
         for entry in past.standing
         if entry.type in (entry_types.DOUBTED, entry_types.DOUBT_LIFTED)
         and entry.version >= since
-        and entry.data["cause"] == "stale"
+        and entry.data["cause"] == cause
     ]
     return said[-1] if said and said[-1].type == entry_types.DOUBTED else None
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -19,6 +20,7 @@ _TRUNKS = ("main", "master", "trunk", "develop")
 # The clock that stamps files runs up to one tick behind.
 _TICK = 0.01
 _NAMES_AT_ONCE = 200
+_MOST_UNCOMMITTED = 100
 _REFLOG_ENTRIES = 5000
 _REFLOG_LINE = re.compile(r"(\w+) HEAD@\{(\d+)\} (checkout: moving from (\S+) to |reset: )?")
 
@@ -69,9 +71,10 @@ class Tree:
         self._definers |= {symbol: [] for symbol in wanted}
         where = self.commit or "--untracked"
         for start in range(0, len(wanted), _NAMES_AT_ONCE):
-            patterns = [f"-e{symbol}" for symbol in wanted[start : start + _NAMES_AT_ONCE]]
+            # Given several patterns, git reads each file once for each of them.
+            pattern = "|".join(map(re.escape, wanted[start : start + _NAMES_AT_ONCE]))
             plain = ("--no-color", "--no-line-number", "--no-column", "--no-full-name")
-            found = git.ask(self.root, "grep", "-IzFw", *plain, *patterns, where, "--") or ""
+            found = git.ask(self.root, "grep", "-IzEw", *plain, f"-e{pattern}", where, "--") or ""
             for match in found.split("\n"):
                 path, _, line = match.removeprefix(f"{self.commit}:").partition("\0")
                 if code.is_code(path):
@@ -98,6 +101,24 @@ class Tree:
         full = os.path.join(self.root, path)
         is_plain = os.path.isfile(full) and not os.path.islink(full)
         return files.read_bytes(full, MAX_BYTES) if is_plain else b""
+
+
+class Uncommitted(Tree):
+    """The files on disk that are new, or differ from the last commit; the latest, if many."""
+
+    @cached_property
+    def paths(self) -> set[str]:
+        found = _split(git.ask(self.root, "ls-files", "-z", "-mo", "--exclude-standard"))
+        found |= _split(git.ask(self.root, "diff", "-z", "--cached", "--name-only", "--relative"))
+        saved = {}
+        for path in found:
+            with suppress(OSError):
+                saved[path] = os.lstat(os.path.join(self.root, path)).st_mtime
+        return set(sorted(saved, key=saved.__getitem__)[-_MOST_UNCOMMITTED:])
+
+    def definers(self, symbol: str) -> list[str]:
+        naming = (path for path in self.paths if code.is_code(path) and symbol in self.text(path))
+        return [path for path in naming if code.definition(self.text(path), symbol)]
 
 
 @dataclass(frozen=True, slots=True)

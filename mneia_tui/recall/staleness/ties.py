@@ -60,7 +60,7 @@ class Moment:
 
 
 def tie_now(repository: Repository, name: str, names: Sequence[str], at: float) -> Tie | None:
-    tie = _tie_in(repository.disk, name, names)
+    tie = tie_in(repository.disk, name, names)
     if tie:
         tie.branch, tie.commit, tie.at = repository.branch, repository.head, at
         tie.settle(repository)
@@ -78,7 +78,7 @@ def tie_then(repository: Repository, name: str, names: Sequence[str], then: Mome
     for commit in _commits_to_try(repository, name, then):
         tree = repository.tree(commit)
         tree.look_for(other.removesuffix("()") for other in names if is_symbol(other))
-        if tie := _tie_in(tree, name, names):
+        if tie := tie_in(tree, name, names):
             if then.was_here and not repository.touched_after(tie.path, then.at):
                 return None  # It was gone already, and only the commit was still to come.
             tie.branch, tie.commit, tie.is_committed, tie.at = then.branch, commit, True, then.at
@@ -94,7 +94,7 @@ def _commits_to_try(repository: Repository, name: str, then: Moment) -> Iterator
         yield from {commit for path, commit in added.items() if f"/{path}".endswith(f"/{name}")}
 
 
-def _tie_in(tree: Tree, name: str, names: Sequence[str]) -> Tie | None:
+def tie_in(tree: Tree, name: str, names: Sequence[str]) -> Tie | None:
     if is_symbol(name):
         paths = tree.definers(name.removesuffix("()"))
         if len(paths) > 1:

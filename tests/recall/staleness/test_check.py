@@ -3,15 +3,16 @@ import sqlite3
 
 import pytest
 
-from mneia_tui.base import clock
+from mneia_tui.base import clock, locks
+from mneia_tui.jobs.staleness import check_in_passing
 from mneia_tui.memory.db import location
 from mneia_tui.memory.verdicts import Verdicts
-from mneia_tui.recall import staleness
 from mneia_tui.recall.staleness.code import defined_by
 from mneia_tui.recall.staleness.names import names_in
 from tests.commands import git, run, run_json
-from tests.memories import PERSON, remember
-from tests.recall.staleness.checkout import commit, doubt
+from tests.memories import PERSON, propose, remember
+from tests.recall.staleness.checkout import BILLING, REWRITTEN, commit, doubt, pause, write
+from tests.waiting import eventually
 
 
 @pytest.mark.parametrize("command", ["review", "list", "status", "brief", "catch-up"])
@@ -51,12 +52,58 @@ def test_facts_and_open_questions_age_and_constraints_do_not(store, monkeypatch)
     assert in_doubt_after(2) == [True, True, False, False]
 
 
+def test_a_fact_that_aged_by_a_wrong_clock_is_cleared(store, monkeypatch):
+    item = remember(store, "The cache has four million rows", "fact")
+    with monkeypatch.context() as ahead:
+        ahead.setenv("MNEIA_NOW", clock.days_ago(-365))
+        assert doubt(store, item)
+    assert doubt(store, item) is None
+
+
+@pytest.mark.parametrize("days", [-365, 365])
+def test_a_confirmation_by_a_wrong_clock_is_tied_where_the_journal_puts_it(shop, monkeypatch, days):
+    item = propose(shop, "Payments go through src/old.py")
+    with monkeypatch.context() as wrong:
+        wrong.setenv("MNEIA_NOW", clock.days_ago(days))
+        Verdicts(shop, PERSON).confirm(item.id)
+    pause()
+    write("src/old.py", REWRITTEN)
+    assert doubt(shop, item) == "src/old.py has substantially changed"
+
+
+@pytest.fixture
+def large(shop):
+    """Too many items for a check in passing."""
+    for number in range(30):
+        remember(shop, f"Keep table t{number}x", "fact")
+    return shop
+
+
+def test_a_large_check_holds_up_no_command_and_its_card_still_arrives(large):
+    item = remember(large, "Payments go through `src/old.py`")
+    os.remove("src/old.py")
+    with locks.named(f"check-{large.binding.key}"):
+        assert run_json("status")["pending"] == 0
+    assert eventually(large.queue) == [item.id]
+
+
+@pytest.mark.parametrize("name", ["src/new.py", "new.py", "`settle_up`"])
+def test_what_was_just_confirmed_is_tied_to_uncommitted_work_before_any_check(large, name):
+    write("src/new.py", BILLING.replace("charge_card", "settle_up"))
+    item = propose(large, f"Payments go through {name}")
+    pause()
+    with locks.named(f"check-{large.binding.key}"):
+        run("confirm", item.id)
+        write("src/new.py", REWRITTEN)
+    assert "src/new.py" in eventually(lambda: large.get(item.id).doubt).summary
+
+
 def test_a_locked_store_puts_the_check_off(shop):
     item = remember(shop, "Payments go through src/old.py")
     os.remove("src/old.py")
     writer = sqlite3.connect(location.store_path(shop.binding), isolation_level=None)
     writer.execute("BEGIN IMMEDIATE")
-    staleness.check_in_passing(shop)
+    check_in_passing(shop)
     writer.close()
     assert shop.queue() == []
     assert doubt(shop, item) == "src/old.py was deleted"
