@@ -14,6 +14,7 @@ from mneia_tui.app.keys import ACTIONS, GROUPS, Keymap
 from mneia_tui.app.widgets.bars import KeyLine
 from mneia_tui.app.widgets.page_view import PageView
 from mneia_tui.app.widgets.tones import set_titles
+from mneia_tui.review.card_page import legend
 from mneia_tui.review.page import BLANK, Paragraph, paragraph
 
 if TYPE_CHECKING:
@@ -107,4 +108,4 @@ def help_page(keys: Keymap, mode: str) -> list[Paragraph]:
                 )
                 for action in actions
             ]
-    return page[1:]
+    return [*page[1:], BLANK, paragraph(("Kinds", "strong")), *legend()]

@@ -26,7 +26,7 @@ def budget_bar(brief: Brief) -> Paragraph:
     )
 
 
-def next_brief(brief: Brief, reviewed: Container[str]) -> Section | None:
+def next_brief(brief: Brief, reviewed: Container[str]) -> Section:
     """The items that a new session starts with. Those just reviewed come first."""
     page = [
         paragraph(
@@ -38,7 +38,8 @@ def next_brief(brief: Brief, reviewed: Container[str]) -> Section | None:
         if line.section != "replaced"
     ]
     cost = f"{brief.tokens:,} of {brief.request.budget:,} tokens"
-    return Section([("The next session starts with", "strong")], page, cost) if page else None
+    nothing = [paragraph(("Nothing yet.", "muted"))]
+    return Section([("The next session starts with", "strong")], page or nothing, cost)
 
 
 def brief_page(brief: Brief) -> list[Paragraph]:

@@ -33,16 +33,16 @@ def card_page(card: Card, position: str = "") -> list[Paragraph]:
         return [heading(item, position), *_asked(card), *why, *sources(item)]
     page = [paragraph((_clash(item).upper(), "bad"), aside=position)]
     for side in _sides(card):
-        page += [BLANK, paragraph(*side.title), *side.page]
+        page += [BLANK, paragraph(*side.title, aside=side.note), *side.page]
     return page + sources(item)
 
 
 def sections(card: Card) -> list[Section]:
     """What is asked, without the sources: one section, or one for each side of a conflict."""
     if card.question != "conflict":
-        return [Section(title(card.item), _asked(card))]
+        return [Section(title(card.item), _asked(card), standing(card.item))]
     clash: Span = (f"{_clash(card.item)}  ", "bad")
-    return [Section([clash, *side.title], side.page) for side in _sides(card)]
+    return [Section([clash, *side.title], side.page, side.note) for side in _sides(card)]
 
 
 def sign(kind: Kind) -> Span:
@@ -51,7 +51,15 @@ def sign(kind: Kind) -> Span:
 
 def title(item: Item) -> list[Span]:
     name = f"{SIGNS[item.kind]} {kind_label(item.kind).capitalize()}"
-    return [(name, item.kind), (_notes(item), "muted")]
+    return [(name, item.kind), (" · load-bearing" if item.load_bearing else "", "muted")]
+
+
+def standing(item: Item) -> str:
+    return phrases.standing(item) if item.status != "pending" else ""
+
+
+def legend() -> list[Paragraph]:
+    return [paragraph(kind_label(kind), label=(f"  {SIGNS[kind]}", kind)) for kind in SIGNS]
 
 
 def traceable(item: Item) -> Evidence | None:
@@ -85,15 +93,9 @@ def _asked(card: Card) -> list[Paragraph]:
 
 
 def heading(item: Item, aside: str = "") -> Paragraph:
-    return paragraph(
-        (kind_label(item.kind).upper(), "accent"), (_notes(item), "muted"), aside=aside
-    )
-
-
-def _notes(item: Item) -> str:
-    notes = ["load-bearing"] if item.load_bearing else []
-    notes += [phrases.standing(item)] if item.status != "pending" else []
-    return "".join(f" · {note}" for note in notes)
+    notes = ("load-bearing" if item.load_bearing else "", standing(item))
+    rest = "".join(f" · {note}" for note in notes if note)
+    return paragraph((kind_label(item.kind).upper(), "accent"), (rest, "muted"), aside=aside)
 
 
 def wording(words: Wording) -> list[Paragraph]:
@@ -151,8 +153,10 @@ def _sides(card: Card) -> list[Section]:
         old = [part for rival in card.rivals for part in (BLANK, *_old(rival, item))]
         new = _compared(item.wording, card.rivals[0].wording)
         return [
-            Section([("1  Old", "accent"), _standing(card.rivals[0])], old[1:]),
-            Section([("2  New", "accent"), (f" · {kind_label(item.kind)}", "muted")], new + why),
+            Section(
+                [("1  Old", "accent"), _kind(card.rivals[0])], old[1:], standing(card.rivals[0])
+            ),
+            Section([("2  New", "accent"), _kind(item)], new + why, standing(item)),
         ]
     first, *others, last = item.sides
     page = _compared(last.wording, first.wording)
@@ -164,8 +168,8 @@ def _sides(card: Card) -> list[Section]:
     ]
 
 
-def _standing(item: Item) -> Span:
-    return f" · {kind_label(item.kind)} · {phrases.standing(item)}", "muted"
+def _kind(item: Item) -> Span:
+    return f" · {kind_label(item.kind)}", "muted"
 
 
 def _old(item: Item, other: Item) -> list[Paragraph]:

@@ -76,7 +76,8 @@ class MemoryPane(CardPane):
             set_titles(self.view, [("Source", "muted")])
             self.view.show(card_page.sources(quoted)[1:] if quoted else [])
         elif browser.item:
-            set_titles(self.view, card_page.title(browser.item), browser.item.short_id)
+            note = f"{phrases.standing(browser.item)} · {browser.item.short_id}"
+            set_titles(self.view, card_page.title(browser.item), note)
             self.view.show(item_page(self.store, browser.item)[1:])
         elif browser.is_narrowed:
             self.view.show(

@@ -99,12 +99,17 @@ class ListPane(Pane):
 
     def compose(self) -> ComposeResult:
         yield from self.above()
-        yield Container(self.rows, self._detail, classes="split")
+        yield Container(
+            Vertical(self.rows, *self.below_list(), classes="list"), self._detail, classes="split"
+        )
 
     def make_detail(self) -> Widget:
         return Vertical(self.view, classes="detail")
 
     def above(self) -> Sequence[Widget]:
+        return ()
+
+    def below_list(self) -> Sequence[Widget]:
         return ()
 
     def row_at(self, index: int) -> Row:

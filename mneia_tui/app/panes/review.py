@@ -11,7 +11,9 @@ from textual.widget import Widget
 from mneia_tui.app.panes.pane import CardPane, flag_span
 from mneia_tui.app.widgets.bars import Bar
 from mneia_tui.app.widgets.card_view import CardView
+from mneia_tui.app.widgets.page_view import ExcerptView
 from mneia_tui.app.widgets.rows import Row, Rows
+from mneia_tui.app.widgets.tones import set_titles
 from mneia_tui.capture import progress
 from mneia_tui.errors import MneiaError
 from mneia_tui.jobs import background
@@ -38,6 +40,8 @@ _MARKS: dict[str, Span] = {
 }
 # A card may take the empty screen's place once the person has clearly stopped pressing keys.
 _QUIET_SECONDS = 1.5
+# The next brief goes below a short list on a terminal of this size.
+_ROOMY_WIDTH, _ROOMY_HEIGHT, _FEW_CARDS = 100, 36, 6
 
 
 class ReviewPane(CardPane):
@@ -52,6 +56,10 @@ class ReviewPane(CardPane):
         self._progress_bar = Bar()
         self._arrived = False
         self._earlier = 0
+        self._brief_view = ExcerptView(classes="frame")
+        self._brief_view.display = False
+        # The marks that the brief on show was drawn for.
+        self._briefed: dict[str, str] | None = None
 
     def make_detail(self) -> Widget:
         self._card = CardView(self.view)
@@ -96,16 +104,37 @@ class ReviewPane(CardPane):
         else:
             self.rows.set_name("To review")
         self.rows.show(len(review.ids) + bool(self._earlier), review.cursor)
+        self._place_brief()
         if card is None or review.cursor is None:
-            self._card.show_message(
-                Section([("Review", "accent")], self._resting_page()), self._next_brief()
-            )
+            brief = self._next_brief() if review.marks and not review.remaining else None
+            self._card.show_message(Section([("Review", "accent")], self._resting_page()), brief)
         elif self.is_editing:
             self._card.show_source(card.item)
         else:
             number, count = review.cursor + 1, len(review.ids)
             following = review.card_at(number) if number < count else None
             self._card.show_card(card, f"{number:,} of {count:,}", following)
+
+    def below_list(self) -> Sequence[Widget]:
+        return (self._brief_view,)
+
+    def on_resize(self) -> None:
+        self._place_brief()
+
+    def _place_brief(self) -> None:
+        width, height = self.app.size
+        has_room = width >= _ROOMY_WIDTH and height >= _ROOMY_HEIGHT
+        is_shown = has_room and len(self.review.ids) <= _FEW_CARDS and bool(self.review.card)
+        self._brief_view.display = is_shown
+        if is_shown and self._briefed != self.review.marks:
+            self._briefed = dict(self.review.marks)
+            # The verdict is drawn first.
+            self.call_after_refresh(self._draw_brief)
+
+    def _draw_brief(self) -> None:
+        brief = self._next_brief()
+        set_titles(self._brief_view, brief.title, brief.note)
+        self._brief_view.show(brief.page)
 
     def action_page_down(self) -> None:
         self._card.scroll_pages(1)
@@ -152,14 +181,11 @@ class ReviewPane(CardPane):
             background.start(self.store.binding.root, "catch-up")
             self._offer = None
 
-    def _next_brief(self) -> Section | None:
-        """What the sitting's verdicts come to."""
-        if self.review.remaining or not self.review.marks:
-            return None
+    def _next_brief(self) -> Section:
         try:
             request = request_in_checkout(self.store.binding.root)
-        except MneiaError:
-            return None
+        except MneiaError as error:
+            return Section([("Brief", "strong")], [paragraph((str(error), "bad"))])
         return next_brief(compose(self.store.db, self.store.binding, request), self.review.marks)
 
     def _resting_page(self) -> list[Paragraph]:

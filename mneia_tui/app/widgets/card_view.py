@@ -58,8 +58,8 @@ class CardView(Vertical):
     def _show(self, sections: Sequence[Section], below: Section | None, position: str = "") -> None:
         self._sections = sections
         for view, section in zip((self._first, self._second), sections, strict=False):
-            note = position if section is sections[-1] else ""
-            set_titles(view, section.title, note or section.note)
+            notes = section.note, position if section is sections[-1] else ""
+            set_titles(view, section.title, " · ".join(filter(None, notes)))
             view.show(section.page)
         self._show_below(below)
         if self._unread() and not self._is_reading:
@@ -86,10 +86,15 @@ class CardView(Vertical):
             has_below &= height >= 2 * _LEAST_SOURCE
             most = height - max(_LEAST_SOURCE, height // 3)
             needs[0] = min(max(needs[0], min(_USUAL_CARD, height // 3)), most)
+        if not (self._items or has_below):
+            # A message alone takes no more room than it needs.
+            heights: list[int | str] = ["auto"]
+        else:
+            heights = [*needs[: len(views) + has_below - 1], "1fr"]
         views += [self._source] if has_below else []
         for view in (self._first, self._second, self._source):
             view.display = view in views
-        for view, need in zip(views, [*needs[: len(views) - 1], "1fr"], strict=False):
+        for view, need in zip(views, heights, strict=False):
             view.styles.height = need
 
     def _said(self, item: Item) -> Section | None:
