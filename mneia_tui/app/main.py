@@ -31,7 +31,7 @@ _POLL_SECONDS = 0.5
 
 class MneiaApp(KeyedApp[None]):
     HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (76, "-wide")]  # noqa: RUF012 - as Textual types it
-    VERTICAL_BREAKPOINTS = [(0, "-short"), (21, "-tall")]  # noqa: RUF012
+    VERTICAL_BREAKPOINTS = [(0, "-short"), (21, "-usual"), (32, "-tall")]  # noqa: RUF012
 
     def __init__(self, review: Review, on_open: Callable[[], None] | None = None) -> None:
         """`on_open` runs once the first frame is drawn, and must not block."""

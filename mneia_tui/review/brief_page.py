@@ -31,7 +31,7 @@ def next_brief(brief: Brief, reviewed: Container[str]) -> Section:
     page = [
         paragraph(
             (one_line(line.ranked.row["title"]), "plain" if line.id in reviewed else "muted"),
-            (" · unconfirmed" if line.section == "unconfirmed" else "", "faint"),
+            (" (unconfirmed)" if line.section == "unconfirmed" else "", "faint"),
             label=card_page.sign(line.ranked.row["kind"]),
         )
         for line in sorted(brief.lines, key=lambda line: line.id not in reviewed)

@@ -9,7 +9,16 @@ from mneia_tui.memory.item import Evidence, Item, Kind, Side, Wording, kind_labe
 from mneia_tui.review import phrases
 from mneia_tui.review.card import Card
 from mneia_tui.review.markdown_spans import markdown_spans
-from mneia_tui.review.page import BLANK, Paragraph, Section, Span, Tone, marked, paragraph
+from mneia_tui.review.page import (
+    BLANK,
+    Paragraph,
+    Section,
+    Span,
+    Tone,
+    marked,
+    paragraph,
+    plain_text,
+)
 from mneia_tui.text.plaintext import one_line, shorten
 
 QUOTE = "│ "
@@ -141,7 +150,7 @@ def source(item: Item, evidence: Evidence, length: int = 0) -> list[Paragraph]:
 def _with_title_stressed(quote: str, title: str) -> list[Span]:
     """In a long quote, the eye should land on the words that became the title."""
     spans = markdown_spans(quote)
-    plain = "".join(text for text, _ in spans)
+    plain = plain_text(spans)
     found = len(plain) > 2 * len(title) and re.search(re.escape(title), plain, re.IGNORECASE)
     return marked(spans, *found.span(), "strong") if found else spans
 

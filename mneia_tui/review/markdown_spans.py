@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from markdown_it import MarkdownIt
 
 _HEADING = re.compile(r"#{1,6} +")
-_FENCE = re.compile(r" *```[\w+-]* *")
+_FENCE = re.compile(r" *```+[^`]*")
 
 
 def markdown_spans(text: str) -> list[Span]:

@@ -31,7 +31,7 @@ class Paragraph:
 
     @property
     def text(self) -> str:
-        return "".join(text for text, _ in self.spans)
+        return plain_text(self.spans)
 
 
 BLANK = Paragraph()
@@ -55,14 +55,24 @@ def paragraph(
     return Paragraph(shown, gutter, aside, label)
 
 
-def marked(spans: Iterable[Span], start: int, end: int, tone: Tone) -> list[Span]:
-    """The spans, with the characters from `start` to `end` in another tone."""
+def plain_text(spans: Iterable[Span]) -> str:
+    return "".join(text for text, _ in spans)
+
+
+def cut(spans: Iterable[Span], start: int, end: int) -> list[Span]:
+    """The spans of the characters from `start` to `end`."""
     parts: list[Span] = []
-    for text, own in spans:
-        first, last = max(start, 0), max(end, 0)
-        parts += [(text[:first], own), (text[first:last], tone), (text[last:], own)]
+    for text, tone in spans:
+        if part := text[max(start, 0) : max(end, 0)]:
+            parts.append((part, tone))
         start, end = start - len(text), end - len(text)
     return parts
+
+
+def marked(spans: Sequence[Span], start: int, end: int, tone: Tone) -> list[Span]:
+    """The spans, with the characters from `start` to `end` in another tone."""
+    text = plain_text(spans)
+    return [*cut(spans, 0, start), (text[start:end], tone), *cut(spans, end, len(text))]
 
 
 def as_text(page: Iterable[Paragraph]) -> str:

@@ -13,7 +13,7 @@ from mneia_tui.errors import BadInputError
 from mneia_tui.memory.item import Evidence, Item
 from mneia_tui.review import card_page, phrases
 from mneia_tui.review.markdown_spans import markdown_spans
-from mneia_tui.review.page import BLANK, Paragraph, Span, marked, paragraph
+from mneia_tui.review.page import BLANK, Paragraph, Span, cut, marked, paragraph, plain_text
 from mneia_tui.text.plaintext import one_line, plural, shorten
 from mneia_tui.text.redaction import redact
 
@@ -89,19 +89,26 @@ def _turn(turn: Turn, quote: str) -> list[Paragraph]:
 
 
 def _highlighted(text: str, quote: str) -> list[Span]:
-    found = find_respaced(quote, text) if quote else None
-    if found is None:
-        return markdown_spans(shorten(text, _TURN_LENGTH))
-    before, after = text[: found.start()], shorten(text[found.end() :], _TURN_LENGTH)
-    before = before if len(before) <= _TURN_LENGTH else f"…{before[-_TURN_LENGTH:]}"
-    spans = markdown_spans(before + found[0] + after)
-    plain = "".join(words for words, _ in spans)
-    drawn = "".join(words for words, _ in markdown_spans(found[0]))
+    # The whole turn is rendered before it is cut, or a cut could turn code and prose around.
+    spans = markdown_spans(text)
+    if not quote:
+        return _around(spans, 0, 0)
+    drawn = plain_text(markdown_spans(quote))
     # A quote may begin or end inside an emphasis, and then keeps half of its signs.
-    for words in (drawn, drawn.replace("*", "").replace("`", "")):
-        if words.strip() and (place := find_respaced(words, plain)):
-            return marked(spans, *place.span(), "quoted")
-    return [(before, "plain"), (found[0], "quoted"), (after, "plain")]
+    bare = drawn.replace("*", "").replace("`", "")
+    as_typed: list[Span] = [(text, "plain")]
+    for words, within in ((drawn, spans), (bare, spans), (quote, as_typed)):
+        if words.strip() and (found := find_respaced(words, plain_text(within))):
+            return _around(marked(within, *found.span(), "quoted"), *found.span())
+    return _around(spans, 0, 0)
+
+
+def _around(spans: list[Span], start: int, end: int) -> list[Span]:
+    """Cut a long turn down to what is near the characters from `start` to `end`."""
+    start, end = max(start - _TURN_LENGTH, 0), end + _TURN_LENGTH
+    before: Span = ("…" if start else "", "faint")
+    after: Span = ("…" if end < len(plain_text(spans)) else "", "faint")
+    return [before, *cut(spans, start, end), after]
 
 
 def _lines_around(evidence: Evidence) -> list[Paragraph]:

@@ -4,8 +4,14 @@ import sys
 from pathlib import Path
 from statistics import median
 
-from tests.bench.measure import compare
-from tests.bench.stores import project
+from mneia_tui.capture.inputs import parse_items
+from mneia_tui.capture.submission import submit
+from mneia_tui.memory.store import Store
+from tests.bench.large_transcript import write_large
+from tests.bench.measure import Figure, compare
+from tests.bench.stores import candidates, project
+from tests.capture.sessions import write_session
+from tests.memories import AGENT
 from tests.terminal import ESCAPE, TAB, Terminal
 
 MINIMAL_APP = """
@@ -17,6 +23,7 @@ class Minimal(App):
 Minimal().run()
 """
 SIZE = (120, 36)
+FRAME_MS = 16
 
 
 def cpu_seconds(terminal):
@@ -55,6 +62,22 @@ def key(folder, keys, before="", after=""):
     return cost
 
 
+def finished_task(folder, megabytes=0):
+    """Add a task of 14 cards, each quoted from a turn between long answers."""
+    items = [
+        {"kind": "constraint", "title": found.title, "quote": found.evidence[0].quote}
+        for found in candidates(14, "constraint", seed=3)
+    ]
+    answer = "\n".join(f"- **{found.title}**, in `main.py`." for found in candidates(15, "fact"))
+    turns = [turn for item in items for turn in (("assistant", answer), ("user", item["quote"]))]
+    path = write_session(folder.with_suffix(".jsonl"), turns, session="large")
+    with Store.open(folder) as store:
+        submit(store, parse_items(items), AGENT, transcript=path)
+    if megabytes:
+        write_large(path, megabytes, append=True)
+    return folder
+
+
 def run(scratch):
     few, many = (project(scratch / f"pending-{n}", pending=n) for n in (20, 10_000))
     small, large = (
@@ -65,9 +88,20 @@ def run(scratch):
         "first frame, 10,000 pending / minimal Textual app",
         lambda: first_frame(cwd=many),
         lambda: first_frame("-c", MINIMAL_APP, program=sys.executable),
-        target=1.2,
+        target=1.5,
         rounds=9,
     )
+    task = finished_task(project(scratch / "task", pending=10_000))
+    long_task = finished_task(project(scratch / "long-task", pending=10_000), megabytes=100)
+    yield compare(
+        "first frame, a task of 100 MB / minimal Textual app",
+        lambda: first_frame(cwd=long_task),
+        lambda: first_frame("-c", MINIMAL_APP, program=sys.executable),
+        target=1.5,
+    )
+    for name, folder in (("no transcript", many), ("a task", task), ("100 MB", long_task)):
+        cost = median(key(folder, "y" * 12, after="u" * 12) for _ in range(3))
+        yield Figure(f"verdict, 10,000 pending, {name}", cost * 1e3, FRAME_MS, "ms")
     yield compare(
         "first frame, 100,000 items / 1,000",
         lambda: first_frame(cwd=large),

@@ -42,6 +42,7 @@ class Rows(Widget, can_focus=False):
         super().__init__(classes=classes)
         self._row_at = row_at
         self._count = self._top = 0
+        self._is_spaced = False
         self._cursor: int | None = None
         self._drawn: dict[tuple[Row, bool, Size], list[Strip]] = {}
         # Each line on show, with the index of its row.
@@ -111,6 +112,10 @@ class Rows(Widget, can_focus=False):
     def _follow_cursor(self) -> None:
         if self.size.width < 8 or not self.size.height:
             return
+        # Rows are easier to tell apart with a line between them, if all still fit.
+        self._is_spaced = self._count * 2 <= self._height
+        if self._is_spaced and self._top_to_show(self._count - 1):
+            self._is_spaced = False
         last = self._count - 1
         top = self._top
         if self._cursor is not None:
@@ -142,9 +147,7 @@ class Rows(Widget, can_focus=False):
             if len(self._drawn) > 500:
                 self._drawn.clear()
             self._drawn[key] = self._draw(*key)
-        # A few rows are easier to tell apart with a line between them.
-        is_roomy = self._count * _MOST_LINES <= self._height
-        return [*self._drawn[key], self._blank] if is_roomy else self._drawn[key]
+        return [*self._drawn[key], self._blank] if self._is_spaced else self._drawn[key]
 
     def _draw(self, row: Row, is_current: bool, size: Size) -> list[Strip]:
         tone: Tone = "muted" if row.is_done else "plain"
