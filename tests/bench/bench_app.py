@@ -4,6 +4,7 @@ import sys
 from pathlib import Path
 from statistics import median
 
+from mneia_tui.base import clock
 from mneia_tui.capture.inputs import parse_items
 from mneia_tui.capture.submission import submit
 from mneia_tui.memory.store import Store
@@ -70,7 +71,7 @@ def finished_task(folder, megabytes=0):
     ]
     answer = "\n".join(f"- **{found.title}**, in `main.py`." for found in candidates(15, "fact"))
     turns = [turn for item in items for turn in (("assistant", answer), ("user", item["quote"]))]
-    path = write_session(folder.with_suffix(".jsonl"), turns, session="large")
+    path = write_session(folder.with_suffix(".jsonl"), turns, session="large", start=clock.now())
     with Store.open(folder) as store:
         submit(store, parse_items(items), AGENT, transcript=path)
     if megabytes:

@@ -72,10 +72,12 @@ class PageView(ScrollView, can_focus=False):
 
     def render_line(self, y: int) -> Strip:
         index, width = y + self.scroll_offset.y, self.size.width
+        # `self.rich_style` is worked out afresh each time, and would double a key's cost.
+        style = self.visual_style
         if index >= len(self._lines):
-            return Strip.blank(width, self.rich_style)
-        strip = Strip(self._lines[index].draw().render_segments(self.visual_style))
-        return strip.adjust_cell_length(width, self.rich_style)
+            return Strip.blank(width, style.rich_style)
+        strip = Strip(self._lines[index].draw().render_segments(style))
+        return strip.adjust_cell_length(width, style.rich_style)
 
     def _wrap(self) -> None:
         # The scroll bar's column is always kept free, so that its coming rewraps nothing.

@@ -90,7 +90,7 @@ class Rows(Widget, can_focus=False):
 
     @property
     def _blank(self) -> Strip:
-        return Strip.blank(self.size.width, self.rich_style)
+        return Strip.blank(self.size.width, self.visual_style.rich_style)
 
     @property
     def _height(self) -> int:
