@@ -64,7 +64,9 @@ class KeyedApp(App[_Result], inherit_bindings=False):
         self.animation_level = "none"
         self.register_theme(themes.DARK)
         self.register_theme(themes.LIGHT)
-        self.theme = themes.DARK.name
+        # Assigning to `theme` would parse every style sheet twice before the first frame.
+        self.set_reactive(KeyedApp.theme, themes.DARK.name)
+        self.stylesheet.set_variables(self.get_css_variables())
         self.notice = Notice()
         self.key_line = KeyLine()
         self.keys = Keymap()

@@ -3,14 +3,14 @@
 import os
 import random
 import shutil
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from mneia_cli import sample
 from mneia_cli.first_run import Clients
 from mneia_tui.app.first_run import FirstRun
 from mneia_tui.app.main import MneiaApp
-from mneia_tui.capture import failures
+from mneia_tui.capture import failures, progress
 from mneia_tui.capture.inputs import parse_items
 from mneia_tui.capture.submission import submit
 from mneia_tui.errors import ExtractorError
@@ -27,7 +27,7 @@ from tests.commands import git
 from tests.memories import AGENT, propose, remember
 
 YOU = Actor("you", "app")
-SMALL, WIDE = (80, 24), (160, 48)
+POPUP, SMALL, WIDE = (60, 15), (80, 24), (160, 48)
 EARLIER, NOW = "2026-01-02T10:00:00Z", "2026-01-05T16:30:00Z"
 
 # Worded here, so that a better extractor redraws nothing.
@@ -72,22 +72,25 @@ class Scene:
 SCENES = {
     "review": Scene(),
     "review-wide": Scene(("y",), size=WIDE),
-    "review-light": Scene(("y",), theme="mneia-light"),
-    "review-popup": Scene(size=(60, 15)),
+    "review-popup": Scene(size=POPUP),
     "edit": Scene(("e", *" everywhere")),
     "conflict": Scene(stage="conflict"),
     "stale": Scene(stage="stale"),
     "source": Scene(("o",)),
-    "done": Scene(("y", "r", "s")),
+    "done": Scene(("y", "y", "r")),
     "empty": Scene(stage="empty"),
+    "reading": Scene(stage="reading"),
     "help": Scene(("?",)),
     "ask": Scene(("R",)),
-    "memory": Scene(("y", "tab", "/", *"money")),
     "memory-wide": Scene(("2", "y", "tab"), stage="conflict", size=WIDE),
     "brief": Scene(("y", "y", "tab", "tab", "/", *"refund emails")),
     "activity": Scene(("y", "shift+tab", "j"), stage="activity"),
-    "first-run": Scene(stage="unbound"),
     "first-run-clients": Scene(("y",), stage="unbound"),
+    "first-run-consent": Scene(("y", "s"), stage="unbound"),
+}
+SCENES |= {
+    f"{name}-light": replace(SCENES[name], theme="mneia-light")
+    for name in ("review", "conflict", "done", "memory-wide")
 }
 
 
@@ -115,19 +118,21 @@ def stage(scene, home, patch):
     if scene.stage == "unbound":
         for client in (".claude", ".codex", ".cursor"):
             Path(home, client).mkdir()
+        patch.setenv("ANTHROPIC_API_KEY", "unused")
         app = FirstRun(shop, Clients(shop))
     else:
-        store = (
-            Store(bind(shop, "acme", "shop"))
-            if scene.stage == "empty"
-            else _fill(scene, shop, patch)
-        )
+        store = _fill(scene, shop, patch)
         app = MneiaApp(Review(store, YOU, task=just_finished(store)))
     app.theme = scene.theme
     return app
 
 
 def _fill(scene, shop, patch):
+    if scene.stage in ("empty", "reading"):
+        store = Store(bind(shop, "acme", "shop"))
+        if scene.stage == "reading":
+            patch.setattr(progress, "line", lambda _: "Reading the last session…")
+        return store
     store = sample.make_project(shop)
     if scene.stage == "stale":
         item = remember(store, "Round prices only in src/cart/totals.py", by=YOU)

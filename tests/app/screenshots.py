@@ -9,45 +9,93 @@ import os
 import shutil
 import subprocess
 import tempfile
+from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
+from textual.app import App
+from textual.content import Content
+from textual.widgets import Static
 
-from tests.app.scenes import SCENES, Scene, play, stage
+from mneia_tui.app import themes
+from mneia_tui.recall import brief
+from mneia_tui.recall.request import Request
+from tests.app.scenes import SCENES, SMALL, Scene, play, stage
 
 FOLDER = Path(__file__).parents[2] / "screenshots"
-# Each step of the recording: the keys, and for how many hundredths of a second it then stays.
-RECORDING = [
-    ((), 260),
-    (("2",), 240),
-    (("y",), 200),
-    (("e",), 100),
-    *(((*word,), 25) for word in (" sends", " them", " too", " early")),
-    (("enter",), 200),
-    (("s",), 220),
-    (("tab", "tab"), 400),
-]
+# The scenes that the docs show.
+PICTURES = ("review", "conflict", "memory-wide", "brief", "activity")
+# A step of the recording is its keys, and for how many hundredths of a second it then stays.
+REVIEW = [((), 320), (("y",), 220), (("y",), 220), (("r",), 380)]
+FINISHED = """[dim]> Open question: should a partial refund also return the shipping fee?[/]
+
+I have left refunds as they are until that is answered. The tests pass.
+
+[$text-warning]mneia: 3 cards from this task. /mneia opens them.[/]
+
+"""
 NO_LIGATURES = """<fontconfig><include>/etc/fonts/fonts.conf</include><match target="font">
 <edit name="fontfeatures" mode="append"><string>calt off</string></edit></match></fontconfig>"""
 
 
-def frames(scene, steps):
+class AnyAgent(App):
+    """Stands in for a coding agent's screen, and looks like none of them."""
+
+    TITLE = "any coding agent (a stand-in)"
+    CSS = "Static { padding: 1 2; }"
+
+    def __init__(self, text):
+        super().__init__()
+        self.text = text
+        self.register_theme(themes.DARK)
+        self.theme = themes.DARK.name
+
+    def compose(self):
+        yield Static(self.text)
+
+
+async def shoot(app, size, steps):
     """The screen as SVG after each step's keys."""
+    shots = []
+    async with app.run_test(size=size) as pilot:
+        for keys in steps:
+            await play(pilot, keys)
+            shots.append(app.export_screenshot().replace("<svg ", '<svg xml:space="preserve" '))
+    return shots
 
-    async def shoot(app):
-        shots = []
-        async with app.run_test(size=scene.size) as pilot:
-            for keys in steps:
-                await play(pilot, keys)
-                shots.append(app.export_screenshot().replace("<svg ", '<svg xml:space="preserve" '))
-        return shots
 
+@contextmanager
+def staged(scene):
     with tempfile.TemporaryDirectory() as home, pytest.MonkeyPatch.context() as patch:
         for name in os.environ.keys() - {"PATH"}:
             patch.delenv(name)
         patch.setenv("HOME", os.path.realpath(home))
         Path(home, ".gitconfig").write_text("[user]\nname = dev\nemail = dev@example.com\n")
-        return asyncio.run(shoot(stage(scene, os.environ["HOME"], patch)))
+        yield stage(scene, os.environ["HOME"], patch)
+
+
+def picture(scene):
+    with staged(scene) as app:
+        return asyncio.run(shoot(app, scene.size, [scene.keys]))[0]
+
+
+def recording():
+    """The end of a task, its review, and the next session's brief: each frame with its delay."""
+
+    def agent(text, delay):
+        return asyncio.run(shoot(AnyAgent(text), SMALL, [()]))[0], delay
+
+    with staged(Scene()) as app:
+        shots = [agent(f"{FINISHED}> █", 280), agent(f"{FINISHED}> [b]/mneia[/]█", 130)]
+        review = asyncio.run(shoot(app, SMALL, [keys for keys, _ in REVIEW]))
+        shots += zip(review, (delay for _, delay in REVIEW), strict=True)
+        told = brief.compose(app.store.db, app.store.binding, Request()).text
+        heading = Content.styled("The next session. The agent is told:\n\n", "bold $text-warning")
+        lines = (
+            Content.styled(f"{line}\n", "" if line.startswith(("-", "#", "  >")) else "dim")
+            for line in told.splitlines()
+        )
+        return [*shots, agent(heading + Content("").join(lines), 600)]
 
 
 def to_png(svg, path, scratch, zoom):
@@ -62,16 +110,16 @@ def main():
     FOLDER.mkdir(exist_ok=True)
     draws = shutil.which("rsvg-convert")
     with tempfile.TemporaryDirectory() as scratch:
-        for name, scene in SCENES.items():
-            (svg,) = frames(scene, [scene.keys])
+        for name in PICTURES:
+            scene = SCENES[name]
+            svg = picture(scene)
             if draws:
                 to_png(svg, FOLDER / f"{name}.png", scratch, 1.2 if scene.size[0] < 100 else 1)
             else:
                 (FOLDER / f"{name}.svg").write_text(svg, encoding="utf-8")
         if draws and (magick := shutil.which("magick") or shutil.which("convert")):
             command = [magick]
-            shots = frames(Scene(stage="conflict"), [keys for keys, _ in RECORDING])
-            for number, (svg, (_, delay)) in enumerate(zip(shots, RECORDING, strict=True)):
+            for number, (svg, delay) in enumerate(recording()):
                 to_png(svg, frame := f"{scratch}/{number}.png", scratch, 1)
                 command += ["-delay", str(delay), frame]
             subprocess.run([*command, "-layers", "optimize", FOLDER / "review.gif"], check=True)

@@ -6,6 +6,7 @@ from contextlib import closing
 
 import pytest
 
+from mneia_tui.base import clock
 from mneia_tui.memory.db import location
 from tests.capture.sessions import write_session
 from tests.commands import MNEIA, run
@@ -184,6 +185,48 @@ def test_the_source_opens_at_the_quote(store, tmp_path):
         terminal.send("o")
         terminal.wait_for("esc close")
         terminal.wait_for("You   ▌Never store money as floats. Ever again.")
+
+
+@pytest.mark.parametrize("size", [(80, 24), (60, 15)])
+def test_the_quote_is_in_view_among_its_turns_or_alone_once_they_are_gone(store, tmp_path, size):
+    turns = [
+        ("assistant", "A line.\n" * 60 + "**Floats?**"),
+        ("user", "Never store money as floats."),
+    ]
+    path = write_session(tmp_path / "s.jsonl", turns)
+    run("checkpoint", "--transcript", path)
+    with Terminal(size=size) as terminal:
+        terminal.wait_for("You   ▌Never store money as floats.")
+        terminal.wait_for(" Floats? ")
+    path.unlink()
+    with Terminal(size=size) as terminal:
+        terminal.wait_for("transcript is gone")
+        terminal.wait_for("│ Never store money as floats.")
+
+
+@pytest.mark.parametrize("size", [(80, 24), (60, 15)])
+def test_both_sides_of_a_long_conflict_are_in_view(store, size):
+    body = "The reason is long. " * 40
+    remember(store, "Cache prices for 5 minutes", body=body)
+    propose(store, "Cache prices for 30 minutes", body=body)
+    with Terminal(size=size) as terminal:
+        terminal.wait_for("Cache prices for 5 minutes")
+        terminal.wait_for("│ Cache prices for 30 minutes")
+
+
+def test_a_click_on_the_earlier_row_lists_those_cards(store, ids, tmp_path):
+    turns = [
+        ("user", "Fix the totals"),
+        ("assistant", "How?"),
+        ("user", "Never store money as floats."),
+    ]
+    run("checkpoint", "--transcript", write_session(tmp_path / "s.jsonl", turns, start=clock.now()))
+    with Terminal() as terminal:
+        terminal.wait_for("─ Fix the totals ─")
+        terminal.wait_for("Earlier · 5 cards")
+        row = 1 + next(n for n, line in enumerate(terminal.screen.display) if "Earlier" in line)
+        terminal.send(f"\x1b[<0;10;{row}M\x1b[<0;10;{row}m")
+        terminal.wait_for("2 of 6")
 
 
 def test_keys_typed_ahead_of_a_failed_verdict_are_dropped(store, ids):

@@ -1,6 +1,10 @@
 from dataclasses import replace
 
+import pytest
+
 from mneia_tui.capture.checkpoint import checkpoint
+from mneia_tui.capture.inputs import parse_items
+from mneia_tui.capture.submission import submit
 from mneia_tui.memory.actor import MNEIA
 from mneia_tui.memory.item import Evidence
 from mneia_tui.memory.verdicts import Verdicts
@@ -11,10 +15,12 @@ from mneia_tui.review.browser import Browser
 from mneia_tui.review.card import Card
 from mneia_tui.review.card_page import card_page
 from mneia_tui.review.item_page import item_page
-from mneia_tui.review.page import as_text
-from mneia_tui.review.source_page import source_page
+from mneia_tui.review.markdown_spans import markdown_spans
+from mneia_tui.review.page import as_text, plain_text
+from mneia_tui.review.source_page import source_page, surroundings
+from mneia_tui.review.source_reader import SourceReader
 from tests.capture.sessions import write_session
-from tests.memories import PERSON, SCRIPT, propose, remember, titles
+from tests.memories import AGENT, PERSON, SCRIPT, propose, remember, titles
 
 RULE = "Never store money as floats."
 
@@ -57,6 +63,59 @@ def test_the_source_highlights_the_quote_or_says_that_it_is_gone(store, tmp_path
     path.unlink()
     assert "transcript is gone" in as_text(source_page(item))
     assert RULE in as_text(source_page(item))
+
+
+def test_markdown_in_a_quote_becomes_tones():
+    spans = markdown_spans(
+        "## Plan\n\n**Never** *ever* run `a*b*c`\n```1:2:src/a.py\nx**y**z\n```\n**Done**"
+    )
+    assert [span for span in spans if span[0].strip()] == [
+        ("Plan", "strong"),
+        ("Never", "strong"),
+        ("ever", "italic"),
+        (" run ", "plain"),
+        ("a*b*c", "code"),
+        ("x**y**z", "code"),
+        ("Done", "strong"),
+    ]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "src/**/*.py and lib/**/*.js",
+        "**/*.py or src/**",
+        "*.py, *.js",
+        "2*3*4",
+        "__init__.py has a *",
+        "[click](https://example.com) <b>&amp;</b> C:\\temp\\*",
+    ],
+)
+def test_what_only_looks_like_markdown_stays_as_typed(text):
+    assert plain_text(markdown_spans(text)) == text
+
+
+@pytest.mark.parametrize("quote", ["**Never** store floats", "Never** store floats"])
+def test_a_quote_is_marked_in_rendered_markdown(store, tmp_path, quote):
+    path = write_session(tmp_path / "s.jsonl", [("user", "So. " * 900 + "**Never** store floats!")])
+    items = parse_items([{"kind": "constraint", "title": "No floats", "quote": quote}])
+    page = surroundings(store.get(submit(store, items, AGENT, transcript=path).new[0]))
+    assert marked(page, "quoted") == ["Never store floats"]
+    assert "*" not in as_text(page)
+
+
+def test_the_reader_s_process_gives_the_turns_without_secrets_or_private_text(store, tmp_path):
+    secret = "ghp_" + "a1B2" * 9
+    turns = [("user", f"Off? {secret} <private>Zanzibar ledger</private>")]
+    turns += [("assistant", "Rounding.\x1b]0;owned\x07"), ("user", RULE)]
+    path = write_session(tmp_path / "s.jsonl", turns)
+    item, reader = store.get(checkpoint(store, path).new[0]), SourceReader()
+    text = as_text(reader.surroundings(item))
+    path.unlink()
+    assert "transcript is gone" in reader.surroundings(item)
+    reader.close()
+    assert "Agent  Rounding." in text
+    assert [part for part in (secret, "Zanzibar", "\x1b") if part in text] == []
 
 
 def test_the_detail_tells_the_whole_story(store):

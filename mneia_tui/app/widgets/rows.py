@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import zip_longest
 from typing import ClassVar
 
 from textual import events
 from textual.content import Content
-from textual.geometry import Size
+from textual.geometry import Region, Size
 from textual.message import Message
 from textual.strip import Strip
 from textual.widget import Widget
@@ -43,6 +44,8 @@ class Rows(Widget, can_focus=False):
         self._row_at = row_at
         self._count = self._top = 0
         self._is_spaced = False
+        # Textual works out `size` afresh each time.
+        self._room, self._blank = Size(0, 0), Strip([])
         self._cursor: int | None = None
         self._drawn: dict[tuple[Row, bool, Size], list[Strip]] = {}
         # Each line on show, with the index of its row.
@@ -61,6 +64,8 @@ class Rows(Widget, can_focus=False):
         self._follow_cursor()
 
     def on_resize(self) -> None:
+        self._room = self.size
+        self._blank = Strip.blank(self._room.width, self.visual_style.rich_style)
         self._draw_name()
         self._follow_cursor()
 
@@ -89,17 +94,14 @@ class Rows(Widget, can_focus=False):
         return self._blank
 
     @property
-    def _blank(self) -> Strip:
-        return Strip.blank(self.size.width, self.visual_style.rich_style)
-
-    @property
     def _height(self) -> int:
-        return self.size.height - len(self._heading)
+        return self._room.height - len(self._heading)
 
     def _draw_name(self) -> None:
         if self._name is None:
             return
-        (name, note), (width, height) = self._name, self.size
+        self.refresh()
+        (name, note), (width, height) = self._name, self._room
         text, self._heading = content([(one_line(name), "italic")]), []
         if text.cell_length <= width - 4 or height < 3 * _HEIGHT_PER_LINE or width < 8:
             set_titles(self, [(name, "strong")], note)
@@ -110,7 +112,7 @@ class Rows(Widget, can_focus=False):
             self._heading.append(Strip(padded.render_segments(self.visual_style), width))
 
     def _follow_cursor(self) -> None:
-        if self.size.width < 8 or not self.size.height:
+        if self._room.width < 8 or not self._room.height:
             return
         # Rows are easier to tell apart with a line between them, if all still fit.
         self._is_spaced = self._count * 2 <= self._height
@@ -134,15 +136,18 @@ class Rows(Widget, can_focus=False):
         return index + 1
 
     def _fill(self, top: int) -> None:
-        self._top, self._lines = top, []
+        before, self._top, self._lines = self._lines, top, []
         for index in range(top, self._count):
             if len(self._lines) >= self._height:
                 break
             self._lines += [(index, strip) for strip in self._strips(index)]
-        self.refresh()
+        # Most keys change two rows, and only those are painted again.
+        for y, (old, new) in enumerate(zip_longest(before, self._lines), len(self._heading)):
+            if y < self._room.height and not (old and new and old[1] is new[1]):
+                self.refresh(Region(0, y, self._room.width, 1))
 
     def _strips(self, index: int) -> list[Strip]:
-        key = (self._row_at(index), index == self._cursor, self.size)
+        key = (self._row_at(index), index == self._cursor, self._room)
         if key not in self._drawn:
             if len(self._drawn) > 500:
                 self._drawn.clear()
