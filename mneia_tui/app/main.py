@@ -48,6 +48,10 @@ class MneiaApp(KeyedApp[None]):
         self._store_version = database.outside_changes(self.store.db)
 
     def compose(self) -> ComposeResult:
+        # Textual sets these classes only after it has drawn a frame without them.
+        axes = self.HORIZONTAL_BREAKPOINTS, self.VERTICAL_BREAKPOINTS
+        for size, points in zip(self.size, axes, strict=True):
+            self.screen.add_class(max(point for point in points if point[0] <= size)[1])
         yield from (self._top, self.pane, self.notice, self.key_line)
 
     def on_mount(self) -> None:

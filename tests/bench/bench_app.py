@@ -81,9 +81,6 @@ def finished_task(folder, megabytes=0):
 
 def run(scratch):
     few, many = (project(scratch / f"pending-{n}", pending=n) for n in (20, 10_000))
-    small, large = (
-        project(scratch / f"kept-{n}", pending=20, kept=n - 20) for n in (1000, 100_000)
-    )
 
     yield compare(
         "first frame, 10,000 pending / minimal Textual app",
@@ -103,6 +100,10 @@ def run(scratch):
     for name, folder in (("no transcript", many), ("a task", task), ("100 MB", long_task)):
         cost = median(key(folder, "y" * 12, after="u" * 12) for _ in range(3))
         yield Figure(f"verdict, 10,000 pending, {name}", cost * 1e3, FRAME_MS, "ms")
+
+    small, large = (
+        project(scratch / f"kept-{n}", pending=20, kept=n - 20) for n in (1000, 100_000)
+    )
     yield compare(
         "first frame, 100,000 items / 1,000",
         lambda: first_frame(cwd=large),

@@ -6,6 +6,8 @@ import asyncio
 from collections.abc import Sequence
 
 from textual.containers import Vertical
+from textual.geometry import Size
+from textual.layout import DockArrangeResult
 
 from mneia_tui.app.widgets.page_view import ExcerptView, PageView
 from mneia_tui.app.widgets.tones import set_titles
@@ -49,8 +51,9 @@ class CardView(Vertical):
         self._first.scroll_pages(count)
         self._second.scroll_pages(count)
 
-    def on_resize(self) -> None:
-        self._fit()
+    def arrange(self, size: Size, optimal: bool = False) -> DockArrangeResult:
+        self._fit(size)
+        return super().arrange(size, optimal)
 
     def on_unmount(self) -> None:
         self._reader.close()
@@ -71,11 +74,11 @@ class CardView(Vertical):
         if below:
             set_titles(self._source, below.title, below.note)
             self._source.show(below.page)
-        self._fit()
+        self._fit(self.size)
 
-    def _fit(self) -> None:
+    def _fit(self, size: Size) -> None:
         """Share out the height. What is asked comes first, and the last pane takes the rest."""
-        width, height = self.size
+        width, height = size
         views = [self._first, self._second][: len(self._sections)]
         needs = [view.height_at(width) for view in views]
         has_below = self._below is not None

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 
 from textual.content import Content
-from textual.geometry import Size
+from textual.geometry import Region, Size
 from textual.scroll_view import ScrollView
 from textual.strip import Strip
 
@@ -39,6 +39,7 @@ class PageView(ScrollView, can_focus=False):
         self.page = page
         self._lines: list[_Line] = []
         self._seek_quote = False
+        self._wrapped_for = Size(0, 0)
 
     def show(self, page: Sequence[Paragraph], *, keep_place: bool = False) -> None:
         if page == self.page:
@@ -63,6 +64,13 @@ class PageView(ScrollView, can_focus=False):
 
     def scroll_pages(self, count: int) -> None:
         self.scroll_lines(count * max(self.size.height - 2, 1))
+
+    def render_lines(self, crop: Region) -> list[Strip]:
+        # The resize event comes a frame too late.
+        if self._wrapped_for != self.content_region.size:
+            self._wrapped_for = self.content_region.size
+            self._wrap()
+        return super().render_lines(crop)
 
     def on_resize(self) -> None:
         self._wrap()

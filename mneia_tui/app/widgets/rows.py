@@ -63,11 +63,14 @@ class Rows(Widget, can_focus=False):
         self._count, self._cursor = count, cursor
         self._follow_cursor()
 
-    def on_resize(self) -> None:
-        self._room = self.size
-        self._blank = Strip.blank(self._room.width, self.visual_style.rich_style)
-        self._draw_name()
-        self._follow_cursor()
+    def render_lines(self, crop: Region) -> list[Strip]:
+        # The resize event comes a frame too late.
+        if self._room != self.size:
+            self._room = self.size
+            self._blank = Strip.blank(self._room.width, self.visual_style.rich_style)
+            self._draw_name()
+            self._follow_cursor()
+        return super().render_lines(crop)
 
     def on_click(self, event: events.Click) -> None:
         offset = event.get_content_offset(self)
@@ -84,7 +87,7 @@ class Rows(Widget, can_focus=False):
     def notify_style_update(self) -> None:
         super().notify_style_update()
         self._drawn.clear()
-        self.call_later(self.on_resize)
+        self._room = Size(0, 0)
 
     def render_line(self, y: int) -> Strip:
         if y < len(self._heading):
