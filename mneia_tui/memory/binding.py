@@ -179,7 +179,9 @@ def check_belongs(binding: Binding) -> None:
     from mneia_tui.base import git
 
     here = git.origins(root)
-    last = note.root if note.root != root and config_for(note.root) else None
+    # Another repository may have taken the last checkout's place.
+    is_there = _identity(note.root) in note.repositories or not note.repositories
+    last = note.root if is_there and note.root != root and config_for(note.root) else None
     known = [*note.origins, *(git.origins(last) if last else ())]
     # With nothing to compare, the only checkout was moved.
     is_related = not (last or known) or bool({*here} & {*known, last})
@@ -202,8 +204,8 @@ def remember(binding: Binding, *, ask_git: bool = False) -> None:
         from mneia_tui.base import git
 
         origins = git.origins(binding.root)
-        if note.root not in ("", binding.root) and not note.origins:
-            origins += git.origins(note.root)
+        if note.root not in ("", binding.root) and not note.repositories:
+            origins += git.origins(note.root)  # An earlier mneia noted only the folder.
     note.add(binding.root, origins)
 
 
