@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import importlib
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -12,6 +12,7 @@ from mneia_cli import output
 from mneia_cli.options import AsJson
 from mneia_tui.errors import UsageError
 
+_HELP = ["-h", "--help"]
 # Which module of `commands` holds which. Typer is slow to build a command, so a run builds only
 # its own module's.
 MODULES = {
@@ -23,7 +24,7 @@ MODULES = {
     "install": ("install", "uninstall"),
     "doctor": ("doctor",),
     "config": ("config",),
-    "verdicts": ("confirm", "reject", "edit", "undo", "add", "retire", "forget"),
+    "verdicts": ("confirm", "reject", "edit", "undo", "add", "merge", "split", "retire", "forget"),
     "reading": ("list", "search", "show", "log", "status"),
     "transfer": ("import", "export"),
     "handoff": ("handoff", "pickup"),
@@ -41,7 +42,7 @@ def build(command: str | None = None) -> typer.Typer:
     app = typer.Typer(
         name="mneia",
         pretty_exceptions_enable=False,
-        context_settings={"help_option_names": ["-h", "--help"]},
+        context_settings={"help_option_names": _HELP},
     )
     app.callback(invoke_without_command=True)(_root)
     for module in [name for name, held in MODULES.items() if command in held] or MODULES:
@@ -52,10 +53,10 @@ def build(command: str | None = None) -> typer.Typer:
 def run(arguments: list[str]) -> int:
     if arguments[:1] == ["--json"] and len(arguments) > 1:
         arguments = [*arguments[1:], "--json"]
+    root = typer.main.get_command(build(arguments[0] if arguments else None))
+    _hide_the_type_of_flags(root)
     try:
-        code = build(arguments[0] if arguments else None)(
-            arguments, prog_name="mneia", standalone_mode=False
-        )
+        code = root(arguments, prog_name="mneia", standalone_mode=False)
     except typer.Abort:
         return 130
     except typer.TyperException as error:
@@ -63,6 +64,16 @@ def run(arguments: list[str]) -> int:
         message = getattr(error, "format_message", error.__str__)()
         raise UsageError(message, f"See `{command} --help`.") from error
     return code if isinstance(code, int) else 0
+
+
+def _hide_the_type_of_flags(command: Any) -> None:
+    """Typer's help puts `<bool>` beside a flag, as if it took a value."""
+    context = typer.Context(command, help_option_names=_HELP)
+    for option in command.get_params(context):
+        if getattr(option, "is_flag", False):
+            option.metavar = ""
+    for subcommand in getattr(command, "commands", {}).values():
+        _hide_the_type_of_flags(subcommand)
 
 
 def _root(

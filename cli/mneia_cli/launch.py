@@ -4,16 +4,19 @@ from __future__ import annotations
 
 import os
 import sys
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
 
 from mneia_cli import output
 from mneia_tui.base import git
 from mneia_tui.capture import progress
-from mneia_tui.errors import NotSetUpError
+from mneia_tui.errors import MneiaError, NotSetUpError
 from mneia_tui.jobs import background, staleness
 from mneia_tui.jobs.background import sync_soon
 from mneia_tui.memory import actor
-from mneia_tui.memory.binding import config_for, find_binding
+from mneia_tui.memory.binding import config_for, find_binding, known_bindings
+from mneia_tui.memory.db import journal_rows
+from mneia_tui.memory.entry_types import CHECKPOINT_RECORDED
 from mneia_tui.memory.store import Store
 from mneia_tui.review.session import Review
 from mneia_tui.review.task import Task, just_finished, whole_session_id
@@ -30,6 +33,8 @@ def open_app(*, first_run: bool = False, catch_up: bool = True, session: str | N
         binding = find_binding()
     except NotSetUpError:
         root = git.top_level(".") if first_run else None
+        if first_run and root is None and known_bindings():
+            return open_all()
         if root is None or config_for(str(root)):
             raise
         from mneia_cli.first_run import run_first_run
@@ -38,20 +43,69 @@ def open_app(*, first_run: bool = False, catch_up: bool = True, session: str | N
             return 0
         binding, limit = find_binding(), _FIRST_REVIEW_CARDS
 
-    from mneia_tui.app.main import MneiaApp
-
     with Store(binding, _WAIT_SECONDS) as store:
         staleness.check_in_passing(store)
         task = None if limit else task_to_review(store, session)
         review = Review(store, actor.at_keyboard(binding.root, "app"), limit, task)
-        app = MneiaApp(review, (lambda: _catch_up(store)) if catch_up else None)
+        return _sit(review, on_open=(lambda: _catch_up(store)) if catch_up else None)
+
+
+def open_review(*, plain: bool = False, catch_up: bool = True, session: str | None = None) -> int:
+    if output.has_screen() and not plain:
+        return open_app(catch_up=catch_up, session=session)
+    with Store.open() as store:
+        staleness.check_in_passing(store)
+        person = actor.at_keyboard(store.binding.root, "prompt")
+        return _sit(Review(store, person, task=task_to_review(store, session)), plain=True)
+
+
+def open_all(*, plain: bool = False) -> int:
+    plain = plain or not output.has_screen()
+    with all_stores() as stores:
+        if not stores:
+            raise NotSetUpError("No project has a memory yet.", "Run `mneia` in a repository.")
+        person = actor.at_keyboard(stores[0].binding.root, "prompt" if plain else "app")
+        return _sit(Review(stores[0], person, others=stores[1:]), plain=plain)
+
+
+@contextmanager
+def all_stores() -> Iterator[list[Store]]:
+    """Of each project, the one used last first. One that cannot be opened is named."""
+    with ExitStack() as stack:
+        stores = []
+        for binding in known_bindings():
+            try:
+                stores.append(stack.enter_context(Store(binding, _WAIT_SECONDS)))
+            except MneiaError as error:
+                output.warn(f"Left out {binding.name}: {error}")
+        yield sorted(stores, key=_last_capture, reverse=True)
+
+
+def _last_capture(store: Store) -> str:
+    return max((e.at for e in journal_rows.of_type(store.db, CHECKPOINT_RECORDED, 1)), default="")
+
+
+def _sit(review: Review, *, plain: bool = False, on_open: Callable[[], None] | None = None) -> int:
+    code = 0
+    if plain:
+        from mneia_cli.prompt import run_prompt
+
+        run_prompt(review)
+    else:
+        from mneia_tui.app.main import MneiaApp
+
+        app = MneiaApp(review, on_open)
         app.run()
+        code = app.return_code or 0
+    stores = [verdicts.store for verdicts in review.projects.each]
+    for store in stores:
         sync_soon(store)
-        if os.isatty(sys.stdout.fileno()):
-            output.say(review.summary())
+    if plain or os.isatty(sys.stdout.fileno()):
+        output.say(review.summary())
+    for store in stores:
         # Ties what was just confirmed to the files as they are now, committed or not.
         staleness.check_in_passing(store)
-    return app.return_code or 0
+    return code
 
 
 def task_to_review(store: Store, session: str | None) -> Task | None:
@@ -70,20 +124,3 @@ def _catch_up(store: Store) -> None:
             background.start(store.binding.root, "catch-up")
     else:
         sync_soon(store)
-
-
-def open_review(*, plain: bool = False, catch_up: bool = True, session: str | None = None) -> int:
-    if output.has_screen() and not plain:
-        return open_app(catch_up=catch_up, session=session)
-
-    from mneia_cli.prompt import run_prompt
-
-    with Store.open() as store:
-        staleness.check_in_passing(store)
-        person = actor.at_keyboard(store.binding.root, "prompt")
-        review = Review(store, person, task=task_to_review(store, session))
-        run_prompt(review)
-        sync_soon(store)
-        output.say(review.summary())
-        staleness.check_in_passing(store)
-    return 0

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from contextlib import suppress
 from dataclasses import replace
 
 from mneia_cli import output
@@ -11,8 +10,18 @@ from mneia_tui.errors import BadInputError, MneiaError
 from mneia_tui.memory.item import Wording
 from mneia_tui.memory.verdicts import Ruling
 from mneia_tui.memory.wording import clean, parse_kind
-from mneia_tui.review.actions import ANY_CARD, CARD_ACTIONS, Action, AskFirst, AskLine, Reword, Show
-from mneia_tui.review.card import Card
+from mneia_tui.review.actions import (
+    ANY_CARD,
+    CARD_ACTIONS,
+    IN_REVIEW,
+    Action,
+    AskFirst,
+    AskLine,
+    Choose,
+    Reword,
+    Show,
+    ShowSource,
+)
 from mneia_tui.review.card_page import card_page
 from mneia_tui.review.external_editor import edit_externally
 from mneia_tui.review.page import BLANK
@@ -38,28 +47,29 @@ _ACTIONS = (
     # In the app, the editor and the list do these.
     Action("all", "m", "edit title, body, kind and load-bearing", "", ANY_CARD, call=_reword_all),
     Action("external", "g", "edit in $EDITOR", "", ANY_CARD, call=_reword_externally),
-    Action("down", "j", "next card", "", ANY_CARD, call=lambda review: _move(review, 1)),
-    Action("up", "k", "previous card", "", ANY_CARD, call=lambda review: _move(review, -1)),
+    Action("down", "j", "next card", "", IN_REVIEW, call=lambda review: _move(review, 1)),
+    Action("up", "k", "previous card", "", IN_REVIEW, call=lambda review: _move(review, -1)),
 )
-# Answers are read in any case, so an action on a capital letter is asked for by its label.
-_KEYS = {action.id: action.keys if not action.keys.isupper() else "" for action in _ACTIONS}
+# Answers are lines, read in any case. So an action on Esc or a capital is asked for by its label.
+_KEYS = {a.id: a.label if a.keys.isupper() or a.keys == "escape" else a.keys for a in _ACTIONS}
+_KEYS["filter"] = "/"
 
 
 def run_prompt(review: Review) -> None:
     shown = None
     if task := review.task:
         output.say(" · ".join(filter(None, [task.name, task.at and clock.ago(task.at)])))
-    while card := review.card or _ask_for_earlier(review):
-        if card is not shown:
-            position = f"{(review.cursor or 0) + 1} of {len(review.ids)}"
-            output.show([BLANK, *card_page(card, position), BLANK])
-            shown = card
-        offered = [f"{_KEYS[a.id]} {a.label}" for a in _ACTIONS if a.is_shown_in(card.question)]
+    while review.card or review.earlier or review.twins or review.filter_text:
+        if (card := review.card) and card is not shown:
+            index = review.cursor or 0
+            position = [review.project_at(index), f"{index + 1} of {len(review.ids)}"]
+            output.show([BLANK, *card_page(card, " · ".join(filter(None, position))), BLANK])
+        shown = card
         try:
-            typed = input(f"{', '.join(offered)}, ? more, q quit > ").strip().lower()
-            if typed in ("q", "quit"):
+            typed = input(f"{', '.join(_offered(review))}, ? more, q quit > ").strip().lower()
+            if typed in ("q", "quit") or not (typed or card):
                 return
-            _obey(review, card, typed)
+            _obey(review, typed)
         except MneiaError as error:
             output.say(str(error))
         except (EOFError, KeyboardInterrupt):
@@ -67,35 +77,42 @@ def run_prompt(review: Review) -> None:
             return
 
 
-def _ask_for_earlier(review: Review) -> Card | None:
-    if not review.earlier:
-        return None
-    question = f"{plural(review.earlier, 'earlier card')}: a shows them, Enter quits > "
-    with suppress(EOFError, KeyboardInterrupt):
-        while (typed := input(question).strip().lower()) not in ("", "q", "quit"):
-            if typed in ("a", "j"):
-                review.widen()
-                break
-    return review.card
+def _offered(review: Review) -> list[str]:
+    actions = [action for action in _ACTIONS if action.is_shown_in(review.mode)]
+    offered = [" ".join(dict.fromkeys([_KEYS[a.id], a.label])) for a in actions]
+    if review.card is None and review.earlier:
+        offered.insert(0, f"{_KEYS['widen']} {plural(review.earlier, 'earlier card')}")
+    elif review.card is None and review.filter_text:
+        offered.insert(0, _KEYS["clear"])
+    return offered
 
 
-def _obey(review: Review, card: Card, typed: str) -> None:
-    if typed == "yes" or (typed == "retire" and card.item.confirmed):
+def _obey(review: Review, typed: str) -> None:
+    if typed == "yes" or (typed == "retire" and review.card and review.card.item.confirmed):
         typed = typed[0]
-    actions = [action for action in _ACTIONS if action.works_in(card.question)]
+    actions = [action for action in _ACTIONS if action.works_in(review.mode)]
     for action in actions:
         if typed and typed in (_KEYS[action.id], action.label):
             _perform(review, action)
             return
     for action in actions:
-        output.say(f"  {_KEYS[action.id]:1}  {action.label:<16} {action.help}".rstrip())
+        key = _KEYS[action.id].removesuffix(action.label)
+        output.say(f"  {key:1}  {action.label:<16} {action.help}".rstrip())
 
 
 def _perform(review: Review, action: Action) -> None:
     assert action.call
     result = action.call(review)
     if isinstance(result, Reword):
-        result = result.then(_ask_title(result.wording))
+        wording = _ask_title(result.wording)
+        result = result.then(wording) if wording.title else ""
+    elif isinstance(result, Choose):
+        output.show(result.page)
+        then = result.answer(input(f"{result.heading} Its number: ").strip())
+        result = then() if then else "Nothing was changed."
+    elif isinstance(result, ShowSource):
+        output.show(result.source.page())
+        return
     elif isinstance(result, AskLine):
         result = result.then(input(f"{result.heading} "))
     elif isinstance(result, AskFirst):
@@ -114,7 +131,8 @@ def _perform(review: Review, action: Action) -> None:
 def _ask_title(wording: Wording) -> Wording:
     title = wording.title
     while True:
-        title = _amend("Title", title) or wording.title
+        if not (title := _amend("Title", title) or wording.title):
+            return wording
         try:
             return clean(replace(wording, title=title))
         except BadInputError as error:

@@ -143,7 +143,9 @@ class KeyedApp(App[_Result], inherit_bindings=False):
         character = event.character if is_text else None
         if event.key in ("ctrl+c", "ctrl+q"):
             await self.perform("cancel" if ACTIONS["cancel"].works_in(front.mode) else "quit")
-        elif event.key == "alt+slash" and front.mode in ("memory", "brief", "search"):
+        elif event.key == "alt+slash" and (
+            front.mode == "search" or self.keys.find(front.mode, "slash", "/")
+        ):
             # Escape and `/` in one read. If they were dropped, the search would run as keys.
             await self._route(events.Key("escape", None))
             await self._route(events.Key("slash", "/"))

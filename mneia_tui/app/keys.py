@@ -12,6 +12,7 @@ from mneia_tui.review.actions import CARD_ACTIONS, IN_REVIEW, Action
 
 _LISTS = f"{IN_REVIEW} memory activity"
 _PANES = f"{_LISTS} brief"
+_PAGES = "page source"
 _TYPING = "edit search line palette"
 _SET_UP = "bind install approve consent read"
 
@@ -23,12 +24,20 @@ GROUPS: dict[str, tuple[Action, ...]] = {
     ),
     "Editor": (
         Action("save", "enter", "save", "Save and confirm", "edit line", "edit line"),
-        Action("cancel", "escape", "cancel", "Cancel", "edit line palette", "edit line palette"),
-        Action("next_field", "tab,shift+tab", "field", "Move between title and body", "edit", "edit"),
+        Action("cancel", "escape", "cancel", "Cancel", "edit line palette choose", "edit line palette choose"),
+        Action("next_field", "tab,shift+tab", "field", "Move between the fields, or complete a path", "edit", "edit"),
         Action("next_kind", "ctrl+o", "kind", "Change the kind", "edit", "edit"),
-        Action("load_bearing", "ctrl+l", "load-bearing", "Switch load-bearing on or off", "edit", "edit"),
+        Action("pull_quote", "ctrl+r", "quote", "Put the quote into the title; again, its next part", "edit", "edit", gives_way=True),
+        Action("edit_scope", "ctrl+s", "scope", "Change the paths, commands, branch, last day and personal", "edit", "edit", gives_way=True),
+        Action("load_bearing", "ctrl+l", "load-bearing", "Switch load-bearing on or off", "edit"),
         Action("external", "ctrl+g", "$EDITOR", "Go on in $EDITOR", "edit", "edit"),
         Action("new_line", "ctrl+j,shift+enter", "new line", "Add a line to the body", "edit"),
+    ),
+    "Source": (
+        Action("card_from_source", "n", "new card", "Make a card of the marked words", "source", "source", gives_way=True),
+        Action("mark_more", "v", "mark more", "Mark the next sentence too", "source", "source", gives_way=True),
+        Action("previous_turn", "left,h", "earlier", "Previous turn", "source", "source", gives_way=True),
+        Action("next_turn", "right,l", "later", "Next turn", "source", "source", gives_way=True),
     ),
     "This tab": (
         Action("search", "slash", "search", "Search as you type", "memory", "memory"),
@@ -45,18 +54,19 @@ GROUPS: dict[str, tuple[Action, ...]] = {
         Action("less_budget", "minus", "budget", "Preview with a smaller budget", "brief", "brief"),
     ),
     "Moving": (
-        Action("down", "j,down", "down", "Next item, or scroll down", f"{_PANES} search palette page {_SET_UP}", "activity brief page"),
-        Action("up", "k,up", "up", "Previous item, or scroll up", f"{_PANES} search palette page {_SET_UP}", "activity brief page"),
+        Action("down", "j,down", "down", "Next item or sentence, or scroll down", f"{_PANES} search palette {_PAGES} {_SET_UP}", f"activity brief {_PAGES}"),
+        Action("up", "k,up", "up", "Previous item or sentence, or scroll up", f"{_PANES} search palette {_PAGES} {_SET_UP}", f"activity brief {_PAGES}"),
         Action("first", "g,home", "first", "First item", _LISTS),
         Action("last", "G,end", "last", "Last item", _LISTS),
-        Action("page_down", "space,pagedown", "more", "Scroll the text down", f"{_PANES} search page {_SET_UP}", "activity"),
-        Action("page_up", "backspace,pageup", "back", "Scroll the text up", f"{_PANES} page {_SET_UP}"),
+        Action("page_down", "space,pagedown", "more", "Scroll the text down", f"{_PANES} search {_PAGES} {_SET_UP}", "activity"),
+        Action("page_up", "backspace,pageup", "back", "Scroll the text up", f"{_PANES} {_PAGES} {_SET_UP}"),
         Action("next_tab", "tab,right", "next tab", "Next tab", f"{_PANES} search", "done memory brief activity search"),
         Action("previous_tab", "shift+tab,left", "previous tab", "Previous tab", f"{_PANES} search"),
     ),
     "Questions and first run": (
         Action("yes", "y", "yes", "Go ahead", "ask bind install read", "ask bind install read"),
         Action("no", "n,escape,q", "no", "Leave things as they are", "ask", "ask"),
+        Action("pick", "1,2,3,4,5", "or another number chooses", "Choose where to split, or which item stays", "choose", "choose", gives_way=True),
         Action("toggle_client", "1,2,3,4,5", "choose", "Tick or untick a client", "install"),
         Action("diff", "d", "diff", "Show what would be written", "install", "install"),
         Action("pass_over", "s,n", "skip", "Skip this step", "install read", "install read"),
@@ -66,7 +76,7 @@ GROUPS: dict[str, tuple[Action, ...]] = {
         Action("go_on", "enter,y", "go on", "Go on", "approve", "approve"),
     ),
     "Everywhere": (
-        Action("close", "escape,q,o,question_mark", "close", "Close the help or the source", "page", "page"),
+        Action("close", "escape,q,o,question_mark", "close", "Close the help or the source", _PAGES, _PAGES),
         Action("palette", "ctrl+p,colon", "commands", "All commands, themes and model routes", _PANES, "done"),
         Action("run_command", "enter", "run", "Run the command chosen in the palette", "palette", "palette"),
         Action("help", "question_mark", "help", "This help", _PANES, _PANES),
@@ -82,6 +92,7 @@ _SYMBOLS = {
     "colon": ":",
     "plus": "+",
     "minus": "-",
+    "exclamation_mark": "!",
     "equals_sign": "=",
 }
 _SHORT_NAMES = {"escape": "esc", "up": "↑", "down": "↓", "left": "←", "right": "→"}
@@ -112,12 +123,12 @@ class Keymap:
         }
 
     def _claim_keys(self, action: Action) -> None:
-        """Take a chosen key from the actions that had it, as long as each has another."""
+        """Take a chosen key from the actions that had it, as long as each can do without it."""
         taken = {_SYMBOLS.get(key, key) for key in self.keys[action.id]}
         for other in ACTIONS.values():
             if other is not action and any(map(other.works_in, action.modes.split())):
                 left = [key for key in self.keys[other.id] if _SYMBOLS.get(key, key) not in taken]
-                if not left:
+                if not left and not other.gives_way:
                     raise _refusal(f"keys.{action.id} would leave `{other.id}` without a key")
                 self.keys[other.id] = left
 
@@ -133,7 +144,11 @@ class Keymap:
 
     def shown(self, mode: str) -> list[tuple[str, str]]:
         """The key line: each key with its label."""
-        actions = [action for action in ACTIONS.values() if action.is_shown_in(mode)]
+        actions = [
+            action
+            for action in ACTIONS.values()
+            if action.is_shown_in(mode) and self.keys[action.id]
+        ]
         return [(self.display(action.id), action.label) for action in actions]
 
 

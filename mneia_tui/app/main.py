@@ -18,8 +18,9 @@ from mneia_tui.app.widgets.bars import Bar
 from mneia_tui.base import git
 from mneia_tui.capture import failures, pauses
 from mneia_tui.errors import MneiaError
-from mneia_tui.memory.db import database, item_counts
+from mneia_tui.memory.db import item_counts
 from mneia_tui.memory.item import LIVE
+from mneia_tui.memory.store import Store
 from mneia_tui.review.actions import Action
 from mneia_tui.review.page import Span
 from mneia_tui.review.session import Review
@@ -37,15 +38,18 @@ class MneiaApp(KeyedApp[None]):
         """`on_open` runs once the first frame is drawn, and must not block."""
         super().__init__()
         self.review = review
-        self.store = review.store
         self.pane: Pane = ReviewPane(review)
         self._panes: dict[str, Pane] = {self.pane.NAME: self.pane}
         self._on_open = on_open
         self._saved_theme = self.theme
         self._top = Bar(id="top")
-        self._branch = git.branch(self.store.binding.root)
-        self._is_paused = bool(pauses.in_force(self.store.binding))
-        self._store_version = database.outside_changes(self.store.db)
+        self._checkouts: dict[Store, list[Span]] = {}
+        self._store_version = review.projects.outside_changes()
+
+    @property
+    def store(self) -> Store:
+        """The project of the current card, which the other tabs show."""
+        return self.review.store
 
     def compose(self) -> ComposeResult:
         # Textual sets these classes only after it has drawn a frame without them.
@@ -79,13 +83,17 @@ class MneiaApp(KeyedApp[None]):
         self.pane.redraw()
         self.key_line.show(self.keys.shown(self.pane.front.mode))
         place: list[Span] = [(self.store.binding.name, "muted"), *sync_note(self.store)]
-        place += [(" · paused", "warn")] if self._is_paused else []
-        place += [(f" · {self._branch}", "muted")] if self._branch else []
-        self._top.show([("mneia  ", "accent"), *place], self._tab_spans())
+        self._top.show([("mneia  ", "accent"), *place, *self._checkout()], self._tab_spans())
 
     async def show_tab(self, name: str) -> None:
         self.pane.leave()
         self.pane.display = False
+        if (
+            name in self._panes
+            and name != ReviewPane.NAME
+            and self._panes[name].store != self.store
+        ):
+            await self._panes.pop(name).remove()
         if name not in self._panes:
             self._panes[name] = self._make_pane(name)
             await self.screen.mount(self._panes[name], before=self.notice)
@@ -120,10 +128,18 @@ class MneiaApp(KeyedApp[None]):
             return MemoryPane(self.review.verdicts)
         return BriefPane(self.store) if name == BriefPane.NAME else ActivityPane(self.store)
 
+    def _checkout(self) -> list[Span]:
+        if (store := self.store) not in self._checkouts:
+            spans: list[Span] = [(" · paused", "warn")] if pauses.in_force(store.binding) else []
+            if branch := git.branch(store.binding.root):
+                spans.append((f" · {branch}", "muted"))
+            self._checkouts[store] = spans
+        return self._checkouts[store]
+
     def _tab_spans(self) -> list[Span]:
         statuses = item_counts.by(self.store.db, "status")
         counts = {
-            "Review": item_counts.waiting(self.store.db),
+            "Review": self.review.projects.waiting(),
             "Memory": sum(statuses.get(status, 0) for status in LIVE),
         }
         spans: list[Span] = []
@@ -134,7 +150,7 @@ class MneiaApp(KeyedApp[None]):
 
     def _poll(self) -> None:
         try:
-            changed = (version := database.outside_changes(self.store.db)) != self._store_version
+            changed = (version := self.review.projects.outside_changes()) != self._store_version
             if changed:
                 self._store_version = version
                 self.pane.reload()

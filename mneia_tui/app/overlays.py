@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 from textual.app import ComposeResult
 from textual.containers import Vertical
@@ -14,10 +14,12 @@ from mneia_tui.app.keys import ACTIONS, GROUPS, Keymap
 from mneia_tui.app.widgets.bars import KeyLine
 from mneia_tui.app.widgets.page_view import PageView
 from mneia_tui.app.widgets.tones import set_titles
+from mneia_tui.review.actions import Choose, Done, ShowSource
 from mneia_tui.review.card_page import legend
 from mneia_tui.review.page import BLANK, Paragraph, paragraph
 
 if TYPE_CHECKING:
+    from mneia_tui.app.keyed_app import KeyedApp
     from mneia_tui.app.widgets.field import Field
 
 
@@ -73,6 +75,58 @@ class Question(Overlay):
         await self.action_close()
 
 
+class Chooser(Overlay):
+    mode = "choose"
+
+    def __init__(self, request: Choose, keys: Keymap, tell: Callable[[Done], None]) -> None:
+        super().__init__(request.heading, request.page, keys)
+        self._request, self._tell = request, tell
+
+    async def action_pick(self) -> None:
+        if then := self._request.answer(cast("KeyedApp[None]", self.app).last_key.key):
+            await self.action_close()
+            self._tell(then())
+
+    async def action_cancel(self) -> None:
+        await self.action_close()
+
+
+class SourceOverlay(Overlay):
+    mode = "source"
+
+    def __init__(self, request: ShowSource, keys: Keymap, tell: Callable[[Done], None]) -> None:
+        super().__init__(request.heading, request.source.page(), keys)
+        self._source, self._make_card, self._tell = request.source, request.then, tell
+
+    def action_down(self) -> None:
+        self._source.move(1)
+        self._show()
+
+    def action_up(self) -> None:
+        self._source.move(-1)
+        self._show()
+
+    def action_next_turn(self) -> None:
+        self._source.move_turn(1)
+        self._show()
+
+    def action_previous_turn(self) -> None:
+        self._source.move_turn(-1)
+        self._show()
+
+    def action_mark_more(self) -> None:
+        self._source.extend()
+        self._show()
+
+    async def action_card_from_source(self) -> None:
+        await self.action_close()
+        self._tell(self._make_card())
+
+    def _show(self) -> None:
+        self.view.show(self._source.page())
+        self.view.seek_quote()
+
+
 class LinePrompt(Overlay):
     mode = "line"
 
@@ -96,10 +150,10 @@ class LinePrompt(Overlay):
 
 
 def help_page(keys: Keymap, mode: str) -> list[Paragraph]:
-    """The keys that work here, and the editor's where it can be opened."""
+    """The keys that work here, and those of the editor and the source where they can be opened."""
     page = []
     for name, group in GROUPS.items():
-        edits = name == "Editor" and ACTIONS["edit"].works_in(mode)
+        edits = name in ("Editor", "Source") and ACTIONS["edit"].works_in(mode)
         if actions := [action for action in group if edits or action.works_in(mode)]:
             page += [BLANK, paragraph((name, "strong"))]
             page += [

@@ -138,6 +138,7 @@ class Pipeline:
             if self._is_unwanted(proposal, twins):
                 return None
             repeats, relations = self._compare(proposal, target)
+            repeats = [self._heir_of(item) for item in repeats]
             replaced = [item for item in (*twins, *repeats) if self._replaces(proposal, item)]
             live = [item for item in repeats if item.is_live and item not in replaced]
             live.sort(key=lambda item: item.provenance.extractor == OFFER)
@@ -163,6 +164,14 @@ class Pipeline:
             )
             rivals = self._rivals(target, repeats, relations)
             return self._propose(replace(proposal, candidate=candidate), rivals)
+
+    def _heir_of(self, item: Item) -> Item:
+        """The item that it was merged into, or else itself."""
+        seen = set()
+        while item.merged_into and item.id not in seen:
+            seen.add(item.id)
+            item = self.store.lookup(item.merged_into) or item
+        return item
 
     def _found_by_another_route(self, proposal: Proposal) -> list[Item]:
         """The items that rest on the same words of the session, however they are titled."""

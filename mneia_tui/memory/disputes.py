@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from mneia_tui.memory import entry_types
+from mneia_tui.memory import entry_types, scope
 from mneia_tui.memory.actor import MNEIA
 from mneia_tui.memory.item import Item, Wording
 from mneia_tui.memory.journal import Entry
@@ -23,7 +23,8 @@ def raised_by(
     """The entries to record with a verdict that makes `item` hold, in this wording."""
     past = store.history(item.id)
     outlived = (as_recorded := past.item()) is not None and bool(as_recorded.conflicts_with)
-    same_words = (wording.title, wording.body) == (item.title, item.body)
+    compared = ("title", "body", *scope.SHARED)
+    same_words = all(getattr(wording, name) == getattr(item, name) for name in compared)
     if (
         same_words
         and item.is_live

@@ -80,7 +80,7 @@ def check(entry: Entry) -> None:
     check_shape(entry.data, entry_type.data, entry.type)
     expect(entry.item is not None or not entry_type.needs_item, "item")
     if entry.item:
-        for name in ("after", "settles", "conflicts_with", "seen"):
+        for name in ("after", "settles", "conflicts_with", "seen", "copied_from"):
             links = entry.data.get(name, [])
             expect(isinstance(links, list) and all(map(journal.is_id, links)), "links")
         for key, value in (entry.text or {}).items():
@@ -132,6 +132,8 @@ _EVIDENCE_FIELDS = tuple(part.name for part in fields(Evidence))
 
 
 def _add_evidence(notes: Notes, entry: Entry) -> None:
+    if "copied_from" in entry.data and not entry.text:
+        return  # Its original was forgotten.
     known: dict[str, Any] = {"quote": ""} | entry.data | (entry.text or {})
     known["shared_by"] = entry.actor.name if entry.origin == journal.FROM_TEAM else None
     notes.evidence.append(Evidence(**{key: known[key] for key in _EVIDENCE_FIELDS if key in known}))
@@ -151,6 +153,10 @@ def _explain(notes: Notes, entry: Entry) -> None:
 def _follow_rename(notes: Notes, entry: Entry) -> None:
     if entry.origin is None and entry.text and "paths" in entry.text:
         notes.item["paths"] = tuple(entry.text["paths"].splitlines())
+
+
+def _merged(notes: Notes, entry: Entry) -> None:
+    notes.item["merged_into"] = entry.data["into"]
 
 
 def _doubt(notes: Notes, entry: Entry) -> None:
@@ -230,6 +236,7 @@ EXPLAINED = _register("item.explained", EntryType("reason given", ("reason",), a
 PATHS_RENAMED = _register(
     "item.paths_renamed", EntryType("followed a rename", ("paths",), apply=_follow_rename)
 )
+MERGED = _register("item.merged", EntryType("merged", apply=_merged, data={"into": str}))
 DOUBTED = _register(
     "item.doubted", EntryType("questioned", ("summary",), apply=_doubt, data={"cause": str})
 )

@@ -128,6 +128,7 @@ class History:
             from_team=stance.origin not in _THIS_MACHINE,
             skipped_at=tuple(notes.skips),
             set_aside=_is_old_guess(proposal) and not (confirmation or self.decided_by_person),
+            said_again=status == "active" and bool(confirmation) and self._said_after(stance),
         )
         # What is no longer personal belongs to the one project in which that was decided.
         return item if item.is_in_every_project or stance.origin != FROM_PERSONAL else None
@@ -143,7 +144,7 @@ class History:
 
     def turns(self) -> set[str]:
         """The keys of the turns that the item was read from. They outlast its words."""
-        return {e.data["turn"] for e in self.entries if e.type == EVIDENCE and e.data.get("turn")}
+        return {e.data["turn"] for e in self._of_type(EVIDENCE) if e.data.get("turn")}
 
     def titles(self) -> set[str]:
         """Every title that the item has had."""
@@ -165,6 +166,18 @@ class History:
             if entry_type.apply and (entry_type.is_lasting or entry.version >= stance.version):
                 entry_type.apply(notes, entry)
         return notes
+
+    def _said_after(self, stance: Entry) -> bool:
+        """Whether a transcript shows the person repeating a rule that has no guard yet."""
+        if stance.data["kind"] not in ("constraint", "dead_end") or stance.data.get("guard"):
+            return False
+        return any(
+            entry.version > stance.version
+            and not (entry.origin or entry.actor.is_person or "copied_from" in entry.data)
+            and (entry.data.get("speaker"), entry.data.get("verified")) == ("user", True)
+            and (entry.data.get("at") or "") > stance.at
+            for entry in self._of_type(EVIDENCE)
+        )
 
     def _unseen_by(self, forgetting: Entry) -> set[str]:
         by_people = {e.id for e in self.entries if e.type in STANCES and e.actor.is_person}

@@ -222,6 +222,10 @@ class Item(Worded):
     skipped_at: tuple[str, ...] = ()
     # A guess of rules that have since been dropped. It can be searched for, and is not asked.
     set_aside: bool = False
+    # It was retired because that item says the same.
+    merged_into: str | None = None
+    # A rule that the person had to say again after it was confirmed.
+    said_again: bool = False
 
     @property
     def short_id(self) -> str:

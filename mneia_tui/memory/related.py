@@ -8,7 +8,7 @@ import sqlite3
 from mneia_tui.compare import Comparison, Statement, can_meet, compare
 from mneia_tui.memory import semantic
 from mneia_tui.memory.db import search
-from mneia_tui.memory.item import Candidate
+from mneia_tui.memory.item import Candidate, Item
 from mneia_tui.memory.store import Store
 
 SHORTLIST = 8
@@ -29,6 +29,16 @@ def shortlist(store: Store, new: Statement) -> dict[str, Candidate]:
 def relate(store: Store, new: Statement) -> Relations:
     compared = {item_id: compare(new, old) for item_id, old in shortlist(store, new).items()}
     return {item_id: c for item_id, c in compared.items() if c.relation != "unrelated"}
+
+
+def nearest(store: Store, item: Item) -> list[Item]:
+    """The other live items that are most like it, the nearest first."""
+    return [o for o in store.items(shortlist(store, item)) if o.is_live and o.id != item.id]
+
+
+def equal_to(store: Store, item: Item) -> Item | None:
+    """Another live item that says the same."""
+    return next((o for o in nearest(store, item) if compare(item, o).relation == "repeat"), None)
 
 
 def conflicts(relations: Relations) -> dict[str, str]:

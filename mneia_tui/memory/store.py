@@ -38,11 +38,14 @@ class Filter:
     session: str | None = None
     # "person", "script", "nobody", or someone's name.
     confirmed_by: str | None = None
+    # The branch that it was said on, or holds on.
+    branch: str | None = None
+    # Recorded or changed at this time or later, in epoch seconds.
+    since: float | None = None
+    has_paths: bool = False
 
     def to_sql(self) -> tuple[str, list[object]]:
-        return item_rows.condition(
-            self.statuses, self.kind, self.client, self.session, self.confirmed_by
-        )
+        return item_rows.condition(self)
 
 
 LIVE_ITEMS = Filter()
@@ -193,7 +196,9 @@ class Store:
 
     def erase_texts(self, item_id: str) -> None:
         """Delete a forgotten item's words. Call `scrub_if_due` after the transaction."""
-        erasure.erase_texts(self.db, self.binding, item_id)
+        with self.transaction():
+            for holder in erasure.erase_texts(self.db, self.binding, item_id):
+                projection.update(self.db, holder, self.history(holder))
 
     def scrub_if_due(self) -> None:
         erasure.scrub_if_due(self.db, self.binding)

@@ -80,7 +80,7 @@ def _queue_rank(item: Item) -> float | None:
         return None
     if item.status == "disputed" or (item.status == "pending" and item.conflicts_with):
         tier = 0
-    elif item.status == "pending":
+    elif item.status == "pending" or (item.said_again and not item.doubt):
         tier = 2
     elif item.status == "active" and item.doubt:
         # Agents are being told it as true, so a sign that it is not comes before any candidate.

@@ -16,7 +16,7 @@ from mneia_tui.memory.journal import Entry, new_id
 from mneia_tui.memory.store import Store
 from mneia_tui.memory.wording import clean
 
-Choice = Literal["old", "new", "both"]
+Choice = Literal["old", "new", "both", "neither"]
 Outcome = Literal[
     "confirmed",
     "edited",
@@ -24,6 +24,10 @@ Outcome = Literal[
     "retired",
     "skipped",
     "forgotten",
+    "amended",
+    "merged",
+    "split",
+    "added",
     "undone",
     "unchanged",
     # A script reached for a person's item, and its wish now waits in the queue.
@@ -37,6 +41,10 @@ class Ruling:
     item: Item
     # The other items that changed with it, such as the one it replaced.
     others: tuple[Item, ...] = ()
+    # The id of the step of undo that it made, or took back.
+    action: str = ""
+    # Another item that says the same as this one now does.
+    same_as: Item | None = None
 
 
 class Verdicts:
@@ -52,14 +60,15 @@ class Verdicts:
         self._action: str | None = None
 
     @contextmanager
-    def as_one_step(self) -> Iterator[str]:
+    def as_one_step(self, action: str | None = None) -> Iterator[str]:
         """Make several verdicts one transaction, which one undo takes back. Yields its id."""
-        self._action = new_id()
+        outer = self._action
+        self._action = outer or action or new_id()
         try:
             with self.store.transaction():
                 yield self._action
         finally:
-            self._action = None
+            self._action = outer
 
     def confirm(self, item_id: str) -> Ruling:
         with self.store.transaction():
@@ -70,7 +79,7 @@ class Verdicts:
                 raise _needs_choice(item)
             if item.status == "active" and item.confirmed and not self._adds_trust(item):
                 return Ruling("unchanged", item)
-            self._check_standing(item)
+            self.check_standing(item)
             # Disputed with no rival left: the other side was forgotten or taken back.
             gone = self.store.history(item.id).item() if item.status == "disputed" else None
             more = {"settles": list(gone.conflicts_with)} if gone else {}
@@ -93,12 +102,28 @@ class Verdicts:
                 return Ruling("unchanged", item) if item.conflicts_with else self.confirm(item.id)
             if item.is_live and item.confirmed and not self._may_decide(item):
                 return self._refer_edit(item, wording)
-            self._check_standing(item)
+            self.check_standing(item)
             status: Status = "pending" if undecided else "active"
             changes = [self._stance(entry_types.EDITED, item, status, wording)]
             if not undecided:
                 changes += disputes.raised_by(self.store, item, wording, self._contradicted)
             return self._commit("edited", item, *changes)
+
+    def amend(self, item_id: str, wording: Wording) -> Ruling:
+        """Reword without vouching: only what the actor could call their own stays confirmed."""
+        with self.store.transaction():
+            item = self.store.get(item_id)
+            if not item.is_live or item.sides:
+                raise RefusedError(f"{item.short_id} is {item.status}.", "Decide on it first.")
+            if item.confirmed and (item.confirmed.by_person or not self.actor.is_person):
+                ruling = self.edit(item.id, wording)
+                return replace(ruling, outcome="amended") if ruling.outcome == "edited" else ruling
+            self.check_standing(item)
+            if (wording := clean(wording)).guard and not item.guard:
+                trust.check_guard(self.actor, wording)
+            stance = self._stance(entry_types.EDITED, item, "pending", wording)
+            stirred = disputes.raised_by(self.store, item, wording, self._contradicted)
+            return self._commit("amended", item, stance, *stirred)
 
     def reject(self, item_id: str, reason: str = "") -> Ruling:
         """Say that it is wrong or not worth keeping. On a rejected item, only adds the reason."""
@@ -116,7 +141,7 @@ class Verdicts:
             )
 
     def choose(self, item_id: str, choice: Choice) -> Ruling:
-        """Settle a conflict: keep the old (or first) side, take the new one, or keep both."""
+        """Settle a conflict: keep the old (or first) side, the new one, both or neither."""
         with self.store.transaction():
             item = self.store.get(item_id)
             if item.sides:
@@ -126,9 +151,11 @@ class Verdicts:
                 raise RefusedError(
                     f"{item.short_id} contradicts nothing.", "Confirm or reject it as it is."
                 )
-            self._check_standing(item)
+            self.check_standing(item)
             if choice != "old" and not all(map(self._may_decide, rivals)):
                 return Ruling("referred", item)
+            if choice == "neither":
+                return self._dismiss_all([item, *rivals])
             return self._commit(
                 "rejected" if choice == "old" else "confirmed",
                 item,
@@ -142,7 +169,7 @@ class Verdicts:
             if item.is_live and not self._may_decide(item):
                 return self._refer_removal(item, "forget", "")
             if item.confirmed:
-                self._check_standing(item)
+                self.check_standing(item)
             seen = [
                 e.id for e in self.store.history(item.id).entries if e.type in entry_types.STANCES
             ]
@@ -150,6 +177,11 @@ class Verdicts:
                 Entry(entry_types.FORGOTTEN, self.actor, {"seen": seen}, item=item.id)
             )
             self.store.erase_texts(item.id)
+            # What was merged into it says the same.
+            merges = journal_rows.about_subject(self.store.db, f"merge:{item.id}")
+            for part in self.store.items({entry.item or "" for entry in merges}):
+                if part.merged_into == item.id:
+                    self.forget(part.id)
         self.store.scrub_if_due()
         return Ruling("forgotten", item)
 
@@ -179,7 +211,8 @@ class Verdicts:
             self.store.record(*marks)
             if self.store.lookup(before.id) is None:
                 # All that is left is a teammate's candidate, whose words stayed with them.
-                return Ruling("undone", replace(before, status="retired", confirmed=None))
+                gone = replace(before, status="retired", confirmed=None)
+                return Ruling("undone", gone, action=done[0].action or "")
             return self._ruling("undone", before.id, done)
 
     def _last_action(self) -> list[Entry]:
@@ -196,12 +229,24 @@ class Verdicts:
                 return self._refer_removal(item, "retire", reason)
             changes = []
             if item.status != status:
-                self._check_standing(item)
+                self.check_standing(item)
                 changes += [self._stance(type, item, status), *self._end_disputes(item)]
             if reason.strip():
                 text = {"reason": reason.strip()}
                 changes.append(Entry(entry_types.EXPLAINED, self.actor, text=text, item=item.id))
             return self._commit(status, item, *changes) if changes else Ruling("unchanged", item)
+
+    def _dismiss_all(self, items: Sequence[Item]) -> Ruling:
+        """What was confirmed is retired, and the rest is rejected."""
+        ids = {item.id for item in items}
+        changes = [
+            self._stance(entry_types.RETIRED, item, "retired")
+            if item.confirmed
+            else self._stance(entry_types.REJECTED, item, "rejected")
+            for item in items
+        ]
+        freed = {e.item: e for item in items for e in self._end_disputes(item) if e.item not in ids}
+        return self._commit(changes[0].data["status"], items[0], *changes, *freed.values())
 
     def _settlement(self, item: Item, rivals: list[Item], choice: Choice) -> list[Entry]:
         settles = [rival.id for rival in rivals]
@@ -232,9 +277,9 @@ class Verdicts:
         return [own, *kept]
 
     def _choose_side(self, item: Item, choice: Choice) -> Ruling:
-        self._check_standing(item)
+        self.check_standing(item)
         side = item.sides[0 if choice == "old" else -1]
-        if side.status != "active":
+        if choice == "neither" or side.status != "active":
             return self._dismiss(item.id, "retired", entry_types.RETIRED, "")
         changes = [self._stance(entry_types.EDITED, item, "active", side.wording)]
         for other in item.sides[:-1] if choice == "both" else ():
@@ -267,7 +312,7 @@ class Verdicts:
                 continue
             if earlier.is_live:
                 return Ruling("referred", earlier)
-            self._check_standing(earlier)
+            self.check_standing(earlier)
         made = self._proposal(wording, Provenance(extractor="edit"), replaces=item.id)
         return self._commit("referred", item, *made, about=made[0].item)
 
@@ -291,9 +336,9 @@ class Verdicts:
         if item.confirmed is None:
             return True
         raises = self.actor.is_person and not item.confirmed.by_person
-        return raises or (item.doubt is not None and self._may_decide(item))
+        return raises or (bool(item.doubt or item.said_again) and self._may_decide(item))
 
-    def _check_standing(self, item: Item) -> None:
+    def check_standing(self, item: Item) -> None:
         if not self._may_decide(item):
             raise RefusedError(
                 f"A person decided about {item.short_id} ({item.status}), "
@@ -323,13 +368,15 @@ class Verdicts:
         return self._ruling(outcome, about or item.id, changes)
 
     def _ruling(self, outcome: Outcome, item_id: str, changes: Sequence[Entry]) -> Ruling:
+        action = changes[0].action or ""
         others = dict.fromkeys(e.item for e in changes if e.item and e.item != item_id)
-        return Ruling(outcome, self.store.get(item_id), tuple(self.store.items(others)))
+        return Ruling(outcome, self.store.get(item_id), tuple(self.store.items(others)), action)
 
 
 def _needs_choice(item: Item) -> RefusedError:
     rivals = ", ".join(other[: journal.SHORT_ID] for other in item.conflicts_with)
     return RefusedError(
         f"{item.short_id} contradicts {rivals}." if rivals else f"{item.short_id} is disputed.",
-        f"Choose in `mneia review`, or with `mneia confirm {item.short_id} --keep new|old|both`.",
+        "Choose in `mneia review`, or with "
+        f"`mneia confirm {item.short_id} --keep new|old|both|neither`.",
     )

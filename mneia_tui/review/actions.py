@@ -8,15 +8,25 @@ each surface puts to them in its own way.
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from string import Template
+from typing import TYPE_CHECKING
 
+from mneia_tui.errors import RefusedError
+from mneia_tui.memory import merge_split
 from mneia_tui.memory.item import Wording
 from mneia_tui.memory.verdicts import Ruling
 from mneia_tui.review import phrases
-from mneia_tui.review.page import Paragraph, Tone, paragraph
+from mneia_tui.review.card import Card
+from mneia_tui.review.page import BLANK, Paragraph, Tone, paragraph
 from mneia_tui.review.session import Review
 from mneia_tui.text.plaintext import plural
+
+if TYPE_CHECKING:
+    from mneia_tui.review.source import Source
+
+_MOST_OPTIONS = 5
 
 # What an action did: a verdict, or a line to say.
 Done = Ruling | str
@@ -26,6 +36,8 @@ Done = Ruling | str
 class Reword:
     wording: Wording
     then: Callable[[Wording], Done]
+    # The words that it rests on. None for an item that is being written.
+    quote: str | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,7 +59,33 @@ class Show:
     page: Sequence[Paragraph]
 
 
-Request = Reword | AskLine | AskFirst | Show
+@dataclass(frozen=True, slots=True)
+class Choose:
+    heading: str
+    # The lines of each option, and what choosing it does. The person answers with its number.
+    options: Sequence[tuple[Sequence[str], Callable[[], Done]]]
+
+    @property
+    def page(self) -> list[Paragraph]:
+        page = []
+        for number, ((first, *rest), _) in enumerate(self.options, 1):
+            page += [BLANK, paragraph(first, label=(f"{number} ", "accent"))]
+            page += [paragraph(line, label=(" +", "muted")) for line in rest]
+        return page[1:]
+
+    def answer(self, number: str) -> Callable[[], Done] | None:
+        return {str(n): then for n, (_, then) in enumerate(self.options, 1)}.get(number)
+
+
+@dataclass(frozen=True, slots=True)
+class ShowSource:
+    heading: str
+    source: Source
+    # Makes a card of what is marked in it.
+    then: Callable[[], Done]
+
+
+Request = Reword | AskLine | AskFirst | Choose | Show | ShowSource
 Result = Done | Request
 
 
@@ -67,6 +105,9 @@ class Action:
     tone: Tone = "muted"
     # Whether the MCP form offers it, on the cards that show its key. It must make no `Request`.
     in_form: bool = False
+    # Whether it gives up its last key to an action that the person has put there. This is set on
+    # every row that is newer than their settings may be.
+    gives_way: bool = False
 
     def works_in(self, mode: str) -> bool:
         return mode in self.modes.split()
@@ -77,6 +118,8 @@ class Action:
     def report(self, done: Done, key_of: Callable[[str], str], width: int = 100) -> str:
         """The line to say. A long title is cut so that the rest fits in `width`."""
         says = Template(self.says)
+        if isinstance(done, Ruling) and done.same_as:
+            says = Template("$outcome · a duplicate: $merge merges")
         keys = {name: key_of(name) for name in says.get_identifiers() if name != "outcome"}
         if isinstance(done, Ruling):
             done = phrases.outcome(done, width - len(says.substitute(keys, outcome="")))
@@ -84,15 +127,108 @@ class Action:
 
 
 def _edit(review: Review) -> Result:
-    return Reword(review.current().item.wording, review.edit)
+    item = review.current().item
+    return Reword(item.wording, review.edit, item.evidence[0].quote if item.evidence else "")
+
+
+def _new(review: Review) -> Result:
+    # The pipeline is slow to import, and the first frame does not need it.
+    from mneia_tui.capture import direct
+
+    def save(wording: Wording) -> Done:
+        return review.add(lambda verdicts: direct.add(verdicts.store, verdicts.actor, wording))
+
+    return Reword(Wording("constraint", "", load_bearing=True), save)
 
 
 def _source(review: Review) -> Result:
-    # The readers of transcripts are slow to import, and the first frame needs none.
+    # So are the readers of transcripts.
+    from mneia_tui.review.source import Source
     from mneia_tui.review.source_page import source_page
 
     item = review.current().item
+    if source := Source.of(item):
+        return ShowSource(item.title, source, lambda: review.add(source.propose))
     return Show(item.title, source_page(item))
+
+
+def _for_all_marked(verdict: Callable[[Review], Ruling]) -> Callable[[Review], Result]:
+    def call(review: Review) -> Result:
+        count, ruling = len(review.selected), verdict(review)
+        if count < 2:
+            return ruling
+        return f"{ruling.outcome.capitalize()}: {count:,} cards, as one step of undo"
+
+    return call
+
+
+def _mark(review: Review) -> Result:
+    review.select()
+    return f"{len(review.selected):,} marked." if review.selected else ""
+
+
+def _clear(review: Review) -> Result:
+    if review.selected:
+        review.selected.clear()
+    else:
+        review.filter("")
+    return ""
+
+
+def _filter(review: Review) -> Result:
+    def apply(text: str) -> Done:
+        review.filter(text)
+        return f"{plural(len(review.ids), 'card')} in the list."
+
+    return AskLine("Only the cards with these words:", apply)
+
+
+def _merge(review: Review) -> Result:
+    from mneia_tui.memory import related
+
+    def into(kept: Card, cards: Sequence[Card]) -> Done:
+        others = [card for card in cards if card is not kept]
+        ids = [card.item.id for card in others]
+        return review.change(lambda v, item: merge_split.merge(v, item.id, ids), [kept, *others])
+
+    cards = review.twins or list(review.selected.values()) or [review.current()]
+    owner, *more = {review.projects.of(card.item.id) for card in cards}
+    if more:
+        raise RefusedError("These cards belong to different projects.", "Mark one project's.")
+    if len(cards) > 1:
+        heading, keepers = f"Merge {len(cards):,} items. Which wording stays?", cards
+    else:
+        heading, keepers = "Merge it into which item?", []
+        for item in related.nearest(owner.store, cards[0].item):
+            review.projects.adopt(item.id, owner)
+            keepers += filter(None, [Card.load(owner.store, item.id)])
+    if not keepers:
+        return "No other item is like it. Mark the cards that you want to merge."
+    options = [([card.item.title], partial(into, card, cards)) for card in keepers]
+    return Choose(heading, options[:_MOST_OPTIONS])
+
+
+def _split(review: Review) -> Result:
+    def cut(halves: merge_split.Halves) -> Done:
+        return review.change(lambda verdicts, item: merge_split.split(verdicts, item.id, halves))
+
+    ways = merge_split.ways_to_split(review.current().item.wording)[:_MOST_OPTIONS]
+    if not ways:
+        return "It is one clause with no body, so there is nowhere to split it."
+    return Choose("Split it where?", [([w.title for w in way], partial(cut, way)) for way in ways])
+
+
+def _guard(review: Review) -> Result:
+    wording = review.current().item.wording
+    if not wording.can_be_guarded:
+        return "A guard needs a constraint or a dead end with paths or commands. Edit it first."
+    return review.amend(replace(wording, guard=not wording.guard))
+
+
+def _scope(review: Review) -> Result:
+    if wording := review.next_scope():
+        return review.amend(wording)
+    return "It holds everywhere, and its session changed no file. The editor takes a scope."
 
 
 def _explain(review: Review) -> Result:
@@ -121,9 +257,11 @@ def _reject_rest(review: Review) -> Result:
     )
 
 
-ANY_CARD = "candidate conflict stale decided"
-# "done" is the review with no card on show.
-IN_REVIEW = f"{ANY_CARD} done"
+ANY_CARD = "candidate conflict stale repeated decided"
+# "selection" is the review while cards are marked, and "done" the review with no card on show.
+IN_REVIEW = f"{ANY_CARD} selection done"
+# A conflict or a doubt is settled before its item is changed.
+_AT_REST = "candidate repeated decided memory"
 
 # fmt: off
 CARD_ACTIONS = (
@@ -136,39 +274,68 @@ CARD_ACTIONS = (
     Action("keep_both", "b", "keep both", "In a conflict, keep both",
            "conflict", "conflict",
            lambda review: review.choose("both"), in_form=True),
+    Action("keep_neither", "0", "neither", "In a conflict, keep neither",
+           "conflict", "conflict",
+           lambda review: review.choose("neither"), "Kept neither · $explain says why",
+           in_form=True, gives_way=True),
     Action("which", "y", "which", "In a conflict, nothing: say which side holds",
            "conflict", "",
            lambda _: "Which holds?",
-           "$outcome $keep_old keeps the old, $take_new takes the new, $keep_both keeps both.",
+           "$outcome $keep_old keeps the old, $take_new takes the new, $keep_both keeps both, "
+           "$keep_neither neither.",
            tone="warn"),
-    Action("still_true", "y", "still true", "Say that a stale item is still true",
-           "stale", "stale",
+    Action("still_true", "y", "still true", "Say that a confirmed item is still true",
+           "stale repeated", "stale repeated",
            Review.confirm, in_form=True),
-    Action("confirm", "y", "confirm", "Confirm the item",
-           "candidate decided memory", "candidate decided memory",
-           Review.confirm, in_form=True),
+    Action("confirm", "y", "confirm", "Confirm the item, or all that are marked",
+           "candidate decided selection memory", "candidate decided selection memory",
+           _for_all_marked(Review.confirm), in_form=True),
+    Action("scope", "p", "scope", "Widen the scope a step; from the widest, go to the narrowest",
+           _AT_REST, "repeated",
+           _scope, gives_way=True),
+    Action("guard", "!", "guard", "Set or lift a guard, which holds an agent's first try",
+           _AT_REST, "repeated",
+           _guard, gives_way=True),
     Action("edit", "e", "edit", "Edit it in place",
            f"{ANY_CARD} memory", f"{ANY_CARD} memory",
            _edit),
     Action("skip", "s", "skip", "Skip it: it stays pending, and sinks",
-           ANY_CARD, "candidate conflict stale",
-           Review.skip, in_form=True),
+           f"{ANY_CARD} selection", "candidate conflict stale repeated selection",
+           _for_all_marked(Review.skip), in_form=True),
     Action("reject", "r", "reject", "Reject it",
-           "candidate conflict decided", "candidate decided",
-           Review.reject, "$outcome · $explain says why", in_form=True),
+           "candidate conflict decided selection", "candidate decided selection",
+           _for_all_marked(Review.reject), "$outcome · $explain says why", in_form=True),
     Action("retire", "r", "retire", "Retire it: it no longer holds",
-           "stale memory", "stale memory",
+           "stale repeated memory", "stale memory",
            Review.reject, "$outcome · $explain says why", in_form=True),
+    Action("new", "n", "new", "Write a new item",
+           f"{ANY_CARD} done", "candidate decided done",
+           _new, gives_way=True),
+    Action("merge", "M", "merge", "Merge the marked cards, or this one into a similar item",
+           f"{IN_REVIEW} memory", "selection",
+           _merge, gives_way=True),
+    Action("split", "S", "split", "Split it in two",
+           _AT_REST, "",
+           _split, gives_way=True),
+    Action("mark", "v", "mark", "Mark or unmark the card, to decide several together",
+           f"{ANY_CARD} selection", "selection",
+           _mark, tone="accent", gives_way=True),
+    Action("filter", "slash", "filter", "List only the cards that hold some words",
+           IN_REVIEW, "",
+           _filter, gives_way=True),
+    Action("clear", "escape", "clear", "Clear the marks, or else the filter",
+           IN_REVIEW, "selection",
+           _clear, gives_way=True),
     Action("undo", "u", "undo", "Undo the last verdict, even an earlier day's",
-           f"{IN_REVIEW} memory", IN_REVIEW,
+           f"{IN_REVIEW} memory", f"{ANY_CARD} done",
            Review.undo),
-    Action("source", "o", "source", "Open the turns around the quote",
+    Action("source", "o", "source", "Open the turns around the quote, and make a card there",
            f"{ANY_CARD} memory", "candidate decided",
            _source),
     Action("explain", "w", "why", "Add a reason to what you just rejected",
            IN_REVIEW, "",
            _explain),
-    Action("widen", "a", "the rest", "List what was kept without asking, too",
+    Action("widen", "a", "the rest", "List earlier cards, then what was kept without asking",
            IN_REVIEW, "",
            _widen),
     Action("reject_rest", "R", "reject the rest", "Reject all remaining candidates (asks first)",

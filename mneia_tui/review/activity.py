@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from datetime import datetime
 from typing import Literal
 
 from mneia_tui.base import clock
@@ -15,6 +16,7 @@ from mneia_tui.memory.store import Store
 from mneia_tui.recall import brief, handoff, inbox
 from mneia_tui.review import phrases
 from mneia_tui.review.page import BLANK, Paragraph, paragraph
+from mneia_tui.review.task import Task
 from mneia_tui.text.plaintext import plural
 
 _RECENT_ENTRIES = 1000
@@ -29,6 +31,7 @@ class Happening:
     headline: str
     entries: tuple[Entry, ...] = ()
     failure: failures.Failure | None = None
+    task: Task | None = None
 
 
 def happenings(store: Store) -> list[Happening]:
@@ -46,13 +49,15 @@ def happenings(store: Store) -> list[Happening]:
         Happening("failure", failure.at, failure.message, failure=failure)
         for failure in failures.standing(store.binding)
     ]
-    return failed + [_happening(group) for group in groups.values()]
+    return failed + sorted(map(_happening, groups.values()), key=lambda h: h.at, reverse=True)
 
 
-def gist(store: Store, happening: Happening) -> str:
-    """The first thing that it settled, which tells one session from the next."""
+def name_of(store: Store, happening: Happening) -> str:
+    """Its first prompt. Without one, the first thing that it settled tells it from the next."""
+    if happening.task and happening.task.prompt:
+        return happening.task.prompt
     first = store.items(_gathered(happening.entries, "items")[:1])
-    return first[0].title if first else ""
+    return " · ".join([happening.headline, *(item.title for item in first)])
 
 
 def happening_page(store: Store, happening: Happening) -> list[Paragraph]:
@@ -69,8 +74,10 @@ def happening_page(store: Store, happening: Happening) -> list[Paragraph]:
     page = [paragraph((happening.headline, "strong"), aside=clock.ago(happening.at))]
     if happening.sort == "handoff":
         return page + _handed_off(store, entries[0])
-    if subject := entries[0].subject:
-        page.append(paragraph((subject.replace(":", " ", 1), "muted")))
+    if task := happening.task:
+        if task.prompt:
+            page = [paragraph((task.prompt, "strong")), paragraph(happening.headline)]
+        page.append(paragraph((f"{_span(task)} · session {task.session}", "muted")))
     for label, key in (
         ("Cited by the agent", "cited"),
         ("Settled", "items"),
@@ -96,9 +103,19 @@ def _happening(entries: list[Entry]) -> Happening:
     figures = ", ".join(f"{len(ids):,} {name}" for name, ids in counts.items() if ids)
     headline = f"{phrases.client_name(client) or last.actor.name} · {figures or 'nothing new'}"
     if last.subject:
-        return Happening("session", last.at, headline, tuple(entries))
+        task = Task.from_entries(last.subject.removeprefix("session:"), entries)
+        return Happening("session", task.at, headline, tuple(entries), task=task)
     is_brief = last.type == brief.MEMORY_INJECTED
     return Happening("brief" if is_brief else "checkpoint", last.at, headline, tuple(entries))
+
+
+def _span(task: Task) -> str:
+    """In local time: "5 Jan 2026, 09:00 to 09:40"."""
+    began, ended = (datetime.fromisoformat(at).astimezone() for at in (task.began, task.at))
+    first, last = (f"{moment.day} {moment:%b %Y, %H:%M}" for moment in (began, ended))
+    if first == last:
+        return first
+    return f"{first} to {ended:%H:%M}" if began.date() == ended.date() else f"{first} to {last}"
 
 
 def _handed_off(store: Store, created: Entry) -> list[Paragraph]:

@@ -8,7 +8,7 @@ from typing import Literal
 from mneia_tui.memory.item import OFFER, Item
 from mneia_tui.memory.store import Store
 
-Question = Literal["candidate", "conflict", "stale", "decided"]
+Question = Literal["candidate", "conflict", "stale", "repeated", "decided"]
 
 _BECAUSE = {
     "constraint": "every later session will be told that this is a rule",
@@ -38,6 +38,8 @@ class Card:
             return "conflict"
         if item.doubt:
             return "stale"
+        if item.said_again:
+            return "repeated"
         vouched = item.confirmed and item.confirmed.by_person
         return "candidate" if item.is_live and not vouched else "decided"
 
@@ -55,6 +57,8 @@ class Card:
             return f"Asked because {item.doubt.summary.rstrip('.')}."
         if item.status == "pending" and item.provenance.extractor == OFFER:
             return "Asked because you confirmed it in two projects, so it could hold in all."
+        if item.said_again:
+            return "Asked because you had to say it again. A scope or a guard helps it be obeyed."
         if item.status == "pending":
             return f"Asked because {_BECAUSE[item.kind]}."
         if self.question == "decided":

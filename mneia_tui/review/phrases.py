@@ -99,13 +99,15 @@ def standing(item: Item) -> str:
 def flag(item: Item) -> str:
     """One word on what is special about an item, for the edge of a list."""
     if not item.is_live:
-        return item.status
+        return "merged" if item.merged_into else item.status
     if item.status == "disputed":
         return "disputed"
     if item.conflicts_with:
         return "conflict"
     if item.doubt:
         return "stale" if item.doubt.cause != "challenged" else "questioned"
+    if item.said_again:
+        return "said again"
     if item.confirmed:
         return "" if item.confirmed.by_person else "script"
     return "pending" if item.status == "pending" else "unconfirmed"
@@ -115,6 +117,8 @@ def outcome(ruling: Ruling, width: int = 100) -> str:
     """What a verdict did, in a line."""
     if ruling.outcome == "forgotten":
         return "Forgotten: its words are erased."
+    if ruling.outcome == "amended":
+        return shorten(f"{scope(ruling.item) or 'Told everywhere in this project'}.", width)
     return shorten(f"{_verb(ruling)}: {one_line(ruling.item.title)}", max(width, 40))
 
 
@@ -131,6 +135,10 @@ def _verb(ruling: Ruling) -> str:
         return "Saved, but it contradicts another; a card asks which holds"
     if ruling.outcome == "edited" and item.confirmed:
         return "Edited and confirmed"
+    if ruling.outcome == "merged":
+        return f"Merged {len(ruling.others) + 1} into one"
+    if ruling.outcome == "split":
+        return "Split in two"
     if any(other.status == "superseded" for other in ruling.others):
         return "Confirmed in place of the old one"
     return ruling.outcome.capitalize()

@@ -8,20 +8,27 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from mneia_tui.errors import RefusedError
+from mneia_tui.memory import scope
 from mneia_tui.memory.actor import Actor
-from mneia_tui.memory.db import item_counts, item_rows
-from mneia_tui.memory.item import Wording
+from mneia_tui.memory.db import item_rows
+from mneia_tui.memory.item import Item, Wording
 from mneia_tui.memory.store import Store
 from mneia_tui.memory.verdicts import Choice, Ruling, Verdicts
 from mneia_tui.recall.overflow import overflow_warning
 from mneia_tui.review.card import Card
+from mneia_tui.review.projects import Projects
 from mneia_tui.review.task import Task
 from mneia_tui.text.plaintext import plural
 
-_SUMMARY_ORDER = ("confirmed", "edited", "rejected", "retired", "replaced", "referred", "skipped")
+_SUMMARY_ORDER = (
+    *("confirmed", "edited", "added", "merged"),
+    *("rejected", "retired", "replaced", "referred", "skipped"),
+)
+
+Verdict = Callable[[Verdicts, Item], Ruling]
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,34 +36,68 @@ class _Step:
     ruling: Ruling
     # What it made of each card that it settled.
     marks: dict[str, str]
+    # The cards that it added to the list.
+    made: tuple[str, ...] = ()
 
 
 class Review:
     def __init__(
-        self, store: Store, actor: Actor, limit: int | None = None, task: Task | None = None
+        self,
+        store: Store,
+        actor: Actor,
+        limit: int | None = None,
+        task: Task | None = None,
+        others: Sequence[Store] = (),
     ) -> None:
-        """Only a `task`'s cards, or the best `limit`, are listed until `widen` adds the rest."""
-        self.store = store
-        self.verdicts = Verdicts(store, actor)
+        """Only a `task`'s cards, or the best `limit`, are listed until `widen` adds the rest.
+
+        The queues of the `others` follow that of `store`.
+        """
+        self.projects = Projects([store, *others], actor)
         self.limit = limit
         self.task = task
         # Whether some of the queue is held back behind one row.
         self.is_narrow = bool(limit or task)
-        self.ids = task.queue(store) if task else store.queue(limit or -1)
+        self.ids = self.projects.gather(task.queue if task else lambda s: s.queue(limit or -1))
         # None once every card has been seen.
         self.cursor: int | None = 0 if self.ids else None
+        # What became of each card.
         self.marks: dict[str, str] = {}
+        # The cards that the next verdict is for, as they were when the person picked them.
+        self.selected: dict[str, Card] = {}
+        # The item that an edit has just made equal to another, and that other.
+        self.twins: tuple[Card, ...] = ()
+        self.filter_text = ""
         # What the last verdict pushed out of the brief.
         self.warning = ""
         self._steps: list[_Step] = []
         self._cards: dict[str, Card | None] = {}
+        self._scopes: list[Wording] = []
+        # While a filter is on: the list without it, and the words of each card that it may find.
+        self._unfiltered: list[str] = []
+        self._words: dict[str, str] = {}
+
+    @property
+    def verdicts(self) -> Verdicts:
+        """Those of the current card's project, or with no card the last one's."""
+        index = -1 if self.cursor is None else self.cursor
+        return self.projects.of(self.ids[index] if self.ids else "")
+
+    @property
+    def store(self) -> Store:
+        return self.verdicts.store
 
     def card_at(self, index: int) -> Card | None:
         """None if its item was forgotten meanwhile."""
         item_id = self.ids[index]
         if item_id not in self._cards:
-            self._cards[item_id] = Card.load(self.store, item_id)
+            self._cards[item_id] = self._load(item_id)
         return self._cards[item_id]
+
+    def project_at(self, index: int) -> str:
+        """Its project's name, if the list holds several projects."""
+        is_mixed = len(self.projects.each) > 1
+        return self.projects.of(self.ids[index]).store.binding.project if is_mixed else ""
 
     @property
     def card(self) -> Card | None:
@@ -67,45 +108,58 @@ class Review:
             raise RefusedError("There is no card here.", "Move to one first.")
         return self.card
 
-    def resume_at(self, shown: Card) -> None:
-        """List only a card that was shown earlier. A verdict holds only if it is still the same."""
-        self.ids, self.cursor, self._cards = [shown.item.id], 0, {shown.item.id: shown}
+    @property
+    def mode(self) -> str:
+        """Which rows of the table of actions apply."""
+        if self.selected:
+            return "selection"
+        return self.card.question if self.card else "done"
 
     @property
     def remaining(self) -> int:
-        return len(self.ids) - len(self.marks)
+        return len(self.ids) - len(self.marks.keys() & self.ids)
 
     @property
     def earlier(self) -> int:
         """How many cards wait behind the row after the last card."""
-        if not self.is_narrow:
+        if not self.is_narrow or self.filter_text:
             return 0
-        db = self.store.db
-        return item_counts.waiting(db) - item_rows.count_in_queue(db, self.ids)
+        return self.projects.waiting() - item_rows.count_in_queue(self.store.db, self.ids)
 
     @property
     def ending(self) -> str:
         """What to say when every listed card has been seen."""
-        if not item_counts.waiting(self.store.db):
+        if not self.projects.waiting():
             return "All done."
         is_settled = self.task and self.is_narrow and not self.task.queue(self.store)
         return "This task is done." if is_settled else "Done for now."
 
-    @property
-    def just_rejected(self) -> bool:
-        return bool(self._steps) and self._steps[-1].ruling.outcome in ("rejected", "retired")
+    def summary(self) -> str:
+        counts = Counter(self.marks.values())
+        done = ", ".join(f"{counts[mark]:,} {mark}" for mark in _SUMMARY_ORDER if counts[mark])
+        waiting = self.projects.waiting()
+        rest = f"{plural(waiting, 'item')} waiting." if waiting else "Nothing waiting."
+        return f"{done}. {rest}" if done else rest
+
+    # The list and the cursor
+
+    def resume_at(self, shown: Card) -> None:
+        """List only a card that was shown earlier. A verdict holds only if it is still the same."""
+        if self.twins and self.twins[0].item.id != shown.item.id:
+            self.twins = ()
+        self.ids, self.cursor, self._cards = [shown.item.id], 0, {shown.item.id: shown}
 
     def move(self, by: int) -> None:
-        end = len(self.ids)
+        self.twins, end = (), len(self.ids)
         is_at_the_end = self.cursor == end - 1 or (self.cursor is None and not self.remaining)
         if by > 0 and is_at_the_end and self.earlier:
             self.widen()
             self.cursor = end
         elif self.cursor is not None:
-            past_the_end = self.cursor + by >= len(self.ids) and not self.remaining
-            self.cursor = None if past_the_end else min(max(self.cursor + by, 0), len(self.ids) - 1)
+            past_the_end = self.cursor + by >= end and not self.remaining
+            self.cursor = None if past_the_end else min(max(self.cursor + by, 0), end - 1)
         elif by < 0 and self.ids:
-            self.cursor = max(len(self.ids) + by, 0)
+            self.cursor = max(end + by, 0)
         else:
             self.advance()
 
@@ -116,72 +170,11 @@ class Review:
         unmarked = (i for i in following if self.ids[i] not in self.marks and self.card_at(i))
         self.cursor = next(unmarked, None)
 
-    def confirm(self) -> Ruling:
-        if self.current().question == "conflict":
-            raise RefusedError(
-                "Confirming would not say which side holds.",
-                "1 keeps the old, 2 takes the new, b keeps both.",
-            )
-        return self._decide(self.verdicts.confirm)
-
-    def edit(self, wording: Wording) -> Ruling:
-        return self._decide(lambda item_id: self.verdicts.edit(item_id, wording))
-
-    def reject(self) -> Ruling:
-        """What was once confirmed was not wrong, but no longer holds: it is retired instead."""
-        item = self.current().item
-        held = item.confirmed and item.id not in self.marks
-        return self._decide(self.verdicts.retire if held else self.verdicts.reject)
-
-    def skip(self) -> Ruling:
-        item = self.current().item
-        if item.id in self.marks or self.current().question == "decided":
-            self.advance()
-            return Ruling("unchanged", item)
-        return self._decide(self.verdicts.skip, checked=False)
-
-    def choose(self, choice: Choice) -> Ruling:
-        return self._decide(lambda item_id: self.verdicts.choose(item_id, choice))
-
-    def remaining_candidates(self) -> list[str]:
-        """The unconfirmed cards that have no mark."""
-        unmarked = self.store.items(i for i in self.ids if i not in self.marks)
-        return [item.id for item in unmarked if item.is_live and not item.confirmed]
-
-    def reject_remaining(self, only: Collection[str] | None = None) -> int:
-        """As one step of undo. `only` spares the cards that came after the person was asked."""
-        with self.verdicts.as_one_step():
-            doomed = [i for i in self.remaining_candidates() if only is None or i in only]
-            rulings = [self.verdicts.reject(item_id) for item_id in doomed]
-        if rulings:
-            self._note(_Step(rulings[0], {ruling.item.id: "rejected" for ruling in rulings}))
-            self._cards.clear()
-            self.advance()
-        return len(rulings)
-
-    def explain(self, reason: str) -> Ruling:
-        """Add a reason to the rejection just made."""
-        if not self.just_rejected:
-            raise RefusedError("Nothing has just been rejected.", "Reject a card first.")
-        last = self._steps[-1].ruling
-        dismiss = self.verdicts.reject if last.outcome == "rejected" else self.verdicts.retire
-        ruling = dismiss(last.item.id, reason)
-        if ruling.outcome != "unchanged":
-            self._note(_Step(ruling, {}))
-        return ruling
-
-    def undo(self) -> Ruling:
-        """Take back the last verdict, from this sitting or an earlier one, and go to its card."""
-        ruling = self.verdicts.undo()
-        self.warning = ""
-        self._cards.clear()
-        if self._steps and self._steps[-1].ruling.item.id == ruling.item.id:
-            self._steps.pop()
-            self.marks = {i: mark for step in self._steps for i, mark in step.marks.items()}
-        if ruling.item.id not in self.ids:
-            self.ids.insert(len(self.ids) if self.cursor is None else self.cursor, ruling.item.id)
-        self.cursor = self.ids.index(ruling.item.id)
-        return ruling
+    def go_to(self, item_id: str) -> None:
+        """Move to an item's card. If it is not listed, it goes before the current one."""
+        if item_id not in self.ids:
+            self.ids.insert(len(self.ids) if self.cursor is None else self.cursor, item_id)
+        self.cursor = self.ids.index(item_id)
 
     def refresh(self) -> int:
         """Take in what happened elsewhere, leaving the current card as and where it is.
@@ -190,10 +183,12 @@ class Review:
         """
         current = None if self.cursor is None else self.ids[self.cursor]
         self._cards = {current: self.card} if current else {}
-        wanted = self.store.queue()
-        stays = {*wanted, *self.store.unvouched(), *self.marks, current}
+        wanted, unvouched = map(self.projects.gather, (Store.queue, Store.unvouched))
+        stays = {*wanted, *unvouched, *self.marks, *self.selected, current}
         self.ids = [item_id for item_id in self.ids if item_id in stays]
         self.cursor = self.ids.index(current) if current else None
+        if self.filter_text:
+            return 0
         if self.task and self.is_narrow:
             wanted = self.task.queue(self.store)
         elif self.limit:
@@ -207,23 +202,194 @@ class Review:
 
     def widen(self) -> int:
         """List more: the rest of the queue, or else what was kept without asking."""
-        rest = self._append(self.store.queue()) if self.is_narrow else 0
+        self.filter("")
+        rest = self._append(self.projects.gather(Store.queue)) if self.is_narrow else 0
         self.limit, self.is_narrow = None, False
-        added = rest or self._append(self.store.unvouched())
+        added = rest or self._append(self.projects.gather(Store.unvouched))
         if added and self.cursor is None:
             self.advance()
         return added
 
     def unlisted(self) -> int:
         """How many cards `widen` would add."""
-        return self.earlier or len(set(self.store.unvouched()) - set(self.ids))
+        return self.earlier or len(set(self.projects.gather(Store.unvouched)) - set(self.ids))
 
-    def summary(self) -> str:
-        counts = Counter(self.marks.values())
-        done = ", ".join(f"{counts[mark]:,} {mark}" for mark in _SUMMARY_ORDER if counts[mark])
-        waiting = item_counts.waiting(self.store.db)
-        rest = f"{plural(waiting, 'item')} waiting." if waiting else "Nothing waiting."
-        return f"{done}. {rest}" if done else rest
+    def filter(self, text: str) -> None:
+        """List only the cards that hold all of these words, the earlier ones among them."""
+        text = text.strip()
+        if text == self.filter_text:
+            return
+        if not self.filter_text:
+            self._unfiltered, self._words = self.ids, self._searchable()
+        self.filter_text, self.selected, self.twins = text, {}, ()
+        current = None if self.cursor is None else self.ids[self.cursor]
+        # What was decided or made under the filter stays in the list.
+        touched = [*self.marks, *(made for step in self._steps for made in step.made)]
+        found = list(self._words if text else dict.fromkeys([*self._unfiltered, *touched]))
+        for word in text.casefold().split():
+            found = [item_id for item_id in found if word in self._words[item_id]]
+        self.ids, self.cursor = found, None
+        if not text and current in found:
+            self.cursor = found.index(current)
+        else:
+            self.advance()
+        if not text:
+            self.refresh()
+
+    def select(self) -> None:
+        """Add the current card to the selection or take it out, and move to the next."""
+        card = self.current()
+        if not self.selected.pop(card.item.id, None):
+            self.selected[card.item.id] = card
+        self.twins, self.cursor = (), min((self.cursor or 0) + 1, len(self.ids) - 1)
+
+    # Verdicts. These three are for the selection, if there is one.
+
+    def confirm(self) -> Ruling:
+        if any(card.question == "conflict" for card in self._targets()):
+            raise RefusedError(
+                "Confirming would not say which side holds.",
+                "On a conflict's own card, 1 keeps the old, 2 takes the new, b keeps both.",
+            )
+        return self._decide(lambda verdicts, item: verdicts.confirm(item.id))
+
+    def reject(self) -> Ruling:
+        """What was once confirmed was not wrong, but no longer holds: it is retired instead."""
+
+        def dismiss(verdicts: Verdicts, item: Item) -> Ruling:
+            held = item.confirmed and item.id not in self.marks
+            return verdicts.retire(item.id) if held else verdicts.reject(item.id)
+
+        return self._decide(dismiss)
+
+    def skip(self) -> Ruling:
+        def skip_undecided(verdicts: Verdicts, item: Item) -> Ruling:
+            if item.id in self.marks or Card(item).question == "decided":
+                return Ruling("unchanged", item)
+            return verdicts.skip(item.id)
+
+        return self._decide(skip_undecided, checked=False)
+
+    def choose(self, choice: Choice) -> Ruling:
+        return self._decide(lambda verdicts, item: verdicts.choose(item.id, choice))
+
+    def edit(self, wording: Wording) -> Ruling:
+        from mneia_tui.memory import related  # Slow to import, and most sittings edit nothing.
+
+        store, before = self.store, self.current().item
+        ruling = self._decide(lambda verdicts, item: verdicts.edit(item.id, wording))
+        if ruling.item.title != before.title and (twin := related.equal_to(store, ruling.item)):
+            self.projects.adopt(twin.id, self.projects.of(before.id))
+            self.twins = tuple(filter(None, map(self._load, (before.id, twin.id))))
+            return replace(ruling, same_as=twin)
+        return ruling
+
+    def change(self, verdict: Verdict, cards: Sequence[Card] = ()) -> Ruling:
+        """Do something to the first of the cards, or the current one, that decides nothing."""
+        cards = cards or [self.current()]
+        verdicts = self.projects.of(cards[0].item.id)
+        with verdicts.as_one_step():
+            self._check(cards)
+            ruling = verdict(verdicts, cards[0].item)
+        gone = {item.id: "merged" for item in ruling.others if item.merged_into}
+        made = tuple(item.id for item in ruling.others if ruling.outcome == "split")
+        self._note(_Step(ruling, gone, made))
+        for item_id in made:
+            self.projects.adopt(item_id, verdicts)
+            self.ids.insert((self.cursor or 0) + 1, item_id)
+        if self.cursor is not None and self.ids[self.cursor] in gone:
+            self.advance()
+        return ruling
+
+    def amend(self, wording: Wording) -> Ruling:
+        return self.change(lambda verdicts, item: verdicts.amend(item.id, wording))
+
+    def next_scope(self) -> Wording | None:
+        """The current card, a step wider. The steps come round, so none of them is lost."""
+        item = self.current().item
+        if item.wording not in self._scopes:
+            self._scopes = scope.choices(self.store, item)
+        following = self._scopes[(self._scopes.index(item.wording) + 1) % len(self._scopes)]
+        return None if following == item.wording else following
+
+    def add(self, make: Callable[[Verdicts], Ruling]) -> Ruling:
+        """List an item that `make` records. If it still needs a verdict, go to its card."""
+        verdicts, current = self.verdicts, self.card
+        ruling = make(verdicts)
+        item = ruling.item
+        is_settled = bool(item.confirmed) and not item.conflicts_with
+        self.projects.adopt(item.id, verdicts)
+        made = () if item.id in self.ids else (item.id,)
+        self._note(_Step(ruling, {item.id: "added"} if is_settled else {}, made))
+        self.warning = overflow_warning(verdicts.store, ruling)
+        self.go_to(item.id)
+        if is_settled and current and current.item.id != item.id:
+            self.go_to(current.item.id)
+        elif is_settled:
+            self.advance()
+        return ruling
+
+    def remaining_candidates(self) -> list[str]:
+        """The unconfirmed cards that have no mark."""
+        cards = filter(None, (self._load(i) for i in self.ids if i not in self.marks))
+        return [card.item.id for card in cards if card.item.is_live and not card.item.confirmed]
+
+    def reject_remaining(self, only: Collection[str] | None = None) -> int:
+        """As one step of undo. `only` spares the cards that came after the person was asked."""
+        with self.projects.as_one_step(self.ids):
+            doomed = [i for i in self.remaining_candidates() if only is None or i in only]
+            rulings = [self.projects.of(item_id).reject(item_id) for item_id in doomed]
+        if rulings:
+            self._note(_Step(rulings[0], {ruling.item.id: "rejected" for ruling in rulings}))
+            self._cards.clear()
+            self.advance()
+        return len(rulings)
+
+    @property
+    def just_rejected(self) -> bool:
+        return bool(self._steps) and self._steps[-1].ruling.outcome in ("rejected", "retired")
+
+    def explain(self, reason: str) -> Ruling:
+        """Add a reason to the rejection just made, for each card that it turned down."""
+        if not self.just_rejected:
+            raise RefusedError("Nothing has just been rejected.", "Reject a card first.")
+        last = self._steps[-1]
+        dismissed = {last.ruling.item.id: last.ruling.outcome} | last.marks
+        rulings = []
+        with self.projects.as_one_step(dismissed):
+            for item_id, mark in dismissed.items():
+                if dismiss := {"rejected": Verdicts.reject, "retired": Verdicts.retire}.get(mark):
+                    rulings.append(dismiss(self.projects.of(item_id), item_id, reason))
+        if rulings[0].outcome != "unchanged":
+            self._note(_Step(rulings[0], {}))
+        return rulings[0]
+
+    def undo(self) -> Ruling:
+        """Take back the last verdict, from this sitting or an earlier one, and go to its card."""
+        ruling = self.projects.undo([step.ruling.action for step in self._steps])
+        self.warning, self.selected, self.twins = "", {}, ()
+        self._cards.clear()
+        self.go_to(ruling.item.id)
+        if self._steps and self._steps[-1].ruling.action == ruling.action:
+            step = self._steps.pop()
+            self.marks = {i: mark for step in self._steps for i, mark in step.marks.items()}
+            # What the step made is gone, and the card that followed it takes its place.
+            self.ids = [item_id for item_id in self.ids if item_id not in step.made]
+            if ruling.item.id in step.made:
+                self.cursor = (self.cursor or 0) - 1
+                self.advance()
+        return ruling
+
+    def _load(self, item_id: str) -> Card | None:
+        return Card.load(self.projects.of(item_id).store, item_id)
+
+    def _searchable(self) -> dict[str, str]:
+        words = dict.fromkeys([*self.ids, *self.projects.gather(Store.queue)], "")
+        for verdicts in self.projects.each:
+            project = verdicts.store.binding.project if len(self.projects.each) > 1 else ""
+            for item_id, text in item_rows.words_of(verdicts.store.db, list(words)):
+                words[item_id] = f"{project} {text}".casefold()
+        return words
 
     def _append(self, ids: Sequence[str]) -> int:
         listed = set(self.ids)
@@ -231,41 +397,59 @@ class Review:
         self.ids += new
         return len(new)
 
-    def _decide(self, verdict: Callable[[str], Ruling], *, checked: bool = True) -> Ruling:
-        shown = self.current()
-        item_id = shown.item.id
-        with self.store.transaction():
-            fresh = self._cards[item_id] = Card.load(self.store, item_id)
-            if fresh is None or (checked and not fresh.asks_the_same_as(shown)):
+    def _targets(self) -> list[Card]:
+        return list(self.selected.values()) or [self.current()]
+
+    def _check(self, cards: Sequence[Card]) -> None:
+        for shown in cards:
+            fresh = self._cards[shown.item.id] = self._load(shown.item.id)
+            if fresh is None or not fresh.asks_the_same_as(shown):
+                self.selected.pop(shown.item.id, None)
+                self.twins = ()
                 raise RefusedError(
                     "This item changed elsewhere while it was on show, so nothing was decided.",
                     "Look at it again.",
                 )
-            ruling = verdict(item_id)
-        self.warning = overflow_warning(self.store, ruling)
-        # A reworded contradiction still needs its choice, so the cursor stays.
-        settled = ruling.outcome == "skipped" or not ruling.item.conflicts_with
-        if not settled:
-            self.marks.pop(item_id, None)
-        if ruling.outcome != "unchanged":
-            self._note(_Step(ruling, self._marks_of(ruling) if settled else {}))
-        elif settled:
-            self.marks.setdefault(item_id, "seen")
+
+    def _decide(self, verdict: Verdict, *, checked: bool = True) -> Ruling:
+        cards, was_selection = self._targets(), bool(self.selected)
+        with self.projects.as_one_step(card.item.id for card in cards):
+            self._check(cards if checked else ())
+            rulings = [verdict(self.projects.of(card.item.id), card.item) for card in cards]
+        marks: dict[str, str] = {}
+        for ruling in rulings:
+            item = ruling.item
+            # A reworded contradiction still needs its choice, so the cursor stays.
+            if ruling.outcome != "skipped" and item.conflicts_with:
+                self.marks.pop(item.id, None)
+            elif ruling.outcome == "unchanged":
+                self.marks.setdefault(item.id, "seen")
+            else:
+                marks |= self._marks_of(ruling)
+        first = next((r for r in rulings if r.outcome != "unchanged"), rulings[0])
+        self._note(_Step(first, marks))
+        self.warning = overflow_warning(self.projects.of(first.item.id).store, first)
+        if was_selection:
+            self._cards.clear()
+            self.cursor = None
         # One that this verdict stirred up comes round later: keys typed ahead are for the next.
-        if settled or shown.question != "conflict":
+        if was_selection or first.item.id in self.marks or cards[0].question != "conflict":
             self.advance()
-        return ruling
+        return first
 
     def _marks_of(self, ruling: Ruling) -> dict[str, str]:
+        by_status = {"superseded": "replaced", "rejected": "rejected", "retired": "retired"}
         marks = {
-            other.id: "replaced" if other.status == "superseded" else "confirmed"
+            other.id: by_status.get(other.status, "confirmed")
             for other in ruling.others
             if other.id in self.ids and not other.conflicts_with
         }
         return marks | {ruling.item.id: ruling.outcome}
 
     def _note(self, step: _Step) -> None:
-        self._steps.append(step)
+        self.warning, self.selected, self.twins = "", {}, ()
+        if step.ruling.action:
+            self._steps.append(step)
         self.marks |= step.marks
         changed = {step.ruling.item.id, *(other.id for other in step.ruling.others)}
         self._cards = {

@@ -8,7 +8,7 @@ from pathlib import Path
 from mneia_tui.base import files
 from mneia_tui.capture.quotes import find_respaced, speaker_of
 from mneia_tui.capture.transcripts.reader import read_transcript
-from mneia_tui.capture.transcripts.turn import Turn
+from mneia_tui.capture.transcripts.turn import Reading, Turn
 from mneia_tui.errors import BadInputError
 from mneia_tui.memory.item import Evidence, Item
 from mneia_tui.review import card_page, phrases
@@ -54,16 +54,24 @@ def surroundings(item: Item) -> list[Paragraph] | str:
     return around or f"The quote is no longer in {path}."
 
 
+def reading_of(path: Path) -> Reading:
+    """Shared between callers, who must not change it."""
+    return _read(path, path.stat().st_mtime_ns)
+
+
 @lru_cache(maxsize=4)
-def _turns_of(path: Path, _changed_at: int) -> list[Turn]:
-    return read_transcript(path).turns
+def _read(path: Path, _changed_at: int) -> Reading:
+    return read_transcript(path)
 
 
 def _turns_around(evidence: Evidence) -> list[Paragraph]:
-    path = Path(evidence.source or "")
-    turns = _turns_of(path, path.stat().st_mtime_ns)
-    shown = [i for i, turn in enumerate(turns) if turn.role != "tool" or turn.key == evidence.turn]
-    at = next((n for n, i in enumerate(shown) if turns[i].key == evidence.turn), None)
+    turns = reading_of(Path(evidence.source or "")).turns
+    return turns_around(turns, evidence.turn or "", evidence.quote)
+
+
+def turns_around(turns: list[Turn], key: str, quote: str) -> list[Paragraph]:
+    shown = [i for i, turn in enumerate(turns) if turn.role != "tool" or turn.key == key]
+    at = next((n for n, i in enumerate(shown) if turns[i].key == key), None)
     if at is None:
         return []
     page, previous = [], None
@@ -73,7 +81,7 @@ def _turns_around(evidence: Evidence) -> list[Paragraph]:
             page.append(paragraph((f"… {plural(calls, 'tool call')}", "faint"), label=_NOBODY))
         # An empty line sets off each exchange.
         page += [BLANK] if page and turn.role == "user" else []
-        page += _turn(turn, evidence.quote if turn.key == evidence.turn else "")
+        page += _turn(turn, quote if turn.key == key else "")
         previous = index
     return page
 

@@ -38,7 +38,7 @@ class Task:
         clients = (entry.data.get("client") for entry in entries)
         # A model's second reading, or an agent's note about an old transcript, is no new turn.
         said = [e.data[key] for e in checkpoints for key in ("began", "ended") if e.data.get(key)]
-        heard = [entry.at for entry in entries if not (said and entry in checkpoints)]
+        heard = [entry.at for entry in entries if not (said and entry.type == CHECKPOINT_RECORDED)]
         return cls(
             session,
             next(filter(None, prompts), ""),

@@ -175,3 +175,10 @@ def test_headless_commands_never_load_the_app(store):
     )
     done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True)
     assert done.stdout.endswith("False\n")
+
+
+@pytest.mark.parametrize("command", ["", "edit", "flow run"])
+def test_help_shows_no_type_beside_a_flag(command):
+    shown = run(*command.split(), "--help").stdout
+    assert "--json" in shown
+    assert "bool" not in shown

@@ -3,11 +3,12 @@ import pytest
 from mneia_tui.capture.checkpoint import checkpoint
 from mneia_tui.memory.db import location
 from mneia_tui.memory.verdicts import Verdicts
+from mneia_tui.review.activity import happenings, name_of
 from mneia_tui.review.session import Review
 from mneia_tui.review.task import Task, just_finished
 from tests.capture.sessions import write_session
 from tests.commands import run_json
-from tests.memories import PERSON, titles
+from tests.memories import PERSON, propose, titles
 from tests.terminal import ENTER, Terminal
 
 FLOATS, TABS = "Never store money as floats", "Never use tabs in YAML files"
@@ -90,7 +91,54 @@ def test_a_session_is_named_by_the_start_of_its_id(store, two_tasks):
     with Terminal("review", "--plain", "--session", "conf") as terminal:
         terminal.wait_for("Tidy the config")
         terminal.send(f"y{ENTER}")
-        terminal.wait_for("1 earlier card")
+        terminal.wait_for("a 1 earlier card")
         terminal.send(f"a{ENTER}r{ENTER}")
         assert terminal.finish() == 0
     assert titles(store, store.ids()) == [TABS]
+
+
+def test_a_confirmed_rule_that_had_to_be_said_again_comes_up_once(store, monkeypatch):
+    work(store, "first", f"{FLOATS}.")
+    Review(store, PERSON).confirm()
+    work(store, "before", f"{FLOATS}.", start="2026-01-05T11:30:00Z")
+    assert store.queue() == []
+    monkeypatch.setenv("MNEIA_NOW", "2026-01-05T14:00:00Z")
+    work(store, "after", f"{FLOATS}.", start="2026-01-05T13:00:00Z")
+    review = Review(store, PERSON, task=just_finished(store))
+    assert (review.mode, review.card.item.status) == ("repeated", "active")
+    assert "say it again" in review.card.why
+    assert "stale" not in run_json("brief")["text"]
+    review.confirm()
+    assert store.queue() == []
+
+
+def test_the_filter_finds_earlier_cards_and_leaves_the_rest_behind_their_row(store, two_tasks):
+    review = Review(store, PERSON, task=just_finished(store))
+    review.filter("yaml TABS")
+    assert titles(store, review.ids) == [TABS]
+    review.filter("")
+    assert (titles(store, review.ids), review.earlier) == ([FLOATS], 1)
+
+
+def test_activity_has_each_session_under_its_prompt_in_the_order_of_the_work(store, two_tasks):
+    assert [(name_of(store, found), found.at[11:19]) for found in happenings(store)] == [
+        ("Fix rounding in refunds", "11:00:30"),
+        ("Tidy the config", "09:00:30"),
+    ]
+
+
+def test_list_filters_by_session_branch_day_and_file(store, repo, two_tasks, monkeypatch):
+    def listed(*flags, **options):
+        return [item["title"] for item in run_json("list", *flags, **options)["items"]]
+
+    monkeypatch.setenv("MNEIA_NOW", "2026-02-01T12:00:00Z")
+    propose(store, "Alpha", paths=["src/billing/**"], on_branch="tax")
+    propose(store, "Bravo", paths=["*.sql"])
+    (repo / "src").mkdir()
+    assert listed("--session", "ref") == [FLOATS]
+    assert listed("--branch", "tax") == ["Alpha"]
+    assert listed("--since", "2026-02-01") == ["Alpha", "Bravo"]
+    assert listed("--path", "billing/new.sql", cwd=repo / "src") == ["Alpha", "Bravo"]
+    assert listed("--path", repo / "src/billing/a.py", "--limit", "1") == ["Alpha"]
+    assert "2027-01-31" in run_json("list", "--since", "last week", code=2)["fix"]
+    assert "outside" in run_json("list", "--path", "../a.sql", code=2)["message"]

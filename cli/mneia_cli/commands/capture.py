@@ -115,6 +115,9 @@ def review(
     session: Annotated[
         str | None, typer.Option(metavar="ID", help="This session's cards. By default, the last's.")
     ] = None,
+    all_projects: Annotated[
+        bool, typer.Option("--all", help="One queue over all your projects, from any folder.")
+    ] = False,
     as_json: AsJson = False,
 ) -> None:
     """Go through the items that need a person. Without a terminal, list them.
@@ -123,6 +126,11 @@ def review(
     """
     from mneia_tui.jobs import staleness
 
+    if all_projects and session:
+        raise UsageError("--all and --session exclude each other.", "Give one.")
+    if all_projects:
+        _review_all(plain, as_json)
+        return
     if output.has_terminal() and not as_json:
         raise typer.Exit(launch.open_review(plain=plain, session=session))
     with Store.open() as store:
@@ -133,6 +141,19 @@ def review(
     if items:
         page.append(paragraph("Run `mneia` at a terminal, or `mneia confirm|reject|edit ID`."))
     output.emit(as_json, listing.to_json(items), page)
+
+
+def _review_all(plain: bool, as_json: bool) -> None:
+    if output.has_terminal() and not as_json:
+        raise typer.Exit(launch.open_all(plain=plain))
+    page, listed = [], []
+    with launch.all_stores() as stores:
+        for store in stores:
+            if items := store.items(store.queue()):
+                name, root = store.binding.name, store.binding.root
+                page += [paragraph((name, "strong"), (f"  {root}", "muted")), *listing.lines(items)]
+                listed += [item.to_json() | {"project": name, "root": root} for item in items]
+    output.emit(as_json, {"items": listed}, page or [paragraph("Nothing to review.")])
 
 
 def _read_items(source: str) -> Inputs:

@@ -2,12 +2,17 @@
 
 from __future__ import annotations
 
+import os
+from dataclasses import replace
+from datetime import datetime
+from pathlib import Path
 from typing import Annotated, Any, Literal
 
 import typer
 
 from mneia_cli import listing, options, output
 from mneia_cli.options import AsJson
+from mneia_tui.errors import UsageError
 from mneia_tui.memory import entry_types, journal
 from mneia_tui.memory.db import journal_rows
 from mneia_tui.memory.item import statuses_named
@@ -15,6 +20,8 @@ from mneia_tui.memory.store import Filter, Store
 from mneia_tui.memory.wording import parse_kind
 from mneia_tui.review.item_page import history_json, item_page
 from mneia_tui.review.page import Paragraph, paragraph
+from mneia_tui.review.task import whole_session_id
+from mneia_tui.text import globs
 from mneia_tui.text.plaintext import one_line, shorten
 
 Status = Annotated[
@@ -36,6 +43,16 @@ def register(app: typer.Typer) -> None:
 def list_items(
     status: Status = None,
     kind: Kind = None,
+    branch: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Said on this branch, or holding on it.")
+    ] = None,
+    session: Annotated[str | None, typer.Option(metavar="ID", help="From this session.")] = None,
+    since: Annotated[
+        str | None, typer.Option(metavar="DATE", help="Recorded or changed on that day or later.")
+    ] = None,
+    path: Annotated[
+        str | None, typer.Option(metavar="FILE", help="Items whose paths take in this file.")
+    ] = None,
     limit: Annotated[int | None, typer.Option(min=1, max=_MOST, help="Only the newest.")] = None,
     as_json: AsJson = False,
 ) -> None:
@@ -47,7 +64,21 @@ def list_items(
 
     with Store.open() as store:
         staleness.check_in_passing(store)
-        items = store.items(reversed(store.ids(_filter(status, kind), limit or -1)))
+        only = replace(
+            _filter(status, kind),
+            branch=branch,
+            session=session and whole_session_id(store, session),
+            since=None if since is None else _start_of(since),
+            has_paths=path is not None,
+        )
+        if path is None:
+            items = store.items(store.ids(only, limit or -1))
+        else:
+            file = _from_root(store, path)
+            items = [i for i in store.items(store.ids(only)) if globs.matches(i.paths, file)][
+                :limit
+            ]
+    items.reverse()
     output.emit(as_json, listing.to_json(items), listing.lines(items, "No items."))
 
 
@@ -113,6 +144,24 @@ def status(as_json: AsJson = False) -> None:
 
 def _filter(status: str | None, kind: str | None) -> Filter:
     return Filter(statuses_named(status), parse_kind(kind) if kind else None)
+
+
+def _start_of(date: str) -> float:
+    try:
+        return datetime.fromisoformat(date).timestamp()
+    except (ValueError, OverflowError) as error:
+        raise UsageError(f"{date[:40]!r} is not a date.", "Write it as 2027-01-31.") from error
+
+
+def _from_root(store: Store, path: str) -> str:
+    """A path as typed in this folder. If only the repository's root has it, from there."""
+    root = Path(store.binding.root)
+    is_from_root = not os.path.lexists(path) and os.path.lexists(root / path)
+    file = root / path if is_from_root else Path(path)
+    file = file.parent.resolve() / file.name
+    if not file.is_relative_to(root):
+        raise UsageError(f"{path} is outside {root}.", "Name a file of this repository.")
+    return file.relative_to(root).as_posix()
 
 
 def _event(entry: journal.Entry) -> dict[str, Any]:

@@ -14,7 +14,7 @@ from mneia_cli.options import AsJson
 from mneia_tui.errors import StoreError, UsageError
 from mneia_tui.jobs import scopes, staleness
 from mneia_tui.jobs.background import sync_soon
-from mneia_tui.memory import actor
+from mneia_tui.memory import actor, merge_split
 from mneia_tui.memory.item import KINDS, Item, Wording
 from mneia_tui.memory.store import Store
 from mneia_tui.memory.verdicts import Ruling, Verdicts
@@ -44,14 +44,15 @@ _KIND_HELP = f"One of: {', '.join(KINDS)}."
 
 
 def register(app: typer.Typer) -> None:
-    for command in (confirm, reject, edit, undo, add, retire, forget):
+    for command in (confirm, reject, edit, undo, add, merge, split, retire, forget):
         app.command(rich_help_panel=options.VERDICTS)(command)
 
 
 def confirm(
     ids: Ids,
     keep: Annotated[
-        Literal["old", "new", "both"] | None, typer.Option(help="Which side of a conflict holds.")
+        Literal["old", "new", "both", "neither"] | None,
+        typer.Option(help="Which side of a conflict holds."),
     ] = None,
     as_json: AsJson = False,
 ) -> None:
@@ -121,6 +122,34 @@ def edit(
 
             new = edit_externally(old)
         _report(verdicts, [verdicts.edit(item_id, new)], as_json)
+
+
+def merge(ids: Ids, as_json: AsJson = False) -> None:
+    """Make several items one. The first takes over the others' evidence; one undo parts them.
+
+    Example: mneia merge 4f2a 9c1d
+    """
+    with _verdicts() as verdicts:
+        ruling = merge_split.merge(verdicts, ids[0], ids[1:])
+        _report(verdicts, [ruling, *(Ruling("retired", item) for item in ruling.others)], as_json)
+
+
+def split(
+    item_id: Annotated[str, typer.Argument(metavar="ID")],
+    at: Annotated[
+        str | None,
+        typer.Option(metavar="WORDS", help="The second item's first words. Default: a clause's."),
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Make two items of one. Both keep its evidence; one undo joins them.
+
+    Example: mneia split 4f2a --at "never log"
+    """
+    with _verdicts() as verdicts:
+        wording = verdicts.store.get(item_id).wording
+        ruling = merge_split.split(verdicts, item_id, merge_split.halves_at(wording, at or ""))
+        _report(verdicts, [ruling, Ruling("added", ruling.others[0])], as_json)
 
 
 def undo(as_json: AsJson = False) -> None:

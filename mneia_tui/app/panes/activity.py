@@ -7,7 +7,7 @@ from mneia_tui.app.widgets.rows import Row
 from mneia_tui.app.widgets.tones import set_titles
 from mneia_tui.memory.store import Store
 from mneia_tui.review import phrases
-from mneia_tui.review.activity import Happening, gist, happening_page, happenings
+from mneia_tui.review.activity import Happening, happening_page, happenings, name_of
 from mneia_tui.review.page import Span, paragraph
 
 _SIGNS: dict[str, Span] = {
@@ -28,7 +28,7 @@ class ActivityPane(ListPane):
     def row_at(self, index: int) -> Row:
         happening = self._happenings[min(index, len(self._happenings) - 1)]
         sign = _SIGNS.get(happening.sort, ("○", "muted"))
-        title = " · ".join(filter(None, (happening.headline, gist(self.store, happening))))
+        title = name_of(self.store, happening)
         return Row(sign, title, flag=(phrases.short_ago(happening.at), "muted"))
 
     def reload(self) -> None:

@@ -6,14 +6,14 @@ from collections.abc import Sequence
 
 from textual.widget import Widget
 
+from mneia_tui.app.keys import ACTIONS
 from mneia_tui.app.panes.pane import CardPane, flag_span
 from mneia_tui.app.widgets.bars import Bar
 from mneia_tui.app.widgets.field import Field, SearchLine
 from mneia_tui.app.widgets.rows import Row
 from mneia_tui.app.widgets.tones import set_titles
-from mneia_tui.capture import direct
 from mneia_tui.errors import NotFoundError
-from mneia_tui.memory.item import Item, Wording
+from mneia_tui.memory.item import Item
 from mneia_tui.memory.verdicts import Ruling, Verdicts
 from mneia_tui.recall.overflow import overflow_warning
 from mneia_tui.review import card_page, phrases
@@ -41,7 +41,6 @@ class MemoryPane(CardPane):
         self.browser = Browser(verdicts.store)
         self._search = SearchLine("search")
         self._filters = Bar()
-        self._is_adding = False
 
     def above(self) -> Sequence[Widget]:
         return self._search, self._filters
@@ -72,7 +71,7 @@ class MemoryPane(CardPane):
         set_titles(self.view, [])
         self.view.set_class(not self.is_editing, "lead")
         if self.is_editing:
-            quoted = None if self._is_adding else browser.item
+            quoted = None if self.is_adding else browser.item
             set_titles(self.view, [("Source", "muted")])
             self.view.show(card_page.sources(quoted)[1:] if quoted else [])
         elif browser.item:
@@ -130,7 +129,7 @@ class MemoryPane(CardPane):
         self.browser.cycle("confirmed_by")
 
     async def perform(self, action: Action) -> None:
-        self._is_adding, self.review.cursor = False, None
+        self.review.cursor = None
         if item := self.browser.item:
             self.review.resume_at(Card(item, tuple(self.store.items(item.conflicts_with))))
         await super().perform(action)
@@ -148,11 +147,7 @@ class MemoryPane(CardPane):
         self._tell(self.verdicts.retire(self._item().id))
 
     async def action_add(self) -> None:
-        def save(wording: Wording) -> None:
-            self._tell(direct.add(self.store, self.verdicts.actor, wording))
-
-        self._is_adding = True
-        await self.open_editor(Wording("constraint", "", load_bearing=True), save)
+        await self.perform(ACTIONS["new"])
 
     async def action_forget(self) -> None:
         item = self._item()

@@ -11,13 +11,22 @@ from textual.containers import Container, Vertical
 from textual.widget import Widget
 
 from mneia_tui.app.keyed_app import Front, KeyedApp
-from mneia_tui.app.overlays import LinePrompt, Overlay, Question
+from mneia_tui.app.overlays import Chooser, LinePrompt, Overlay, Question, SourceOverlay
 from mneia_tui.app.widgets.page_view import PageView
 from mneia_tui.app.widgets.rows import Row, Rows
 from mneia_tui.memory.item import Wording
 from mneia_tui.memory.store import Store
 from mneia_tui.memory.verdicts import Ruling
-from mneia_tui.review.actions import Action, AskFirst, AskLine, Done, Reword, Show
+from mneia_tui.review.actions import (
+    Action,
+    AskFirst,
+    AskLine,
+    Choose,
+    Done,
+    Reword,
+    Show,
+    ShowSource,
+)
 from mneia_tui.review.page import Paragraph, Span, Tone
 from mneia_tui.review.session import Review
 
@@ -30,6 +39,7 @@ _FLAG_TONES: dict[str, Tone] = {
     "disputed": "bad",
     "stale": "warn",
     "questioned": "warn",
+    "said again": "warn",
 }
 
 
@@ -146,7 +156,9 @@ class ListPane(Pane):
     def action_last(self) -> None:
         self.go_to(-1)
 
-    async def open_editor(self, wording: Wording, on_save: Callable[[Wording], None]) -> None:
+    async def open_editor(
+        self, wording: Wording, on_save: Callable[[Wording], None], quote: str = ""
+    ) -> None:
         if self._editor is None:
             # The text widget is slow to import, and most sittings edit nothing.
             from mneia_tui.app.widgets.editor import Editor
@@ -154,7 +166,7 @@ class ListPane(Pane):
             self._editor = Editor()
             self._editor.add_class("frame", "lead")
             await self._detail.mount(self._editor, before=self.view)
-        self._editor.open(wording, on_save)
+        self._editor.open(wording, on_save, self.store.binding.root, quote)
 
 
 class CardPane(ListPane):
@@ -163,12 +175,21 @@ class CardPane(ListPane):
     def __init__(self, review: Review) -> None:
         super().__init__(review.store)
         self.review = review
+        # Whether the editor holds a new item, and not the current one.
+        self.is_adding = False
 
     async def perform(self, action: Action) -> None:
         assert action.call
         result, tell = action.call(self.review), partial(self.tell_done, action)
         if isinstance(result, Reword):
-            await self.open_editor(result.wording, lambda wording: tell(result.then(wording)))
+            self.is_adding = result.quote is None
+            await self.open_editor(
+                result.wording, lambda wording: tell(result.then(wording)), result.quote or ""
+            )
+        elif isinstance(result, Choose):
+            await self.app.push_screen(Chooser(result, self.host.keys, tell))
+        elif isinstance(result, ShowSource):
+            await self.app.push_screen(SourceOverlay(result, self.host.keys, tell))
         elif isinstance(result, AskLine):
             await self.ask_line(result.heading, lambda line: tell(result.then(line)))
         elif isinstance(result, AskFirst):
@@ -179,7 +200,7 @@ class CardPane(ListPane):
             tell(result)
 
     def tell_done(self, action: Action, done: Done) -> None:
-        if isinstance(done, Ruling) and self.review.warning:
+        if isinstance(done, Ruling) and self.review.warning and not done.same_as:
             self.host.tell(self.review.warning, "warn")
         else:
             said = action.report(done, self.host.keys.display, self.app.size.width - 2)

@@ -27,11 +27,15 @@ from mneia_tui.review.session import Review
 from mneia_tui.text.plaintext import plural
 
 if TYPE_CHECKING:
+    from mneia_tui.app.widgets.field import Field, SearchLine
     from mneia_tui.capture.extractors.routes import Offer
 
 _MARKS: dict[str, Span] = {
     "confirmed": ("✓", "good"),
     "edited": ("✓", "good"),
+    "added": ("✓", "good"),
+    "merged": ("+", "muted"),
+    "selected": ("●", "accent"),
     "rejected": ("✗", "bad"),
     "retired": ("✗", "bad"),
     "replaced": ("✗", "muted"),
@@ -56,6 +60,7 @@ class ReviewPane(CardPane):
         self._progress_bar = Bar()
         self._arrived = False
         self._earlier = 0
+        self._search: SearchLine | None = None
         self._brief_view = ExcerptView(classes="frame")
         self._brief_view.display = False
         # The marks that the brief on show was drawn for.
@@ -67,7 +72,11 @@ class ReviewPane(CardPane):
 
     @property
     def mode(self) -> str:
-        return self.review.card.question if self.review.card else "done"
+        return "search" if self.field else self.review.mode
+
+    @property
+    def field(self) -> Field | None:
+        return self._search.input if self._search and self._search.is_active else None
 
     def row_at(self, index: int) -> Row:
         if self._earlier and index == len(self.review.ids):
@@ -84,28 +93,38 @@ class ReviewPane(CardPane):
             return Row((" ", "plain"), "(forgotten)", is_done=True)
         item, mark = card.item, self.review.marks.get(card.item.id)
         flag = "" if mark else phrases.flag(item)
+        notes = (self.review.project_at(index), "" if flag == "pending" else flag)
         return Row(
             card_page.sign(item.kind),
             item.title,
-            _MARKS.get(mark or "", (" ", "plain")),
-            flag_span("" if flag == "pending" else flag),
+            _MARKS.get(
+                "selected" if item.id in self.review.selected else mark or "", (" ", "plain")
+            ),
+            (" · ".join(filter(None, notes)), flag_span(flag)[1]),
             is_done=mark is not None,
         )
 
     def redraw(self) -> None:
+        self._follow_search()
         review, card = self.review, self.review.card
+        self.store = review.store
         self.set_class(not review.ids, "-empty")
         self._progress_bar.display = bool(self._progress and (card or review.remaining))
         self._progress_bar.show([(self._progress, "good")])
         self._earlier = review.earlier
-        if review.task and review.is_narrow:
+        if review.filter_text:
+            self.rows.set_name("Found", plural(len(review.ids), "card"))
+        elif review.task and review.is_narrow:
             when = phrases.short_ago(review.task.at) if review.task.at else ""
             self.rows.set_name(review.task.name, when)
         else:
             self.rows.set_name("To review")
         self.rows.show(len(review.ids) + bool(self._earlier), review.cursor)
         self._place_brief()
-        if card is None or review.cursor is None:
+        if self.is_editing and self.is_adding:
+            hint = paragraph(("It is recorded as your own words, and confirmed.", "muted"))
+            self._card.show_message(Section([("New item", "muted")], [hint]), None)
+        elif card is None or review.cursor is None:
             brief = self._next_brief() if review.marks and not review.remaining else None
             self._card.show_message(Section([("Review", "accent")], self._resting_page()), brief)
         elif self.is_editing:
@@ -148,7 +167,34 @@ class ReviewPane(CardPane):
             self.host.tell(f"{plural(arrived, 'new card')} at the end of the list.")
 
     def leave(self) -> None:
+        self.action_leave_search()
         self.review.forget_shown()
+
+    async def action_filter(self) -> None:
+        if self._search is None:
+            # The text widget would delay the first frame.
+            from mneia_tui.app.widgets.field import SearchLine
+
+            self._search = SearchLine("filter")
+            await self.mount(self._search, before=self._progress_bar)
+        self._search.display = True
+        self._search.activate(True)
+
+    def action_leave_search(self) -> None:
+        self._follow_search()
+        if self._search:
+            self._search.activate(False)
+
+    def on_text_area_changed(self) -> None:
+        if self.field and self.field.text.strip() != self.review.filter_text:
+            self.host.redraw()
+
+    def _follow_search(self) -> None:
+        if self.field:
+            self.review.filter(self.field.text)
+        elif self._search and not self.review.filter_text:
+            self._search.input.start_with("")
+            self._search.display = False
 
     def tick(self, idle_seconds: float) -> bool:
         if self._arrived and self.review.cursor is None and idle_seconds > _QUIET_SECONDS:
@@ -162,6 +208,7 @@ class ReviewPane(CardPane):
         return (self._progress_bar,)
 
     def move(self, by: int) -> None:
+        self._follow_search()
         self.review.move(by)
 
     def on_rows_picked(self, picked: Rows.Picked) -> None:
@@ -170,6 +217,7 @@ class ReviewPane(CardPane):
             self.review.widen()
 
     def go_to(self, index: int) -> None:
+        self.review.twins = ()
         self.review.cursor = index % len(self.review.ids) if self.review.ids else None
 
     def action_use_model(self) -> None:
@@ -190,6 +238,9 @@ class ReviewPane(CardPane):
 
     def _resting_page(self) -> list[Paragraph]:
         review, key = self.review, self.host.keys.display
+        if review.filter_text and not review.remaining:
+            said = "No other card" if review.ids else "No card"
+            return [paragraph(f"{said} has these words. ", (key("clear"), "accent"), " lists all.")]
         if review.remaining:
             page = [paragraph((f"{plural(review.remaining, 'card')} to go.", "strong"))]
             return [*page, paragraph((key("down"), "accent"), " shows the next.")]

@@ -4,15 +4,19 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import replace
+from typing import cast
 
 from textual.app import ComposeResult, SuspendNotSupported
 from textual.containers import VerticalGroup
 
+from mneia_tui.app.keyed_app import KeyedApp
 from mneia_tui.app.widgets.bars import Bar
 from mneia_tui.app.widgets.field import Field
+from mneia_tui.app.widgets.scope_fields import ScopeFields
 from mneia_tui.errors import MneiaError
-from mneia_tui.memory.item import KINDS, Wording, kind_label
+from mneia_tui.memory.item import KINDS, MAX_TITLE, Wording, kind_label
 from mneia_tui.review.external_editor import edit_externally
+from mneia_tui.text import clauses
 
 
 class Editor(VerticalGroup):
@@ -23,28 +27,41 @@ class Editor(VerticalGroup):
         self._heading = Bar()
         self._title = Field("One sentence that stands alone", id="title")
         self._body = Field("Detail, such as the reason (optional)", one_line=False, id="body")
+        self._scope = ScopeFields()
         self.field = self._title
         self._wording = Wording("decision", "")
         self._on_save: Callable[[Wording], None] = lambda _: None
+        self._quote = ""
+        # The last title that the person wrote, which pulling the quote comes round to.
+        self._own_title = ""
 
     def compose(self) -> ComposeResult:
-        yield from (self._heading, self._title, self._body)
+        yield from (self._heading, self._title, self._body, self._scope)
 
     @property
     def wording(self) -> Wording:
-        return replace(self._wording, title=self._title.value, body=self._body.value)
+        worded = replace(self._wording, title=self._title.value, body=self._body.value)
+        return self._scope.applied_to(worded)
 
-    def open(self, wording: Wording, on_save: Callable[[Wording], None]) -> None:
+    def open(
+        self, wording: Wording, on_save: Callable[[Wording], None], root: str, quote: str = ""
+    ) -> None:
         """`on_save` gets the new wording. If it raises, the editor stays open."""
-        self._on_save = on_save
-        self.display = True
+        self._on_save, self._quote, self._own_title = on_save, quote, wording.title
+        self._scope.paths.root = root
+        self.display, self._scope.display = True, False
         self._load(wording)
         self._move_to(self._title)
 
     def on_descendant_focus(self) -> None:
         # A click. The message may be late, so it is the focus now that counts.
-        if isinstance(self.screen.focused, Field) and self.screen.focused in self.children:
+        if isinstance(self.screen.focused, Field) and self.screen.focused in self._fields:
             self.field = self.screen.focused
+
+    @property
+    def _fields(self) -> list[Field]:
+        more = self._scope.fields.values() if self._scope.display else ()
+        return [self._title, self._body, *more]
 
     def action_save(self) -> None:
         self._on_save(self.wording)
@@ -54,10 +71,29 @@ class Editor(VerticalGroup):
         self._close()
 
     def action_next_field(self) -> None:
-        self._move_to(self._body if self.field is self._title else self._title)
+        by = -1 if cast("KeyedApp[None]", self.app).last_key.key.startswith("shift+") else 1
+        if by > 0 and self.field.suggestion:
+            self.field.type(self.field.suggestion)
+        else:
+            fields = self._fields
+            self._move_to(fields[(fields.index(self.field) + by) % len(fields)])
+
+    def action_edit_scope(self) -> None:
+        self._scope.display = True
+        self._move_to(self._scope.paths)
+
+    def action_pull_quote(self) -> None:
+        parts = [part for part in clauses.parts(self._quote) if len(part) <= MAX_TITLE]
+        if not parts:
+            raise MneiaError("There is no quote that fits into a title.", "Type the title.")
+        if (title := self._title.value) not in parts:
+            self._own_title = title
+        ring = list(dict.fromkeys([self._own_title, *parts]))
+        self._title.start_with(ring[(ring.index(title) + 1) % len(ring)])
+        self._move_to(self._title)
 
     def action_new_line(self) -> None:
-        if self.field is self._title:
+        if self.field is not self._body:
             self._move_to(self._body)
             self._body.move_cursor(self._body.document.end)
             if not self._body.text:
@@ -89,6 +125,7 @@ class Editor(VerticalGroup):
     def _load(self, wording: Wording) -> None:
         self._title.start_with(wording.title)
         self._body.start_with(wording.body)
+        self._scope.load(wording)
         self._label(wording)
 
     def _label(self, wording: Wording) -> None:

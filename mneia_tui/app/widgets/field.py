@@ -66,6 +66,7 @@ class Field(TextArea):
         text = text.replace("\r\n", "\n").replace("\r", "\n")
         text = visible(text.strip("\n").replace("\n", " ") if self._one_line else text)
         self.replace(text, *self.selection, maintain_selection_offset=False)
+        self.update_suggestion()
         self._last_action = ""
 
     async def press(self, key: str) -> None:
@@ -73,6 +74,7 @@ class Field(TextArea):
             if action == "yank_older" and not self._last_action.startswith("yank"):
                 return
             await self.run_action(action)
+            self.update_suggestion()
             self._last_action = action
 
     def action_line_start(self) -> None:

@@ -57,6 +57,8 @@ class PageView(ScrollView, can_focus=False):
     def seek_quote(self) -> None:
         """Bring the quoted words into view, once the page has a size."""
         self._seek_quote = True
+        if self._lines:
+            self.on_resize()
 
     def scroll_lines(self, count: int) -> None:
         # Forced, since Textual learns that a page overflows only at its next layout.
@@ -76,7 +78,7 @@ class PageView(ScrollView, can_focus=False):
         self._wrap()
         if self._seek_quote and self._lines:
             self._seek_quote = False
-            self.scroll_lines(_top_for_quote(self._lines, self.size.height))
+            self.scroll_lines(_top_for_quote(self._lines, self.size.height) - self.scroll_offset.y)
 
     def render_line(self, y: int) -> Strip:
         index, width = y + self.scroll_offset.y, self.size.width

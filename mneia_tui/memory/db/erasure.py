@@ -14,8 +14,11 @@ from mneia_tui.memory.db import database, local_state, location, spool
 _SCRUB_DUE = "scrub-due"
 
 
-def erase_texts(db: sqlite3.Connection, binding: Binding, item_id: str) -> None:
-    """Delete the item's own texts, and every brief or handoff that repeats them."""
+def erase_texts(db: sqlite3.Connection, binding: Binding, item_id: str) -> set[str]:
+    """Delete the item's own texts, and every brief, handoff or copy that repeats them.
+
+    Returns the other items that lost a copy of its evidence.
+    """
     with database.Transaction(db):
         spool.drain(db, binding)
         local_state.put(db, _SCRUB_DUE, True)
@@ -42,6 +45,13 @@ def erase_texts(db: sqlite3.Connection, binding: Binding, item_id: str) -> None:
                 AND instr((SELECT data FROM journal WHERE journal.seq = texts.seq), ?)""",
             (item_id,),
         )
+        copies = db.execute(
+            """SELECT seq, item FROM journal
+            WHERE instr(data, '"copied_from"') AND instr(json_extract(data, '$.copied_from'), ?)""",
+            (item_id,),
+        ).fetchall()
+        db.executemany("DELETE FROM texts WHERE seq = ?", [(seq,) for seq, _ in copies])
+    return {holder for _, holder in copies}
 
 
 def scrub_if_due(db: sqlite3.Connection, binding: Binding) -> None:

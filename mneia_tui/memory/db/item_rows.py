@@ -5,36 +5,36 @@ from __future__ import annotations
 import json
 import sqlite3
 from collections.abc import Iterable, Sequence
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from mneia_tui.base import clock
 from mneia_tui.memory.item import LIVE, OFFER
 from mneia_tui.text import words
+
+if TYPE_CHECKING:
+    from mneia_tui.memory.store import Filter
 
 # A personal item says nothing of one repository's files, so they cannot make it stale.
 _IN_FORCE = "shelf IN ('rule', 'confirmed') AND +status = 'active' AND NOT personal"
 _AMONG = "id IN (SELECT value FROM json_each(?))"
 
 
-def condition(
-    statuses: Sequence[str],
-    kind: str | None,
-    client: str | None,
-    session: str | None,
-    confirmed_by: str | None,
-) -> tuple[str, list[object]]:
+def condition(only: Filter) -> tuple[str, list[object]]:
     """A `Filter` as the `where` and `values` that other functions here take."""
-    tests = [f"+status IN ({', '.join('?' * len(statuses))})"] if statuses else ["1"]
-    values: list[object] = [*statuses]
-    by_role = confirmed_by in ("person", "script", "nobody")
-    for column, wanted in (
-        ("kind", kind),
-        ("client", client),
-        ("session", session),
-        ("coalesce(vouched, 'nobody')" if by_role else "confirmed_by", confirmed_by),
+    tests = [f"+status IN ({', '.join('?' * len(only.statuses))})"] if only.statuses else ["1"]
+    tests += ["paths IS NOT NULL"] if only.has_paths else []
+    values: list[object] = [*only.statuses]
+    by_role = only.confirmed_by in ("person", "script", "nobody")
+    for test, wanted in (
+        ("kind = ?", only.kind),
+        ("client = ?", only.client),
+        ("session = ?", only.session),
+        ("coalesce(vouched, 'nobody') = ?" if by_role else "confirmed_by = ?", only.confirmed_by),
+        ("? IN (branch, on_branch)", only.branch),
+        ("changed >= ?", only.since),
     ):
         if wanted is not None:
-            tests.append(f"{column} = ?")
+            tests.append(test)
             values.append(wanted)
     return " AND ".join(tests), values
 
@@ -73,6 +73,12 @@ def count_in_queue(db: sqlite3.Connection, ids: Sequence[str]) -> int:
 def any_unskipped(db: sqlite3.Connection, ids: Sequence[str]) -> bool:
     clauses = f"WHERE {_AMONG} AND +queue_rank IS NOT NULL AND queue_until IS NULL LIMIT 1"
     return bool(_ids(db, clauses, json.dumps(ids)))
+
+
+def words_of(db: sqlite3.Connection, ids: Sequence[str]) -> sqlite3.Cursor:
+    """Each one's id, and its kind and words in one string."""
+    words = "replace(kind, '_', ' ') || ' ' || title || ' ' || body || ' ' || coalesce(paths, '')"
+    return db.execute(f"SELECT id, {words} FROM items WHERE {_AMONG}", (json.dumps(ids),))
 
 
 def unvouched(db: sqlite3.Connection) -> list[str]:
