@@ -67,7 +67,7 @@ SETTINGS = {
     "team.share_paths": Setting(bool, _TEAM.share_paths, team.parse_options),
     "team.ca_file": Setting(str, _TEAM.ca_file, team.parse_options),
     "semantic.model": Setting(str, None, _check_semantic_model),
-    "app.theme": Setting(str, "textual-dark", _check_theme),
+    "app.theme": Setting(str, "mneia-dark", _check_theme),
 }
 # Each action has a setting `keys.ACTION`, whose default is in the table of actions.
 _KEY = Setting(str, None, _check_keys)

@@ -41,7 +41,7 @@ class Clients(Protocol):
 class FirstRun(KeyedApp[bool]):
     """Ends with True when the review should open next. Past sessions are read behind that."""
 
-    ENABLE_COMMAND_PALETTE = False
+    VERTICAL_BREAKPOINTS = [(0, "-short"), (21, "-usual")]  # noqa: RUF012 - as Textual types it
     field = None
 
     def __init__(self, root: Path, clients: Clients) -> None:

@@ -6,6 +6,7 @@ them the pictures are written as SVG.
 
 import asyncio
 import os
+import re
 import shutil
 import subprocess
 import tempfile
@@ -20,18 +21,27 @@ from textual.widgets import Static
 from mneia_tui.app import themes
 from mneia_tui.recall import brief
 from mneia_tui.recall.request import Request
-from tests.app.scenes import SCENES, SMALL, Scene, play, stage
+from tests.app.scenes import ITEMS, SCENES, SMALL, Scene, play, stage
 
 FOLDER = Path(__file__).parents[2] / "screenshots"
 # The scenes that the docs show.
 PICTURES = ("review", "conflict", "memory-wide", "brief", "activity")
 # A step of the recording is its keys, and for how many hundredths of a second it then stays.
 REVIEW = [((), 320), (("y",), 220), (("y",), 220), (("r",), 380)]
-FINISHED = """[dim]> Open question: should a partial refund also return the shipping fee?[/]
+FINISHED = """[$text-primary]> the payment tests are flaky again, can you look[/]
 
-I have left refunds as they are until that is answered. The tests pass.
+They fail only near midnight UTC: the fixtures use today's date. I could (A) retry them or (B) \
+freeze the clock.
 
-[$text-warning]mneia: 3 cards from this task. /mneia opens them.[/]
+[$text-primary]> B. and no retries in tests, they just hide stuff[/]
+
+The payment tests now run on a frozen clock, and pass.
+
+[$text-primary]> Open question: should a partial refund also return the shipping fee?[/]
+
+I have left refunds as they are until that is answered.
+
+[b $text-warning]mneia: 3 cards from this task. /mneia opens them.[/]
 
 """
 NO_LIGATURES = """<fontconfig><include>/etc/fonts/fonts.conf</include><match target="font">
@@ -90,12 +100,12 @@ def recording():
         review = asyncio.run(shoot(app, SMALL, [keys for keys, _ in REVIEW]))
         shots += zip(review, (delay for _, delay in REVIEW), strict=True)
         told = brief.compose(app.store.db, app.store.binding, Request()).text
-        heading = Content.styled("The next session. The agent is told:\n\n", "bold $text-warning")
-        lines = (
-            Content.styled(f"{line}\n", "" if line.startswith(("-", "#", "  >")) else "dim")
-            for line in told.splitlines()
-        )
-        return [*shots, agent(heading + Content("").join(lines), 600)]
+    heading = Content.styled("The next session starts with:\n\n", "bold $text-warning")
+    # What follows the items tells the agent how to record new ones.
+    items = Content(told[: told.index("\n", told.rindex("\n- ") + 1)] + "\n…")
+    for item in ITEMS:
+        items = items.highlight_regex(re.escape(item["title"]), style="bold $text-success")
+    return [*shots, agent(heading + items, 600)]
 
 
 def to_png(svg, path, scratch, zoom):
@@ -118,6 +128,8 @@ def main():
             else:
                 (FOLDER / f"{name}.svg").write_text(svg, encoding="utf-8")
         if draws and (magick := shutil.which("magick") or shutil.which("convert")):
+            for png in FOLDER.glob("*.png"):
+                subprocess.run([magick, png, "+dither", "-colors", "255", png], check=True)
             command = [magick]
             for number, (svg, delay) in enumerate(recording()):
                 to_png(svg, frame := f"{scratch}/{number}.png", scratch, 1)
