@@ -74,7 +74,8 @@ def turns_around(turns: list[Turn], key: str, quote: str) -> list[Paragraph]:
     at = next((n for n, i in enumerate(shown) if turns[i].key == key), None)
     if at is None:
         return []
-    page, previous = [], None
+    page: list[Paragraph] = []
+    previous = None
     for index in shown[max(at - _TURNS_AROUND, 0) : at + _TURNS_AROUND + 1]:
         turn = turns[index]
         if previous is not None and (calls := index - previous - 1):

@@ -50,13 +50,13 @@ class Rows(Widget, can_focus=False):
         self._drawn: dict[tuple[Row, bool, Size], list[Strip]] = {}
         # Each line on show, with the index of its row.
         self._lines: list[tuple[int, Strip]] = []
-        self._name: tuple[str, str] | None = None
+        self._titled: tuple[str, str] | None = None
         # A name that is too long for the frame's title goes above the rows.
         self._heading: list[Strip] = []
 
     def set_name(self, name: str, note: str = "") -> None:
-        if (name, note) != self._name:
-            self._name = name, note
+        if (name, note) != self._titled:
+            self._titled = name, note
             self._draw_name()
 
     def show(self, count: int, cursor: int | None) -> None:
@@ -101,10 +101,10 @@ class Rows(Widget, can_focus=False):
         return self._room.height - len(self._heading)
 
     def _draw_name(self) -> None:
-        if self._name is None:
+        if self._titled is None:
             return
         self.refresh()
-        (name, note), (width, height) = self._name, self._room
+        (name, note), (width, height) = self._titled, self._room
         text, self._heading = content([(one_line(name), "italic")]), []
         if text.cell_length <= width - 4 or height < 3 * _HEIGHT_PER_LINE or width < 8:
             set_titles(self, [(name, "strong")], note)
