@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import groupby
 
 from mneia_tui.base import clock, git
 from mneia_tui.capture.inputs import Refusal
@@ -12,8 +13,8 @@ from mneia_tui.capture.pipeline import Pipeline
 from mneia_tui.errors import RefusedError
 from mneia_tui.memory import scope, trust
 from mneia_tui.memory.actor import Actor
-from mneia_tui.memory.item import Candidate, Evidence, Item, Provenance, Wording
-from mneia_tui.memory.related import relate
+from mneia_tui.memory.item import IMPORT, Candidate, Evidence, Item, Provenance, Wording
+from mneia_tui.memory.related import Relations, conflicts, relate
 from mneia_tui.memory.store import Store
 from mneia_tui.memory.verdicts import Ruling, Verdicts
 from mneia_tui.memory.wording import clean
@@ -30,6 +31,8 @@ class Imported:
     repeats: int = 0
     refused: list[Refusal] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
+    # Imported before, and no longer in their file.
+    removed: int = 0
 
 
 def add(store: Store, actor: Actor, wording: Wording) -> Ruling:
@@ -77,25 +80,46 @@ def import_candidates(
     provenance: Provenance,
     *,
     source: str | None = None,
-    ask: bool = False,
+    ask: bool | Collection[Candidate] = False,
 ) -> Imported:
-    """Keep candidates as unconfirmed items. With `ask`, the load-bearing ones join the queue."""
-    pipeline = Pipeline(store, Actor("import", "import"), quiet=not ask)
-    prepared = (pipeline.prepare(with_source(c, source), provenance) for c in candidates)
-    proposals = list(filter(None, prepared))
+    """Keep candidates as unconfirmed items. With `ask`, the load-bearing ones join the queue.
+
+    `ask` may also name the few candidates that it is for.
+    """
+    pipeline = Pipeline(store, Actor("import", "import"))
+    proposals, asked = [], []
+    for candidate in candidates:
+        if proposal := pipeline.prepare(with_source(candidate, source), provenance):
+            proposals.append(proposal)
+            asked.append(ask if isinstance(ask, bool) else candidate in ask)
     # They are compared with what was there before. Among themselves, only repeats and flat
     # denials count: one author's lines that differ in a name or a number are meant to.
     has_items, subjects = not store.is_empty(), set()
     for proposal in proposals:
-        words = _POLARITY.sub("", proposal.candidate.title).casefold().split()
-        subject = " ".join(words).rstrip(".")
+        subject = _subject(proposal.candidate.title)
         if subject not in subjects:
-            proposal.relations = relate(store, proposal.candidate) if has_items else {}
+            proposal.relations = _relate(store, proposal.candidate) if has_items else {}
         subjects.add(subject)
-    for start in range(0, len(proposals), _BATCH):
-        pipeline.admit_all(proposals[start : start + _BATCH])
+    for (asks, _), run in groupby(range(len(proposals)), lambda n: (asked[n], n // _BATCH)):
+        pipeline.quiet = not asks
+        pipeline.admit_all(proposals[n] for n in run)
     done = pipeline.captured
-    return Imported(done.new, len(proposals) - len(done.new) - len(done.refused), done.refused)
+    repeats = len(proposals) - len(done.new) - len(done.refused)
+    return Imported(done.new, repeats, done.refused)
+
+
+def _subject(title: str) -> str:
+    return " ".join(_POLARITY.sub("", title).casefold().split()).rstrip(".")
+
+
+def _relate(store: Store, candidate: Candidate) -> Relations:
+    """An unconfirmed line of an earlier import counts like a line of this one."""
+    relations = relate(store, candidate)
+    for item in store.items(conflicts(relations)):
+        is_line = item.provenance.extractor == IMPORT and any(e.verified for e in item.evidence)
+        if is_line and not item.confirmed and _subject(item.title) != _subject(candidate.title):
+            del relations[item.id]
+    return relations
 
 
 def with_source(candidate: Candidate, source: str | None) -> Candidate:

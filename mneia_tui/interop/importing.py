@@ -9,11 +9,12 @@ from mneia_tui.capture import inputs
 from mneia_tui.capture.direct import Imported
 from mneia_tui.errors import BadInputError
 from mneia_tui.interop import archive, instructions
+from mneia_tui.interop.instructions import Instructions
 from mneia_tui.interop.markitect import exchange as graphs
 from mneia_tui.interop.source import Batch, Parsed, Source
 from mneia_tui.interop.trajectories import ai_hist
 from mneia_tui.interop.trajectories import reading as trajectories
-from mneia_tui.memory.item import Provenance
+from mneia_tui.memory.item import IMPORT, Provenance
 from mneia_tui.memory.store import Store
 
 # The first that recognises a file reads it. What none recognises is read as input items.
@@ -29,11 +30,17 @@ IMPORTERS = (
 def import_paths(store: Store, paths: Sequence[Path]) -> Imported:
     """If any file cannot be read, nothing is stored."""
     parsed = [part for path in paths for part in parse(Source(path, store.binding.root))]
+    # Instruction files are stored as one, so that they share one allowance of cards.
+    lines = [part for part in parsed if isinstance(part, Instructions)]
+    parsed = [part for part in parsed if not isinstance(part, Instructions)]
+    if lines:
+        parsed.append(Instructions.joined(lines))
     total = Imported()
     for part in parsed:
         done = part.store_in(store)
         total.new += done.new
         total.repeats += done.repeats
+        total.removed += done.removed
         total.refused += done.refused
         total.warnings += done.warnings
     return total
@@ -52,7 +59,7 @@ def parse(source: Source) -> Sequence[Parsed]:
         if str(source.path) in error.message:
             raise
         raise BadInputError(f"{source.path}: {error.message}", error.fix) from error
-    provenance = Provenance(extractor="import")
+    provenance = Provenance(extractor=IMPORT)
     return [
         Batch(
             items.candidates,

@@ -33,6 +33,12 @@ class Source:
             return path.relative_to(self.root).as_posix()
         return path.name
 
+    @property
+    def place(self) -> str:
+        """Tells it from any other file: its path within the project, or else its whole path."""
+        path = self.path.parent.resolve() / self.path.name
+        return self.name if path.is_relative_to(self.root) else path.as_posix()
+
     @cached_property
     def head(self) -> bytes:
         """Its first bytes. Empty for a folder, and for a pipe, which can be read only once."""

@@ -21,6 +21,8 @@ LIVE: tuple[Status, ...] = ("pending", "active", "disputed")
 RULES, AGENT = "offline", "agent"
 # And of mneia's offer to make a rule personal.
 OFFER = "offer"
+# That of the lines and items which `import` read from a file.
+IMPORT = "import"
 # The rules say by their confidence who stated something in so many words.
 STATED_BY_PERSON, STATED_BY_ASSISTANT = 0.9, 0.7
 

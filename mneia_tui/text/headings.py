@@ -15,6 +15,13 @@ _MAX_DEPTH = 6
 # Left as text: `re` compiles them on first use.
 _RULES = r"(?:rules?|conventions?|guidelines?|constraints?|style|standards?|practices|polic\w+)"
 _NEVER = r"(?:never|do not|don'?t|avoid|must not|should not|shouldn't|not to)"
+# Pictures and tone marks, as in "DON'T ❌", and the crosses that stand for a ban.
+_PICTURES = "[\u2190-\u21ff\u2300-\u2bff\ufe0f\u200d\U0001f000-\U0001faff]"
+_CROSSES = "[❌🚫⛔✗✘]"
+# Under "Don't", such a line still says by itself what to do.
+_SPEAKS_FOR_ITSELF = (
+    rf"(?i)(?:{_NEVER}|no|always|must|prefer|instead)\b|{_CROSSES}|[✅✓✔]|[^.;:(—]*, not \S"
+)
 _WHERE = (
     r"(?:in|inside|within|under|outside|for|on|when|whenever|if|while|during|before|after|unless"
     r"|until|except)"
@@ -41,7 +48,7 @@ _BANS = (
     rf"|\b{_NEVER} (?:\w+ ){{0,3}}(?:these|of this|the following|below)\b|^no$|\bstop doing\b"
     r"|\b(?:anti-? ?patterns?|don'?ts|no-nos|forbidden|prohibited|banned|disallowed|discouraged"
     r"|not (?:allowed|permitted|recommended)|out of scope|non-goals|mistakes|pitfalls)\b"
-    r"|\bcode smells\b|^\W*(?:bad|wrong|incorrect)(?: \w+)?$|^❌"
+    r"|\bcode smells\b|^\W*(?:bad|wrong|incorrect)(?: \w+)?$"
 )
 _SCOPES = rf"^{_WHERE} \S|\bonly\b|\w-specific\b|\bappl(?:y|ies) to\b|\b{_RULES} {_WHERE} \S"
 _PLACES = (
@@ -106,10 +113,12 @@ def label(heading: str) -> str:
 @lru_cache(maxsize=256)
 def bearing(heading: str) -> str | None:
     """`LAPSES`, `BANS` or `SCOPES`. None for one such as "Rules" or "Git workflow"."""
-    low = re.sub(_NEUTRAL, "", label(heading).lower().replace("`", "")).strip(" ,")
+    words = label(heading)
+    low = re.sub(_NEUTRAL, "", re.sub(f"`|{_PICTURES}", "", words.lower())).strip(" ,:!")
     if re.search(_LAPSES, low):
         return LAPSES
-    if re.search(_BANS, low):
+    is_crossed = re.search(_CROSSES, words) and "✅" not in words
+    if re.search(_BANS, low) or (is_crossed and not re.match(rf"(?:{_NEVER}|no) ", low)):
         return BANS
     if re.search(_SCOPES, low) or (low.count(" ") < _FEW_WORDS and re.search(_PLACES, low)):
         return SCOPES
@@ -118,14 +127,18 @@ def bearing(heading: str) -> str | None:
 
 def qualified(text: str, above: tuple[str, ...]) -> str:
     """The text, after each heading without which it would say something else."""
-    forbids = re.match(rf"(?i){_NEVER}\b", text.replace("’", "'"))
+    is_whole = re.match(_SPEAKS_FOR_ITSELF, text.replace("’", "'"))
     labels = [
         label(heading)
         for heading in above
         if (effect := bearing(heading))
-        and not (effect == BANS and forbids and not re.search(rf" {_WHERE} ", heading))
+        and not (effect == BANS and is_whole and not re.search(rf" {_WHERE} ", heading))
     ]
     return ": ".join([*labels, text])
+
+
+def forbids(text: str) -> bool:
+    return bool(re.match(rf"(?i){_NEVER}\b", text.replace("’", "'")))
 
 
 def _introduces(text: str) -> bool:

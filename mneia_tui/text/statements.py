@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import posixpath
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 from markdown_it import MarkdownIt
@@ -27,6 +28,20 @@ _OWN_LINE = r"\[[0-9a-f]{8}\] (?:\((?:confirmed by|disputed|may be stale)[^)]{0,
 _MARKUP = rf"({CODE_SPAN})|\\([!-/:-@\[-`{{-~])|\*\*(?=\S)((?:[^*`\\]|`[^`*]*`){{1,300}}?)\*\*"
 # A line shorter than this was ended by its writer, not wrapped.
 _WRAPPED = 60
+# The end of a lead-in whose list says what to do in place of what it forbids.
+_BEFORE_REMEDY = re.compile(r"(?i)\S.{8,}\binstead\b[^.]{0,30}:[*_]*$")
+# A client loads these for the folder that they stand in.
+FOLDER_FILES = (
+    "AGENTS.md",
+    "AGENTS.override.md",
+    "CLAUDE.md",
+    "CLAUDE.local.md",
+    "GEMINI.md",
+    ".cursorrules",
+)
+_CLIENT_FOLDERS = (".claude", ".cursor", ".github")
+# One glob of a list. A comma inside braces parts nothing.
+_GLOB = re.compile(r"""(?:\{[^{}]{0,200}\}|[^,"'])+""")
 
 
 @dataclass(slots=True)
@@ -59,10 +74,66 @@ def plain(markdown: str) -> str:
 
 
 def front_matter(text: str) -> dict[str, str]:
-    """The top-level keys between the opening `---` lines. Cursor's are often not valid YAML."""
+    """The top-level keys between the opening `---` lines, a list's members parted by commas.
+
+    No YAML parser will do: Cursor itself writes `globs: *.go`, which is not valid YAML.
+    """
     lines = text.split("\n")
-    pairs = (line.partition(":") for line in lines[: _front_matter_end(lines)])
-    return {key.rstrip(): value.strip() for key, colon, value in pairs if colon}
+    values: dict[str, list[str]] = {}
+    value: list[str] = []
+    for line in lines[: max(_front_matter_end(lines) - 1, 0)]:
+        line = re.sub(r"(?:^|\s)# .*", "", line)
+        if key := re.match(r"([\w-]+)\s*:\s*(?:[>|][+-]?\s*$)?", line):
+            value = values[key[1]] = [line[key.end() :]]
+        else:
+            value.append(re.sub(r"^\s*- ", ", ", line))
+    return {key: _unquoted(" ".join(parts)) for key, parts in values.items()}
+
+
+def _unquoted(value: str) -> str:
+    value = " ".join(value.split()).lstrip(", ")
+    is_quoted = value.startswith(("'", '"')) and value.find(value[0], 1) == len(value) - 1
+    return value[1:-1] if is_quoted else value
+
+
+def paths_of(name: str, keys: Mapping[str, str]) -> tuple[str, ...]:
+    """The files that an instruction file is for, by its place and its front matter.
+
+    `name` is its path from the repository's root. With no paths, it is for every file.
+    """
+    *folders, file = name.split("/")
+    if own := [folders.index(folder) for folder in _CLIENT_FOLDERS if folder in folders]:
+        del folders[min(own) :]
+    elif file not in FOLDER_FILES:
+        folders = []
+    base = re.sub(r"[\[\]?]", r"\\\g<0>", "/".join(folders))
+    listed = keys.get("globs") or keys.get("paths") or keys.get("applyTo") or ""
+    if listed.startswith("[") and listed.endswith("]"):
+        listed = listed[1:-1]
+    globs = [glob.strip() for glob in _GLOB.findall(listed) if glob.strip() not in ("", "null")]
+    if is_always_applied(keys) or not globs or {"*", "**", "**/*"} & set(globs):
+        return (f"{base}/**",) if base else ()
+    return tuple(_under(base, glob) for glob in globs)
+
+
+def occasion_of(name: str, keys: Mapping[str, str]) -> str:
+    """What a Cursor rule is for, if it is loaded only when the task calls for it."""
+    is_rule = "alwaysApply" in keys or (name.endswith(".mdc") and "description" in keys)
+    if not is_rule or is_always_applied(keys) or keys.get("globs", "").strip("[] "):
+        return ""
+    return keys.get("description") or posixpath.splitext(posixpath.basename(name))[0]
+
+
+def is_always_applied(keys: Mapping[str, str]) -> bool:
+    return keys.get("alwaysApply", "").lower() == "true"
+
+
+def _under(base: str, glob: str) -> str:
+    if not base:
+        return glob
+    negation, glob = "!" * glob.startswith("!"), glob.removeprefix("!")
+    depth = "" if "/" in glob.rstrip("/") else "**/"
+    return f"{negation}{base}/{depth}{glob.removeprefix('./').lstrip('/')}"
 
 
 def statements(text: str) -> list[Statement]:
@@ -72,7 +143,7 @@ def statements(text: str) -> list[Statement]:
     source = text.split("\n")
     outline = headings.Outline()
     heading = previous = ""
-    in_own_block = in_bullet = False
+    in_own_block = in_bullet = awaits = False
     last = 0
     for number, role, words in _lines(text):
         line = source[number - 1]
@@ -82,8 +153,10 @@ def statements(text: str) -> list[Statement]:
         if role != "text" or number > last + 1 or is_item_body or ends_list:
             previous = ""
         last = number
-        if role == "example":
+        if role in ("example", "command"):
             outline.example()
+            if role == "command" and awaits and "`" not in words:
+                parts[-1].append(f"`{words}`")
         elif role == "mark":
             in_own_block = words.startswith(_OPENING_MARKS)
         elif role in _HEADING_LEVELS:
@@ -102,9 +175,24 @@ def statements(text: str) -> list[Statement]:
             found.append(Statement(number, words, heading, above, is_own))
             parts.append([words])
             previous = words
+        awaits = role in ("text", "bullet") and _leads_in(words)
     for statement, lines in zip(found, parts, strict=True):
         statement.written = " ".join(" ".join(lines).split())
-    return found
+    return _with_remedies(found)
+
+
+def _with_remedies(found: list[Statement]) -> list[Statement]:
+    """Join "Never do this. Instead:" and its list, since neither half stands alone."""
+    kept: list[Statement] = []
+    ban = ""
+    for statement in found:
+        if ban and any(ban.endswith(lead) for lead in statement.above):
+            joint = " " if kept[-1].written.rstrip("*_").endswith((":", ".")) else "; "
+            kept[-1].written += joint + statement.written
+        else:
+            kept.append(statement)
+            ban = statement.bare if _BEFORE_REMEDY.match(statement.written) else ""
+    return kept
 
 
 def block_marks(text: str) -> list[tuple[int, bool]]:
@@ -122,7 +210,7 @@ def _lines(text: str) -> Iterator[tuple[int, str, str]]:
     """Each line's number, role and words.
 
     A role is "h1" to "h6", "bullet" for a list item's first line, "example" for code or a table,
-    "mark" for an edge of what mneia wrote, or else "text".
+    "command" for code of one line, "mark" for an edge of what mneia wrote, or else "text".
     """
     source = _ODD_SPACE.sub(" ", text).split("\n")
     skipped = _front_matter_end(source)
@@ -135,7 +223,9 @@ def _lines(text: str) -> Iterator[tuple[int, str, str]]:
         elif token.nesting < 0:
             role = "text"
         elif token.map and token.type == "fence":
-            yield skipped + token.map[0] + 1, "example", ""
+            code = token.content.strip()
+            is_command = bool(code) and "\n" not in code and len(code) < 200
+            yield skipped + token.map[0] + 1, "command" if is_command else "example", code
         elif token.map and token.content:
             lines = token.content.split("\n")
             # A row of dashes underlines one line, and not all that stand above it.

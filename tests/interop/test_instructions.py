@@ -81,7 +81,7 @@ def test_cursor_rules_keep_the_files_that_they_apply_to(store):
     Path(".cursor/rules/ui.mdc").write_text(rule)
     Path(".cursorrules").write_text("Prefer small functions\nNever log card numbers\n")
     scoped, *others = run_json("import", ".cursor/rules", ".cursorrules")["items"]
-    assert (scoped["title"], scoped["body"]) == ("Use named exports", "Applies to *.tsx.")
+    assert (scoped["title"], scoped["paths"]) == ("Use named exports", ["*.tsx"])
     assert scoped["evidence"][0]["source"] == ".cursor/rules/ui.mdc"
     assert [item["title"] for item in others] == [
         "Prefer small functions",
@@ -169,3 +169,135 @@ def test_a_heading_that_negates_or_scopes_reaches_the_title(store, repo, above, 
 def test_a_rule_is_found_however_it_is_laid_out(store, text):
     items = imported(store, "AGENTS.md", text)
     assert [item.title for item in items] == ["Always sign your commits"]
+
+
+@pytest.mark.parametrize(
+    ("name", "keys", "paths"),
+    [
+        ("AGENTS.md", "", ()),
+        ("docs/style.md", "", ()),
+        (".claude/CLAUDE.md", "", ()),
+        ("web/AGENTS.md", "", ("web/**",)),
+        ("web/.claude/CLAUDE.md", "", ("web/**",)),
+        ("app/[id]/CLAUDE.md", "", (r"app/\[id\]/**",)),
+        (".claude/rules/a.md", 'paths:\n  - "src/**"  # all\n  - lib/*.py', ("src/**", "lib/*.py")),
+        (".claude/rules/a.md", "paths:\n- 'src/*.{ts,tsx}'", ("src/*.ts", "src/*.tsx")),
+        (".claude/rules/a.md", 'paths: ["a/**",\n  "b/**"]', ("a/**", "b/**")),
+        (".cursor/rules/a.mdc", "globs: *.go,cmd/**\nalwaysApply: false", ("*.go", "cmd/**")),
+        (".cursor/rules/a.mdc", "globs: *.go\nalwaysApply: true", ()),
+        (".cursor/rules/a.mdc", "globs: **/*", ()),
+        ("api/.cursor/rules/a.mdc", "globs: *.go, db/*.sql", ("api/**/*.go", "api/db/*.sql")),
+        (".github/instructions/a.instructions.md", 'applyTo: "**/*.rb"', ("**/*.rb",)),
+    ],
+)
+def test_a_rule_holds_where_its_file_says(store, name, keys, paths):
+    front = f"---\n{keys}\n---\n" if keys else ""
+    (item,) = imported(store, name, f"{front}- Always sign your commits\n")
+    assert (item.title, item.paths) == ("Always sign your commits", paths)
+
+
+@pytest.mark.parametrize(
+    ("description", "occasion"),
+    [
+        ("Writing a migration.", "Writing a migration"),
+        (">\n  A\n  test", "A test"),
+        ("", "db"),
+    ],
+)
+def test_a_cursor_rule_for_one_kind_of_task_says_so(store, description, occasion):
+    text = f"---\ndescription: {description}\nglobs:\nalwaysApply: false\n---\n- Always lock it\n"
+    (item,) = imported(store, ".cursor/rules/db.mdc", text)
+    assert item.title == f"For “{occasion}”: Always lock it"
+
+
+def test_opposite_rules_conflict_only_where_both_hold(store):
+    def rule(name, globs, words):
+        text = f"---\nglobs: {globs}\n---\n- {words} indent with tabs\n"
+        return imported(store, f".cursor/rules/{name}.mdc", text)[0]
+
+    go = rule("go", "*.go", "Always")
+    assert rule("python", "*.py", "Never").conflicts_with == ()
+    assert rule("other", "cmd/*.go", "Do not").conflicts_with == (go.id,)
+
+
+@pytest.mark.parametrize(
+    ("text", "titles"),
+    [
+        (
+            "Never edit generated files. Instead:\n- Change the schema.\n- Run make\n\nUse tabs",
+            ["Never edit generated files. Instead: Change the schema. Run make", "Use tabs"],
+        ),
+        (
+            "- Don't call print; instead:\n  - log it\n  - raise it\n- Keep it short",
+            ["Don't call print; instead: log it; raise it", "Keep it short"],
+        ),
+        (
+            "Never push. Run:\n```sh\nmake ship\n```",
+            ["Never push. Run: `make ship`"],
+        ),
+        ("Never push by hand. Like this:\n```\na\nb\n```", ["Never push by hand."]),
+        ("Never commit secrets:\n- Use the vault", ["Never commit secrets", "Use the vault"]),
+        ("## Don't\n- Use the logger, not print", ["Use the logger, not print"]),
+        ("## Don't\n- Use print instead of logs", ["Don't: Use print instead of logs"]),
+        ("## Pitfalls\n- Always close the pool", ["Always close the pool"]),
+        ("## DON'T ❌\n- Use global state", ["DON'T ❌: Use global state"]),
+        ("## 🚫 Never\n- Use global state", ["🚫 Never: Use global state"]),
+        ("## ❌ Never commit secrets\n- Use the vault", ["Use the vault"]),
+        ("## ✅ Do and ❌ Don't\n- ✅ Use the vault", ["✅ Use the vault"]),
+    ],
+)
+def test_a_ban_keeps_its_meaning_and_its_remedy(store, text, titles):
+    assert [item.title for item in imported(store, "AGENTS.md", text)] == titles
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+@pytest.mark.parametrize("name", ["rules.txt", ".windsurfrules"])
+def test_a_bulleted_text_file_is_read_as_a_list(store, name, encoding):
+    items = imported(store, name, "- Use tabs\r\n- Never log tokens\r\n", encoding)
+    assert [item.title for item in items] == ["Use tabs", "Never log tokens"]
+
+
+def live(store):
+    return {item.title for item in store.items(store.ids())}
+
+
+def test_a_second_import_follows_the_file_but_leaves_what_a_person_confirmed(store):
+    lines = "- Never log tokens\n- Keep lines under 80 columns\n- Use tabs\n- Always sign commits\n"
+    *_, signed = imported(store, "CLAUDE.md", lines)
+    Verdicts(store, PERSON).confirm(signed.id)
+    Path("CLAUDE.md").write_text("- Never log tokens\n- Keep lines under 100 columns\n")
+    done = run_json("import", "CLAUDE.md")
+    assert (done["removed"], done["items"][0]["conflicts_with"]) == (2, [])
+    assert live(store) == {"Never log tokens", "Keep lines under 100 columns", signed.title}
+    assert "tabs" not in run("brief").stdout
+    imported(store, "CLAUDE.md", lines)
+    assert "Use tabs" in live(store)
+
+
+def test_a_folder_is_followed_as_its_files_go_or_change_their_scope(store):
+    imported(store, ".claude/rules/a.md", "- Use tabs")
+    imported(store, ".claude/rules/b.md", "- Never log tokens")
+    Path(".claude/rules/a.md").unlink()
+    Path(".claude/rules/b.md").write_text("---\npaths: api/**\n---\n- Never log tokens")
+    import_paths(store, [Path(".claude/rules")])
+    assert [(i.title, i.paths) for i in store.items(store.ids())] == [
+        ("Never log tokens", ("api/**",))
+    ]
+
+
+def test_a_file_of_the_same_name_elsewhere_takes_nothing_back(store, tmp_path):
+    imported(store, "CLAUDE.md", "- Use tabs")
+    imported(store, str(tmp_path / "elsewhere" / "CLAUDE.md"), "- Never log tokens")
+    imported(store, "CLAUDE.md", "- Use tabs")
+    assert live(store) == {"Use tabs", "Never log tokens"}
+
+
+def test_an_import_asks_about_a_few_firm_rules_and_sets_no_file_against_another(store):
+    mild = "".join(f"- Prefer small helpers in module_{n}\n" for n in range(20))
+    Path("AGENTS.md").write_text(f"{mild}- Keep lines under 80 columns\n")
+    Path("CLAUDE.md").write_text("".join(f"- Never drop table_{n}\n" for n in range(9)))
+    for _ in range(2):
+        run("import", "AGENTS.md", "CLAUDE.md")
+        assert [item.title[:5] for item in store.items(store.queue())] == ["Never"] * 5
+    (other,) = imported(store, "GEMINI.md", "- Keep lines under 100 columns\n")
+    assert other.conflicts_with == ()

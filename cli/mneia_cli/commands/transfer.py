@@ -39,9 +39,11 @@ def import_files(
     if not as_json:
         for warning in (*(f"Left out {refusal}" for refusal in done.refused), *done.warnings):
             output.warn(warning)
-    data |= {"warnings": done.warnings, "repeats": done.repeats}
+    data |= {"warnings": done.warnings, "repeats": done.repeats, "removed": done.removed}
     data |= {"refused": [asdict(refusal) for refusal in done.refused], "pending": waiting}
     said = f"Imported {plural(len(done.new), 'item')}; {done.repeats:,} already known."
+    if done.removed:
+        said += f" Retired {plural(done.removed, 'item')} whose line was changed or deleted."
     queue = f"\n{plural(waiting, 'item')} to review: run `mneia`." if waiting else ""
     output.emit(as_json, data, said + queue)
 

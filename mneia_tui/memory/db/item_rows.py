@@ -110,6 +110,13 @@ def unconfirmed_of_other_clients(db: sqlite3.Connection, client: str) -> set[str
     return set(_ids(db, "WHERE shelf IN ('waiting', 'aside') AND client != ?", client))
 
 
+def imported_lines(db: sqlite3.Connection) -> list[str]:
+    """The unconfirmed items that `import` found on a line of a file."""
+    clauses = """WHERE shelf IN ('waiting', 'aside') AND extractor = 'import' AND EXISTS (
+        SELECT 1 FROM journal WHERE item = items.id AND json_extract(data, '$.verified'))"""
+    return _ids(db, clauses)
+
+
 def values_of(db: sqlite3.Connection, column: Literal["client", "confirmed_by"]) -> list[str]:
     query = f"SELECT DISTINCT {column} FROM items WHERE {column} IS NOT NULL ORDER BY 1"
     return [row[0] for row in db.execute(query)]
