@@ -14,7 +14,12 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any, NoReturn
 
-HOOKS = ("session-start", "prompt", "stop", "pre-compact", "session-end")
+HOOKS = (
+    *("session-start", "prompt", "tool", "after-tool", "subagent-start"),
+    *("stop", "pre-compact", "session-end"),
+)
+# `hook tool` answers these events as `after-tool`, so that nothing is held once it has run.
+_AFTER_TOOL = ("PostToolUse", "postToolUse", "AfterTool")
 # Set for a client that mneia itself runs as its extractor.
 EXTRACTING = "MNEIA_EXTRACTING"
 # Set by `doctor`, to learn whether a configured command reaches this code.
@@ -51,9 +56,13 @@ def _run(arguments: list[str]) -> None:
     for field, other in client.also_run_by.items():
         if field in fields:
             client = clients.named(other)
+    if hook == "tool" and fields.get("hook_event_name") in _AFTER_TOOL:
+        hook = "after-tool"
     if reply := events.answer(hook, events.Event(client, fields)):
         notice = "mneia: " + " ".join(reply.notices) if reply.notices else ""
-        if shaped := client.reply(hook, reply.context, notice):
+        if reply.holds:
+            _write(1, json.dumps(client.refusal(reply.context)))
+        elif shaped := client.reply(hook, reply.context, notice):
             _write(1, json.dumps(shaped))
 
 

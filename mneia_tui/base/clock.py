@@ -21,6 +21,11 @@ def now() -> str:
     return to_stamp(seconds())
 
 
+def today() -> str:
+    """The person's own date, as 2027-01-31."""
+    return time.strftime("%Y-%m-%d", time.localtime(seconds()))
+
+
 def days_ago(days: float) -> str:
     return to_stamp(seconds() - days * DAY)
 

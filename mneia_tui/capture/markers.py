@@ -30,9 +30,7 @@ class Marker:
         "client",
         "ended",
         "flushed",
-        "prompted",
         "reads",
-        "sent",
         "session",
         "stopped_at",
         "store_seen",
@@ -54,9 +52,6 @@ class Marker:
         self.stopped_at = 0.0
         # Its size when its tail was last asked for, since some clients say goodbye three times.
         self.flushed = -1
-        # The ids in the agent's context, and whether a prompt has come since they were sent.
-        self.sent: list[str] = []
-        self.prompted = False
         # How far the transcript is known to hold no loss of the brief; -1 while a brief is owed.
         self.briefed_to = -1
         # How many items the person was last told are waiting, when, and the store's state then.
@@ -124,7 +119,8 @@ def sweep(binding: Binding, is_unread: Callable[[str], object]) -> None:
     for file in sorted(ages, key=ages.__getitem__):
         is_marker = file.endswith(".json")
         newer += is_marker
-        if newer <= _MOST_KEPT and ages[file] <= (KEPT_DAYS if is_marker else 1) * clock.DAY:
+        days = KEPT_DAYS if file.endswith((".json", ".told", ".held")) else 1
+        if newer <= _MOST_KEPT and ages[file] <= days * clock.DAY:
             continue
         if is_marker and (marker := _read(file)) and any(map(is_unread, marker.tried)):
             continue

@@ -55,6 +55,9 @@ class Client:
     # By mneia's name for a hook: the client's name for the event, and a time-out in its own unit.
     events: Mapping[str, tuple[str, int]] = {}
     matchers: Mapping[str, str] = {}
+    # What each tool that mneia watches does: "read" (or search), "list" (by a glob), "change",
+    # "patch", "run" or "delegate". A client that drops what is said before a call has "after-tool".
+    tools: Mapping[str, str] = {}
     # Handlers sit in groups, `[{"matcher", "hooks": [handler]}]`, not straight under the event.
     groups_handlers = True
     # It shows a handler's `name` in place of its command.
@@ -118,6 +121,11 @@ class Client:
         if notice:
             fields["systemMessage"] = notice
         return fields
+
+    def refusal(self, reason: str) -> dict[str, object]:
+        """What a hook prints to hold a tool call."""
+        decision = {"permissionDecision": "deny", "permissionDecisionReason": reason}
+        return {"hookSpecificOutput": {"hookEventName": self.events["tool"][0], **decision}}
 
     def is_entry(self, record: dict[str, Any]) -> bool | None:
         """Whether a transcript's line is a prompt, an answer or a call. None if it is foreign."""

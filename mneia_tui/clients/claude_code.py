@@ -41,10 +41,20 @@ class ClaudeCode(Client):
     events = {
         "session-start": ("SessionStart", 10),
         "prompt": ("UserPromptSubmit", 10),
+        "tool": ("PreToolUse", 10),
+        "subagent-start": ("SubagentStart", 10),
         "stop": ("Stop", 10),
         "pre-compact": ("PreCompact", 10),
         "session-end": ("SessionEnd", 5),
     }
+    tools = {
+        **dict.fromkeys(("Read", "Grep"), "read"),
+        "Glob": "list",
+        **dict.fromkeys(("Edit", "MultiEdit", "Write", "NotebookEdit"), "change"),
+        **dict.fromkeys(("Bash", "PowerShell"), "run"),
+        **dict.fromkeys(("Agent", "Task"), "delegate"),
+    }
+    matchers = {"tool": "|".join(tools)}
     windows_shell = "bash"
     off_switch = (("disableAllHooks",), True)
     also_run_by = {"cursor_version": "cursor"}

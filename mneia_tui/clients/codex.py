@@ -38,10 +38,14 @@ class Codex(Client):
     events = {
         "session-start": ("SessionStart", 10),
         "prompt": ("UserPromptSubmit", 10),
+        "tool": ("PreToolUse", 10),
+        "subagent-start": ("SubagentStart", 10),
         "stop": ("Stop", 10),
         "pre-compact": ("PreCompact", 10),
         "session-end": ("SessionEnd", 3),  # The most that it allows.
     }
+    tools = {"Bash": "run", "apply_patch": "patch", "spawn_agent": "delegate"}
+    matchers = {"tool": "|".join(tools)}
 
     instruction_files = ("AGENTS.override.md", "AGENTS.md")
     reads_first_instructions_only = True

@@ -35,10 +35,14 @@ class Cursor(Client):
     events = {
         "session-start": ("sessionStart", 10),
         "prompt": ("beforeSubmitPrompt", 10),
+        "tool": ("preToolUse", 10),
+        "after-tool": ("postToolUse", 10),
         "stop": ("stop", 10),
         "pre-compact": ("preCompact", 10),
         "session-end": ("sessionEnd", 5),
     }
+    tools = {"Read": "read", "Grep": "read", "Write": "change", "Delete": "change", "Shell": "run"}
+    matchers = {"tool": "Write|Delete|Shell", "after-tool": "|".join(tools)}
     groups_handlers = False
     required_keys = {"version": 1}
     payload_is_appended = True
@@ -59,6 +63,9 @@ class Cursor(Client):
         if hook == "prompt":
             return {"continue": True}
         return {"additional_context": context} if context else {}
+
+    def refusal(self, reason: str) -> dict[str, object]:
+        return {"permission": "deny", "agent_message": reason, "user_message": reason}
 
     def is_entry(self, record: dict[str, Any]) -> bool | None:
         if isinstance(message := record.get("message"), dict):

@@ -33,12 +33,24 @@ class Gemini(Client):
     events = {
         "session-start": ("SessionStart", 10_000),
         "prompt": ("BeforeAgent", 10_000),
+        "tool": ("BeforeTool", 10_000),
+        "after-tool": ("AfterTool", 10_000),
         "stop": ("AfterAgent", 10_000),
         "pre-compact": ("PreCompress", 10_000),
         "session-end": ("SessionEnd", 5_000),
     }
     false_compaction_trigger = "auto"  # It comes before every model request.
-    matchers = {"pre-compact": "manual"}
+    tools = {
+        **dict.fromkeys(("read_file", "grep_search", "list_directory"), "read"),
+        "glob": "list",
+        **dict.fromkeys(("replace", "write_file"), "change"),
+        "run_shell_command": "run",
+    }
+    matchers = {
+        "tool": "replace|write_file|run_shell_command",
+        "after-tool": "|".join(tools),
+        "pre-compact": "manual",
+    }
     names_handlers = True
     off_switch = (("hooksConfig", "enabled"), False)
     max_context_bytes = None
@@ -55,6 +67,9 @@ class Gemini(Client):
 
     def folder(self, machine: Machine) -> Path:
         return machine.folder("GEMINI_CLI_HOME", machine.home) / ".gemini"
+
+    def refusal(self, reason: str) -> dict[str, object]:
+        return {"decision": "deny", "reason": reason}
 
     def is_entry(self, record: dict[str, Any]) -> bool | None:
         kind = record.get("type")

@@ -1,13 +1,11 @@
-"""The brief, as a hook delivers it: from a bare connection, without git, and never waiting."""
+"""Briefs and reminders, as a hook delivers them: without git, and never waiting."""
 
 from __future__ import annotations
 
-import os
-
-from mneia_tui import clients
 from mneia_tui.base import files
 from mneia_tui.errors import MneiaError
-from mneia_tui.lifecycle import notices
+from mneia_tui.lifecycle import notices, told
+from mneia_tui.lifecycle.reminders import TASK_CHARACTERS
 from mneia_tui.memory import binding as bindings
 from mneia_tui.memory.actor import Actor
 from mneia_tui.memory.db import continuity, database, item_counts, spool
@@ -19,15 +17,11 @@ from mneia_tui.recall.request import Request
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     import sqlite3
-    from collections.abc import Sequence
+    from collections.abc import Mapping, Sequence
 
     from mneia_tui.capture.markers import Marker
-    from mneia_tui.lifecycle.events import Reply
+    from mneia_tui.lifecycle.events import Event, Reply
     from mneia_tui.memory.binding import Binding
-
-_SUPPLEMENT_TOKENS = 400
-# A prompt says what it wants early; the rest of a long one is a paste.
-_TASK_CHARACTERS = 2000
 
 
 def greet(binding: Binding, marker: Marker, reply: Reply) -> None:
@@ -43,6 +37,7 @@ def greet(binding: Binding, marker: Marker, reply: Reply) -> None:
 
 def brief(
     binding: Binding,
+    event: Event,
     marker: Marker,
     reply: Reply,
     *,
@@ -54,9 +49,8 @@ def brief(
     if greeting:
         reply.notices += failed
     request = Request(
-        task[:_TASK_CHARACTERS],
-        max_bytes=clients.named(marker.client).max_context_bytes,
-        branch=branch_of(binding.root),
+        task[:TASK_CHARACTERS],
+        max_bytes=event.client.max_context_bytes,
         known_titles=known_titles(binding.root, marker.client),
         notes=[*notes, *(f"Tell the person once. {line}" for line in failed)],
     )
@@ -65,7 +59,10 @@ def brief(
         if lost := _loss(db, binding):
             reply.notices += lost if greeting else []
             request.notes = [*request.notes, f"Tell the person once. {lost[0]}"]
-        _deliver(db, binding, request, marker, reply)
+        composed = briefs.compose(db, binding, request)
+        _deliver(db, binding, event, reply, composed)
+        if event.session:
+            event.told(binding).claim([told.BRIEF, *composed.ids])
         marker.briefed_to = files.size_of(marker.transcript)
         if greeting:
             notices.tell(item_counts.waiting(db), marker, reply)
@@ -77,44 +74,66 @@ def brief(
     bindings.remember(binding)
 
 
-def supplement(
-    binding: Binding, marker: Marker, reply: Reply, task: str, notes: Sequence[str]
+def remind(
+    db: sqlite3.Connection,
+    binding: Binding,
+    event: Event,
+    reply: Reply,
+    occasion: str,
+    chosen: Mapping[str, float],
+    task: str = "",
+    notes: Sequence[str] = (),
 ) -> None:
-    """The few items that bear on the first prompt, and that the brief did not hold."""
+    """Tell those of the chosen items that hold now, and that this context does not have."""
+    context = event.told(binding)
     request = Request(
-        task[:_TASK_CHARACTERS],
-        _SUPPLEMENT_TOKENS,
-        exclude=set(marker.sent),
-        known_titles=known_titles(binding.root, marker.client),
-        relevant_only=True,
+        task,
+        max_bytes=event.client.max_context_bytes,
+        exclude=context.ids() - {told.BRIEF},
+        known_titles=known_titles(binding.root, event.client.name),
         notes=notes,
+        occasion=occasion,
+        chosen=chosen,
     )
-    db = database.connect(binding, notices.WAIT_SECONDS)
-    try:
-        _deliver(db, binding, request, marker, reply)
-    finally:
-        db.close()
+    composed = briefs.compose(db, binding, request)
+    # If the claim cannot be written: better twice than never.
+    if composed.ids and (won := context.claim(composed.ids)) is not None:
+        composed = _only(won, composed, db, binding)
+    _deliver(db, binding, event, reply, composed)
 
 
-def branch_of(root: str) -> str | None:
-    """The branch that HEAD names, in a checkout or a linked worktree."""
-    folder = root
-    while not os.path.exists(git := os.path.join(folder, ".git")):
-        if folder == (folder := os.path.dirname(folder)):
-            return None
-    try:
-        if os.path.isfile(git):
-            git = os.path.join(folder, _first_line(git).removeprefix("gitdir:").strip())
-        _, is_named, name = _first_line(os.path.join(git, "HEAD")).partition("ref: refs/heads/")
-    except (OSError, ValueError):
-        return None
-    # With reftable, HEAD is a placeholder.
-    return name if is_named and name != ".invalid" else None
+def hold(
+    db: sqlite3.Connection,
+    binding: Binding,
+    event: Event,
+    reply: Reply,
+    guards: Mapping[str, float],
+    task: str,
+    held: told.Claims,
+) -> None:
+    """Hold a call, but only once it is written down that these guards will not hold the next."""
+    request = Request(
+        task, max_bytes=event.client.max_context_bytes, occasion="guard", chosen=guards
+    )
+    composed = briefs.compose(db, binding, request)
+    # Guards that found no room are spent too, so that the second try always goes through.
+    in_force = [*composed.ids, *(entry.row["id"] for entry in composed.left_out)]
+    if composed.ids and (won := held.claim(in_force)):
+        composed = _only(won, composed, db, binding)
+        event.told(binding).claim(composed.ids)
+        reply.holds = bool(composed.ids)
+        _deliver(db, binding, event, reply, composed, held=True)
 
 
-def _first_line(path: str) -> str:
-    with open(path, "rb") as file:
-        return os.fsdecode(file.readline(4096)).strip()
+def _only(
+    won: set[str], composed: briefs.Brief, db: sqlite3.Connection, binding: Binding
+) -> briefs.Brief:
+    """Without the items that a parallel call's hook claimed first."""
+    if won.issuperset(composed.ids):
+        return composed
+    request = composed.request
+    request.exclude = {*request.exclude, *({*request.chosen, *composed.ids} - won)}
+    return briefs.compose(db, binding, request)
 
 
 def _loss(db: sqlite3.Connection, binding: Binding) -> list[str]:
@@ -122,19 +141,22 @@ def _loss(db: sqlite3.Connection, binding: Binding) -> list[str]:
 
 
 def _deliver(
-    db: sqlite3.Connection, binding: Binding, request: Request, marker: Marker, reply: Reply
+    db: sqlite3.Connection,
+    binding: Binding,
+    event: Event,
+    reply: Reply,
+    composed: briefs.Brief,
+    **more: object,
 ) -> None:
-    composed = briefs.compose(db, binding, request)
     if not composed.text:
         return
     reply.context = composed.text
-    marker.sent = list(dict.fromkeys([*marker.sent, *(line.id for line in composed.lines)]))
-    session = marker.session or None
+    client, session = event.client.name, event.session or None
+    if event.agent:
+        more["agent"] = event.agent[:100]
+    subject = session and f"session:{session}"
     entry = composed.to_entry(
-        Actor(marker.client, "hook"),
-        session and f"session:{session}",
-        client=marker.client,
-        session=session,
+        Actor(client, "hook"), subject, client=client, session=session, **more
     )
     # A power cut may cost this one entry, but the agent does not wait for the disk.
     database.stop_waiting_for_disk(db)

@@ -6,7 +6,7 @@ import os
 
 from mneia_tui.capture import markers, pauses
 from mneia_tui.errors import NotSetUpError
-from mneia_tui.lifecycle import notices
+from mneia_tui.lifecycle import notices, told
 from mneia_tui.memory.binding import config_for, find_binding
 
 TYPE_CHECKING = False
@@ -18,12 +18,14 @@ if TYPE_CHECKING:
 
 
 class Event:
-    __slots__ = ("client", "fields", "folders", "launch_folder", "session", "transcript")
+    __slots__ = ("agent", "client", "fields", "folders", "launch_folder", "session", "transcript")
 
     def __init__(self, client: Client, fields: dict[str, Any]) -> None:
         self.fields = fields
         self.client = client
         self.session = self.text("conversation_id") or self.text("session_id")
+        # A subagent's events carry its parent's session, and this.
+        self.agent = self.text("agent_id")
         roots = fields.get("workspace_roots")
         named = [*(roots if isinstance(roots, list) else ()), fields.get("cwd")]
         # Cursor may name no folder, and Claude Code's follows its shell out of the project.
@@ -36,6 +38,9 @@ class Event:
         value = self.fields.get(name)
         return value if isinstance(value, str) else ""
 
+    def told(self, binding: Binding) -> told.Claims:
+        return told.in_context(binding, self.client.name, self.session, self.agent)
+
     @property
     def is_continuation(self) -> bool:
         """Whether this turn only ran because some stop hook asked for another."""
@@ -43,19 +48,18 @@ class Event:
 
 
 class Reply:
-    __slots__ = ("context", "notices")
+    __slots__ = ("context", "holds", "notices")
 
     def __init__(self) -> None:
         # For the agent, and for the person.
         self.context = ""
         self.notices: list[str] = []
+        # A guard holds the tool call, and `context` is the reason.
+        self.holds = False
 
 
 def answer(hook: str, event: Event) -> Reply | None:
     """Do what the event asks for. None where mneia keeps out of the session."""
-    # A subagent's events carry its parent's session, whose state they must not disturb.
-    if event.fields.get("agent_id"):
-        return None
     reply = Reply()
     binding = _binding(event, reply)
     if _is_kept_out(hook, binding, event):
@@ -70,6 +74,19 @@ def answer(hook: str, event: Event) -> Reply | None:
 
 
 def _handle(hook: str, binding: Binding, event: Event, reply: Reply) -> None:
+    if hook in ("tool", "after-tool", "subagent-start"):
+        from mneia_tui.lifecycle import reminders
+
+        if hook != "subagent-start" and event.session:
+            reminders.tool(binding, event, reply, has_run=hook == "after-tool")
+        elif event.agent and hook in event.client.events:
+            reminders.subagent(binding, event, reply)
+        return
+    if event.agent and hook != "prompt":
+        # The rest is about the parent's session, which a subagent must not disturb.
+        if hook == "pre-compact":
+            event.told(binding).clear()
+        return
     if hook in ("session-start", "prompt"):
         from mneia_tui.lifecycle import start
 
@@ -88,7 +105,7 @@ def _is_kept_out(hook: str, binding: Binding | None, event: Event) -> bool:
     is_off = pauses.is_switched_off()
     if binding is None:
         return is_off
-    if hook == "session-start" and event.session:
+    if hook == "session-start" and event.session and not event.agent:
         transcripts = [event.transcript] if event.transcript else []
         if is_off:
             pauses.begin(binding, event.session, transcripts, by_variable=True)

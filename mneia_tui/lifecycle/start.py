@@ -10,8 +10,7 @@ from mneia_tui.capture import cues, markers, options
 from mneia_tui.capture.markers import Marker
 from mneia_tui.errors import MneiaError
 from mneia_tui.jobs import background
-from mneia_tui.lifecycle import notices
-from mneia_tui.recall import layout
+from mneia_tui.lifecycle import notices, reminders
 from mneia_tui.text import private
 
 TYPE_CHECKING = False
@@ -31,16 +30,16 @@ def start(binding: Binding, event: Event, reply: Reply) -> None:
     marker = markers.load(binding, event.client.name, event.session)
     marker = marker or Marker(event.client.name, event.session)
     marker.follow(event.transcript)
-    marker.briefed_to, marker.prompted, marker.ended = -1, False, False
-    if event.text("source") != "resume":
-        marker.sent = []
+    marker.briefed_to, marker.ended = -1, False
+    if event.text("source") != "resume" or event.client.brief_goes_with_prompt:
+        event.told(binding).clear()
     try:
         from mneia_tui.lifecycle import briefing
 
         if event.client.brief_goes_with_prompt:
             briefing.greet(binding, marker, reply)
         else:
-            briefing.brief(binding, marker, reply, greeting=True)
+            briefing.brief(binding, event, marker, reply, greeting=True)
     finally:
         # Also when the store failed: the session can be captured once it works again.
         if event.session:
@@ -52,6 +51,9 @@ def start(binding: Binding, event: Event, reply: Reply) -> None:
 
 def prompt(binding: Binding, event: Event, reply: Reply) -> None:
     if not event.session:
+        return
+    if event.agent:
+        reminders.prompt(binding, event, reply, _on_the_record(event.text("prompt")), ())
         return
     found = markers.load(binding, event.client.name, event.session)
     # With none, the start was missed: a cloud agent, or a folder that was bound meanwhile.
@@ -73,22 +75,28 @@ def _add_context(binding: Binding, marker: Marker, event: Event, reply: Reply) -
         from mneia_tui.capture import growth
 
         if growth.holds_any(marker.transcript, marker.briefed_to, signs):
-            marker.briefed_to, marker.sent = -1, []
+            marker.briefed_to = -1
+            event.told(binding).clear()
         else:
             marker.briefed_to = files.size_of(marker.transcript)
     is_owed = marker.briefed_to < 0
     if task.startswith("<task-notification>") and not is_owed:
         return
-    task = private.on_the_record(task[:_PROMPT_CHARACTERS])
-    notes = [layout.ASK_NOW] if cues.may_be_lasting(task) and _is_attended() else []
-    is_first, marker.prompted = not marker.prompted, True
-    if is_owed or is_first or notes:
+    task, notes = _on_the_record(task), []
+    if cues.may_be_lasting(task) and _is_attended():
+        from mneia_tui.recall import layout
+
+        notes.append(layout.ASK_NOW)
+    if is_owed:
         from mneia_tui.lifecycle import briefing
 
-        if is_owed:
-            briefing.brief(binding, marker, reply, task=task, notes=notes)
-        else:
-            briefing.supplement(binding, marker, reply, task if is_first else "", notes)
+        briefing.brief(binding, event, marker, reply, task=task, notes=notes)
+    else:
+        reminders.prompt(binding, event, reply, task, notes)
+
+
+def _on_the_record(prompt: str) -> str:
+    return private.on_the_record(prompt[:_PROMPT_CHARACTERS])
 
 
 def _is_attended() -> bool:

@@ -42,8 +42,10 @@ def flush(binding: Binding, event: Event, *, compacting: bool) -> None:
         return
     marker.follow(event.transcript)
     marker.ended = not compacting
+    if compacting:
+        event.told(binding).clear()
     if compacting and event.client.brief_goes_with_prompt:
-        marker.briefed_to, marker.sent = -1, []  # The next prompt brings it again.
+        marker.briefed_to = -1  # The next prompt brings it again.
     size = files.size_of(marker.transcript)
     if size and size != marker.flushed:
         marker.flushed = size

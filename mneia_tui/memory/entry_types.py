@@ -258,7 +258,7 @@ FORGOTTEN = _register("item.forgotten", EntryType("forgotten", shared_data=("see
 UNDONE = _register("item.undone", EntryType("undone", data={"entry": str}, shared_data=("entry",)))
 
 CHECKPOINT_RECORDED = _register(
-    "checkpoint.recorded", EntryType("Checkpoint", ("summary",), needs_item=False)
+    journal.CHECKPOINT_RECORDED, EntryType("Checkpoint", ("summary",), needs_item=False)
 )
 # Hooks read or write these three, so their names are in `journal`.
 _register(journal.MEMORY_INJECTED, EntryType("Was told", ("task",), needs_item=False))

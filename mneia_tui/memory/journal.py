@@ -19,6 +19,7 @@ FROM_PERSONAL = "personal"
 
 # The types that hooks need. `entry_types` describes them, and all the others.
 MEMORY_INJECTED = "memory.injected"
+CHECKPOINT_RECORDED = "checkpoint.recorded"
 HANDOFF_CREATED = "handoff.created"
 HANDOFF_RECEIVED = "handoff.received"
 

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from mneia_tui.errors import MneiaError, NotFoundError, UsageError
 from mneia_tui.memory import journal
-from mneia_tui.memory.db import item_counts, journal_rows, spool
+from mneia_tui.memory.db import item_counts, journal_rows, shelves, spool
 from mneia_tui.memory.db.database import Transaction
 from mneia_tui.recall import inbox, layout, packing, ranking, tokens
+from mneia_tui.recall.request import branch_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -43,11 +44,15 @@ class Brief:
         self.omitted = omitted
         self.tokens = tokens.estimate(text, request.margin)
 
+    @property
+    def ids(self) -> list[str]:
+        return [line.id for line in self.lines]
+
     def to_entry(self, actor: Actor, subject: str | None = None, **more: object) -> journal.Entry:
         """The fact of its delivery. The entry's id is the pack's."""
         data = {
             "request": self.request.to_json(),
-            "items": [line.id for line in self.lines],
+            "items": self.ids,
             "tokens": self.tokens,
             "budget": self.request.budget,
             "omitted": self.omitted,
@@ -57,33 +62,36 @@ class Brief:
 
 
 def compose(db: sqlite3.Connection, binding: Binding, request: Request) -> Brief:
+    request.branch = request.branch or branch_of(binding.root)
     with Transaction(db, write=False):
         ranked = ranking.rank(db, request)
-        shelves = item_counts.by(db, "shelf")
-        handoff = "" if request.relevant_only else inbox.notice(db)
+        counts = item_counts.by(db, "shelf")
+        out_of_force = [] if request.relevant_only else shelves.out_of_force(db, request.branch)
+        handoff = "" if request.relevant_only or request.occasion else inbox.notice(db)
     known = {entry.row["id"] for entry in ranked if ranking.is_in_instructions(entry.row, request)}
     ranked = [entry for entry in ranked if entry.row["id"] not in known]
     told = ("rule", "confirmed") + (() if request.confirmed_only else ("waiting", "aside"))
-    total = sum(shelves.get(shelf, 0) for shelf in told)
+    total = sum(counts.get(shelf, 0) - out_of_force.count(shelf) for shelf in told)
     total = max(total - len(request.exclude) - len(known), 0)
     if request.relevant_only:
         total = sum(entry.row["shelf"] != "replaced" for entry in ranked)
 
     terse = request.budget < _ROOMY or request.relevant_only
     head = layout.OPEN + ("" if terse else layout.introduction(binding.name))
+    head += layout.LEADS.get(request.occasion, "")
     notes = "".join(f"{layout.inert(note)}\n" for note in request.notes)
     if tokens.estimate(notes, request.margin) > request.budget // 5:
         notes = ""
     if handoff and tokens.estimate(handoff, request.margin) <= request.budget // 4:
         head += f"{layout.inert(handoff)}\n"
-    tail = notes + ("" if terse else layout.ASK) + layout.CLOSE
+    tail = notes + ("" if terse or request.occasion else layout.ASK) + layout.CLOSE
     frame = (head, layout.omission(max(total, 2), brief=terse), tail)
     room = request.budget - sum(tokens.estimate(part, request.margin) for part in frame)
 
     lines = packing.pack(ranked, room, request.budget, request.margin)
     omitted = max(total - sum(line.section != "replaced" for line in lines), 0)
     text = head + _sections(lines) + layout.omission(omitted, brief=terse) + tail
-    if request.relevant_only and not (lines or notes):
+    if (request.relevant_only or request.occasion) and not (lines or notes):
         text = ""
     elif room < 0:
         text = layout.omission(omitted, brief=True)
@@ -131,12 +139,14 @@ def text_of(pack: journal.Entry) -> str:
 
 
 def _sections(lines: list[packing.Line]) -> str:
-    parts, section = [], None
-    for line in lines:
-        if line.section != section:
-            section = line.section
-            parts.append(layout.HEADINGS[section])
-        parts += (line.title, line.body)
+    parts = []
+    for section, heading in layout.HEADINGS.items():
+        group = [line for line in lines if line.section == section]
+        if mark := layout.common_mark([line.ranked.row for line in group]):
+            heading = f"{heading.rstrip()} (each {mark})\n"
+            for line in group:
+                line.title = line.title.replace(f"({mark}) ", "", 1)
+        parts += [heading, *(line.title + line.body for line in group)] if group else []
     return "".join(parts)
 
 

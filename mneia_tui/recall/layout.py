@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import json
+
 from mneia_tui.memory.journal import SHORT_ID
 from mneia_tui.text.plaintext import one_line, plural, shorten
 
@@ -32,6 +34,15 @@ ASK_NOW = (
     "If this prompt holds a rule or choice that outlasts this task, "
     "record it with mneia_assert, quoting the person."
 )
+# By occasion: what a reminder starts with.
+LEADS = {
+    "tool": "For this call's files or command:\n",
+    "guard": "This call did not run. The person asked to hold it once, so that you read this "
+    "first. Follow it and cite its [id]. If the call is still right, make it again and it will "
+    "go through.\n",
+}
+_SCOPE_CHARACTERS = 80
+_SEVERAL = 3
 # A constraint's body is given whole or not at all. Any other is a pointer to `mneia show`.
 _BODY_CHARACTERS = 600
 
@@ -55,13 +66,22 @@ def section_of(row: sqlite3.Row) -> str:
     return shelf if shelf in HEADINGS else "unconfirmed"
 
 
-def title_line(row: sqlite3.Row) -> str:
+def title_line(row: sqlite3.Row, *, with_scope: bool = True) -> str:
     kind = "" if row["shelf"] in ("rule", "replaced") else f"{row['kind'].replace('_', ' ')}: "
     marks = _marks(row)
     # The marks stand before the item's own words, where those cannot pose as them.
     marks = f"({marks}) " if marks else ""
     by = " (an agent's note)" if row["extractor"] == "agent" and row["vouched"] is None else ""
-    return f"- [{row['id'][:SHORT_ID]}] {marks}{kind}{inert(row['title'])}{by}\n"
+    scope = _scope(row) if with_scope else ""
+    return f"- [{row['id'][:SHORT_ID]}] {marks}{kind}{inert(row['title'])}{scope}{by}\n"
+
+
+def common_mark(rows: list[sqlite3.Row]) -> str:
+    """Who confirmed them, if several items would each say the same. Their heading says it once."""
+    if len(rows) < _SEVERAL or len(marks := set(map(_marks, rows))) > 1:
+        return ""
+    mark = marks.pop()
+    return mark if mark.startswith("confirmed by") else ""
 
 
 def body_line(row: sqlite3.Row) -> str:
@@ -103,6 +123,16 @@ def _reads_as_a_tag(text: str) -> bool:
         if is_alike and (re.search("[a-z]", start) or ">" in plain):
             return True
     return False
+
+
+def _scope(row: sqlite3.Row) -> str:
+    """Where it holds, so that the agent does not apply it everywhere. `mneia show` has it whole."""
+    word, names = ("for", row["commands"]) if row["commands"] else ("in", row["paths"])
+    names = json.loads(names or "[]")
+    if not names or any(name in row["title"] for name in names):
+        return ""
+    more = ", …" if names[1:] else ""
+    return f" ({word} {inert(shorten(names[0], _SCOPE_CHARACTERS))}{more})"
 
 
 def _marks(row: sqlite3.Row) -> str:

@@ -10,6 +10,9 @@ if TYPE_CHECKING:
 
 # After this many items in a row have not fitted, the rest are not tried.
 _MISSES = 12
+# An item for a command can still be told when its program first runs. So it leaves this share of
+# the budget unspent, for what the session's files and commands will bring.
+_KEPT_FOR_REMINDERS = 1 / 3
 
 
 class Line:
@@ -38,7 +41,8 @@ def pack(ranked: list[Ranked], room: int, budget: int, margin: float) -> list[Li
     """The lines that fit in `room` tokens, in the order in which they are read."""
     packer = _Packer(room, budget // 4, margin)
     rules = [entry for entry in ranked if entry.row["shelf"] == "rule"]
-    others = [entry for entry in ranked if entry.row["shelf"] != "rule"]
+    others = [e for e in ranked if e.row["shelf"] != "rule" and not _can_wait(e)]
+    can_wait = [e for e in ranked if e.row["shelf"] != "rule" and _can_wait(e)]
 
     # The oldest rules are the ones that everything since was built on. Should not all titles
     # fit, a few that bear on the task go before them.
@@ -50,10 +54,17 @@ def pack(ranked: list[Ranked], room: int, budget: int, margin: float) -> list[Li
     other_lines = packer.add_titles(others, patience=_MISSES)
     for line in (*rule_lines, *other_lines):
         packer.add_body(line)
+    # A dead end is of no use after the command. An item with paths has another way to be told.
+    can_wait.sort(key=lambda entry: (entry.row["kind"] != "dead_end", bool(entry.row["paths"])))
+    other_lines += packer.add_titles(can_wait, _MISSES, int(budget * _KEPT_FOR_REMINDERS))
 
     rule_lines.sort(key=lambda line: _seniority(line.ranked))
     sections = list(layout.HEADINGS)
     return rule_lines + sorted(other_lines, key=lambda line: sections.index(line.section))
+
+
+def _can_wait(entry: Ranked) -> bool:
+    return bool(entry.row["commands"]) and not entry.relevance
 
 
 def _seniority(entry: Ranked) -> tuple[float, int]:
@@ -67,23 +78,23 @@ class _Packer:
         self.margin = margin
         self.sections: set[str] = set()
 
-    def add_titles(self, entries: list[Ranked], patience: int) -> list[Line]:
+    def add_titles(self, entries: list[Ranked], patience: int, keeping: int = 0) -> list[Line]:
         lines = []
         misses = dict.fromkeys(layout.HEADINGS, 0)
         for entry in entries:
             section = layout.section_of(entry.row)
             if misses[section] >= patience:
                 continue
-            title = layout.title_line(entry.row)
+            title = layout.title_line(entry.row, with_scope=not entry.is_at_hand)
             heading = "" if section in self.sections else layout.HEADINGS[section]
-            if not (cost := self._spend(heading + title, section)):
+            if not (cost := self._spend(heading + title, section, keeping)):
                 misses[section] += 1
                 continue
             misses[section] = 0
             self.sections.add(section)
             lines.append(Line(entry, title, cost))
-            if section != "rule" and entry.relevance >= 0.5:
-                self.add_body(lines[-1])
+            if section != "rule" and (entry.relevance >= 0.5 or keeping):
+                self.add_body(lines[-1], keeping)
         return lines
 
     def add_body(self, line: Line, keeping: int = 0) -> None:
@@ -95,7 +106,9 @@ class _Packer:
     def _spend(self, text: str, section: str, keeping: int = 0) -> int:
         """What the text costs, now taken from the room; 0 if it does not fit."""
         unconfirmed = section == "unconfirmed"
-        room = min(self.room, self.unconfirmed_room) if unconfirmed else self.room - keeping
+        room = self.room - keeping
+        if unconfirmed:
+            room = min(room, self.unconfirmed_room)
         # The length alone rules out most of what is tried once the brief is nearly full.
         if len(text) > room * tokens.BYTES_PER_TOKEN:
             return 0

@@ -22,7 +22,7 @@ _TRUNKS = (None, "main", "master", "trunk", "develop")
 
 
 class Ranked:
-    __slots__ = ("nearness", "relevance", "row", "score")
+    __slots__ = ("is_at_hand", "nearness", "relevance", "row", "score")
 
     def __init__(self, row: sqlite3.Row) -> None:
         self.row = row
@@ -30,6 +30,8 @@ class Ranked:
         self.relevance = 0.0
         self.nearness = 0.0
         self.score = 0.0
+        # It comes with a call that is within its scope, so the scope need not be spelled out.
+        self.is_at_hand = False
 
     @property
     def is_relevant(self) -> bool:
@@ -38,6 +40,8 @@ class Ranked:
     @property
     def why(self) -> str:
         shelf = self.row["shelf"]
+        if self.relevance and (self.row["paths"] or self.row["commands"]):
+            return "its scope or its subject came up"
         if shelf == "rule":
             return "confirmed constraint"
         if shelf == "replaced":
@@ -53,16 +57,29 @@ def rank(db: sqlite3.Connection, request: Request) -> list[Ranked]:
     def ranked(row: sqlite3.Row) -> Ranked:
         return found.get(row["n"]) or found.setdefault(row["n"], Ranked(row))
 
-    for row, strength in _matches(db, request.task, request):
-        ranked(row).relevance = strength
+    chosen = request.chosen
+    if not request.occasion:
+        chosen = _asked_for(db, request)
+        for row, strength in _matches(db, request.task, request):
+            ranked(row).relevance = strength
+    for row in shelves.among(db, chosen):
+        entry = ranked(row)
+        entry.relevance = entry.relevance or chosen[row["id"]]
+        entry.is_at_hand = request.occasion == "tool" and entry.relevance >= 0.5
     if not request.relevant_only:
         for row, strength in _matches(db, _surroundings(request), request):
             ranked(row).nearness = strength
         rows = request.budget // _CHEAPEST_LINE + len(request.exclude) + len(request.known_titles)
         limits = {"rule": rows, "confirmed": rows, "waiting": rows // 4, "replaced": MAX_REPLACED}
-        for shelf, limit in limits.items():
-            for row in shelves.top_of(db, shelf, limit + 1):
+        for shelf in ("rule",) if request.occasion == "subagent" else limits:
+            for row in shelves.top_of(db, shelf, limits[shelf] + 1, request.branch):
                 ranked(row)
+        # One shared word is too little to tell an item ahead of its files.
+        found = {
+            n: entry
+            for n, entry in found.items()
+            if entry.row["id"] in chosen or not _waits_for_a_file(entry.row)
+        }
     now = clock.seconds()
     offered = [entry for entry in found.values() if _is_offered(entry.row, request, now)]
     for entry in offered:
@@ -80,6 +97,19 @@ def is_in_instructions(row: sqlite3.Row, request: Request) -> bool:
     if all(words.fingerprint(part) in known for part in parts):
         return True
     return words.fingerprint(" ".join(parts)) in known
+
+
+def _asked_for(db: sqlite3.Connection, request: Request) -> dict[str, float]:
+    """The items that surely bear on the task, or on a file that is being changed."""
+    if not (request.task or request.files):
+        return {}
+    from mneia_tui.recall import prompts  # A session's start has neither.
+
+    return prompts.concerns(db, request.task) | prompts.for_files(db, request.files)
+
+
+def _waits_for_a_file(row: sqlite3.Row) -> bool:
+    return bool(row["paths"]) and not row["commands"] and row["shelf"] != "replaced"
 
 
 def _matches(
@@ -105,6 +135,10 @@ def _is_offered(row: sqlite3.Row, request: Request, now: float) -> bool:
         return False
     if request.confirmed_only and row["shelf"] in ("waiting", "aside"):
         return False
+    if row["on_branch"] not in (None, request.branch):
+        return False
+    if row["expires"] and row["expires"] < clock.today():
+        return False
     return row["id"] not in request.exclude
 
 
@@ -115,6 +149,7 @@ def _score(entry: Ranked, request: Request, now: float) -> float:
     # A rule holds until it is retired, however long ago it was made.
     age_days = 0 if row["shelf"] == "rule" else max(now - row["changed"], 0) / clock.DAY
     freshness: float = 0.5 ** (age_days / _HALF_LIFE_DAYS)
-    same_branch = request.branch not in _TRUNKS and row["branch"] == request.branch
+    its_branch = row["on_branch"] or row["branch"]
+    same_branch = request.branch not in _TRUNKS and its_branch == request.branch
     standing = trust + 0.5 * bool(row["load_bearing"]) + 0.5 * freshness - 0.1 * bool(row["doubt"])
     return 3 * entry.relevance + entry.nearness + 0.4 * same_branch + standing

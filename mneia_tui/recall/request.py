@@ -2,17 +2,22 @@
 
 from __future__ import annotations
 
+import os
+
 from mneia_tui.base import settings
 from mneia_tui.errors import BadInputError, UsageError
+from mneia_tui.memory.binding import git_folder
 from mneia_tui.recall.tokens import BYTES_PER_TOKEN
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Collection, Sequence
+    from collections.abc import Collection, Mapping, Sequence
     from typing import Any
 
 DEFAULT_BUDGET = 2500
 MAX_BUDGET = 1_000_000
+# The occasions of a reminder, which holds only the items chosen for it, and the most it may cost.
+REMINDER_BUDGETS = {"prompt": 400, "tool": 700, "guard": DEFAULT_BUDGET}
 
 
 class Request:
@@ -21,12 +26,14 @@ class Request:
     __slots__ = (
         "branch",
         "budget",
+        "chosen",
         "confirmed_only",
         "exclude",
         "files",
         "known_titles",
         "margin",
         "notes",
+        "occasion",
         "relevant_only",
         "task",
     )
@@ -44,9 +51,15 @@ class Request:
         relevant_only: bool = False,
         confirmed_only: bool = False,
         notes: Sequence[str] = (),
+        occasion: str = "",
+        chosen: Mapping[str, float] | None = None,
     ) -> None:
-        chosen = parse_settings(settings.table("brief"))
-        budget = chosen.get("budget", DEFAULT_BUDGET) if budget is None else budget
+        preferred = parse_settings(settings.table("brief"))
+        if budget is None:
+            budget = preferred.get("budget", DEFAULT_BUDGET)
+            # A guard is no use without its item, however small the person wants briefs.
+            most = REMINDER_BUDGETS.get(occasion, MAX_BUDGET)
+            budget = most if occasion == "guard" else min(budget, most)
         if not 0 < budget <= MAX_BUDGET:
             raise UsageError(
                 f"A budget of {budget:,} tokens is out of range.",
@@ -55,17 +68,21 @@ class Request:
         self.task = task.strip()
         # A client's cap on size is met by lowering the budget.
         self.budget: int = min(budget, max_bytes // BYTES_PER_TOKEN) if max_bytes else budget
-        self.margin: float = chosen.get("margin", 1.0)
+        self.margin: float = preferred.get("margin", 1.0)
         self.branch = branch
         self.files = files
         # Ids that the session has been sent, and fingerprints of lines that its client loads.
         self.exclude = exclude
         self.known_titles = known_titles
         # Only what bears on the task, constraints included; with no match the text is empty.
-        self.relevant_only = relevant_only
-        self.confirmed_only = confirmed_only or not chosen.get("unconfirmed", True)
+        self.relevant_only = relevant_only or occasion in REMINDER_BUDGETS
+        self.confirmed_only = confirmed_only or not preferred.get("unconfirmed", True)
         # Lines of mneia's own for the agent, such as a capture failure.
         self.notes = notes
+        # "" for a brief. Else "subagent", or one of REMINDER_BUDGETS: then no words are matched,
+        # and `chosen` has the ids of the items, each with how well it suits, from 0 to 1.
+        self.occasion = occasion
+        self.chosen = chosen or {}
 
     def to_json(self) -> dict[str, Any]:
         """All but the task, whose words are stored apart."""
@@ -75,7 +92,7 @@ class Request:
             "branch": self.branch,
             "relevant_only": self.relevant_only,
             "confirmed_only": self.confirmed_only,
-        }
+        } | ({"occasion": self.occasion} if self.occasion else {})
 
 
 def parse_settings(chosen: object) -> dict[str, Any]:
@@ -102,3 +119,17 @@ def request_in_checkout(root: str, task: str = "", budget: int | None = None) ->
     from mneia_tui.base import git  # A hook has no time for git.
 
     return Request(task, budget, branch=git.branch(root), files=git.changed_files(root))
+
+
+def branch_of(root: str) -> str | None:
+    """The branch that HEAD names, in a checkout or a linked worktree, without running git."""
+    if (folder := git_folder(root)) is None:
+        return None
+    try:
+        with open(os.path.join(folder, "HEAD"), "rb") as file:
+            head = os.fsdecode(file.readline(4096)).strip()
+    except (OSError, ValueError):
+        return None
+    _, is_named, name = head.partition("ref: refs/heads/")
+    # With reftable, HEAD is a placeholder.
+    return name if is_named and name != ".invalid" else None

@@ -22,11 +22,24 @@ def matches(globs: Sequence[str], path: str) -> bool:
     return False
 
 
+def reaches(globs: Sequence[str], path: str) -> bool:
+    """Whether the path matches, or is the folder of a glob: a search there finds its files."""
+    return matches(globs, path) or any(
+        glob.partition("*")[0].rpartition("/")[0].lstrip("/") == path
+        for glob in globs
+        if path in glob and ("*" in glob or glob.endswith("/"))
+    )
+
+
 def _matches(glob: str, path: str) -> bool:
-    if not (spelled := glob.strip("/")):
+    spelled = glob.strip("/")
+    # Most globs start with a folder that the path does not have.
+    if not spelled or ((top := spelled.partition("/")[0]).isalnum() and top not in path):
         return False
     if f"{path}/".startswith(f"{spelled}/"):
         return True
+    if spelled.endswith("/**") and f"{path}/".startswith(spelled[:-2]):
+        return path != spelled[:-3]
     # pathspec takes longer to import than a whole hook may, so the plain misses are found first.
     literals = _NOT_LITERAL.split(spelled)
     if "/" in glob.rstrip("/") and not path.startswith(literals[0]):

@@ -89,6 +89,12 @@ def query_terms(text: str) -> list[str]:
     return [term for term in distinct if term not in _STOP_WORDS] or distinct
 
 
+def subject_terms(text: str) -> list[str]:
+    """The distinct terms that may say what a text is about: no stop words, no bare numbers."""
+    distinct = dict.fromkeys(terms(text))
+    return [term for term in distinct if term not in _STOP_WORDS and not term.isdigit()]
+
+
 def fingerprint(title: str) -> str:
     """Equal for exact repeats: spacing, backticks, the last stop and case in prose may differ."""
     kept = (piece if matters else piece.casefold() for piece, matters in cased_pieces(title))

@@ -21,12 +21,21 @@ def register(app: typer.Typer) -> None:
 
 def hook(
     event: Annotated[
-        Literal["session-start", "prompt", "stop", "pre-compact", "session-end"],
+        Literal[
+            "session-start",
+            "prompt",
+            "tool",
+            "after-tool",
+            "subagent-start",
+            "stop",
+            "pre-compact",
+            "session-end",
+        ],
         typer.Argument(help="What happened in the client."),
     ],
     client: Annotated[ClientName, typer.Option(help="Whose payload is on standard input.")],
 ) -> None:
-    """Answer a client's event: deliver the brief, or start a capture. Always exits 0.
+    """Answer a client's event: tell what it should know, or start a capture. Always exits 0.
 
     Example: mneia hook session-start --client claude-code < payload.json
     """

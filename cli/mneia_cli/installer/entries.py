@@ -113,6 +113,8 @@ def add_hooks(settings: Settings, client: Client, scope: Scope, machine: Machine
             fields["type"] = "command"
         fields |= {"command": shell.hook_line(hook, client, scope, machine), "timeout": timeout}
         matcher = {"matcher": client.matchers[hook]} if hook in client.matchers else {}
+        if not client.groups_handlers:
+            fields |= matcher
         entries = _child(events, event, list)
         found = [each for each in find_handlers(settings) if each.event == event]
         usable = [each for each in found if each.fits(client)]

@@ -8,7 +8,7 @@ import sqlite3
 from mneia_tui.base import home
 from mneia_tui.errors import StoreBusyError
 from mneia_tui.memory.binding import Binding
-from mneia_tui.memory.db import database, local_state, location, spool
+from mneia_tui.memory.db import database, journal_rows, local_state, location, spool
 
 # Set with the erasure and cleared by the scrub, so that a kill between the two leaves no words.
 _SCRUB_DUE = "scrub-due"
@@ -23,10 +23,14 @@ def erase_texts(db: sqlite3.Connection, binding: Binding, item_id: str) -> set[s
         spool.drain(db, binding)
         local_state.put(db, _SCRUB_DUE, True)
         db.execute(
-            """DELETE FROM texts WHERE seq IN (
-                SELECT seq FROM journal WHERE item = ?1
-                UNION SELECT seq FROM journal WHERE item IS NULL
+            f"""WITH naming AS (
+                SELECT seq, id FROM journal WHERE item IS NULL
                     AND instr(json_extract(data, '$.items'), ?1)
+            ) DELETE FROM texts WHERE seq IN (
+                SELECT seq FROM journal WHERE item = ?1
+                UNION SELECT seq FROM naming
+                UNION SELECT seq FROM journal WHERE item IS NULL
+                    AND json_extract(data, '$.{journal_rows.SAME_AS}') IN (SELECT id FROM naming)
             )""",
             (item_id,),
         )

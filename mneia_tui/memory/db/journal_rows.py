@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import json
+import zlib
 
 from mneia_tui.memory.actor import Actor
-from mneia_tui.memory.journal import HANDOFF_CREATED, HANDOFF_RECEIVED, Entry
+from mneia_tui.memory.db import uses
+from mneia_tui.memory.journal import HANDOFF_CREATED, HANDOFF_RECEIVED, MEMORY_INJECTED, Entry
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -13,6 +15,11 @@ if TYPE_CHECKING:
     from typing import Any
 
 _SELECT = "SELECT journal.*, text FROM journal LEFT JOIN texts USING (seq)"
+# A brief that was told before is stored without its text and its items. This key of its data holds
+# the id of the entry that has them, and `select` puts them back.
+SAME_AS = "same_as"
+# In `local_state`, before a brief's checksum: the id of the first entry with that text.
+FIRST_TOLD = "first-told:"
 
 
 def append(db: sqlite3.Connection, entry: Entry) -> bool:
@@ -20,26 +27,36 @@ def append(db: sqlite3.Connection, entry: Entry) -> bool:
 
     Entries about items go through `Store`, which also masks secrets and updates the items.
     """
+    data, text = _without_repeated_brief(db, entry)
     cursor = db.execute(
         "INSERT INTO journal (id, type, at, actor, via, data, item, version, subject, action,"
         " origin) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (id) DO NOTHING",
         (
             *(entry.id, entry.type, entry.at, entry.actor.name, entry.actor.via),
-            *(_dump(entry.data), entry.item, entry.version),
+            *(_dump(data), entry.item, entry.version),
             *(entry.subject, entry.action, entry.origin),
         ),
     )
     if not cursor.rowcount:
         return False
     entry.seq = cursor.lastrowid or 0
-    if entry.text is not None:
-        db.execute("INSERT INTO texts VALUES (?, ?)", (entry.seq, _dump(entry.text)))
+    if text is not None:
+        db.execute("INSERT INTO texts VALUES (?, ?)", (entry.seq, _dump(text)))
+    if entry.type in uses.ENTRY_TYPES:
+        uses.count(db, [entry])
     return True
 
 
 def select(db: sqlite3.Connection, clauses: str, *values: object) -> list[Entry]:
     """The entries that SQL clauses pick, such as `WHERE subject = ? ORDER BY seq`."""
-    return [_entry(row) for row in db.execute(f"{_SELECT} {clauses}", values)]
+    entries = [_entry(row) for row in db.execute(f"{_SELECT} {clauses}", values)]
+    firsts: dict[str, Entry | None] = {}
+    for entry in entries:
+        if entry.type == MEMORY_INJECTED and SAME_AS in entry.data:
+            if (first_id := str(entry.data.pop(SAME_AS))) not in firsts:
+                firsts[first_id] = _as_stored(db, first_id)
+            _restore_brief(entry, firsts[first_id])
+    return entries
 
 
 def with_prefix(db: sqlite3.Connection, type: str, prefix: str) -> list[Entry]:
@@ -125,6 +142,37 @@ def waiting_handoffs(db: sqlite3.Connection, since: str, now: str, limit: int) -
 
 def last_seq(db: sqlite3.Connection) -> int:
     return db.execute("SELECT max(seq) FROM journal").fetchone()[0] or 0
+
+
+def _without_repeated_brief(
+    db: sqlite3.Connection, entry: Entry
+) -> tuple[dict[str, Any], dict[str, Any] | None]:
+    """The data and the text to store."""
+    data, text = entry.data, entry.text
+    if entry.type != MEMORY_INJECTED or not text or "text" not in text or "items" not in data:
+        return data, text
+    key = f"{FIRST_TOLD}{zlib.crc32(str(text['text']).encode(errors='replace'))}"
+    row = db.execute("SELECT value FROM local_state WHERE key = ?", (key,)).fetchone()
+    first = row and _as_stored(db, json.loads(row[0]))
+    told = first and first.text and (first.text.get("text"), first.data.get("items"))
+    if told != (text["text"], data["items"]):
+        db.execute("REPLACE INTO local_state VALUES (?, json_quote(?))", (key, entry.id))
+        return data, text
+    kept = {name: value for name, value in data.items() if name != "items"}
+    return kept | {SAME_AS: first.id}, {name: text[name] for name in text if name != "text"}
+
+
+def _restore_brief(entry: Entry, first: Entry | None) -> None:
+    entry.data["items"] = first.data.get("items", []) if first else []
+    if first and first.text and "text" in first.text:
+        entry.text = (entry.text or {}) | {"text": first.text["text"]}
+    else:
+        entry.text = None
+
+
+def _as_stored(db: sqlite3.Connection, entry_id: str) -> Entry | None:
+    row = db.execute(f"{_SELECT} WHERE id = ?", (entry_id,)).fetchone()
+    return _entry(row) if row else None
 
 
 def _dump(value: dict[str, Any]) -> str:

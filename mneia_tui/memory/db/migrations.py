@@ -92,9 +92,15 @@ _SECOND = (
     "ALTER TABLE items ADD COLUMN personal INTEGER NOT NULL DEFAULT 0",
     "ALTER TABLE items ADD COLUMN guard INTEGER NOT NULL DEFAULT 0",
     # SQLite uses a partial index only for a query that repeats its condition.
-    """CREATE INDEX items_with_paths_or_commands ON items (n, shelf, paths, commands, guard)
+    """CREATE INDEX items_with_paths_or_commands ON items (id, shelf, paths, commands, guard)
         WHERE paths IS NOT NULL OR commands IS NOT NULL""",
     "CREATE INDEX items_on_branch ON items (on_branch) WHERE on_branch IS NOT NULL",
+    """CREATE INDEX items_for_a_time ON items (on_branch, expires, shelf)
+        WHERE on_branch IS NOT NULL OR expires IS NOT NULL""",
+    # Derived: how often an item was told, was cited and held a call.
+    """CREATE TABLE uses (
+        item TEXT NOT NULL, use TEXT NOT NULL, count INTEGER NOT NULL, PRIMARY KEY (item, use)
+    ) WITHOUT ROWID""",
     # Derived: the turns that forgotten items came from. Reading them again brings nothing back.
     "CREATE TABLE forgotten_turns (key TEXT PRIMARY KEY) WITHOUT ROWID",
 )

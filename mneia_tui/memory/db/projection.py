@@ -8,12 +8,12 @@ from typing import Any
 
 from mneia_tui.base import clock
 from mneia_tui.memory import trust
-from mneia_tui.memory.db import journal_rows
+from mneia_tui.memory.db import journal_rows, uses
 from mneia_tui.memory.history import History
 from mneia_tui.memory.item import Item
 from mneia_tui.text import words
 
-TABLES = ("items", "item_words", "wordings", "conflicts", "tallies", "forgotten_turns")
+TABLES = ("items", "item_words", "wordings", "conflicts", "tallies", "forgotten_turns", "uses")
 
 
 def update(db: sqlite3.Connection, item_id: str, history: History) -> None:
@@ -52,6 +52,8 @@ def rebuild(db: sqlite3.Connection) -> None:
     listing = "SELECT item FROM journal WHERE item IS NOT NULL GROUP BY item ORDER BY min(seq)"
     for (item_id,) in db.execute(listing).fetchall():
         update(db, item_id, History(journal_rows.about_item(db, item_id)))
+    for entry_type in uses.ENTRY_TYPES:
+        uses.count(db, journal_rows.of_type(db, entry_type))
 
 
 def matches_journal(db: sqlite3.Connection) -> bool:

@@ -109,8 +109,10 @@ def _entries(file: Path) -> dict[int, Entry]:
                 break
     # A page that SQLite has let go of can still hold words that were erased.
     forgotten = {str(entry.item) for entry in found.values() if entry.type == entry_types.FORGOTTEN}
+    by_id = {entry.id: entry for entry in found.values()}
     for entry in found.values() if forgotten else ():
-        mentioned = f"{entry.item} {entry.data.get('items')}"
+        first = by_id.get(str(entry.data.get(journal_rows.SAME_AS)), entry)
+        mentioned = f"{entry.item} {first.data.get('items')}"
         if any(item_id in mentioned for item_id in forgotten):
             entry.text = None
     return found

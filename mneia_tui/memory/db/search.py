@@ -72,6 +72,15 @@ def match_quickly(
     return rows
 
 
+def holders(db: sqlite3.Connection, term: str) -> tuple[list[int], set[int]]:
+    """The `n` of the items with a term, and of those with it in the title. None if it is common."""
+    query = "SELECT rowid FROM item_words WHERE item_words MATCH ?"
+    if not 0 < _count(db, _quote(term)) < _COMMON:
+        return [], set()
+    anywhere = [row[0] for row in db.execute(query, (_quote(term),))]
+    return anywhere, {row[0] for row in db.execute(query, (f"title : {_quote(term)}",))}
+
+
 def _quote(term: str) -> str:
     return f'"{term}"'
 

@@ -2,15 +2,19 @@
 
 from __future__ import annotations
 
+import json
+
 from mneia_tui.base import clock
-from mneia_tui.memory.db import search
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     import sqlite3
-    from collections.abc import Sequence
+    from collections.abc import Collection, Sequence
 
     from mneia_tui.memory.journal import Entry
+
+    # An item's id, paths and commands.
+    Scope = tuple[str, list[str], list[str]]
 
 # A brief holds one side of a conflict: the one that stands confirmed, or else the one said last.
 # What was replaced is warned of only while its replacement holds, in other words. A personal
@@ -34,6 +38,9 @@ _HELD_BACK = """(CASE
                 AND (rival.last_said, rival.n) > (items.last_said, items.n) END)
 END)"""
 
+_IN_FORCE = "coalesce(on_branch = :branch, on_branch IS NULL) AND coalesce(expires >= :today, 1)"
+# SQLite uses the index of scoped items only for a query that has this condition.
+_SCOPED = "(paths IS NOT NULL OR commands IS NOT NULL)"
 _LIVE = "shelf IS NOT NULL AND shelf != 'replaced'"
 # What each section of a handoff holds. `:recent` is the start of the last month.
 _SECTIONS = {
@@ -46,16 +53,63 @@ _SECTIONS = {
 }
 
 
-def top_of(db: sqlite3.Connection, shelf: str, limit: int) -> list[sqlite3.Row]:
-    query = (
-        f"SELECT * FROM items WHERE shelf = ? AND NOT {_HELD_BACK} ORDER BY weight DESC, n LIMIT ?"
-    )
-    return db.execute(query, (shelf, limit)).fetchall()
+def top_of(
+    db: sqlite3.Connection, shelf: str, limit: int, branch: str | None = None
+) -> list[sqlite3.Row]:
+    """What a brief offers unasked. An item that has only paths waits until a file comes up."""
+    query = f"""SELECT * FROM items WHERE shelf = :shelf AND {_IN_FORCE} AND NOT {_HELD_BACK}
+        AND (paths IS NULL OR commands IS NOT NULL OR shelf = 'replaced')
+        ORDER BY weight DESC, n LIMIT :limit"""
+    values = {"shelf": shelf, "limit": limit, "branch": branch, "today": clock.today()}
+    return db.execute(query, values).fetchall()
+
+
+def among(db: sqlite3.Connection, ids: Collection[str]) -> list[sqlite3.Row]:
+    query = f"""SELECT * FROM items WHERE id IN (SELECT value FROM json_each(?))
+        AND shelf IS NOT NULL AND NOT {_HELD_BACK}"""
+    return db.execute(query, (json.dumps(list(ids)),)).fetchall() if ids else []
+
+
+def ids_of(db: sqlite3.Connection, numbers: Sequence[int]) -> dict[int, str]:
+    """By `n`, for those that are on a shelf."""
+    listed = ", ".join(map(str, numbers))
+    query = f"SELECT n, id FROM items WHERE n IN ({listed}) AND +shelf IS NOT NULL"
+    return dict(map(tuple, db.execute(query))) if numbers else {}
+
+
+def out_of_force(db: sqlite3.Connection, branch: str | None) -> list[str]:
+    """The shelf of each item that has expired, or is for another branch."""
+    query = f"""SELECT shelf FROM items WHERE (on_branch IS NOT NULL OR expires IS NOT NULL)
+        AND NOT ({_IN_FORCE})"""
+    return [row[0] for row in db.execute(query, {"branch": branch, "today": clock.today()})]
+
+
+def scopes(db: sqlite3.Connection, with_paths: bool, programs: Collection[str]) -> list[Scope]:
+    """Those of live items that have paths, if asked for, or that may name one of the programs."""
+    wanted = """(? AND paths IS NOT NULL OR commands IS NOT NULL
+        AND EXISTS (SELECT 1 FROM json_each(?) WHERE instr(commands, value)))"""
+    names = json.dumps([json.dumps(program)[1:-1] for program in programs])
+    return _scopes(db, f"+shelf != 'replaced' AND {wanted}", with_paths, names)
+
+
+def guarded_scopes(db: sqlite3.Connection) -> list[Scope]:
+    return _scopes(db, "guard AND +vouched = 'person' AND +shelf IN ('rule', 'confirmed')")
+
+
+def _scopes(db: sqlite3.Connection, condition: str, *values: object) -> list[Scope]:
+    # One document is parsed several times faster than a small one for each row.
+    query = f"""SELECT group_concat(
+            '["' || id || '",' || coalesce(paths, '[]') || ',' || coalesce(commands, '[]') || ']'
+        ) FROM items WHERE {_SCOPED} AND {condition}"""
+    found: list[Scope] = json.loads(f"[{db.execute(query, values).fetchone()[0] or ''}]")
+    return found
 
 
 def matching(
     db: sqlite3.Connection, text: str, limit: int, *, confirmed_only: bool
 ) -> list[sqlite3.Row]:
+    from mneia_tui.memory.db import search  # A tool call's hook needs no words.
+
     # What cannot be offered must not use up the matches.
     shelved = "shelf NOT IN ('waiting', 'aside')" if confirmed_only else "1"
     return search.match_quickly(
@@ -82,9 +136,10 @@ def handoff_section(
     numbers = ", ".join(map(str, bearing))
     query = f"""SELECT *, n IN ({numbers}) AS bears, count(*) OVER () AS total FROM items
         WHERE ({_SECTIONS[section]}) AND {vouched} AND NOT personal AND NOT {_HELD_BACK}
+            AND coalesce(expires >= :today, 1)
         ORDER BY vouched IS NULL, bears DESC, iif(shelf = 'rule', n, -changed), n DESC
         LIMIT :limit"""
-    return db.execute(query, {"recent": recent, "limit": limit}).fetchall()
+    return db.execute(query, {"recent": recent, "limit": limit, "today": clock.today()}).fetchall()
 
 
 def changed_since(db: sqlite3.Connection, handoff: Entry, held_ids: Sequence[str]) -> list[str]:

@@ -1,0 +1,116 @@
+"""What is told during a session: at a prompt, around a tool call, and to a subagent.
+
+There is mostly nothing to say. Whatever only an answer needs is imported once there is one.
+"""
+
+from __future__ import annotations
+
+from mneia_tui.lifecycle import notices, told
+from mneia_tui.memory.db import database
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    import sqlite3
+    from collections.abc import Sequence
+
+    from mneia_tui.lifecycle.events import Event, Reply
+    from mneia_tui.memory.binding import Binding
+    from mneia_tui.recall.calls import Call
+
+# A prompt says what it wants early; the rest of a long one is a paste.
+TASK_CHARACTERS = 2000
+# A subagent starts within this time of the call that asked for it.
+_DELEGATION_SECONDS = 60
+
+
+def prompt(binding: Binding, event: Event, reply: Reply, task: str, notes: Sequence[str]) -> None:
+    from mneia_tui.recall import prompts
+
+    task = task[:TASK_CHARACTERS]
+    db = database.connect(binding, notices.WAIT_SECONDS)
+    try:
+        chosen = prompts.concerns(db, task, event.told(binding).ids())
+        if chosen or notes:
+            from mneia_tui.lifecycle import briefing
+
+            briefing.remind(db, binding, event, reply, "prompt", chosen, task, notes)
+    finally:
+        db.close()
+
+
+def tool(binding: Binding, event: Event, reply: Reply, *, has_run: bool) -> None:
+    action, given = event.client.tools.get(event.text("tool_name")), event.fields.get("tool_input")
+    if action is None or not isinstance(given, dict):
+        return
+    arguments = {key: value for key, value in given.items() if isinstance(value, str)}
+    db = database.connect(binding, notices.WAIT_SECONDS)
+    try:
+        if action == "delegate":
+            _note_task(db, binding, event, arguments.get("prompt") or arguments.get("message", ""))
+            return
+        call = _call(binding, event, action, arguments)
+        if not has_run:
+            _hold(db, binding, event, reply, call)
+        # Some clients drop what is said before a call, and have a hook after it for that.
+        if not reply.holds and has_run == ("after-tool" in event.client.events):
+            known = event.told(binding).ids()
+            if chosen := call.concerns(db, known, same_program=told.BRIEF in known):
+                from mneia_tui.lifecycle import briefing
+
+                briefing.remind(db, binding, event, reply, "tool", chosen, call.summary())
+    finally:
+        db.close()
+
+
+def subagent(binding: Binding, event: Event, reply: Reply) -> None:
+    """Subagents that start together cannot be told apart, so each gets what bears on any."""
+    from mneia_tui.lifecycle import briefing
+
+    bearing = told.delegated(binding, event.client.name, event.session).ids(_DELEGATION_SECONDS)
+    db = database.connect(binding, notices.WAIT_SECONDS)
+    try:
+        briefing.remind(db, binding, event, reply, "subagent", dict.fromkeys(bearing, 1.0))
+    finally:
+        db.close()
+    event.told(binding).claim([told.BRIEF])
+
+
+def _note_task(db: sqlite3.Connection, binding: Binding, event: Event, task: str) -> None:
+    from mneia_tui.recall import prompts
+    from mneia_tui.text import private
+
+    if bearing := prompts.concerns(db, private.on_the_record(task[:TASK_CHARACTERS])):
+        told.delegated(binding, event.client.name, event.session).claim(bearing)
+
+
+def _call(binding: Binding, event: Event, action: str, arguments: dict[str, str]) -> Call:
+    import os
+
+    from mneia_tui.recall.calls import Call
+
+    def first(*keys: str) -> str:
+        return next(filter(None, map(arguments.get, keys)), "")
+
+    folder = event.folders[-1] or binding.root
+    place = first("file_path", "notebook_path", "path", "dir_path", "working_directory", "workdir")
+    if action == "run":
+        return Call(binding, os.path.join(folder, place), command=first("command"))
+    if action == "patch":
+        from mneia_tui.text import shell
+
+        return Call(binding, folder, writes=shell.patched_files(first("command")))
+    if action == "change":
+        return Call(binding, folder, writes=[place])
+    pattern = first("pattern") if action == "list" else first("glob", "include_pattern")
+    return Call(binding, folder, reads=[place, pattern and os.path.join(place, pattern)])
+
+
+def _hold(db: sqlite3.Connection, binding: Binding, event: Event, reply: Reply, call: Call) -> None:
+    if not (guards := call.guards(db)):
+        return
+    held = told.held(binding, event.client.name, event.session)
+    if fresh := guards.keys() - held.ids():
+        from mneia_tui.lifecycle import briefing
+
+        chosen = {item_id: guards[item_id] for item_id in fresh}
+        briefing.hold(db, binding, event, reply, chosen, call.summary(), held)

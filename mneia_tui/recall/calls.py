@@ -1,0 +1,121 @@
+"""A tool call, and the items whose scope it touches. A hook runs this before every call."""
+
+from __future__ import annotations
+
+import os
+
+from mneia_tui.errors import NotSetUpError
+from mneia_tui.memory.binding import config_for, read_binding
+from mneia_tui.memory.db import shelves
+from mneia_tui.text import globs
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    import sqlite3
+    from collections.abc import Collection, Iterable
+
+    from mneia_tui.memory.binding import Binding
+    from mneia_tui.text.shell import Line
+
+# Each path costs a look at the disk and at every glob. A call that names more is a bulk job.
+_MOST_PATHS = 200
+_LONGEST_PATH = 4096
+# How well an item suits a call: it names the very file or command, a pattern, or only the program.
+_EXACT, _PATTERN, _SAME_PROGRAM = 1.0, 0.7, 0.3
+
+
+class Call:
+    """What a call does. Its paths are kept from the repository's root, and others are dropped."""
+
+    __slots__ = ("_binding", "_folder", "line", "reads", "writes")
+
+    def __init__(
+        self,
+        binding: Binding,
+        folder: str,
+        *,
+        reads: Iterable[str] = (),
+        writes: Iterable[str] = (),
+        command: str = "",
+    ) -> None:
+        self._binding, self._folder = binding, folder
+        self.line: Line | None = None
+        if command:
+            from mneia_tui.text import shell
+
+            self.line = shell.Line(command)
+            reads = [*reads, *filter(self._may_be_a_file, self.line.reads[: 10 * _MOST_PATHS])]
+            writes = [*writes, *self.line.writes]
+        self.reads, self.writes = self._in_project(reads), self._in_project(writes)
+
+    def concerns(
+        self, db: sqlite3.Connection, told: Collection[str], *, same_program: bool = False
+    ) -> dict[str, float]:
+        """The ids of the items to tell, each with how well it suits the call.
+
+        A client shows what a hook said only after the command has run. With `same_program`, the
+        items for `git push` come with any `git` command, and so stand a chance of being in time.
+        """
+        paths = [*self.writes, *self.reads]
+        programs = self.line.programs if self.line else set()
+        found = {}
+        for item_id, patterns, commands in shelves.scopes(db, bool(paths), programs):
+            if item_id in told:
+                continue
+            if self._runs(commands) or any(path in patterns for path in paths):
+                found[item_id] = _EXACT
+            elif any(globs.reaches(patterns, path) for path in paths):
+                found[item_id] = _PATTERN
+            elif same_program and self.line and self.line.shares_a_program_with(commands):
+                found[item_id] = _SAME_PROGRAM
+        return found
+
+    def guards(self, db: sqlite3.Connection) -> dict[str, float]:
+        """The guarded items whose command it runs, or whose files it changes."""
+        if not (self.writes or self.line):
+            return {}
+        removed = [f"{path}/" for path in self.writes] if self._runs(["rm", "git rm"]) else []
+        return {
+            item_id: _EXACT
+            for item_id, patterns, commands in shelves.guarded_scopes(db)
+            if self._runs(commands)
+            or any(globs.matches(patterns, path) for path in self.writes)
+            or any(pattern.lstrip("/").startswith(tuple(removed)) for pattern in patterns)
+        }
+
+    def summary(self) -> str:
+        """For the journal. A command's arguments may be private, so only its programs are named."""
+        programs = sorted(self.line.programs) if self.line else []
+        return ", ".join(dict.fromkeys([*programs[:5], *self.writes[:5], *self.reads[:5]]))
+
+    def _runs(self, commands: list[str]) -> bool:
+        return bool(commands) and self.line is not None and self.line.runs(commands)
+
+    def _may_be_a_file(self, word: str) -> bool:
+        return "/" in word or "." in word or os.path.exists(os.path.join(self._folder, word))
+
+    def _in_project(self, paths: Iterable[str]) -> list[str]:
+        found = []
+        for path in list(dict.fromkeys(paths))[:_MOST_PATHS]:
+            if path and "\0" not in path and len(path) <= _LONGEST_PATH:
+                path = os.fsdecode(path.encode(errors="replace"))
+                whole = os.path.normpath(os.path.join(self._folder, os.path.expanduser(path)))
+                # A link is known by its own name and by its target's.
+                found += map(self._from_root, dict.fromkeys((whole, os.path.realpath(whole))))
+        return list(dict.fromkeys(filter(None, found)))
+
+    def _from_root(self, path: str) -> str:
+        """From the root of whichever of the project's worktrees holds it; "" if none does."""
+        folder = path
+        while folder != (folder := os.path.dirname(folder)):
+            if folder == self._binding.root or self._is_a_checkout(folder):
+                return path[len(folder) :].replace(os.sep, "/").lstrip("/")
+        return ""
+
+    def _is_a_checkout(self, folder: str) -> bool:
+        if not os.path.exists(os.path.join(folder, ".git")) or not (config := config_for(folder)):
+            return False
+        try:
+            return read_binding(config, folder).id == self._binding.id
+        except NotSetUpError:
+            return False
