@@ -107,7 +107,7 @@ def every(binding: Binding) -> list[Marker]:
 def sweep(binding: Binding, is_unread: Callable[[str], object]) -> None:
     """Delete the files of all but the latest sessions, of long silent ones, and spent locks.
 
-    The marker of a session with unread turns stays, since they are found by it.
+    A session's files go together. Its marker stays while it has unread turns, to find them by.
     """
     ages = {}
     for file in _files(binding):
@@ -115,14 +115,17 @@ def sweep(binding: Binding, is_unread: Callable[[str], object]) -> None:
             ages[file] = abs(time.time() - os.stat(file).st_mtime)
         except FileNotFoundError:
             continue
-    newer = 0
+    newer, kept = 0, set()
     for file in sorted(ages, key=ages.__getitem__):
-        is_marker = file.endswith(".json")
+        session, suffix = os.path.splitext(file)
+        is_marker = suffix == ".json"
         newer += is_marker
-        days = KEPT_DAYS if file.endswith((".json", ".told", ".held")) else 1
-        if newer <= _MOST_KEPT and ages[file] <= days * clock.DAY:
+        if newer <= _MOST_KEPT and ages[file] <= (KEPT_DAYS if is_marker else 1) * clock.DAY:
+            kept.add(session)
+    for file in ages:
+        if os.path.splitext(file)[0] in kept:
             continue
-        if is_marker and (marker := _read(file)) and any(map(is_unread, marker.tried)):
+        if file.endswith(".json") and (marker := _read(file)) and any(map(is_unread, marker.tried)):
             continue
         try:
             os.unlink(file)

@@ -20,7 +20,7 @@ _MOMENT_SECONDS = 0.5
 
 def check_in_passing(store: Store) -> None:
     """For a command that has its own answer to give, even if the store is locked or read-only."""
-    if not (confirmed := item_counts.confirmed(store.db)):
+    if database.is_for_reading(store.db) or not (confirmed := item_counts.confirmed(store.db)):
         return
     folder = git_folder(store.binding.root)
     index_bytes = files.size_of(os.path.join(folder, "index")) if folder else 0

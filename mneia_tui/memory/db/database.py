@@ -100,6 +100,7 @@ def _read_as_current(db: sqlite3.Connection) -> None:
     """Forbid writes, and let what an earlier format lacks read as empty or as its default.
 
     Temporary tables and views hide those of the same name, and cost the same for any store.
+    A view has no index, so a hook's query must not say INDEXED BY.
     """
     db.execute("PRAGMA temp_store = MEMORY")
     is_new = _version(db) == 0
@@ -123,6 +124,10 @@ def _read_as_current(db: sqlite3.Connection) -> None:
                 db.execute(f"CREATE TEMP VIEW {table} AS SELECT {parts} FROM main.{table}")
         model.close()
     db.execute("PRAGMA query_only = ON")
+
+
+def is_for_reading(db: sqlite3.Connection) -> bool:
+    return bool(db.execute("PRAGMA query_only").fetchone()[0])
 
 
 def set_wait(db: sqlite3.Connection, seconds: float) -> float:
