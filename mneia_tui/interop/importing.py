@@ -8,7 +8,7 @@ from pathlib import Path
 from mneia_tui.capture import inputs
 from mneia_tui.capture.direct import Imported
 from mneia_tui.errors import BadInputError
-from mneia_tui.interop import archive, instructions
+from mneia_tui.interop import archive, claude_memory, instructions
 from mneia_tui.interop.instructions import Instructions
 from mneia_tui.interop.markitect import exchange as graphs
 from mneia_tui.interop.source import Batch, Parsed, Source
@@ -19,6 +19,7 @@ from mneia_tui.memory.store import Store
 
 # The first that recognises a file reads it. What none recognises is read as input items.
 IMPORTERS = (
+    (claude_memory.recognises, claude_memory.parse),
     (instructions.recognises, instructions.parse),
     (archive.recognises, archive.parse),
     (trajectories.recognises, trajectories.parse),
@@ -33,8 +34,8 @@ def import_paths(store: Store, paths: Sequence[Path]) -> Imported:
     # Instruction files are stored as one, so that they share one allowance of cards.
     lines = [part for part in parsed if isinstance(part, Instructions)]
     parsed = [part for part in parsed if not isinstance(part, Instructions)]
-    if lines:
-        parsed.append(Instructions.joined(lines))
+    for provenance in dict.fromkeys(part.provenance for part in lines):
+        parsed.append(Instructions.joined([p for p in lines if p.provenance == provenance]))
     total = Imported()
     for part in parsed:
         done = part.store_in(store)

@@ -87,7 +87,7 @@ class Instructions:
     """What some files say now. Storing it also takes back what they no longer say."""
 
     candidates: Sequence[Candidate]
-    # The keys of the files and folders that were read. A line's key starts with its file's.
+    # The `Source.place` of each file and folder that was read.
     places: Sequence[str]
     refused: Sequence[Refusal] = ()
     provenance: Provenance = _IMPORTED
@@ -114,12 +114,12 @@ class Instructions:
     def _gone(self, store: Store) -> list[Item]:
         """Unconfirmed items that rest on nothing but lines which were deleted or changed."""
         keys = {candidate.evidence[0].turn for candidate in self.candidates}
-        places = tuple(self.places)
+        places = tuple(map(_key_of, self.places))
 
         def is_gone(source: Evidence) -> bool:
             key = source.turn or ""
             if "/" not in key:  # An earlier mneia did not put the file into the key.
-                key = _place(source.source or "")
+                key = _key_of(source.source or "")
             return key.startswith(places) and key not in keys
 
         imported = store.items(item_rows.imported_lines(store.db))
@@ -139,7 +139,7 @@ def recognises(source: Source) -> bool:
 def parse(source: Source) -> list[Instructions]:
     if not source.path.is_dir():
         return [read(source.path, source.name, source.place)]
-    parts = [Instructions([], [_place(source.place)])]
+    parts = [Instructions([], [source.place])]
     for path in _rule_files(source.path):
         inner = path.relative_to(source.path).as_posix()
         parts.append(read(path, f"{source.name}/{inner}", f"{source.place}/{inner}"))
@@ -172,21 +172,21 @@ def read(path: Path, name: str, place: str) -> Instructions:
             candidates.append(as_candidate(wording, evidence, place))
         except BadInputError as error:
             refused.append(Refusal(f"{name}, line {statement.line}", error.message, error.fix))
-    return Instructions(candidates, [_place(place)], refused)
+    return Instructions(candidates, [place], refused)
 
 
 def as_candidate(wording: Wording, evidence: Evidence, place: str) -> Candidate:
     wording = clean(wording)
     # The key makes a second import of the same line a repeat, not a second source.
     said = "\0".join((wording.title, wording.body, *wording.paths))
-    keyed = replace(evidence, turn=f"{_place(place)}{_digest(said)}")
+    keyed = replace(evidence, turn=f"{_key_of(place)}{_digest(said)}")
     is_firm = wording.kind == "dead_end" or _FIRM.search(wording.title)
     return wording.as_candidate(evidence=(keyed,), confidence=0.6 if is_firm else 0.5)
 
 
-def _place(path: str) -> str:
+def _key_of(place: str) -> str:
     """A key that names no path, and that starts with the key of each folder around it."""
-    return "".join(f"{_digest(part)[:8]}/" for part in path.split("/"))
+    return "".join(f"{_digest(part)[:8]}/" for part in place.split("/"))
 
 
 def _digest(text: str) -> str:

@@ -3,8 +3,10 @@ from pathlib import Path
 import pytest
 from markdown_it import MarkdownIt
 
+from mneia_tui.capture.direct import add
 from mneia_tui.errors import BadInputError
 from mneia_tui.interop.markdown import keep_block, render
+from mneia_tui.memory.item import Wording
 from mneia_tui.memory.verdicts import Verdicts
 from tests.commands import run, run_json
 from tests.memories import PERSON, SCRIPT, propose, remember
@@ -76,3 +78,70 @@ def test_the_command_keeps_a_linked_file_current_and_overwrites_nobodys_text(sto
     assert changed == [True, False]
     assert "--into" in run("export", "-o", FILE, code=2).stderr
     assert FILE.read_text() == f"# Mine\n\n{render(store)}"
+
+
+def scoped(store, title, **scope):
+    return add(store, PERSON, Wording("constraint", title, **scope)).item
+
+
+def test_a_file_without_scopes_says_them_in_words_and_holds_nothing_personal(store):
+    scoped(store, "Use cents", paths=("src/billing/**",), on_branch="v2", expires="2999-01-31")
+    scoped(store, "Link the ticket", commands=("gh pr create",))
+    scoped(store, "Answer in Greek", personal=True)
+    scoped(store, "Freeze deploys", expires="2020-01-31")
+    run("export", "--into", FILE)
+    assert [line.partition("] ")[2] or line for line in FILE.read_text().splitlines()[6:-2]] == [
+        "Use cents",
+        "  > Holds only for `src/billing/**`, on the branch `v2`, through 2999-01-31.",
+        "Link the ticket",
+        "  > Holds only when running `gh pr create`.",
+    ]
+
+
+def test_a_nested_file_holds_no_item_of_another_folder(store):
+    scoped(store, "Use named exports", paths=("web/**",))
+    scoped(store, "Use cents", paths=("api/**",))
+    Path("web").mkdir()
+    run("export", "--into", "web/AGENTS.md")
+    text = Path("web/AGENTS.md").read_text()
+    assert "Use named exports" in text
+    assert "cents" not in text
+    assert "Holds only" not in text
+
+
+@pytest.mark.parametrize(
+    ("name", "always", "keys"),
+    [
+        (
+            ".cursor/rules/mneia.mdc",
+            "---\nalwaysApply: true\n---\n",
+            "---\nglobs: api/**,**/*.sql\nalwaysApply: false\n---\n",
+        ),
+        (".claude/rules/mneia.md", "<!--", '---\npaths:\n  - "api/**"\n  - "**/*.sql"\n---\n'),
+    ],
+)
+def test_each_scope_gets_a_rule_file_for_as_long_as_it_has_items(store, name, always, keys):
+    main = Path(name)
+    main.parent.mkdir(parents=True)
+    remember(store, "Sign your commits")
+    cents = scoped(store, "Use cents", paths=("/api/", "*.sql"))
+    _, beside = map(Path, run_json("export", "--into", main)["files"])
+    assert main.read_text().startswith(always)
+    assert beside.read_text().startswith(keys)
+    assert ["cents" in path.read_text() for path in (main, beside)] == [False, True]
+    assert not run_json("export", "--into", main)["changed"]
+
+    Verdicts(store, PERSON).retire(cents.id)
+    run("export", "--into", main)
+    assert list(main.parent.iterdir()) == [main]
+
+
+def test_a_rule_file_that_a_person_added_to_loses_only_the_block(store):
+    Path(".claude/rules").mkdir(parents=True)
+    cents = scoped(store, "Use cents", paths=("api/**",))
+    beside = Path(run_json("export", "--into", ".claude/rules/mneia.md")["files"][1])
+    beside.write_text(f"{beside.read_text()}- Mine\n")
+    Verdicts(store, PERSON).retire(cents.id)
+    run("export", "--into", ".claude/rules/mneia.md")
+    assert "- Mine" in beside.read_text()
+    assert "cents" not in beside.read_text()

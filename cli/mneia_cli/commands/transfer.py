@@ -12,7 +12,7 @@ import typer
 from mneia_cli import listing, options, output
 from mneia_cli.options import AsJson
 from mneia_tui.base import files
-from mneia_tui.errors import UsageError
+from mneia_tui.errors import NotFoundError, UsageError
 from mneia_tui.memory.db import item_counts
 from mneia_tui.memory.store import Store
 from mneia_tui.text.plaintext import plural
@@ -24,15 +24,31 @@ def register(app: typer.Typer) -> None:
 
 
 def import_files(
-    paths: Annotated[list[Path], typer.Argument(metavar="FILE...")], as_json: AsJson = False
+    paths: Annotated[list[Path] | None, typer.Argument(metavar="FILE...")] = None,
+    notes: Annotated[
+        bool,
+        typer.Option("--claude-memory", help="Take in Claude Code's own notes on this repository."),
+    ] = False,
+    as_json: AsJson = False,
 ) -> None:
     """Take in an export, instruction files, trajectories, graphs or items. Repeats are dropped.
 
     Example: mneia import AGENTS.md items.jsonl
     """
+    from mneia_tui.interop import claude_memory
     from mneia_tui.interop.importing import import_paths
 
+    paths = paths or []
+    if not (paths or notes):
+        raise UsageError("There is nothing to import.", "Name a file, or give --claude-memory.")
     with Store.open() as store:
+        if notes:
+            if not (folder := claude_memory.find(store.binding.root)):
+                raise NotFoundError(
+                    "Claude Code has no notes on this repository.",
+                    "If you moved its memory folder, give that folder's path.",
+                )
+            paths.append(folder)
         done = import_paths(store, paths)
         data = listing.to_json(store.items(done.new) if as_json else ())
         waiting = item_counts.waiting(store.db)
@@ -70,7 +86,7 @@ def export(
     Example: mneia export --format markdown --into AGENTS.md
     """
     from mneia_tui.interop.exporting import EXPORTERS, check_folder, check_replaceable
-    from mneia_tui.interop.markdown import keep_block
+    from mneia_tui.interop.markdown import export_into
 
     if into and (file or format not in (None, "markdown")):
         raise UsageError("--into keeps a Markdown block in one file.", "Give --into on its own.")
@@ -81,12 +97,14 @@ def export(
     elif into:
         check_folder(into)
     with Store.open() as store:
+        if into:
+            changed = list(map(str, export_into(store, into)))
+            said = f"Updated {', '.join(changed)}." if changed else f"{into} is current."
+            data = {"path": str(into), "changed": bool(changed), "files": changed}
+            output.emit(as_json, data, said)
+            return
         text = EXPORTERS[chosen](store)
-    if into:
-        changed = keep_block(into, text)
-        said = f"Updated {into}." if changed else f"{into} is current."
-        output.emit(as_json, {"path": str(into), "changed": changed}, said)
-    elif file:
+    if file:
         # All but Markdown can quote transcripts, which are private.
         files.write_atomically(file, text.encode(), None if chosen == "markdown" else 0o600)
         output.emit(as_json, {"path": str(file), "changed": True}, f"Wrote {file}.")

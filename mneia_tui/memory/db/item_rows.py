@@ -146,10 +146,9 @@ def aged_though_newer(db: sqlite3.Connection, kind: str, seconds: float) -> list
     return _ids(db, clauses, kind, seconds)
 
 
-def confirmed_rows(db: sqlite3.Connection) -> list[sqlite3.Row]:
-    """For a file, so without the personal ones. Oldest first."""
-    query = "SELECT * FROM items WHERE shelf IN ('rule', 'confirmed') AND NOT personal ORDER BY n"
-    return db.execute(query).fetchall()
+def for_export(db: sqlite3.Connection) -> list[str]:
+    """The confirmed items, without the personal ones. Oldest first."""
+    return _ids(db, "WHERE shelf IN ('rule', 'confirmed') AND NOT personal ORDER BY n")
 
 
 def confirmed_on_a_branch(db: sqlite3.Connection) -> list[str]:

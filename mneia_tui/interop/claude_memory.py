@@ -1,0 +1,92 @@
+"""Reading the notes that Claude Code keeps for itself, which no person has reviewed.
+
+They lie in ~/.claude/projects/NAME/memory/. Each note is a file with a `description` and a `type`
+in its front matter, and MEMORY.md lists them. Earlier versions wrote plain Markdown there.
+"""
+
+from __future__ import annotations
+
+import re
+from dataclasses import replace
+from pathlib import Path
+
+from mneia_tui.base import files, git
+from mneia_tui.capture.inputs import Refusal
+from mneia_tui.clients.claude_code import CLIENT
+from mneia_tui.clients.machine import Machine
+from mneia_tui.errors import BadInputError
+from mneia_tui.interop import instructions
+from mneia_tui.interop.instructions import Instructions
+from mneia_tui.interop.source import Source
+from mneia_tui.memory.item import IMPORT, Candidate, Evidence, Kind, Provenance, Wording
+from mneia_tui.text.plaintext import shorten
+from mneia_tui.text.redaction import redact
+from mneia_tui.text.statements import front_matter, statements
+
+_PROVENANCE = Provenance(client=CLIENT.name, extractor=IMPORT)
+_KINDS: dict[str, Kind] = {"feedback": "constraint", "reference": "artifact_ref"}
+# The note's own file holds the rest.
+_BODY = 1000
+_INDEX_LINE = re.compile(r"\]\([^)]*\.md\)")
+
+
+def find(root: str | Path) -> Path | None:
+    """This repository's folder of notes, if it has any. All its worktrees share one."""
+    projects = CLIENT.folder(Machine.current()) / "projects"
+    for checkout in git.worktrees(root):
+        folder = projects / re.sub(r"[^A-Za-z0-9]", "-", str(checkout)) / "memory"
+        if _notes(folder):
+            return folder
+    return None
+
+
+def recognises(source: Source) -> bool:
+    path = source.path.absolute()
+    folder = path if path.is_dir() else path.parent
+    is_theirs = folder.name == "memory" and folder.parent.parent.name == "projects"
+    is_whole = path == folder and (is_theirs or (folder / "MEMORY.md").is_file())
+    return is_whole or (is_theirs and path.suffix == ".md")
+
+
+def parse(source: Source) -> list[Instructions]:
+    if not source.path.is_dir():
+        return [_read(source.path, source.place)]
+    notes = [_read(path, f"{source.place}/{path.name}") for path in _notes(source.path)]
+    return [Instructions.joined([Instructions([], [source.place], (), _PROVENANCE), *notes])]
+
+
+def _notes(folder: Path) -> list[Path]:
+    """Newest first, since the first few are the ones asked about."""
+    notes = filter(Path.is_file, folder.glob("*.md"))
+    return sorted(notes, key=lambda path: (-path.stat().st_mtime, path.name))
+
+
+def _read(path: Path, place: str) -> Instructions:
+    name = f"Claude Code's memory: {path.name}"
+    try:
+        text = redact(files.read_text(path, instructions.MAX_BYTES))
+        if (keys := front_matter(text)).get("description"):
+            found = [_note(text, keys, name, place)]
+        else:
+            lines = instructions.read(path, name, place).candidates
+            found = [c for c in lines if c.kind != "fact" and not _INDEX_LINE.search(c.title)]
+    except BadInputError as error:
+        return Instructions([], [], [Refusal(name, error.message, error.fix)], _PROVENANCE)
+    credited = [
+        replace(c, evidence=(replace(c.evidence[0], speaker="assistant", client=CLIENT.name),))
+        for c in found
+    ]
+    return Instructions(credited, [place], (), _PROVENANCE)
+
+
+def _note(text: str, keys: dict[str, str], name: str, place: str) -> Candidate:
+    title, rest = instructions.title_and_body(keys["description"])
+    body = " ".join([rest, *(statement.bare for statement in statements(text))]).strip()
+    # Some versions nest the type under `metadata`.
+    sort = keys.get("type") or "".join(re.findall(r"\btype: (\w+)", keys.get("metadata", "")))
+    wording = Wording(_KINDS.get(sort, "fact"), title, shorten(body, _BODY))
+    said = Evidence(
+        keys["description"], verified=True, source=name, session=keys.get("originSessionId")
+    )
+    # A note about the person is not for their team.
+    return instructions.as_candidate(replace(wording, personal=sort == "user"), said, place)
