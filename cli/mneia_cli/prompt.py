@@ -53,6 +53,8 @@ _ACTIONS = (
 # Answers are lines, read in any case. So an action on Esc or a capital is asked for by its label.
 _KEYS = {a.id: a.label if a.keys.isupper() or a.keys == "escape" else a.keys for a in _ACTIONS}
 _KEYS["filter"] = "/"
+# A screen reader says this line for every card. `?` lists the rest.
+_MOST_OFFERED = 7
 
 
 def run_prompt(review: Review) -> None:
@@ -79,7 +81,7 @@ def run_prompt(review: Review) -> None:
 
 def _offered(review: Review) -> list[str]:
     actions = [action for action in _ACTIONS if action.is_shown_in(review.mode)]
-    offered = [" ".join(dict.fromkeys([_KEYS[a.id], a.label])) for a in actions]
+    offered = [" ".join(dict.fromkeys([_KEYS[a.id], a.label])) for a in actions[:_MOST_OFFERED]]
     if review.card is None and review.earlier:
         offered.insert(0, f"{_KEYS['widen']} {plural(review.earlier, 'earlier card')}")
     elif review.card is None and review.filter_text:

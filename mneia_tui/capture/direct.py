@@ -56,7 +56,7 @@ def add(store: Store, actor: Actor, wording: Wording) -> Ruling:
                 "Run the command at your own terminal, or use the app.",
             )
         if item.conflicts_with:
-            return Ruling("referred", item)
+            return Ruling("referred", item, action=action if pipeline.captured.new else "")
         if pipeline.captured.new:
             return verdicts.confirm(item.id)
         return verdicts.edit(item.id, _as_typed(wording, item))

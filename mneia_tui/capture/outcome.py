@@ -10,7 +10,7 @@ from mneia_tui.base import clock
 from mneia_tui.capture.inputs import Refusal
 from mneia_tui.capture.transcripts.turn import Turn
 from mneia_tui.memory.actor import Actor
-from mneia_tui.memory.db import item_counts, journal_rows
+from mneia_tui.memory.db import item_counts, journal_rows, local_state
 from mneia_tui.memory.entry_types import CHECKPOINT_RECORDED
 from mneia_tui.memory.item import Provenance
 from mneia_tui.memory.journal import Entry
@@ -104,5 +104,8 @@ def first_prompt(store: Store, session: str | None, turns: Sequence[Turn]) -> st
     earlier = journal_rows.about_subject(store.db, f"session:{session}")
     if any(entry.data.get("named") for entry in earlier):
         return ""
-    prompts = (turn.text for turn in turns if (turn.role, turn.form) == ("user", "message"))
-    return shorten(one_line(next(filter(str.strip, prompts), "")), _PROMPT_LENGTH)
+    prompts = (t for t in turns if (t.role, t.form) == ("user", "message") and t.text.strip())
+    first = next(prompts, None)
+    if first is None or local_state.forgotten_turns(store.db, [first.key]):
+        return ""
+    return shorten(one_line(first.text), _PROMPT_LENGTH)

@@ -77,6 +77,11 @@ SCENES = {
     "conflict": Scene(stage="conflict"),
     "stale": Scene(stage="stale"),
     "source": Scene(("o",)),
+    "edit-scope": Scene(("e", "ctrl+r", "ctrl+s", *"src/billing/")),
+    "marked": Scene(("/", *"en", "enter", "v", "v")),
+    "merge": Scene(("v", "v", "M")),
+    "split": Scene(("S",)),
+    "said-again": Scene(stage="said-again"),
     "done": Scene(("y", "y", "r")),
     "empty": Scene(stage="empty"),
     "reading": Scene(stage="reading"),
@@ -90,7 +95,7 @@ SCENES = {
 }
 SCENES |= {
     f"{name}-light": replace(SCENES[name], theme="mneia-light")
-    for name in ("review", "conflict", "done", "memory-wide")
+    for name in ("review", "conflict", "done", "memory-wide", "edit-scope", "split")
 }
 
 
@@ -141,6 +146,8 @@ def _fill(scene, shop, patch):
         doubt = Doubt("stale", "src/cart/totals.py was deleted", detail)
         store.record(entries.doubt(item.id, MNEIA, doubt))
         return store
+    if scene.stage == "said-again":
+        remember(store, ITEMS[0]["title"], by=YOU)
     for title in OLDER:
         propose(store, title)
     patch.setenv("MNEIA_NOW", NOW)

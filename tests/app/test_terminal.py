@@ -13,7 +13,7 @@ from tests.terminal import ENTER, TAB, Terminal
 
 CSI = "\x1b["
 # The keys that decide, and so the worst to find inside a sequence.
-VERDICTS = "yrsue12bRq"
+VERDICTS = "yrsue120bRqnvpMS"
 # Alt with these edits the text.
 READLINE = "bdfy"
 

@@ -98,6 +98,12 @@ def test_a_new_item_leaves_the_cursor_on_its_card(store, ids):
     assert (len(store.ids()), store.queue()) == (5, ids[1:])
 
 
+def test_undoing_a_new_item_that_contradicts_another_returns_to_the_card(store, ids):
+    held = remember(store, "Use tabs")
+    sitting(f"nDo not use tabs{ENTER}uyq")
+    assert (store.queue(), sorted(store.ids())) == (ids[1:], sorted([held.id, *ids]))
+
+
 def test_a_sentence_of_the_source_becomes_a_card_with_its_provenance(store, tmp_path):
     turns = [
         ("assistant", "I looked around. The ledger lives in a second database. It is read-only."),

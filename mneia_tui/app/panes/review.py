@@ -112,7 +112,9 @@ class ReviewPane(CardPane):
         self._progress_bar.display = bool(self._progress and (card or review.remaining))
         self._progress_bar.show([(self._progress, "good")])
         self._earlier = review.earlier
-        if review.filter_text:
+        if review.selected:
+            self.rows.set_name(f"{len(review.selected):,} marked", "keys decide these")
+        elif review.filter_text:
             self.rows.set_name("Found", plural(len(review.ids), "card"))
         elif review.task and review.is_narrow:
             when = phrases.short_ago(review.task.at) if review.task.at else ""
