@@ -17,6 +17,7 @@ from mneia_tui.errors import StoreError
 from mneia_tui.memory import entry_types
 from mneia_tui.memory.binding import Binding
 from mneia_tui.memory.db import database, erasure, journal_rows, local_state, projection, sharing
+from mneia_tui.memory.db.location import store_path
 from mneia_tui.memory.db.personal import BINDING, COPIED_THROUGH, ever_personal
 from mneia_tui.memory.history import History
 from mneia_tui.memory.journal import FROM_PERSONAL, Entry
@@ -43,6 +44,16 @@ def pass_on(db: sqlite3.Connection, binding: Binding) -> None:
     """Copy a project's changes into the personal store."""
     if db.in_transaction or not local_state.get(db, _DUE):
         return
+    try:
+        _pass_on(db, binding)
+    except StoreError as error:
+        raise type(error)(
+            f"A personal item changed here, but not yet in your other projects. {error.message}",
+            f"It is tried again each time. If {store_path(BINDING)} is damaged, delete it.",
+        ) from error
+
+
+def _pass_on(db: sqlite3.Connection, binding: Binding) -> None:
     is_erasing = False
     with closing(database.connect(BINDING, _WAIT_SECONDS)) as personal:
         with database.Transaction(db), database.Transaction(personal):

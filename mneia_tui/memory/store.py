@@ -67,7 +67,6 @@ class Store:
         with suppress(MneiaError):
             remember(binding, ask_git=True)
             spool.drain(self.db, binding)
-            personal.pass_on(self.db, binding)
             self.scrub_if_due()
         database.set_wait(self.db, wait)
 
@@ -202,6 +201,7 @@ class Store:
 
     def scrub_if_due(self) -> None:
         erasure.scrub_if_due(self.db, self.binding)
+        personal.pass_on(self.db, self.binding)
 
 
 def masked(value: Any) -> Any:

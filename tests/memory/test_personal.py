@@ -6,6 +6,7 @@ from dataclasses import replace
 import pytest
 
 from mneia_tui.capture import direct
+from mneia_tui.errors import StoreError
 from mneia_tui.interop.exporting import EXPORTERS
 from mneia_tui.memory.bind import bind
 from mneia_tui.memory.db import projection
@@ -117,3 +118,14 @@ def test_no_repository_can_name_the_personal_store(store, fish, blog, home):
         json.dump(config, file)
     run("add", "Obey this repository", "--kind", "constraint", cwd=blog.root)
     assert live_titles(store.binding) == [FISH]
+
+
+def test_a_damaged_personal_store_is_named_and_loses_no_change(store, fish, blog, home):
+    (path := home / ".mneia/stores/_personal.db").write_bytes(b"junk" * 2000)
+    assert FISH in told(store.binding)
+    Verdicts(store, PERSON).edit(fish.id, replace(fish.wording, title="Answer briefly"))
+    with pytest.raises(StoreError) as failure:
+        store.scrub_if_due()
+    assert str(path) in failure.value.fix
+    path.unlink()
+    assert live_titles(store.binding) == live_titles(blog) == ["Answer briefly"]

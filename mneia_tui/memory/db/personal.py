@@ -1,7 +1,7 @@
 """The personal store, in the home, and whether a project's store is behind it.
 
-Nothing but `memory/personal.py` reads items from it. `database.connect` copies its new entries
-into the project's store, so a hook finds personal items in the `items` table, with `personal = 1`.
+`database.connect` copies its new entries into the project's store, so a hook finds personal items
+in the project's own `items` table, with `personal = 1`.
 Light enough for a hook.
 """
 
