@@ -25,10 +25,10 @@ ITEM_FIELDS: dict[str, dict[str, Any]] = {
     "load_bearing": {"type": "boolean", "description": "Later work goes wrong if this is wrong."},
     "quote": {"type": "string", "description": "The exact words that settled it."},
     "supersedes": {"type": "string", "description": "The id of the item that it replaces."},
-    "paths": _TEXTS | {"description": "Globs from the root, if it holds only there."},
-    "commands": _TEXTS | {"description": "First words, if it holds only for these."},
-    "on_branch": {"type": "string", "description": "If it holds only there."},
-    "expires": {"type": "string", "description": "Its last day, YYYY-MM-DD."},
+    "paths": _TEXTS | {"description": "Globs, if it holds only there."},
+    "commands": _TEXTS | {"description": "If it holds only for these."},
+    "on_branch": {"type": "string"},
+    "expires": {"type": "string", "description": "YYYY-MM-DD"},
     "personal": {"type": "boolean", "description": "The user's habit in any project."},
 }
 _ITEM = {"type": "object", "properties": ITEM_FIELDS, "required": ["kind", "title"]}

@@ -9,6 +9,7 @@ from mneia_tui.memory.db import item_counts
 from mneia_tui.memory.item import Item, kind_label
 from mneia_tui.memory.store import Store
 from mneia_tui.recall.layout import inert
+from mneia_tui.review import phrases
 from mneia_tui.text.plaintext import plural, shorten
 
 _BODY_CHARACTERS = 1500
@@ -20,6 +21,8 @@ def lines(items: Iterable[Item], *, bodies: bool = False) -> list[str]:
     for item in items:
         kind = kind_label(item.kind)
         found.append(f"- [{item.short_id}] ({_standing(item)}) {kind}: {inert(item.title)}")
+        if scope := phrases.scope(item):
+            found[-1] += f" ({inert(shorten(scope, _BODY_CHARACTERS))})"
         if bodies and item.body:
             found.append(f"  > {inert(shorten(item.body, _BODY_CHARACTERS))}")
     return found

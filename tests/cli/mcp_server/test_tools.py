@@ -33,7 +33,10 @@ def test_the_server_introduces_itself_briefly_and_honestly(repo):
     assert {name: list(tool["inputSchema"]["properties"])[:-1] for name, tool in tools.items()} == {
         "mneia_rehydrate": ["task", "token_budget"],
         "mneia_search": ["text", "limit"],
-        "mneia_assert": ["kind", "title", "body", "load_bearing", "quote", "supersedes"],
+        "mneia_assert": [
+            *("kind", "title", "body", "load_bearing", "quote", "supersedes"),
+            *("paths", "commands", "on_branch", "expires", "personal"),
+        ],
         "mneia_checkpoint": ["items", "summary"],
         "mneia_review": ["id"],
         "mneia_handoff_create": ["next_action", "to"],
@@ -44,6 +47,16 @@ def test_the_server_introduces_itself_briefly_and_honestly(repo):
     assert readers == ["mneia_rehydrate", "mneia_search"]
     assert len(json.dumps(tools, separators=(",", ":"))) < 5000
     assert not re.search(r"anyOf|\$ref", json.dumps(tools))
+
+
+def test_an_agent_proposes_a_scope_but_no_guard(store):
+    scope = {"paths": ["./src/**"], "commands": ["make"], "expires": "2099-01-31", "guard": True}
+    with Wire() as wire:
+        said = wire.call("mneia_assert", kind="constraint", title=RULE, **scope)
+        item = {"kind": "dead_end", "title": "Caching the totals", **scope}
+        assert 'Ignored "guard"' in wire.call("mneia_checkpoint", items=[item])
+    assert "Told when an agent touches src/** or runs `make`, through 2099-01-31" in said
+    assert [(i.paths, i.guard) for i in store.items(store.ids())] == [(("src/**",), False)] * 2
 
 
 def test_reading_memory(store, repo):
