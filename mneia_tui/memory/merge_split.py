@@ -8,9 +8,10 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import reduce
 
 from mneia_tui.errors import RefusedError, UsageError
-from mneia_tui.memory import entries, entry_types
+from mneia_tui.memory import entries, entry_types, scope
 from mneia_tui.memory.item import MAX_TITLE, Item, Wording
 from mneia_tui.memory.journal import FROM_TEAM, Entry
 from mneia_tui.memory.verdicts import Ruling, Verdicts
@@ -21,7 +22,7 @@ Halves = tuple[Wording, Wording]
 
 
 def merge(verdicts: Verdicts, kept_id: str, other_ids: Sequence[str]) -> Ruling:
-    """The kept item takes over the others' evidence, and they are retired."""
+    """The kept item takes over the others' evidence and scopes, and they are retired."""
     store = verdicts.store
     with verdicts.as_one_step() as action:
         kept, *others = {item.id: item for item in map(store.get, (kept_id, *other_ids))}.values()
@@ -29,6 +30,15 @@ def merge(verdicts: Verdicts, kept_id: str, other_ids: Sequence[str]) -> Ruling:
             raise UsageError("A merge needs two different items.", "Name another one.")
         for item in (kept, *others):
             _check_is_live(item)
+            if item.personal != kept.personal:
+                raise RefusedError(
+                    "A personal item cannot be merged with one of the project's.",
+                    "Make both personal, or neither.",
+                )
+        wording = reduce(scope.widened, filter(scope.is_stated, others), kept.wording)
+        if wording != kept.wording:
+            verdicts.check_standing(kept)
+            verdicts.amend(kept.id, wording)
         for other in others:
             verdicts.check_standing(other)
             store.record(*_copied_evidence(verdicts, other.id, kept.id, action))

@@ -14,6 +14,7 @@ from mneia_tui.memory.item import Wording
 from mneia_tui.memory.store import Store
 from mneia_tui.memory.verdicts import Verdicts
 from mneia_tui.recall import handoff
+from tests.cli.hooks.agent import Agent
 from tests.commands import git, run, run_json
 from tests.memories import PERSON, propose, remember, titles
 
@@ -45,6 +46,17 @@ def told(binding, session="s1"):
 
 def test_a_hook_tells_it_in_a_project_that_was_never_opened(fish, blog):
     assert FISH in told(blog)
+
+
+def test_its_guard_holds_a_command_in_another_project_in_mid_session(store, blog):
+    with Store(blog) as other:
+        agent = Agent(other).started()
+    wording = Wording("constraint", FISH, commands=("bash",), personal=True, guard=True)
+    direct.add(store, PERSON, wording)
+    call = {"hook_event_name": "PreToolUse", "tool_name": "Bash"}
+    reply = agent.fire("tool", **call, tool_input={"command": "bash x.sh"})["hookSpecificOutput"]
+    assert reply["permissionDecision"] == "deny"
+    assert FISH in reply["permissionDecisionReason"]
 
 
 def test_the_commands_of_another_project_find_it(fish, blog):

@@ -14,6 +14,7 @@ from mneia_tui.memory import entry_types, scope
 from mneia_tui.memory.bind import bind
 from mneia_tui.memory.item import Wording
 from mneia_tui.memory.journal import Entry
+from mneia_tui.memory.merge_split import merge
 from mneia_tui.memory.store import Store
 from mneia_tui.memory.verdicts import Verdicts
 from mneia_tui.memory.wording import clean
@@ -208,3 +209,14 @@ def test_the_choices_end_with_everywhere(store):
 def test_a_line_that_is_no_sound_scope_stays_in_the_body(line):
     wording = replace(RULE, body=f"Why.\n\nmneia-scope: {json.dumps(line)}")
     assert clean(wording) == wording
+
+
+def test_a_merge_keeps_both_scopes_and_takes_in_no_personal_item(store):
+    go, python = add(store, paths=("*.go",)), add(store, paths=("*.py",))
+    own = add(store, title="Answer briefly", personal=True)
+    verdicts = Verdicts(store, PERSON)
+    with pytest.raises(RefusedError):
+        merge(verdicts, go.id, [own.id])
+    assert merge(verdicts, go.id, [python.id]).item.paths == ("*.go", "*.py")
+    verdicts.undo()
+    assert store.get(go.id).paths == ("*.go",)
