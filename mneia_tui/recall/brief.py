@@ -7,7 +7,7 @@ from mneia_tui.memory import journal
 from mneia_tui.memory.db import item_counts, journal_rows, shelves, spool
 from mneia_tui.memory.db.database import Transaction
 from mneia_tui.recall import inbox, layout, packing, ranking, tokens
-from mneia_tui.recall.request import branch_of
+from mneia_tui.recall.request import Request, branch_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
     from mneia_tui.memory.actor import Actor
     from mneia_tui.memory.binding import Binding
-    from mneia_tui.recall.request import Request
+    from mneia_tui.recall.calls import Call
 
 MEMORY_INJECTED = journal.MEMORY_INJECTED
 
@@ -99,6 +99,13 @@ def compose(db: sqlite3.Connection, binding: Binding, request: Request) -> Brief
     included = {line.id for line in lines}
     left_out = [entry for entry in ranked if entry.row["id"] not in included]
     return Brief(request, text, lines, left_out, omitted)
+
+
+def preview(
+    db: sqlite3.Connection, binding: Binding, call: Call, budget: int | None = None
+) -> Brief:
+    """What a call would bring to an agent that has been told nothing yet."""
+    return compose(db, binding, Request("", budget, occasion="tool", chosen=call.concerns(db, ())))
 
 
 def deliver(

@@ -84,9 +84,11 @@ class Call:
         }
 
     def summary(self) -> str:
-        """For the journal. A command's arguments may be private, so only its programs are named."""
+        """For the journal. A command's arguments may be private, so it names programs and files."""
         programs = sorted(self.line.programs) if self.line else []
-        return ", ".join(dict.fromkeys([*programs[:5], *self.writes[:5], *self.reads[:5]]))
+        root = self._binding.root
+        files = [path for path in self.reads if os.path.exists(os.path.join(root, path))]
+        return ", ".join(dict.fromkeys([*programs[:5], *self.writes[:5], *files[:5]]))
 
     def _runs(self, commands: list[str]) -> bool:
         return bool(commands) and self.line is not None and self.line.runs(commands)

@@ -159,7 +159,11 @@ def _told(pack: Entry) -> list[Paragraph]:
     cost = f"{pack.data.get('tokens', 0):,} of {pack.data.get('budget', 0):,} tokens"
     page = [_heading(pack, cost, f"pack {pack.id[:SHORT_ID]}")]
     if task := entry_types.gist(pack):
-        page.append(paragraph(("For the task: ", "muted"), task))
+        occasion = pack.data.get("request", {}).get("occasion")
+        label = {"tool": "For the call: ", "guard": "Held the call: "}.get(
+            occasion, "For the task: "
+        )
+        page.append(paragraph((label, "muted"), task))
     return [*page, paragraph(brief.text_of(pack) or "Nothing bore on it.", gutter="│ ")]
 
 

@@ -5,13 +5,27 @@ from __future__ import annotations
 from collections.abc import Container
 
 from mneia_tui.memory.journal import SHORT_ID
-from mneia_tui.recall.brief import Brief
+from mneia_tui.memory.store import Store
+from mneia_tui.recall.brief import Brief, compose, preview
+from mneia_tui.recall.calls import Call
+from mneia_tui.recall.request import Request
 from mneia_tui.review import card_page
 from mneia_tui.review.page import BLANK, Paragraph, Section, Tone, paragraph
 from mneia_tui.text.plaintext import one_line, plural
 
 _BAR = 24
 _FALLEN_SHOWN = 30
+
+
+def brief_for(store: Store, typed: str, request: Request) -> Brief:
+    """For a task, for `@file` or for `$ command`."""
+    binding, rest = store.binding, typed[1:].strip()
+    if typed.startswith("$"):
+        return preview(store.db, binding, Call(binding, binding.root, command=rest))
+    if typed.startswith("@") and " " not in rest:
+        return preview(store.db, binding, Call(binding, binding.root, reads=[rest]))
+    request.task = typed
+    return compose(store.db, binding, request)
 
 
 def budget_bar(brief: Brief) -> Paragraph:

@@ -5,17 +5,21 @@ from __future__ import annotations
 from typing import Any
 
 from mneia_tui.memory import entry_types
+from mneia_tui.memory.db import uses
 from mneia_tui.memory.item import Item, kind_label
 from mneia_tui.memory.journal import Entry
 from mneia_tui.memory.store import Store
 from mneia_tui.review import card_page, phrases
 from mneia_tui.review.page import BLANK, Paragraph, paragraph
+from mneia_tui.text.plaintext import plural
 
 
 def item_page(store: Store, item: Item) -> list[Paragraph]:
     page = [card_page.heading(item, item.short_id), *card_page.wording(item.wording)]
     if item.doubt:
         page += [BLANK, paragraph((f"May no longer hold: {item.doubt.summary}.", "warn"))]
+    if (counts := uses.of_item(store.db, item.id))["told"] or counts["cited"]:
+        page += [BLANK, paragraph((_uses(counts), "muted"))]
     page += _links(store, item)
     for evidence in item.evidence:
         page += [BLANK, *card_page.source(item, evidence)]
@@ -35,6 +39,11 @@ def item_page(store: Store, item: Item) -> list[Paragraph]:
 
 def history_json(store: Store, item: Item) -> list[dict[str, Any]]:
     return [entry.to_json() for entry in _steps(store, item)]
+
+
+def _uses(counts: dict[str, int]) -> str:
+    told = f"Told {plural(counts['told'], 'time')}, cited {plural(counts['cited'], 'time')}"
+    return told + (f", held {plural(counts['held'], 'call')}" if counts["held"] else "")
 
 
 def _steps(store: Store, item: Item) -> list[Entry]:

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from typing import Any
 
 from mneia_tui.base import clock
 from mneia_tui.capture import failures, pauses
 from mneia_tui.capture.options import extractor_name
-from mneia_tui.memory.db import continuity, item_counts, journal_rows, location
+from mneia_tui.memory.db import continuity, item_counts, journal_rows, location, uses
 from mneia_tui.memory.entry_types import CHECKPOINT_RECORDED
 from mneia_tui.memory.item import RULES, STATUSES
 from mneia_tui.memory.store import Store
@@ -33,6 +34,7 @@ def status(store: Store) -> dict[str, Any]:
         "counts": {name: counts.get(name, 0) for name in STATUSES},
         "last_checkpoint": last(CHECKPOINT_RECORDED),
         "last_brief": last(MEMORY_INJECTED),
+        "week": week(store),
         "extractor": extractor_name(),
         "lost_entries": continuity.has_lost(store.db, store.binding),
         "paused": bool(pauses.in_force(store.binding)),
@@ -52,6 +54,8 @@ def status_page(state: dict[str, Any]) -> list[Paragraph]:
         "Last capture": _ago(state["last_checkpoint"]),
         "Last brief": _ago(state["last_brief"]),
     }
+    if line := week_line(state["week"]):
+        facts["Last 7 days"] = line
     if team := state["team"]:
         facts["Last sync"] = f"{_ago(team['synced_at'])}, as {team['user']} at {team['endpoint']}"
     page = [paragraph((f"{state['workspace']}/{state['project']}", "strong"))]
@@ -68,6 +72,31 @@ def status_page(state: dict[str, Any]) -> list[Paragraph]:
         paragraph((f"Capture failed {_ago(f['at'])}: {f['message']} {f['fix']}", "warn"))
         for f in state["failures"][:3]
     ]
+
+
+def week(store: Store) -> dict[str, int]:
+    """In the last seven days: the items told and cited, the calls held, and the sessions."""
+    entries = [
+        entry
+        for entry_type in uses.ENTRY_TYPES
+        for entry in journal_rows.of_type(store.db, entry_type, since=clock.days_ago(7))
+    ]
+    used = Counter(use for _, use in {use for entry in entries for use in uses.in_entry(entry)})
+    packs = [entry for entry in entries if entry.type == MEMORY_INJECTED]
+    return {
+        "told": used["told"],
+        "cited": used["cited"],
+        "held": sum(bool(pack.data.get("held")) for pack in packs),
+        "sessions": len({pack.subject for pack in packs if pack.subject}),
+    }
+
+
+def week_line(counts: dict[str, int]) -> str:
+    if not counts["told"]:
+        return ""
+    where = f" in {plural(counts['sessions'], 'session')}" if counts["sessions"] else ""
+    held = f", {plural(counts['held'], 'call')} held" if counts["held"] else ""
+    return f"{plural(counts['told'], 'item')} told{where}, {counts['cited']:,} cited{held}"
 
 
 def cards_by(extractor: str) -> str:

@@ -22,6 +22,8 @@ from tests.capture.sessions import write_session
 from tests.commands import MNEIA
 
 ROUNDS = 41
+SCOPED = 500
+LATER_PROMPT = "Thanks, that looks right. Now add a test for the empty basket, and run it again."
 # A child's peak memory is never less than its parent's at the fork, so the parent must be small.
 _PEAK = """import os, sys
 print(os.wait4(os.spawnv(os.P_NOWAIT, sys.argv[1], sys.argv[1:]), 0)[2].ru_maxrss / 1024)"""
@@ -35,6 +37,10 @@ def project(folder, size):
         for kind, count in (("constraint", 40), ("fact", size // 10)):
             for item_id in store.ids(Filter(kind=kind), count):
                 verdicts.confirm(item_id)
+        for n, item in enumerate(store.items(store.ids(Filter(("active",), "fact"), SCOPED))):
+            paths = (f"src/part{n}/**", f"docs/part{n}.md", f"**/test_part{n}_*.py")[: 1 + n % 3]
+            scope = {"commands": (f"make part{n}",)} if n % 5 == 0 else {"paths": paths}
+            verdicts.edit(item.id, replace(item.wording, **scope))
     return folder
 
 
@@ -45,6 +51,7 @@ class Session:
         transcript = write_session(root / "session.jsonl", turns)
         words = next(stores.candidates(1, "fact")).title
         fields = {"session_id": "s1", "cwd": str(root), "transcript_path": str(transcript)}
+        self.fields = fields
         self.payload = json.dumps(fields | {"prompt": words}).encode()
 
     def command(self, hook):
@@ -53,6 +60,12 @@ class Session:
 
     def cost(self, hook):
         return process_cost(self.command(hook), stdin=self.payload)[0]
+
+    def silent(self, hook, **fields):
+        """A measurement of a hook that has been seen to say nothing."""
+        payload = json.dumps(self.fields | fields).encode()
+        assert not subprocess.run(self.command(hook), input=payload, capture_output=True).stdout
+        return lambda: process_cost(self.command(hook), stdin=payload)[0]
 
     def first_prompt(self):
         self.cost("session-start")
@@ -94,8 +107,15 @@ def figures(session, size):
     start = against_bare(f"session start, {size:,} items", lambda: session.cost("session-start"), 5)
     yield replace(start, detail=f"{start.detail}; the goal is 3")
     yield Figure("  its peak memory", session.peak(), 30, " MiB")
-    yield against_bare("  the first prompt", session.first_prompt)
-    yield against_bare("  a later prompt", lambda: session.cost("prompt"))
+    yield against_bare("  a prompt that brings items", session.first_prompt)
+    later = session.silent("prompt", prompt=LATER_PROMPT)
+    yield against_bare("  a later prompt, with nothing to say", later, 3)
+    for tool, given in (
+        ("Edit", {"file_path": f"{session.binding.root}/src/billing/tax.py"}),
+        ("Bash", {"command": "cd src && python -m pytest billing/test_tax.py -q 2>&1 | tail -5"}),
+    ):
+        call = session.silent("tool", tool_name=tool, tool_input=given)
+        yield against_bare(f"  before {tool}, with nothing to say", call, 2.5)
     yield against_bare("  a stop that does nothing", lambda: session.cost("stop"), 3)
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from typing import Annotated
 
 import typer
@@ -13,6 +14,7 @@ from mneia_tui.errors import RefusedError, UsageError
 from mneia_tui.memory import actor
 from mneia_tui.memory.store import Store
 from mneia_tui.recall import brief as briefs
+from mneia_tui.recall.calls import Call
 from mneia_tui.recall.request import request_in_checkout
 
 
@@ -26,6 +28,12 @@ def brief(
     replay: Annotated[
         str | None, typer.Option(metavar="PACK", help="Print an earlier brief as it was.")
     ] = None,
+    path: Annotated[
+        list[str] | None, typer.Option(metavar="FILE", help="Preview what this file brings.")
+    ] = None,
+    command: Annotated[
+        str | None, typer.Option(metavar="LINE", help="Preview what this shell line brings.")
+    ] = None,
     as_json: AsJson = False,
 ) -> None:
     """Print what an agent is told, and record that it was.
@@ -36,11 +44,17 @@ def brief(
 
     if replay is not None and (task or budget is not None):
         raise UsageError("A replayed brief is never made again.", "Give --replay on its own.")
+    is_preview = bool(path) or command is not None
+    if is_preview and (task or replay is not None):
+        raise UsageError("A preview is of a file or a command.", "Leave out the task and --replay.")
     with Store.open() as store:
         if replay is not None:
             pack = briefs.replay(store.db, replay)
         elif actor.agent_shell() and (pauses.is_switched_off() or pauses.in_force(store.binding)):
             raise RefusedError(pauses.NOTICE, "Go on without it.")
+        elif is_preview:
+            _preview(store, path or [], command or "", budget, as_json)
+            return
         else:
             staleness.check_in_passing(store)
             request = request_in_checkout(store.binding.root, " ".join(task or ()), budget)
@@ -57,3 +71,20 @@ def brief(
     if not (as_json or pack.seq):
         output.warn("This brief is not in the journal: the store is busy, or cannot be written.")
     output.emit(as_json, {"pack": pack.id, "text": text} | items | figures, text)
+
+
+def _preview(
+    store: Store, paths: list[str], command: str, budget: int | None, as_json: bool
+) -> None:
+    """Nothing is recorded, since no agent was told."""
+    root = store.binding.root
+    files = [os.path.join(root, options.path_from_root(root, path)) for path in paths]
+    call = Call(store.binding, os.getcwd(), writes=files, command=command)
+    made = briefs.preview(store.db, store.binding, call, budget)
+    figures = {"tokens": made.tokens, "budget": made.request.budget, "omitted": made.omitted}
+    held_by = [item_id for item_id in call.guards(store.db) if item_id in made.ids]
+    data = {"pack": None, "text": made.text, "held_by": held_by}
+    if held_by and not as_json:
+        output.warn("A guard holds the first such command or change of a session.")
+    items = listing.to_json(store.items(made.ids))
+    output.emit(as_json, data | items | figures, made.text or "Nothing is told for that.")

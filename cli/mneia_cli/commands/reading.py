@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-import os
 from dataclasses import replace
 from datetime import datetime
-from pathlib import Path
 from typing import Annotated, Any, Literal
 
 import typer
@@ -14,7 +12,7 @@ from mneia_cli import listing, options, output
 from mneia_cli.options import AsJson
 from mneia_tui.errors import UsageError
 from mneia_tui.memory import entry_types, journal
-from mneia_tui.memory.db import journal_rows
+from mneia_tui.memory.db import journal_rows, uses
 from mneia_tui.memory.item import statuses_named
 from mneia_tui.memory.store import Filter, Store
 from mneia_tui.memory.wording import parse_kind
@@ -74,7 +72,7 @@ def list_items(
         if path is None:
             items = store.items(store.ids(only, limit or -1))
         else:
-            file = _from_root(store, path)
+            file = options.path_from_root(store.binding.root, path)
             items = [i for i in store.items(store.ids(only)) if globs.matches(i.paths, file)][
                 :limit
             ]
@@ -108,6 +106,7 @@ def show(item_id: Annotated[str, typer.Argument(metavar="ID")], as_json: AsJson 
     with Store.open() as store:
         item = store.get(item_id)
         data = listing.to_json([item]) | {"history": history_json(store, item)}
+        data["uses"] = uses.of_item(store.db, item.id)
         output.emit(as_json, data, item_page(store, item))
 
 
@@ -151,17 +150,6 @@ def _start_of(date: str) -> float:
         return datetime.fromisoformat(date).timestamp()
     except (ValueError, OverflowError) as error:
         raise UsageError(f"{date[:40]!r} is not a date.", "Write it as 2027-01-31.") from error
-
-
-def _from_root(store: Store, path: str) -> str:
-    """A path as typed in this folder. If only the repository's root has it, from there."""
-    root = Path(store.binding.root)
-    is_from_root = not os.path.lexists(path) and os.path.lexists(root / path)
-    file = root / path if is_from_root else Path(path)
-    file = file.parent.resolve() / file.name
-    if not file.is_relative_to(root):
-        raise UsageError(f"{path} is outside {root}.", "Name a file of this repository.")
-    return file.relative_to(root).as_posix()
 
 
 def _event(entry: journal.Entry) -> dict[str, Any]:

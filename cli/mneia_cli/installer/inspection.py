@@ -159,6 +159,8 @@ def _gaps(client: Client, found: Installation, documents: dict[Path, Document]) 
         events = client.events.items()
         if missing := [event for hook, (event, _) in events if hook not in found.hooks]:
             gaps.append(f"{found.hooks_file} has no mneia hook for {', '.join(missing)}.")
+            if found.hooks and "tool" in client.events and "tool" not in found.hooks:
+                gaps[-1] += " It is due an upgrade: no file brings its items, and no guard holds."
         settings = documents[found.hooks_file].settings
         absent = [key for key in client.required_keys if found.hooks and key not in settings]
         gaps += [f'{found.hooks_file} lacks the "{key}" setting.' for key in absent]

@@ -8,7 +8,8 @@ from mneia_tui.app.widgets.tones import set_titles
 from mneia_tui.memory.store import Store
 from mneia_tui.review import phrases
 from mneia_tui.review.activity import Happening, happening_page, happenings, name_of
-from mneia_tui.review.page import Span, paragraph
+from mneia_tui.review.page import BLANK, Span, paragraph
+from mneia_tui.review.status import week, week_line
 
 _SIGNS: dict[str, Span] = {
     "session": ("●", "accent"),
@@ -24,6 +25,7 @@ class ActivityPane(ListPane):
         super().__init__(store)
         self._happenings: list[Happening] = []
         self._cursor = 0
+        self._week = ""
 
     def row_at(self, index: int) -> Row:
         happening = self._happenings[min(index, len(self._happenings) - 1)]
@@ -34,6 +36,7 @@ class ActivityPane(ListPane):
     def reload(self) -> None:
         current = self._happenings[self._cursor].entries[:1] if self._happenings else ()
         self._happenings = happenings(self.store)
+        self._week = week_line(week(self.store))
         firsts = [[entry.id for entry in found.entries[:1]] for found in self._happenings]
         wanted = [entry.id for entry in current]
         self._cursor = firsts.index(wanted) if wanted in firsts else 0
@@ -46,7 +49,10 @@ class ActivityPane(ListPane):
             happening = self._happenings[self._cursor]
             position = f"{self._cursor + 1:,} of {len(self._happenings):,}"
             set_titles(self.view, [(happening.sort.capitalize(), "accent")], position)
-            self.view.show(happening_page(self.store, happening))
+            page = happening_page(self.store, happening)
+            if self._week and self._cursor == 0:
+                page = [paragraph((f"Last 7 days: {self._week}", "good")), BLANK, *page]
+            self.view.show(page)
         else:
             set_titles(self.view, [("Activity", "accent")])
             self.view.show([paragraph("No session has been briefed or captured here yet.")])

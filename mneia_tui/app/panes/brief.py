@@ -10,9 +10,8 @@ from mneia_tui.app.widgets.field import Field, SearchLine
 from mneia_tui.app.widgets.tones import set_titles
 from mneia_tui.errors import MneiaError
 from mneia_tui.memory.store import Store
-from mneia_tui.recall.brief import compose
 from mneia_tui.recall.request import Request, request_in_checkout
-from mneia_tui.review.brief_page import brief_page, budget_bar
+from mneia_tui.review.brief_page import brief_for, brief_page, budget_bar
 from mneia_tui.review.page import paragraph
 
 _BUDGET_STEP = 250
@@ -23,7 +22,7 @@ class BriefPane(Pane):
 
     def __init__(self, store: Store) -> None:
         super().__init__(store)
-        self._task_line = SearchLine("a task; with none, this is how a session starts")
+        self._task_line = SearchLine("a task, @file or $ command; with none, a session's start")
         self._bar = Bar()
         self._request: Request | None = None
         self._shown: tuple[str, int] | None = None
@@ -53,8 +52,7 @@ class BriefPane(Pane):
             return
         keep_place = self._shown is None
         self._shown = self._task_line.text, request.budget
-        request.task = self._task_line.text.strip()
-        brief = compose(self.store.db, self.store.binding, request)
+        brief = brief_for(self.store, self._task_line.text.strip(), request)
         self._bar.show(budget_bar(brief).spans)
         set_titles(
             self.view, [("What the next agent is told", "accent")], "↳ says why, and is not sent"

@@ -22,7 +22,6 @@ SET_UPS = [
     if scope == "user" or client.project_files
 ]
 HOOKED_SET_UPS = [(name, scope) for name, scope in SET_UPS if CLIENTS[name].events]
-HOOKS = ["session-start", "prompt", "stop", "pre-compact", "session-end"]
 
 
 def write(path, content):

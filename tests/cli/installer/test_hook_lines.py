@@ -8,7 +8,7 @@ import sys
 import pytest
 
 from mneia_tui.errors import RefusedError
-from tests.cli.installer.desk import CLIENTS, HOOKED_SET_UPS, HOOKS, stand_in, write
+from tests.cli.installer.desk import CLIENTS, HOOKED_SET_UPS, stand_in, write
 
 SHELLS = [path for name in ("sh", "bash", "zsh") if (path := shutil.which(name))]
 AWKWARD = "Zoë d'Arc’s tools & $more (2)"
@@ -46,7 +46,7 @@ def test_every_hook_runs_from_an_awkward_path(desk, client, scope, shell):
     run(desk, *found.mcp_argv, path=path)
 
     *hooks, server = desk.log.read_text().splitlines()
-    assert hooks == [f"hook {hook} --client {client}" for hook in HOOKS]
+    assert hooks == [f"hook {hook} --client {client}" for hook in CLIENTS[client].events]
     assert server == (f"mcp --project {desk.repo}" if client == "cursor" else "mcp")
 
 

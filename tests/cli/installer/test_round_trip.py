@@ -8,7 +8,7 @@ import pytest
 
 from mneia_cli.installer import apply_plan
 from mneia_tui.errors import BadInputError, MneiaError, RefusedError
-from tests.cli.installer.desk import CLIENTS, HOOKS, SET_UPS, read, write
+from tests.cli.installer.desk import CLIENTS, SET_UPS, read, write
 
 THEIR_HOOK = {"hooks": [{"type": "command", "command": "lint --fix"}]}
 THEIRS = {
@@ -46,7 +46,7 @@ def round_trip(desk, client, scope=None):
     desk.install(client, scope=scope)
     installed = desk.snapshot()
     (found,) = desk.inspect(client).installations
-    assert list(found.hooks) == (HOOKS if CLIENTS[client].events else [])
+    assert list(found.hooks) == list(CLIENTS[client].events)
     assert "mcp" in found.mcp_argv
     assert desk.install(client, scope=scope).changes == []
     desk.uninstall(client)

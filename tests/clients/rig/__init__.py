@@ -15,6 +15,16 @@ conftest.py. The clients are installed on first use, into MNEIA_TEST_CLIENTS or 
 from tests.clients.rig.clients import CLIENTS
 from tests.clients.rig.model import ScriptedModel
 from tests.clients.rig.sandbox import Sandbox
-from tests.clients.rig.steps import fail, mcp, say, shell, structured
+from tests.clients.rig.steps import delegate, fail, mcp, say, shell, structured
 
-__all__ = ["CLIENTS", "Sandbox", "ScriptedModel", "fail", "mcp", "say", "shell", "structured"]
+__all__ = [
+    "CLIENTS",
+    "Sandbox",
+    "ScriptedModel",
+    "delegate",
+    "fail",
+    "mcp",
+    "say",
+    "shell",
+    "structured",
+]

@@ -34,6 +34,7 @@ class Anthropic:
         tools = [tool.get("name") for tool in body.get("tools", [])]
         name, arguments = {
             "shell": ("Bash", {"command": step.text, "description": "Run a command"}),
+            "delegate": ("Agent", {"prompt": step.text, "description": "Help"}),
             "mcp": (f"mcp__mneia__{step.text}", step.data),
             "structured": ("StructuredOutput" if "StructuredOutput" in tools else None, step.data),
         }.get(step.action, (None, None))
@@ -89,6 +90,17 @@ class Responses:
 
     @staticmethod
     def _item(body, step):
+        if step.action == "delegate":
+            arguments = json.dumps(
+                {"task_name": "help", "message": step.text, "fork_turns": "none"}
+            )
+            call = {"id": _id("fc_"), "call_id": _id("call_"), "arguments": arguments}
+            return {
+                **call,
+                "type": "function_call",
+                "name": "spawn_agent",
+                "namespace": "collaboration",
+            }
         if step.action not in ("shell", "mcp"):
             content = [{"type": "output_text", "text": _text(step)}]
             return {"type": "message", "id": _id("msg_"), "role": "assistant", "content": content}

@@ -18,6 +18,11 @@ def shell(command):
     return Step("shell", command)
 
 
+def delegate(task):
+    """Start a subagent."""
+    return Step("delegate", task)
+
+
 def mcp(tool, **arguments):
     """Call a tool of the MCP server named mneia."""
     return Step("mcp", tool, arguments)
