@@ -77,7 +77,7 @@ SCENES = {
     "conflict": Scene(stage="conflict"),
     "stale": Scene(stage="stale"),
     "source": Scene(("o",)),
-    "edit-scope": Scene(("e", "ctrl+r", "ctrl+s", *"src/billing/")),
+    "edit-scope": Scene(("e", "ctrl+r", "ctrl+s", *", *.sql")),
     "marked": Scene(("/", *"en", "enter", "v", "v")),
     "merge": Scene(("v", "v", "M")),
     "split": Scene(("S",)),
@@ -147,7 +147,7 @@ def _fill(scene, shop, patch):
         store.record(entries.doubt(item.id, MNEIA, doubt))
         return store
     if scene.stage == "said-again":
-        remember(store, ITEMS[0]["title"], by=YOU)
+        remember(store, ITEMS[0]["title"], body=ITEMS[0]["body"], by=YOU)
     for title in OLDER:
         propose(store, title)
     patch.setenv("MNEIA_NOW", NOW)
