@@ -87,7 +87,7 @@ SCENES = {
     "reading": Scene(stage="reading"),
     "help": Scene(("?",)),
     "ask": Scene(("R",)),
-    "memory-wide": Scene(("2", "y", "tab"), stage="conflict", size=WIDE),
+    "memory-wide": Scene(("2", "y", "tab"), stage="conflict", size=(120, 30)),
     "brief": Scene(("y", "y", "tab", "tab", "/", *"refund emails")),
     "activity": Scene(("y", "shift+tab", "j"), stage="activity"),
     "first-run-clients": Scene(("y",), stage="unbound"),
