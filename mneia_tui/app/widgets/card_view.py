@@ -85,6 +85,9 @@ class CardView(Vertical):
         if len(views) == 2:
             has_below &= height - sum(needs) >= _LEAST_SOURCE
             needs[0] = min(needs[0], max(height // 2, height - needs[1]))
+        elif views and not self._items:
+            # A message may ask for consent, so it is never cut to make room.
+            has_below &= height - needs[0] >= _LEAST_SOURCE
         elif views:
             has_below &= height >= 2 * _LEAST_SOURCE
             most = height - max(_LEAST_SOURCE, height // 3)
