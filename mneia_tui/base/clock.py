@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 import time
-from datetime import UTC, datetime
 
 MINUTE = 60
 HOUR = 60 * MINUTE
@@ -31,6 +30,8 @@ def days_ago(days: float) -> str:
 
 
 def to_stamp(epoch_seconds: float) -> str:
+    from datetime import UTC, datetime  # A hook with nothing to say never gets here.
+
     moment = datetime.fromtimestamp(epoch_seconds, UTC)
     return moment.isoformat(timespec="milliseconds").replace("+00:00", "Z")
 
@@ -39,6 +40,8 @@ def to_seconds(stamp: object) -> float | None:
     """Read any ISO 8601 time, taken as UTC if it names no zone. Anything else is None."""
     if not isinstance(stamp, str):
         return None
+    from datetime import UTC, datetime
+
     try:
         moment = datetime.fromisoformat(stamp)
         return (moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()

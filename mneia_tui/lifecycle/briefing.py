@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 def greet(binding: Binding, marker: Marker, reply: Reply) -> None:
     """Tell the person what failed and what waits."""
     reply.notices += notices.newest_failure(binding)
-    db = database.connect(binding, notices.WAIT_SECONDS)
+    db = database.connect(binding, database.HOOK_WAIT_SECONDS)
     try:
         reply.notices += _loss(db, binding)
         notices.tell(item_counts.waiting(db), marker, reply)
@@ -54,7 +54,7 @@ def brief(
         known_titles=known_titles(binding.root, marker.client),
         notes=[*notes, *(f"Tell the person once. {line}" for line in failed)],
     )
-    db = database.connect(binding, notices.WAIT_SECONDS)
+    db = database.connect(binding, database.HOOK_WAIT_SECONDS)
     try:
         if lost := _loss(db, binding):
             reply.notices += lost if greeting else []

@@ -6,7 +6,7 @@ import os
 
 from mneia_tui.capture import markers, pauses
 from mneia_tui.errors import NotSetUpError
-from mneia_tui.lifecycle import notices, told
+from mneia_tui.lifecycle import told
 from mneia_tui.memory.binding import config_for, find_binding
 
 TYPE_CHECKING = False
@@ -69,6 +69,8 @@ def answer(hook: str, event: Event) -> Reply | None:
     try:
         _handle(hook, binding, event, reply)
     except Exception as error:
+        from mneia_tui.lifecycle import notices
+
         notices.report_failure(binding, hook, error, reply)
     return reply
 

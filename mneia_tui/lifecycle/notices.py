@@ -16,8 +16,6 @@ if TYPE_CHECKING:
     from mneia_tui.lifecycle.events import Reply
     from mneia_tui.memory.binding import Binding
 
-# How long a hook waits for another process's lock on the store.
-WAIT_SECONDS = 0.1
 _QUIET_SECONDS = 15 * clock.MINUTE
 # In a transcript's place, for a failure of a hook itself.
 HOOK = "hook"
@@ -39,7 +37,7 @@ def tell_of_news(binding: Binding, marker: Marker, reply: Reply) -> bool:
         return False
     from mneia_tui.memory.db import database, item_counts
 
-    db = database.connect(binding, WAIT_SECONDS)
+    db = database.connect(binding, database.HOOK_WAIT_SECONDS)
     try:
         # Noted before reading, so that a commit in between is seen next time.
         state = store_state(binding)

@@ -5,7 +5,9 @@ There is mostly nothing to say. Whatever only an answer needs is imported once t
 
 from __future__ import annotations
 
-from mneia_tui.lifecycle import notices, told
+import os
+
+from mneia_tui.lifecycle import told
 from mneia_tui.memory.db import database
 
 TYPE_CHECKING = False
@@ -27,7 +29,7 @@ def prompt(binding: Binding, event: Event, reply: Reply, task: str, notes: Seque
     from mneia_tui.recall import prompts
 
     task = task[:TASK_CHARACTERS]
-    db = database.connect(binding, notices.WAIT_SECONDS)
+    db = database.connect(binding, database.HOOK_WAIT_SECONDS)
     try:
         chosen = prompts.concerns(db, task, event.told(binding).ids())
         if chosen or notes:
@@ -43,7 +45,7 @@ def tool(binding: Binding, event: Event, reply: Reply, *, has_run: bool) -> None
     if action is None or not isinstance(given, dict):
         return
     arguments = {key: value for key, value in given.items() if isinstance(value, str)}
-    db = database.connect(binding, notices.WAIT_SECONDS)
+    db = database.connect(binding, database.HOOK_WAIT_SECONDS)
     try:
         if action == "delegate":
             _note_task(db, binding, event, arguments.get("prompt") or arguments.get("message", ""))
@@ -67,7 +69,7 @@ def subagent(binding: Binding, event: Event, reply: Reply) -> None:
     from mneia_tui.lifecycle import briefing
 
     bearing = told.delegated(binding, event.client.name, event.session).ids(_DELEGATION_SECONDS)
-    db = database.connect(binding, notices.WAIT_SECONDS)
+    db = database.connect(binding, database.HOOK_WAIT_SECONDS)
     try:
         briefing.remind(db, binding, event, reply, "subagent", dict.fromkeys(bearing, 1.0))
     finally:
@@ -84,8 +86,6 @@ def _note_task(db: sqlite3.Connection, binding: Binding, event: Event, task: str
 
 
 def _call(binding: Binding, event: Event, action: str, arguments: dict[str, str]) -> Call:
-    import os
-
     from mneia_tui.recall.calls import Call
 
     def first(*keys: str) -> str:

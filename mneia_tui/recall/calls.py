@@ -62,11 +62,11 @@ class Call:
         for item_id, patterns, commands in shelves.scopes(db, bool(paths), programs):
             if item_id in told:
                 continue
-            if self._runs(commands) or any(path in patterns for path in paths):
+            if commands and self._runs(commands):
                 found[item_id] = _EXACT
-            elif any(globs.reaches(patterns, path) for path in paths):
-                found[item_id] = _PATTERN
-            elif same_program and self.line and self.line.shares_a_program_with(commands):
+            elif globs.reaches(patterns, paths):
+                found[item_id] = _EXACT if any(path in patterns for path in paths) else _PATTERN
+            elif commands and same_program and self._runs(_programs(commands)):
                 found[item_id] = _SAME_PROGRAM
         return found
 
@@ -91,7 +91,7 @@ class Call:
         return ", ".join(dict.fromkeys([*programs[:5], *self.writes[:5], *files[:5]]))
 
     def _runs(self, commands: list[str]) -> bool:
-        return bool(commands) and self.line is not None and self.line.runs(commands)
+        return self.line is not None and self.line.runs(commands)
 
     def _may_be_a_file(self, word: str) -> bool:
         return "/" in word or "." in word or os.path.exists(os.path.join(self._folder, word))
@@ -121,3 +121,7 @@ class Call:
             return read_binding(config, folder).id == self._binding.id
         except NotSetUpError:
             return False
+
+
+def _programs(commands: list[str]) -> list[str]:
+    return [word for command in commands for word in command.split()[:1]]

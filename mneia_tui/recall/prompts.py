@@ -55,7 +55,7 @@ def for_files(
         if item_id not in told
         and (
             any(pattern.endswith(endings) and pattern[0] != "!" for pattern in patterns)
-            or any(globs.reaches(patterns, name) for name in names)
+            or globs.reaches(patterns, names)
         )
     }
 

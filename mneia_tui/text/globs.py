@@ -8,7 +8,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
 
-_NOT_LITERAL = re.compile(r"\[.*\]|/?\*\*/?|[*?\\]")
+_NOT_LITERAL = r"\[.*\]|/?\*\*/?|[*?\\]"
 
 
 def matches(globs: Sequence[str], path: str) -> bool:
@@ -22,26 +22,29 @@ def matches(globs: Sequence[str], path: str) -> bool:
     return False
 
 
-def reaches(globs: Sequence[str], path: str) -> bool:
-    """Whether the path matches, or is the folder of a glob: a search there finds its files."""
-    return matches(globs, path) or any(
-        glob.partition("*")[0].rpartition("/")[0].lstrip("/") == path
-        for glob in globs
-        if path in glob and ("*" in glob or glob.endswith("/"))
-    )
+def reaches(globs: Sequence[str], paths: Sequence[str]) -> bool:
+    """Whether a path matches, or is the folder of a glob: a search there finds its files."""
+    # A hook asks this of every item, and nearly always the paths lack each glob's first letters.
+    joined = "\n".join(paths)
+    for glob in globs:
+        start = glob.lstrip("/*").partition("*")[0].rstrip("/")
+        if start in joined or "?" in start or "[" in start or "\\" in start:
+            break
+    else:
+        return False
+    folders = {glob.partition("*")[0].strip("/") for glob in globs}
+    return any(path in folders or matches(globs, path) for path in paths)
 
 
 def _matches(glob: str, path: str) -> bool:
-    spelled = glob.strip("/")
-    # Most globs start with a folder that the path does not have.
-    if not spelled or ((top := spelled.partition("/")[0]).isalnum() and top not in path):
+    if not (spelled := glob.strip("/")):
         return False
     if f"{path}/".startswith(f"{spelled}/"):
         return True
     if spelled.endswith("/**") and f"{path}/".startswith(spelled[:-2]):
         return path != spelled[:-3]
     # pathspec takes longer to import than a whole hook may, so the plain misses are found first.
-    literals = _NOT_LITERAL.split(spelled)
+    literals = re.split(_NOT_LITERAL, spelled)
     if "/" in glob.rstrip("/") and not path.startswith(literals[0]):
         return False
     if f"{literals[-1]}/" not in f"{path}/" or not all(part in path for part in literals):

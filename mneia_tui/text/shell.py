@@ -68,9 +68,6 @@ class Line:
     def programs(self) -> set[str]:
         return {words[0] for words in self.commands}
 
-    def shares_a_program_with(self, commands: Iterable[str]) -> bool:
-        return any(self.runs(command.split()[:1]) for command in commands)
-
     def runs(self, commands: Iterable[str]) -> bool:
         """Whether it runs one of these, each given by its first words, such as `git push`."""
         wanted = [words for command in commands if (words := command.split())]

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import sqlite3
 import time
 
 from mneia_tui.base import files, home
@@ -13,12 +12,19 @@ from mneia_tui.memory.db.location import store_path
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    import sqlite3
     from collections.abc import Callable
     from types import TracebackType
 
     from mneia_tui.memory.binding import Binding
+else:
+    # `sqlite3` is this module plus adapters for dates. mneia uses none, and a hook that runs
+    # before every tool call cannot afford to import `datetime` for them.
+    import _sqlite3 as sqlite3
 
 WAIT_SECONDS = 30.0
+# How long a hook waits for another process's lock on the store.
+HOOK_WAIT_SECONDS = 0.1
 # An upgrade replays the whole journal. Who cannot wait this long for a lock leaves it to others.
 _UPGRADE_SECONDS = 1.0
 _NO_ROOM = (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR)

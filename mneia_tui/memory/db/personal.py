@@ -8,10 +8,13 @@ Light enough for a hook.
 from __future__ import annotations
 
 import os
-import sqlite3
 
 from mneia_tui.memory.binding import Binding
 from mneia_tui.memory.db.location import store_path
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    import sqlite3
 
 # In a project's `local_state`: the id of the personal store's last entry that was copied.
 COPIED_THROUGH = "personal-copied-through"
@@ -31,12 +34,13 @@ def is_behind(db: sqlite3.Connection, binding: Binding) -> bool:
     if binding is BINDING or not os.path.exists(path := store_path(BINDING)):
         return False
     try:
-        personal = sqlite3.connect(path, timeout=0.2)
+        # Through `db`, since importing `sqlite3` would slow every hook.
+        personal = type(db)(path, timeout=0.2)
         try:
             last = personal.execute("SELECT id FROM journal ORDER BY seq DESC LIMIT 1").fetchone()
         finally:
             personal.close()
-    except sqlite3.Error:
+    except db.Error:
         return False  # The project's copy serves meanwhile.
     query = "SELECT 1 FROM local_state WHERE key = ? AND value = json_quote(?)"
     return bool(last) and not db.execute(query, (COPIED_THROUGH, last[0])).fetchone()
