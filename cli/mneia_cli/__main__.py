@@ -14,6 +14,11 @@ def main() -> None:
 
         run_hook(arguments[1:])
 
+    if arguments[:1] == ["statusline"]:
+        from mneia_cli import statusline
+
+        statusline.run_if_plain(arguments[1:])
+
     # Importing makes many objects and no garbage; looking for some costs a tenth of a start.
     gc.set_threshold(200_000)
 

@@ -32,7 +32,7 @@ MODULES = {
     "markitect": ("markitect",),
     "team": ("login", "sync", "whoami", "logout"),
     "server": ("server",),
-    "hook": ("hook",),
+    "hook": ("hook", "statusline"),
     "mcp": ("mcp",),
 }
 

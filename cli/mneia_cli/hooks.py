@@ -48,7 +48,7 @@ def _run(arguments: list[str]) -> None:
         names = "|".join(each.name for each in clients.every() if each.events)
         _write(2, f"Usage: mneia hook {'|'.join(HOOKS)} --client {names}")
         return
-    if (fields := _read_payload()) is None:
+    if (fields := read_payload(_PATIENCE_SECONDS)) is None:
         return
     if os.environ.get(PROBE):
         _write(1, json.dumps({"mneia": __version__, "hook": hook, "client": name}))
@@ -62,11 +62,11 @@ def _run(arguments: list[str]) -> None:
         notice = "mneia: " + " ".join(reply.notices) if reply.notices else ""
         if reply.holds:
             _write(1, json.dumps(client.refusal(reply.context)))
-        elif shaped := client.reply(hook, reply.context, notice):
+        elif shaped := client.reply(hook, reply.context, notice) | reply.fields:
             _write(1, json.dumps(shaped))
 
 
-def _read_payload() -> dict[str, Any] | None:
+def read_payload(seconds: float) -> dict[str, Any] | None:
     """The JSON object on standard input, without waiting for a pipe that is never closed."""
     found: list[dict[str, Any] | None] = [None]
     done = _thread.allocate_lock()
@@ -82,7 +82,7 @@ def _read_payload() -> dict[str, Any] | None:
 
     # A thread, since Windows cannot wait on a pipe with a time limit.
     _thread.start_new_thread(read, ())
-    done.acquire(timeout=_PATIENCE_SECONDS)
+    done.acquire(timeout=seconds)
     return found[0]
 
 

@@ -28,6 +28,7 @@ class Marker:
     __slots__ = (
         "briefed_to",
         "client",
+        "cued",
         "ended",
         "flushed",
         "reads",
@@ -35,7 +36,6 @@ class Marker:
         "stopped_at",
         "store_seen",
         "told",
-        "told_at",
         "transcript",
         "tried",
     )
@@ -54,9 +54,10 @@ class Marker:
         self.flushed = -1
         # How far the transcript is known to hold no loss of the brief; -1 while a brief is owed.
         self.briefed_to = -1
-        # How many items the person was last told are waiting, when, and the store's state then.
-        self.told = 0
-        self.told_at = 0.0
+        # Whether a prompt since the last capture looked like something to remember.
+        self.cued = False
+        # This session's cards that the person has been told of, and the store's state then.
+        self.told: list[str] = []
         self.store_seen = ""
 
     def to_json(self) -> dict[str, object]:

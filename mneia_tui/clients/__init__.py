@@ -85,6 +85,22 @@ class Client:
     # What its transcript gains when it drops history and sends no start event.
     context_loss_signs: tuple[bytes, ...] = ()
 
+    # What the person types to open the review, and the file in its folder that offers the word.
+    review_command = ""
+    command_file = ""
+    # The variable that moves that folder.
+    folder_variable = ""
+    # The event at which it can hand the command to an MCP tool, which can show a form. With no
+    # matcher, the tool gets every prompt. With no such event, the prompt hook answers the command.
+    command_event = ""
+    command_matcher = ""
+    # The `decision` that keeps a prompt from the model.
+    prompt_refusal = "block"
+    # It passes a hook's `terminalSequence` to the terminal.
+    notifies = False
+    # The repository's uncommitted settings, if it takes a status line and allowed tools.
+    local_file = ""
+
     has_transcripts = True
 
     # The instruction files that it always loads, in the repository's top folder.

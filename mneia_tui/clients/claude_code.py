@@ -60,6 +60,14 @@ class ClaudeCode(Client):
     also_run_by = {"cursor_version": "cursor"}
     payload_is_appended = True  # By Cursor.
 
+    review_command = "/mneia"
+    command_file = "commands/mneia.md"
+    folder_variable = "CLAUDE_CONFIG_DIR"
+    command_event = "UserPromptExpansion"
+    command_matcher = "mneia"
+    notifies = True
+    local_file = ".claude/settings.local.json"
+
     instruction_files = ("CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md")
     follows_imports = True
     rule_files = (".claude/rules", ".md")
@@ -68,10 +76,10 @@ class ClaudeCode(Client):
     log_in = "Run `claude` and type /login."
 
     def folder(self, machine: Machine) -> Path:
-        return machine.folder("CLAUDE_CONFIG_DIR", machine.home / ".claude")
+        return machine.folder(self.folder_variable, machine.home / ".claude")
 
     def user_files(self, machine: Machine) -> tuple[Path, Path]:
-        servers = machine.folder("CLAUDE_CONFIG_DIR", machine.home) / ".claude.json"
+        servers = machine.folder(self.folder_variable, machine.home) / ".claude.json"
         return self.folder(machine) / "settings.json", servers
 
     def is_entry(self, record: dict[str, Any]) -> bool | None:

@@ -47,6 +47,11 @@ class Codex(Client):
     tools = {"Bash": "run", "apply_patch": "patch", "spawn_agent": "delegate"}
     matchers = {"tool": "|".join(tools)}
 
+    review_command = "$mneia"
+    command_file = "skills/mneia/SKILL.md"
+    folder_variable = "CODEX_HOME"
+    command_event = "UserPromptSubmit"
+
     instruction_files = ("AGENTS.override.md", "AGENTS.md")
     reads_first_instructions_only = True
     max_instruction_bytes = 32 * 1024
@@ -55,7 +60,7 @@ class Codex(Client):
     log_in = "Run `codex login`, or export its key."
 
     def folder(self, machine: Machine) -> Path:
-        return machine.folder("CODEX_HOME", machine.home / ".codex")
+        return machine.folder(self.folder_variable, machine.home / ".codex")
 
     def is_entry(self, record: dict[str, Any]) -> bool | None:
         if not isinstance(payload := record.get("payload"), dict):

@@ -59,6 +59,10 @@ class Gemini(Client):
     brief_goes_with_prompt = True
     context_loss_signs = (b'"<state_snapshot>', b'"$rewindTo"')
 
+    review_command = "/mneia"
+    command_file = "commands/mneia.toml"
+    prompt_refusal = "deny"
+
     instruction_files = ("GEMINI.md",)
     follows_imports = True
 

@@ -23,6 +23,9 @@ class Files:
 
     hooks: Path | None
     mcp: Path
+    # For the status line and allowed tools, which are never committed.
+    personal: Path | None = None
+    command: Path | None = None
 
     @property
     def paths(self) -> list[Path]:
@@ -63,12 +66,16 @@ class Machine:
     def files(self, client: Client, scope: Scope, root: Path | None) -> Files | None:
         """The scope's files; None if the client has no such scope, or there is no repository."""
         if scope == "user":
-            return Files(*client.user_files(self))
+            hooks, mcp = client.user_files(self)
+            personal = hooks
         # In the home folder a "project" file would be the user's own.
-        if root is None or client.project_files is None or root.resolve() == self.home.resolve():
+        elif root is None or client.project_files is None or root.resolve() == self.home.resolve():
             return None
-        hooks, mcp = client.project_files
-        return Files(root / hooks, root / mcp)
+        else:
+            hooks, mcp = (root / name for name in client.project_files)
+            personal = root / client.local_file
+        command = hooks.parent / client.command_file if hooks and client.command_file else None
+        return Files(hooks, mcp, personal if client.local_file else None, command)
 
 
 def _this_program() -> tuple[str, ...]:

@@ -8,7 +8,7 @@ from mneia_tui.lifecycle import notices, told
 from mneia_tui.lifecycle.reminders import TASK_CHARACTERS
 from mneia_tui.memory import binding as bindings
 from mneia_tui.memory.actor import Actor
-from mneia_tui.memory.db import continuity, database, item_counts, spool
+from mneia_tui.memory.db import continuity, database, spool
 from mneia_tui.memory.db.location import store_state
 from mneia_tui.recall import brief as briefs
 from mneia_tui.recall.instruction_files import known_titles
@@ -30,7 +30,7 @@ def greet(binding: Binding, marker: Marker, reply: Reply) -> None:
     db = database.connect(binding, database.HOOK_WAIT_SECONDS)
     try:
         reply.notices += _loss(db, binding)
-        notices.tell(item_counts.waiting(db), marker, reply)
+        notices.tell(db, binding, marker, reply)
     finally:
         db.close()
 
@@ -65,7 +65,7 @@ def brief(
             event.told(binding).claim([told.BRIEF, *composed.ids])
         marker.briefed_to = files.size_of(marker.transcript)
         if greeting:
-            notices.tell(item_counts.waiting(db), marker, reply)
+            notices.tell(db, binding, marker, reply)
     finally:
         db.close()
     if greeting:

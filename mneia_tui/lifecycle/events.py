@@ -6,7 +6,7 @@ import os
 
 from mneia_tui.capture import markers, pauses
 from mneia_tui.errors import NotSetUpError
-from mneia_tui.lifecycle import told
+from mneia_tui.lifecycle import command, told
 from mneia_tui.memory.binding import config_for, find_binding
 
 TYPE_CHECKING = False
@@ -48,7 +48,7 @@ class Event:
 
 
 class Reply:
-    __slots__ = ("context", "holds", "notices")
+    __slots__ = ("context", "fields", "holds", "notices")
 
     def __init__(self) -> None:
         # For the agent, and for the person.
@@ -56,6 +56,8 @@ class Reply:
         self.notices: list[str] = []
         # A guard holds the tool call, and `context` is the reason.
         self.holds = False
+        # More of the output, in the client's own terms.
+        self.fields: dict[str, object] = {}
 
 
 def answer(hook: str, event: Event) -> Reply | None:
@@ -88,6 +90,9 @@ def _handle(hook: str, binding: Binding, event: Event, reply: Reply) -> None:
         # The rest is about the parent's session, which a subagent must not disturb.
         if hook == "pre-compact":
             event.told(binding).clear()
+        return
+    if hook == "prompt" and command.is_typed(event.client, event.text("prompt")):
+        command.answer(binding, event, reply)
         return
     if hook in ("session-start", "prompt"):
         from mneia_tui.lifecycle import start

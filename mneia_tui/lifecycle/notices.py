@@ -4,35 +4,37 @@ from __future__ import annotations
 
 import os
 
-from mneia_tui.base import clock
+from mneia_tui import clients
 from mneia_tui.capture import failures, markers
 from mneia_tui.errors import ExtractorError, StoreError
 from mneia_tui.memory.db.location import store_state
-from mneia_tui.text.plaintext import one_line, shorten
+from mneia_tui.text.plaintext import one_line, plural, shorten
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    import sqlite3
+
     from mneia_tui.capture.markers import Marker
     from mneia_tui.lifecycle.events import Reply
     from mneia_tui.memory.binding import Binding
 
-_QUIET_SECONDS = 15 * clock.MINUTE
 # In a transcript's place, for a failure of a hook itself.
 HOOK = "hook"
 
 
-def tell(waiting: int, marker: Marker, reply: Reply) -> None:
-    marker.told = waiting
-    if waiting:
+def tell(db: sqlite3.Connection, binding: Binding, marker: Marker, reply: Reply) -> None:
+    """At a session's start: all that waits, from whichever task."""
+    from mneia_tui.memory.db import item_counts
+
+    if waiting := item_counts.waiting(db):
+        marker.told = item_counts.waiting_from(db, marker.session)
         count = "1 item waits" if waiting == 1 else f"{waiting:,} items wait"
-        reply.notices.append(f"{count} for your review. Run `mneia` in a terminal.")
+        reply.notices.append(f"{count} for your review. {_way_in(binding, marker, waiting)}")
 
 
-def tell_of_news(binding: Binding, marker: Marker, reply: Reply) -> bool:
-    """Speak if the queue has grown and the last time is long past. True if the marker changed."""
+def tell_of_news(binding: Binding, marker: Marker, reply: Reply, *, notify: bool = False) -> bool:
+    """Tell of each of this session's cards once. True if the marker changed."""
     reply.notices += _unreachable_model(binding)
-    if abs(clock.seconds() - marker.told_at) < _QUIET_SECONDS:
-        return False
     if store_state(binding) == marker.store_seen:
         return False
     from mneia_tui.memory.db import database, item_counts
@@ -41,14 +43,29 @@ def tell_of_news(binding: Binding, marker: Marker, reply: Reply) -> bool:
     try:
         # Noted before reading, so that a commit in between is seen next time.
         state = store_state(binding)
-        waiting = item_counts.waiting(db)
+        waiting = item_counts.waiting_from(db, marker.session)
     finally:
         db.close()
-    if waiting > marker.told:
-        tell(waiting, marker, reply)
-        marker.told_at = clock.seconds()
-    marker.told, marker.store_seen = waiting, state
+    if new := set(waiting).difference(marker.told):
+        cards = plural(len(new), "card" if len(new) == len(waiting) else "more card")
+        line = f"{cards} from this task. {_way_in(binding, marker, len(waiting))}"
+        reply.notices.append(line)
+        if notify:
+            reply.fields["terminalSequence"] = f"\x1b]9;mneia: {line}\x07"
+    marker.told, marker.store_seen = [*marker.told, *new], state
     return True
+
+
+def _way_in(binding: Binding, marker: Marker, count: int) -> str:
+    """The client's own command, if `install` has set it up."""
+    client = clients.named(marker.client)
+    if client.command_file and client.project_files:
+        name = os.path.dirname(client.project_files[0])
+        own = os.environ.get(client.folder_variable) or os.path.expanduser(f"~/{name}")
+        for folder in (os.path.join(binding.root, name), own):
+            if os.path.exists(os.path.join(folder, client.command_file)):
+                return f"{client.review_command} opens {'it' if count == 1 else 'them'}."
+    return "Run `mneia` in a terminal."
 
 
 def standing_failures(binding: Binding) -> list[failures.Failure]:

@@ -87,6 +87,7 @@ def _add_context(binding: Binding, marker: Marker, event: Event, reply: Reply) -
         from mneia_tui.recall import layout
 
         notes.append(layout.ASK_NOW)
+        marker.cued = True
     if is_owed:
         from mneia_tui.lifecycle import briefing
 

@@ -2,16 +2,23 @@
 
 from __future__ import annotations
 
+import time
+
 from mneia_tui.base import clock, files
-from mneia_tui.capture import markers, schedule
+from mneia_tui.capture import markers, options, schedule
 from mneia_tui.jobs import background
 from mneia_tui.lifecycle import notices
+from mneia_tui.memory.db.location import store_state
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from mneia_tui.capture.markers import Marker
     from mneia_tui.lifecycle.events import Event, Reply
     from mneia_tui.memory.binding import Binding
+
+# How long a stop waits for the rules, when a prompt has made a card likely.
+_RULES_SECONDS = 1.5
+_POLL_SECONDS = 0.05
 
 
 def stop(binding: Binding, event: Event, reply: Reply) -> None:
@@ -23,14 +30,19 @@ def stop(binding: Binding, event: Event, reply: Reply) -> None:
     marker.follow(event.transcript)
     when = schedule.after_stop(marker)
     if when == schedule.NOW:
+        expects_cards = marker.cued and event.client.shows_notices and not options.uses_a_model()
+        before = store_state(binding)
         _capture(binding, marker, "task_boundary")
+        if expects_cards:
+            _wait_for_commit(binding, before)
     elif when == schedule.WHEN_IDLE:
         marker.stopped_at = clock.seconds()
         markers.save(binding, marker)
         background.start(binding.root, "capture-when-idle", marker.client, marker.session)
     elif moved:
         markers.save(binding, marker)
-    if event.client.shows_notices and notices.tell_of_news(binding, marker, reply):
+    notify = event.client.notifies
+    if event.client.shows_notices and notices.tell_of_news(binding, marker, reply, notify=notify):
         markers.save(binding, marker)
 
 
@@ -54,7 +66,15 @@ def flush(binding: Binding, event: Event, *, compacting: bool) -> None:
         markers.save(binding, marker)
 
 
+def _wait_for_commit(binding: Binding, before: str) -> None:
+    deadline = time.monotonic() + _RULES_SECONDS
+    while store_state(binding) == before and time.monotonic() < deadline:
+        time.sleep(_POLL_SECONDS)
+    time.sleep(_POLL_SECONDS)  # The file grows a moment before its commit can be read.
+
+
 def _capture(binding: Binding, marker: Marker, trigger: str) -> None:
+    marker.cued = False
     schedule.note_read(marker, files.size_of(marker.transcript))
     markers.save(binding, marker)
     background.start(binding.root, "capture", marker.transcript, trigger)

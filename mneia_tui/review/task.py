@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from mneia_tui.base import clock
 from mneia_tui.errors import UsageError
-from mneia_tui.memory.db import item_rows, journal_rows
+from mneia_tui.memory.db import item_counts, item_rows, journal_rows
 from mneia_tui.memory.entry_types import CHECKPOINT_RECORDED
 from mneia_tui.memory.journal import Entry
 from mneia_tui.memory.store import Store
@@ -54,9 +54,7 @@ class Task:
         return f"A session in {phrases.client_name(self.client)}" if self.client else "This session"
 
     def queue(self, store: Store) -> list[str]:
-        """The waiting cards that it made or said again, most important first."""
-        repeated = [i for e in _entries(store, self.session) for i in e.data.get("merged", ())]
-        return item_rows.queue_of_session(store.db, self.session, repeated)
+        return item_counts.waiting_from(store.db, self.session)
 
 
 def just_finished(store: Store) -> Task | None:

@@ -1,4 +1,4 @@
-"""`hook`, for the help and completion. The entry point runs it without loading Typer."""
+"""`hook` and `statusline`, for the help. The entry point runs them without loading Typer."""
 
 from __future__ import annotations
 
@@ -17,6 +17,7 @@ else:
 
 def register(app: typer.Typer) -> None:
     app.command(rich_help_panel=options.FOR_CLIENTS)(hook)
+    app.command(rich_help_panel=options.FOR_CLIENTS)(statusline)
 
 
 def hook(
@@ -42,3 +43,20 @@ def hook(
     from mneia_cli.hooks import main
 
     main([event, "--client", client])
+
+
+def statusline(
+    after: Annotated[
+        str | None, typer.Option(metavar="COMMAND", help="Print this command's line first.")
+    ] = None,
+    inherit: Annotated[
+        bool, typer.Option("--inherit", help="Print your own Claude Code status line first.")
+    ] = False,
+) -> None:
+    """Print how many cards wait, for a status line or a shell prompt. Empty when none do.
+
+    Example: mneia statusline
+    """
+    from mneia_cli.statusline import run
+
+    run(after, inherit=inherit)

@@ -36,6 +36,8 @@ class Receipt:
     displaced: dict[str, Any] | None = None
     """The command of another program that had the server name mneia."""
     had_hooks: bool = False
+    allowed: list[str] = field(default_factory=list)
+    """mneia's tools that the person had allowed already."""
 
 
 def _receipt_name(target: Path) -> str:
@@ -53,6 +55,7 @@ def load_receipt(target: Path) -> Receipt | None:
             {tuple(route): str(source) for route, source in saved["empty"]},
             None if saved["displaced"] is None else dict(saved["displaced"]),
             bool(saved["had_hooks"]),
+            [str(tool) for tool in saved.get("allowed", ())],
         )
     except (OSError, ValueError, KeyError, TypeError):
         return None
@@ -101,6 +104,7 @@ class Document:
         added = [key for key in required if key in self.settings and key not in self.original]
         receipt = Receipt(self.data is None, folders, added)
         receipt.had_hooks = bool(self.original.get("hooks"))
+        receipt.allowed = entries.allowed_tools(self.original)
         receipt.displaced = entries.displaced_server(self.original, self.client)
         if self.data is not None and not self.is_toml:
             for route in entries.empty_containers(self.original, self.client):

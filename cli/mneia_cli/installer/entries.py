@@ -14,6 +14,7 @@ from mneia_cli.installer.shell import path_as_text
 from mneia_cli.installer.text import BY_HAND, Malformed
 from mneia_tui.clients import Client
 from mneia_tui.clients.machine import Machine, Scope
+from mneia_tui.lifecycle import command
 from mneia_tui.text.plaintext import one_line, visible
 
 Settings = dict[str, Any]
@@ -21,6 +22,15 @@ Settings = dict[str, Any]
 SERVER_NAME = "mneia"
 HOME_VARIABLE = "MNEIA_HOME"
 HOOK_LIMIT = 1000
+# These read, or add items that stay unconfirmed.
+_ALLOWED_TOOLS = tuple(
+    f"mcp__mneia__mneia_{name}" for name in ("assert", "checkpoint", "rehydrate", "search")
+)
+_ALLOW = ("permissions", "allow")
+_COMMAND_TOOL = "mneia_command"
+# The hook lasts as long as the person's review.
+_COMMAND_SECONDS = 3600
+_STATUS_REFRESH_SECONDS = 5
 _WRITTEN_KEYS = ("command", "args", "env_vars")
 _REMOTE_KEYS = ("url", "httpUrl", "serverUrl")
 _HIDDEN = "…"
@@ -50,15 +60,23 @@ class Handler:
         return bool(self.group) == client.groups_handlers
 
 
-def find_handlers(settings: Settings) -> Iterator[Handler]:
+def _handlers(settings: Settings) -> Iterator[Handler]:
     events = settings.get("hooks")
     for event, entries in events.items() if isinstance(events, dict) else ():
         for entry in _objects(entries):
             group = entry if "hooks" in entry else None
             for fields in _objects(entry["hooks"]) if group else [entry]:
-                line = fields.get("command")
-                if isinstance(line, str) and shell.runs_mneia_hook(line):
-                    yield Handler(event, fields, group)
+                yield Handler(event, fields, group)
+
+
+def find_handlers(settings: Settings) -> Iterator[Handler]:
+    for handler in _handlers(settings):
+        if isinstance(handler.fields.get("command"), str) and shell.runs_mneia_hook(handler.line):
+            yield handler
+
+
+def _command_handlers(settings: Settings) -> list[Handler]:
+    return [each for each in _handlers(settings) if each.fields.get("tool") == _COMMAND_TOOL]
 
 
 def find_server(settings: Settings, client: Client) -> Settings | None:
@@ -100,7 +118,7 @@ def refuse_crowded(settings: Settings) -> None:
 
 def has_mneia(settings: Settings, client: Client) -> bool:
     has_hooks = any(not handler.is_custom for handler in find_handlers(settings))
-    return has_hooks or has_own_server(settings, client)
+    return has_hooks or has_own_server(settings, client) or _status_arguments(settings) is not None
 
 
 def add_hooks(settings: Settings, client: Client, scope: Scope, machine: Machine) -> None:
@@ -148,10 +166,79 @@ def _drop(handler: Handler, entries: list[Any]) -> None:
 
 
 def remove_hooks(settings: Settings, keep_empty: Collection[tuple[str, ...]]) -> None:
+    for handler in _command_handlers(settings):
+        _drop(handler, settings["hooks"][handler.event])
+        _prune(settings, ("hooks", handler.event), keep_empty)
     for handler in list(find_handlers(settings)):
         if not handler.is_custom:
             _drop(handler, settings["hooks"][handler.event])
             _prune(settings, ("hooks", handler.event), keep_empty)
+
+
+def add_command_hook(settings: Settings, client: Client, scope: Scope) -> None:
+    """Hand the review's command to the MCP server, which alone can show a form."""
+    matcher = {"matcher": client.command_matcher} if client.command_matcher else {}
+    # Unmatched, a committed hook would fail at each prompt of a teammate without mneia.
+    if not client.command_event or _command_handlers(settings):
+        return
+    if scope == "project" and not matcher:
+        return
+    prompt = client.review_command if matcher else "${prompt}"
+    fields = {
+        "type": "mcp_tool",
+        "server": SERVER_NAME,
+        "tool": _COMMAND_TOOL,
+        "input": {"client": client.name, "session": "${session_id}", "prompt": prompt},
+        "timeout": _COMMAND_SECONDS,
+    }
+    _child(settings["hooks"], client.command_event, list).append({**matcher, "hooks": [fields]})
+
+
+def allowed_tools(settings: Settings) -> list[str]:
+    rules = value_at(settings, _ALLOW)
+    return [tool for tool in _ALLOWED_TOOLS if isinstance(rules, list) and tool in rules]
+
+
+def allow_tools(settings: Settings) -> None:
+    rules = _child(_child(settings, _ALLOW[0], dict), _ALLOW[1], list)
+    rules += [tool for tool in _ALLOWED_TOOLS if tool not in rules]
+
+
+def disallow_tools(
+    settings: Settings, keep: Collection[str], keep_empty: Collection[tuple[str, ...]]
+) -> None:
+    if ours := [tool for tool in allowed_tools(settings) if tool not in keep]:
+        rules = value_at(settings, _ALLOW)
+        rules[:] = [rule for rule in rules if rule not in ours]
+        _prune(settings, _ALLOW, keep_empty)
+
+
+def _status_arguments(settings: Settings) -> list[str] | None:
+    return shell.status_arguments(value_at(settings, ("statusLine", "command")))
+
+
+def add_status_line(settings: Settings, hidden: Any, scope: Scope, machine: Machine) -> None:
+    """`hidden` is the person's status line in a file that this one overrides."""
+    if "statusLine" not in settings:
+        # Their own command is not run more often than they chose.
+        looks = hidden if isinstance(hidden, dict) else {"refreshInterval": _STATUS_REFRESH_SECONDS}
+        line = shell.status_line(None, scope, machine)
+        settings["statusLine"] = {"type": "command", **looks, "command": line}
+        return
+    own = value_at(settings, ("statusLine", "command"))
+    if (arguments := _status_arguments(settings)) is not None:
+        own = arguments[1] if "--after" in arguments else None
+    elif not isinstance(own, str) or "mneia statusline" in own:
+        return
+    settings["statusLine"]["command"] = shell.status_line(own, scope, machine)
+
+
+def remove_status_line(settings: Settings) -> None:
+    arguments = _status_arguments(settings)
+    if arguments and "--after" in arguments:
+        settings["statusLine"]["command"] = arguments[1]
+    elif arguments is not None:
+        del settings["statusLine"]
 
 
 def add_server(settings: Settings, client: Client, scope: Scope, machine: Machine) -> None:
@@ -167,8 +254,7 @@ def add_server(settings: Settings, client: Client, scope: Scope, machine: Machin
     entry["args"] = [*program[1:], "mcp", *(["--project", project] if project else [])]
     if client.mcp_environment == "allowlist":
         names = _child(entry, "env_vars", list)
-        if HOME_VARIABLE not in names:
-            names.append(HOME_VARIABLE)
+        names += [name for name in (HOME_VARIABLE, *command.VARIABLES) if name not in names]
     elif client.mcp_environment == "minimal" and scope == "user" and (home := moved_home(machine)):
         _child(entry, "env", dict)[HOME_VARIABLE] = path_as_text(str(home))
 
@@ -207,6 +293,7 @@ def remove_server(
 def empty_containers(settings: Settings, client: Client) -> Iterator[tuple[str, ...]]:
     """The empty objects and lists that an install may fill, and an uninstall must not remove."""
     yield from ((key,) for key in ("hooks", client.mcp_table) if settings.get(key) == {})
+    yield from (route for route in (_ALLOW[:1], _ALLOW) if value_at(settings, route) in ({}, []))
     events = settings.get("hooks")
     if isinstance(events, dict):
         yield from (("hooks", event) for event, entries in events.items() if entries == [])
@@ -258,6 +345,12 @@ def _lines(settings: Settings, client: Client) -> Iterator[str]:
             matcher = value_at(handler.group or {}, ("matcher",))
             fields = {"matcher": matcher, **handler.fields} if matcher else handler.fields
             yield _line(f"hooks.{handler.event}", _masked(fields))
+    for handler in _command_handlers(settings):
+        yield _line(f"hooks.{handler.event}", {"type": "mcp_tool", "tool": _COMMAND_TOOL})
+    if tools := allowed_tools(settings):
+        yield _line(".".join(_ALLOW), tools)
+    if _status_arguments(settings) is not None:
+        yield "statusLine: mneia statusline, after any status line of your own"
     if (server := find_server(settings, client)) is not None:
         yield _line(f"{client.mcp_table}.{SERVER_NAME}", _masked(server))
 

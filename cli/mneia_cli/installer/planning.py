@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
-from mneia_cli.installer import entries, inspection, jsonc, text
+from mneia_cli.installer import entries, inspection, jsonc, plain_files, text
 from mneia_cli.installer.document import (
     Document,
     Receipt,
@@ -98,9 +98,10 @@ def plan_install(
             continue
         plan.scopes[client.name] = chosen
         try:
-            for path in files.paths:
+            for path in _settings_files(files):
                 if _claim(owners, path, files):
                     _plan_addition(plan, Document(path, client), files, chosen, machine)
+            _plan_plain_files(plan, client, chosen, plain_files.added(client, files))
         except BadInputError as error:
             others = "" if len(names) == 1 else " Or name only the other clients, with --client."
             raise BadInputError(error.message, error.fix + others) from error
@@ -124,11 +125,28 @@ def plan_uninstall(
             files = machine.files(client, chosen, root)
             if files is None:
                 continue
-            for path in files.paths:
+            _plan_plain_files(plan, client, chosen, plain_files.removed(client, files))
+            for path in _settings_files(files):
                 planned = {os.path.realpath(change.path) for change in plan.changes}
                 if os.path.realpath(path) not in planned and (document := _ours(path, client)):
                     _plan_removal(plan, document, files, chosen, root)
     return plan
+
+
+def _settings_files(files: Files) -> list[Path]:
+    return [path for path in dict.fromkeys([*files.paths, files.personal]) if path]
+
+
+def _plan_plain_files(
+    plan: Plan, client: Client, scope: Scope, edits: Iterable[plain_files.Edit]
+) -> None:
+    for path, before, after, diff in edits:
+        receipt = None
+        if before is None:
+            receipt = Receipt(True, [str(each) for each in path.parents if not each.exists()])
+        elif after is None:
+            receipt = load_receipt(path.resolve()) or Receipt(True, [str(path.parent)])
+        plan.changes.append(Change(client.name, scope, path, diff, before, after, receipt))
 
 
 def _client_named(name: str) -> Client:
@@ -182,6 +200,10 @@ def _plan_addition(
     with _editing(document):
         if document.path == files.hooks:
             entries.add_hooks(document.settings, client, scope, machine)
+            entries.add_command_hook(document.settings, client, scope)
+        if document.path == files.personal:
+            entries.allow_tools(document.settings)
+            _add_status_line(plan, document, files, scope, machine)
         if document.path == files.mcp:
             entries.add_server(document.settings, client, scope, machine)
         plan.warnings += inspection.obstacles(document)
@@ -193,6 +215,23 @@ def _plan_addition(
     plan.changes.append(_change(document, scope, after, receipt))
 
 
+def _add_status_line(
+    plan: Plan, document: Document, files: Files, scope: Scope, machine: Machine
+) -> None:
+    def line_in(path: Path | None) -> object:
+        if scope == "user" or path is None or "statusLine" in document.settings:
+            return None
+        other = _ours(path, document.client)
+        return other and other.settings.get("statusLine")
+
+    if line_in(files.hooks):
+        message = f"{files.hooks} sets the status line, so mneia's was not added."
+        plan.warnings.append(Problem(message, "Call `mneia statusline` from that one."))
+    else:
+        hidden = line_in(document.client.user_files(machine)[0])
+        entries.add_status_line(document.settings, hidden, scope, machine)
+
+
 def _plan_removal(
     plan: Plan, document: Document, files: Files, scope: Scope, root: Path | None
 ) -> None:
@@ -201,6 +240,11 @@ def _plan_removal(
     keep_empty = receipt.empty if receipt else {}
     if document.path == files.hooks:
         entries.remove_hooks(settings, keep_empty)
+    if document.path == files.personal:
+        entries.remove_status_line(settings)
+        # In a file that no install touched, the person allowed the tools themselves.
+        if receipt or entries.has_mneia(document.original, document.client):
+            entries.disallow_tools(settings, receipt.allowed if receipt else (), keep_empty)
     entries.remove_server(
         settings, document.client, keep_empty, receipt.displaced if receipt else None
     )

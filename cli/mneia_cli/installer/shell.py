@@ -99,3 +99,28 @@ def path_as_text(path: str) -> str:
 
 def text_as_path(text: str) -> str:
     return os.fsdecode(text.encode("utf-8", "replace"))
+
+
+def status_line(own: str | None, scope: Scope, machine: Machine) -> str:
+    """It runs the person's `own` command first, also once mneia is gone."""
+    program, *rest = map(path_as_text, machine.program)
+    words = [PureWindowsPath(program).as_posix() if machine.is_windows else program, *rest]
+    words.append("statusline")
+    if own is not None:
+        return f"{shlex.join([*words, '--after', own])} 2>/dev/null || eval {shlex.quote(own)}"
+    # The repository's line hides the one in the person's own settings, which may change any day.
+    return shlex.join([*words, "--inherit"] if scope == "project" else words)
+
+
+def status_arguments(line: object) -> list[str] | None:
+    """What follows `statusline` in a line that `status_line` wrote; None for any other line."""
+    try:
+        words = shlex.split(line) if isinstance(line, str) else []
+        at = words.index("statusline")
+    except ValueError:
+        return None
+    rest = words[at + 1 :]
+    wraps = len(rest) == 6 and rest == ["--after", rest[1], "2>/dev/null", "||", "eval", rest[1]]
+    is_program = at == 1 or words[1:at] == ["-P", "-m", "mneia_cli"]
+    is_ours = is_program and names_mneia(words[at - 1]) and (wraps or rest in ([], ["--inherit"]))
+    return rest[:2] if is_ours else None

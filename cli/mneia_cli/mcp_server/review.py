@@ -1,108 +1,110 @@
-"""`mneia_review`. The agent can put a card to the person; only the person's answer decides it."""
+"""The two ways to the review: the agent's `mneia_review`, and the person's `/mneia`."""
 
-from typing import Annotated, Any, Literal
+import json
+from collections import Counter
+from typing import Annotated
 
-from mcp.server.mcpserver import AcceptedElicitation, Context, Elicit, ElicitationResult, Resolve
-from pydantic import BaseModel, Field, create_model
+from mcp.server.mcpserver import Context
+from mcp.server.mcpserver.exceptions import ToolError
+from mcp.types import InputRequiredResult
 
-from mneia_cli.mcp_server import wording
+from mneia_cli.mcp_server import forms, wording
 from mneia_cli.mcp_server.arguments import Project, Text, described
 from mneia_cli.mcp_server.caller import calling
-from mneia_tui.errors import RefusedError
-from mneia_tui.jobs.background import sync_soon
-from mneia_tui.memory.actor import Actor, user_name
-from mneia_tui.memory.item import Item, Wording, kind_label
+from mneia_cli.mcp_server.forms import Sitting
+from mneia_tui import clients
+from mneia_tui.capture import unread
+from mneia_tui.jobs import background
+from mneia_tui.lifecycle import command
+from mneia_tui.memory.db import item_counts
+from mneia_tui.memory.item import Item
 from mneia_tui.memory.store import Store
-from mneia_tui.memory.verdicts import Ruling
-from mneia_tui.review.actions import CARD_ACTIONS, Action
-from mneia_tui.review.card import Card
-from mneia_tui.review.session import Review
-from mneia_tui.text.plaintext import one_line, shorten
+from mneia_tui.text.plaintext import one_line, plural
 
 _LISTED = 20
-_SPEAKERS = {"user": "You said", "assistant": "The assistant said"}
+# A client may give up on a call that asks too many times. The SDK's does after ten.
+_MOST_FORMS = 8
 
 
-# No answer has a default, so a form that is accepted untouched decides nothing.
-class Answer(BaseModel):
-    verdict: str
-
-
-def _offered(question: str) -> dict[str, Action]:
-    return {a.label: a for a in CARD_ACTIONS if a.in_form and a.is_shown_in(question)}
-
-
-def _form(question: str) -> type[Answer]:
-    labels: Any = Literal[tuple(_offered(question))]
-    return create_model("Verdict", __base__=Answer, verdict=(labels, Field(title="Verdict")))
-
-
-_FORMS = {question: _form(question) for question in ("candidate", "stale", "conflict")}
-
-
-def _card(context: Context[str | None], id: str, project: str) -> Card | None:
-    """The card to put, if this client can ask. A dispute between people is left to the app."""
-    with calling(context, project) as caller:
-        ids = [caller.store.get(id).id] if id else caller.store.queue(_LISTED)
-        ways = context.client_capabilities.elicitation if context.client_capabilities else None
-        if ways is None or (ways.form is None and ways.url is not None):
-            return None
-        cards = filter(None, (Card.load(caller.store, item_id) for item_id in ids))
-        return next((c for c in cards if c.question in _FORMS and not c.item.sides), None)
-
-
-def _ask(card: Annotated[Card | None, Resolve(_card)]) -> Elicit[Answer] | None:
-    return Elicit(_question(card), _FORMS[card.question]) if card else None
-
-
-def mneia_review(
+async def mneia_review(
     context: Context[str | None],
-    card: Annotated[Card | None, Resolve(_card)],
-    answer: Annotated[ElicitationResult[Answer], Resolve(_ask)],
     id: Annotated[Text, described("string", "The item to put. Default: the first.")] = "",
     project: Project = "",
-) -> str:
+) -> str | InputRequiredResult:
     """List the items that wait for the person, and ask them about one if this client can."""
-    with calling(context, project) as caller:
-        store, page = caller.store, []
-        if card and isinstance(answer, AcceptedElicitation):
-            page.append(_decide(store, card, answer.data.verdict))
-        elif card:
+
+    def begin() -> Sitting:
+        with calling(context, project) as caller:
+            ids = [caller.store.get(id).id] if id else caller.store.queue(_LISTED)
+            return Sitting(forms.cards_to_put(context, caller.store, ids)[:1], project)
+
+    def end(sitting: Sitting) -> str:
+        decided = zip(sitting.cards, sitting.outcomes, strict=False)
+        page = [f"The person decided: [{card.item.short_id}] is {to}." for card, to in decided]
+        page += map(one_line, sitting.warnings)
+        if sitting.cards and not page:
             page.append("The person gave no verdict, so nothing was decided. Do not ask again.")
-        queue = wording.lines(store.items(store.queue(_LISTED)))
-        return "\n".join([*page, wording.waiting(store), *queue])
+        with calling(context, project) as caller:
+            queue = wording.lines(caller.store.items(caller.store.queue(_LISTED)))
+            return "\n".join([*page, wording.waiting(caller.store), *queue])
+
+    return await forms.put(context, begin, end)
 
 
-def _decide(store: Store, shown: Card, verdict: str) -> str:
-    review = Review(store, Actor(user_name(store.binding.root), "elicitation"), limit=1)
-    review.resume_at(shown)
-    call = _offered(shown.question)[verdict].call
-    assert call
+async def mneia_command(
+    context: Context[str | None], client: str, session: str, prompt: str
+) -> str | InputRequiredResult:
+    """For mneia's own hook. Never call it."""
+    record = clients.find(client)
+    if record is None or not command.is_typed(record, prompt):
+        return ""
     try:
-        ruling = call(review)
-    except RefusedError as error:
-        return error.message
-    assert isinstance(ruling, Ruling)
-    sync_soon(store)
-    said = f'The person chose "{verdict}": [{ruling.item.short_id}] is {ruling.outcome}.'
-    return one_line(f"{said} {review.warning}")
+        line = await forms.put(
+            context, lambda: _open(context, session), lambda sitting: _sum_up(context, sitting)
+        )
+    except ToolError as error:
+        line = str(error)
+    return json.dumps(command.refusal(record, line)) if isinstance(line, str) else line
 
 
-def _question(card: Card) -> str:
-    """It holds no "minutes ago": the SDK asks again when the words change before the answer."""
-    page = [line for old in card.rivals for line in _side("Old", old.wording)]
-    label = "New" if card.rivals else kind_label(card.item.kind).capitalize()
-    page += [*_side(label, card.item.wording), *_source(card.item), one_line(card.why)]
-    return "\n".join(page)
+def _open(context: Context[str | None], session: str) -> Sitting:
+    """This task's cards, or else the earlier ones: in a popup if possible, or else as forms."""
+    with calling(context, "") as caller:
+        store = caller.store
+        own = item_counts.waiting_from(store.db, session)
+        ids = own or store.queue(_LISTED)
+        before = store.items(store.queue())
+        popup = ids and command.open_popup(store.binding, session if own else None, wait=True)
+        if popup == "open":
+            return Sitting([], warnings=[command.IS_OPEN])
+        if popup == "closed":
+            return Sitting([], outcomes=[*filter(None, (_outcome(store, i) for i in before))])
+        sitting = Sitting(forms.cards_to_put(context, store, ids)[:_MOST_FORMS])
+        if ids and not sitting.cards:
+            sitting.warnings.append("Run `mneia` in a terminal.")
+        if not own and unread.unread(store):
+            background.start(store.binding.root, "catch-up")
+            sitting.warnings.append("The last turns are being read now.")
+        return sitting
 
 
-def _side(label: str, words: Wording) -> list[str]:
-    return [f"{label}: {one_line(words.title)}", *([one_line(words.body)] if words.body else [])]
+def _outcome(store: Store, before: Item) -> str:
+    """What became of a card while the app was open."""
+    now = store.lookup(before.id)
+    if now is None or not now.is_live:
+        return now.status if now else "forgotten"
+    if now.wording != before.wording:
+        return "edited"
+    return "confirmed" if now.confirmed != before.confirmed else ""
 
 
-def _source(item: Item) -> list[str]:
-    found = next((evidence for evidence in item.evidence if evidence.verified), None)
-    if found is None:
-        return ["No quote for this was found in a transcript."]
-    who = _SPEAKERS.get(found.speaker or "", "The transcript says")
-    return [f"{who}: “{shorten(one_line(found.quote), 400)}”"]
+def _sum_up(context: Context[str | None], sitting: Sitting) -> str:
+    if command.IS_OPEN in sitting.warnings:
+        return command.IS_OPEN
+    done = ", ".join(f"{count:,} {name}" for name, count in Counter(sitting.outcomes).items())
+    with calling(context, "") as caller:
+        waiting = item_counts.waiting(caller.store.db)
+    rest = f"{plural(waiting, 'card')} waiting." if waiting else "Nothing waiting."
+    return one_line(
+        " ".join([f"{done}." if done else "Nothing was decided.", rest, *sitting.warnings])
+    )

@@ -28,10 +28,11 @@ INSTRUCTIONS = (
 # A brief's delivery is logged, but no memory changes.
 _READERS: tuple[Callable[..., str], ...] = (tools.mneia_rehydrate, tools.mneia_search)
 # These only ever add to the journal.
-_WRITERS: tuple[Callable[..., str], ...] = (
+_WRITERS: tuple[Callable[..., object], ...] = (
     tools.mneia_assert,
     tools.mneia_checkpoint,
     review.mneia_review,
+    review.mneia_command,
     tools.mneia_handoff_create,
     tools.mneia_handoff_receive,
 )
@@ -42,7 +43,8 @@ _PARENT_POLL_SECONDS = 1
 class _Server(MCPServer[str | None]):
     async def list_tools(self) -> list[Tool]:
         """Without the titles and empty defaults that Pydantic adds, which only cost tokens."""
-        listed = await super().list_tools()
+        # A hook can call a tool that is not listed, and the model has no use for this one.
+        listed = [tool for tool in await super().list_tools() if tool.name != "mneia_command"]
         for tool in listed:
             tool.input_schema.pop("title", None)
             for field in tool.input_schema["properties"].values():

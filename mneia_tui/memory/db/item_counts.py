@@ -30,3 +30,14 @@ def waiting(db: sqlite3.Connection) -> int:
     )
     count: int = db.execute(query, (clock.now(),)).fetchone()[0]
     return count
+
+
+def waiting_from(db: sqlite3.Connection, session: str) -> list[str]:
+    """The waiting cards that a session made or said again, most important first."""
+    query = """SELECT id FROM items WHERE n IN (
+            SELECT n FROM items WHERE session = ?1
+            UNION SELECT n FROM items WHERE id IN (
+                SELECT value FROM journal, json_each(journal.data, '$.merged')
+                WHERE subject = 'session:' || ?1))
+        AND +queue_rank IS NOT NULL AND coalesce(queue_until, '~') > ?2 ORDER BY +queue_rank, n"""
+    return [row[0] for row in db.execute(query, (session, clock.now()))]

@@ -58,13 +58,6 @@ def queue(db: sqlite3.Connection, limit: int) -> list[str]:
     return _ids(db, clauses, clock.now(), limit)
 
 
-def queue_of_session(db: sqlite3.Connection, session: str, also: Sequence[str]) -> list[str]:
-    clauses = f"""WHERE n IN (SELECT n FROM items WHERE session = ?
-            UNION SELECT n FROM items WHERE {_AMONG})
-        AND +queue_rank IS NOT NULL AND coalesce(queue_until, '~') > ? ORDER BY +queue_rank, n"""
-    return _ids(db, clauses, session, json.dumps(also), clock.now())
-
-
 def count_in_queue(db: sqlite3.Connection, ids: Sequence[str]) -> int:
     clauses = f"WHERE {_AMONG} AND +queue_rank IS NOT NULL AND coalesce(queue_until, '~') > ?"
     return len(_ids(db, clauses, json.dumps(ids), clock.now()))

@@ -135,8 +135,7 @@ def test_a_start_runs_the_chores_and_reads_only_sessions_that_fell_silent(store)
     assert len(os.listdir(location.backups_folder(store.binding))) == 1
 
 
-def test_the_person_is_told_what_waits_without_nagging(store, monkeypatch):
-    monkeypatch.setenv("MNEIA_NOW", "2026-01-05T09:00:00Z")
+def test_a_start_says_what_waits_and_a_stop_claims_no_other_task_s_cards(store):
     propose(store, RULE)
     agent = Agent(store)
     notice = "mneia: 1 item waits for your review. Run `mneia` in a terminal."
@@ -144,14 +143,9 @@ def test_the_person_is_told_what_waits_without_nagging(store, monkeypatch):
     assert agent.fire("stop") == {}
 
     propose(store, "Never push to main")
-    assert list(reply := agent.fire("stop")) == ["systemMessage"]
-    assert "2 items wait" in reply["systemMessage"]
-    propose(store, "Always sign releases")
     assert agent.fire("stop") == {}
 
-    monkeypatch.setenv("MNEIA_NOW", "2026-01-05T09:20:00Z")
-    assert "3 items wait" in agent.fire("prompt", prompt="Hello")["systemMessage"]
-    monkeypatch.setenv("MNEIA_NOW", "2026-01-05T10:00:00Z")
+    assert "2 items wait" in agent.fire("session-start")["systemMessage"]
     assert agent.fire("stop") == {}
 
 

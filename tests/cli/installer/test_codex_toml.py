@@ -30,7 +30,9 @@ def test_an_entry_is_updated_however_it_is_spelled(desk, spelling):
     path = write(desk.files("codex").mcp, text)
     expected = tomllib.loads(text)
     expected["mcp_servers"]["mneia"].update(
-        command=str(desk.program), args=["mcp"], env_vars=["MNEIA_HOME"]
+        command=str(desk.program),
+        args=["mcp"],
+        env_vars=["MNEIA_HOME", "TMUX", "ZELLIJ_SESSION_NAME"],
     )
 
     desk.install("codex")

@@ -96,8 +96,12 @@ def test_committed_files_are_the_same_from_every_machine(desk):
     desk.set_variables(MNEIA_HOME=desk.home / "elsewhere")
     there = desk.plan(*SHARED, scope="project")
 
-    assert [each.after for each in here.changes] == [each.after for each in there.changes]
-    assert not any(os.fsencode(desk.home.parent) in each.after for each in here.changes)
+    here, there = (
+        [each.after for each in plan.changes if each.path.name != "settings.local.json"]
+        for plan in (here, there)
+    )
+    assert here == there
+    assert not any(os.fsencode(desk.home.parent) in after for after in here)
 
 
 @pytest.mark.parametrize(("client", "scope"), HOOKED_SET_UPS)

@@ -17,4 +17,5 @@ def test_the_manual_set_up_is_what_an_install_writes(desk, client):
         write(path, block)
 
     desk.change(program=("/path/to/mneia",))
-    assert desk.plan(client).changes == []
+    changed = {change.path for change in desk.plan(client).changes}
+    assert changed.isdisjoint(desk.files(client).paths)

@@ -26,19 +26,25 @@ def test_the_default_files_on_each_system(desk, platform, desktop):
     desk.change(platform=platform)
     assert planned(desk, *CLIENTS) == {
         "shop/.claude/settings.json",
+        "shop/.claude/settings.local.json",
+        "shop/.claude/commands/mneia.md",
+        "shop/.git/info/exclude",
         "shop/.mcp.json",
         "shop/.cursor/hooks.json",
         "shop/.cursor/mcp.json",
         f"home/{desktop}/{DESKTOP}",
         "home/.codex/hooks.json",
         "home/.codex/config.toml",
+        "home/.codex/skills/mneia/SKILL.md",
         "home/.gemini/settings.json",
+        "home/.gemini/commands/mneia.toml",
     }
 
 
 def test_a_scope_overrides_the_default(desk):
     assert planned(desk, "claude-code", "cursor", scope="user") == {
         "home/.claude/settings.json",
+        "home/.claude/commands/mneia.md",
         "home/.claude.json",
         "home/.cursor/hooks.json",
         "home/.cursor/mcp.json",
@@ -46,16 +52,28 @@ def test_a_scope_overrides_the_default(desk):
     assert planned(desk, "codex", "gemini", scope="project") == {
         "shop/.codex/hooks.json",
         "shop/.codex/config.toml",
+        "shop/.codex/skills/mneia/SKILL.md",
         "shop/.gemini/settings.json",
+        "shop/.gemini/commands/mneia.toml",
     }
 
 
 @pytest.mark.parametrize(
     ("client", "platform", "variable", "files"),
     [
-        ("claude-code", "linux", "CLAUDE_CONFIG_DIR", ["settings.json", ".claude.json"]),
-        ("codex", "darwin", "CODEX_HOME", ["hooks.json", "config.toml"]),
-        ("gemini", "linux", "GEMINI_CLI_HOME", [".gemini/settings.json"]),
+        (
+            "claude-code",
+            "linux",
+            "CLAUDE_CONFIG_DIR",
+            ["settings.json", ".claude.json", "commands/mneia.md"],
+        ),
+        ("codex", "darwin", "CODEX_HOME", ["hooks.json", "config.toml", "skills/mneia/SKILL.md"]),
+        (
+            "gemini",
+            "linux",
+            "GEMINI_CLI_HOME",
+            [".gemini/settings.json", ".gemini/commands/mneia.toml"],
+        ),
         ("claude-desktop", "linux", "XDG_CONFIG_HOME", [f"Claude/{DESKTOP}"]),
         ("claude-desktop", "win32", "APPDATA", [f"Claude/{DESKTOP}"]),
     ],

@@ -255,7 +255,7 @@ def test_a_failed_write_puts_the_earlier_files_back(desk):
 def test_a_broken_file_stops_an_uninstall_only_if_mneia_is_in_it(desk):
     desk.install("claude-code")
     write(desk.files("gemini").mcp, "{oops")
-    assert len(desk.uninstall().changes) == 2
+    assert {change.client for change in desk.uninstall().changes} == {"claude-code"}
     write(desk.files("gemini").mcp, '{"mcpServers": {"mneia": ')
     with pytest.raises(BadInputError, match="line 1"):
         desk.uninstall()

@@ -1,3 +1,5 @@
+import json
+
 import pytest
 
 from mneia_tui.memory.item import Wording
@@ -22,6 +24,7 @@ def test_without_elicitation_the_queue_is_only_listed(store):
 def test_only_the_person_s_answer_decides(store, protocol):
     item = propose(store, "Never push to main")
     replies = [{"action": "decline"}, {"action": "cancel"}, {"action": "accept", "content": {}}]
+    replies += [choosing("later")]
     replies += [choosing("confirm"), choosing("reject"), choosing("take new")]
     asked = []
 
@@ -30,9 +33,8 @@ def test_only_the_person_s_answer_decides(store, protocol):
         return replies.pop(0)
 
     with Wire(protocol=protocol, answer=answer) as wire:
-        assert "nothing was decided" in wire.call("mneia_review")
-        assert "nothing was decided" in wire.call("mneia_review")
-        wire.call("mneia_review", fails=True)
+        for _ in range(4):
+            assert "nothing was decided" in wire.call("mneia_review")
         assert store.get(item.id).status == "pending"
 
         assert "is confirmed" in wire.call("mneia_review")
@@ -64,3 +66,38 @@ def test_a_verdict_holds_only_for_the_words_that_were_shown(store, protocol):
     with Wire(protocol=protocol, answer=answer) as wire:
         assert "nothing was decided" in wire.call("mneia_review", id=item.id)
     assert not store.get(item.id).confirmed.by_person
+
+
+def type_command(wire, prompt="$mneia"):
+    return wire.call("mneia_command", client="codex", session="s1", prompt=prompt)
+
+
+@pytest.mark.parametrize("protocol", [OLD, NEW])
+def test_the_command_puts_this_task_s_cards_and_says_what_was_decided(store, protocol):
+    propose(store, "Releases are signed")
+    reworded = {"action": "accept", "content": {"verdict": "confirm", "wording": "Keep cents"}}
+    replies, forms = [choosing("later"), reworded, choosing("reject")], []
+
+    def answer(question):
+        forms.append(question["requestedSchema"]["properties"])
+        return replies.pop(0)
+
+    env = {"CLAUDE_CODE_SESSION_ID": "s1", "TMUX": "", "ZELLIJ_SESSION_NAME": ""}
+    with Wire(protocol=protocol, answer=answer, env=env) as wire:
+        for title in ("Mail uses the outbox", "Money is in cents", "Dates are in UTC"):
+            wire.call("mneia_assert", kind="constraint", title=title)
+        assert type_command(wire, "What does $mneia do?") == ""
+        assert json.loads(type_command(wire)) == {
+            "decision": "block",
+            "reason": "mneia: 1 edited, 1 rejected. 2 cards waiting.",
+        }
+    assert forms[0]["verdict"]["enum"][0] == "later"
+    assert sorted(forms[0]) == list(forms[0])
+    assert forms[1]["wording"]["default"] == "Money is in cents"
+    assert [item.title for item in store.items(store.ids()) if item.confirmed] == ["Keep cents"]
+
+
+def test_outside_a_project_only_the_command_gets_an_answer(tmp_path):
+    with Wire(cwd=tmp_path) as wire:
+        assert type_command(wire, "Fix the build") == ""
+        assert "mneia init" in json.loads(type_command(wire))["reason"]

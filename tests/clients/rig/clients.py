@@ -14,8 +14,13 @@ def _write(path, content):
 class ClaudeCode:
     prompt = ("claude", "--permission-mode", "manual", "--allowedTools", "Bash,mcp__mneia", "-p")
     transcripts = ".claude/projects/*/*.jsonl"
-    interactive = prompt[:-1]
-    ready = "for shortcuts"
+    # Nothing but the shell is allowed here, so mneia's tools run only if `install` allowed them.
+    interactive = ("claude", "--permission-mode", "manual", "--allowedTools", "Bash")
+    ready = "manual mode on"
+    completes_commands = False
+    # In its form: the keys that pick an answer, and those that go on from the title.
+    confirm, reject = ("c", ENTER), ("r", ENTER)
+    submits = (ENTER, ENTER)
     questions = (("New MCP server", (UP, UP, ENTER)),)
 
     @staticmethod
@@ -42,8 +47,12 @@ class Codex:
     prompt = ("codex", "exec", "--dangerously-bypass-hook-trust")
     transcripts = ".codex/sessions/**/*.jsonl"
     interactive = ("codex",)
-    ready = "for shortcuts"
-    questions = (("Trust all", (DOWN, ENTER)),)
+    ready = "for agents"  # Its prompt is drawn earlier, while a question may still come.
+    completes_commands = True
+    confirm, reject = ("2",), ("3",)
+    submits = (ENTER,)
+    # It drops the first keys at a question, so Enter waits until the right answer is selected.
+    questions = (("\u203a 2. Trust all", (ENTER,)), ("Trust all", (DOWN,)))
 
     @staticmethod
     def set_up(home, repo, url):

@@ -78,9 +78,12 @@ class Sandbox:
         inside = [*self._enter[1:], "env", "-C", self.repo, *command]
         return Terminal(*inside, program=self._enter[0], env=self.env | (env or {}), size=size)
 
-    def session(self, client):
+    def session(self, client, *flags, tmux=False, size=(100, 40)):
         """A client's own interface, past its questions and ready for a prompt."""
-        return Session(self.terminal(*CLIENTS[client].interactive), CLIENTS[client])
+        command = [*CLIENTS[client].interactive, *flags]
+        if tmux:
+            command = ["tmux", "-S", f"{self.env['TMPDIR']}/t", "-f", "/dev/null", "new", *command]
+        return Session(self.terminal(*command, size=size), CLIENTS[client])
 
     def transcripts(self, client):
         return sorted(self.home.glob(CLIENTS[client].transcripts))

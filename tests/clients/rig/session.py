@@ -13,7 +13,7 @@ class Session:
     def __enter__(self):
         """Answer each question that the client asks, until its prompt has stood for a while."""
         deadline, ready_at = time.monotonic() + PATIENCE, None
-        while not ready_at or time.monotonic() < ready_at + 1.5:
+        while not ready_at or time.monotonic() < ready_at + 4:
             assert time.monotonic() < deadline, self.terminal.text
             self.terminal.read()
             answers = [keys for sign, keys in self._client.questions if sign in self.terminal.text]
@@ -36,6 +36,20 @@ class Session:
         until = time.monotonic() + seconds
         while time.monotonic() < until:
             self.terminal.read()
+
+    def command(self, word, answer):
+        """Type a command. The first Enter may only pick it from a list of completions."""
+        self.press(word)
+        self.press(ENTER)
+        if self._client.completes_commands:
+            self.press(ENTER)
+        self.terminal.wait_for(answer)
+        self.linger(1)
+
+    def fill_in(self, verdict, typed=""):
+        """Answer the form that is on show."""
+        for keys in filter(None, (*getattr(self._client, verdict), typed, *self._client.submits)):
+            self.press(keys)
 
     def say(self, prompt, answer):
         self.press(prompt)

@@ -1,0 +1,64 @@
+"""What an install writes outside settings: the review's command, and a line for git to ignore."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+import tomli_w
+
+from mneia_cli.installer import text
+from mneia_tui.base import git
+from mneia_tui.clients import Client
+from mneia_tui.clients.machine import Files
+from mneia_tui.lifecycle.command import EXPANSION
+
+_DESCRIPTION = "Review the cards from this task"
+
+
+class Edit(NamedTuple):
+    path: Path
+    before: bytes | None
+    after: bytes | None
+    diff: str
+
+
+def added(client: Client, files: Files) -> Iterator[Edit]:
+    """A command of the person's own that has the same name is left alone."""
+    if files.command and text.read(files.command) is None:
+        yield Edit(files.command, None, _command(files.command), f"+ {client.review_command}")
+    if exclude := _exclude_file(files):
+        before, lines = text.read(exclude), _exclusion(client)
+        if lines not in (before or b""):
+            yield Edit(exclude, before, (before or b"") + lines, f"+ {client.local_file}")
+
+
+def removed(client: Client, files: Files) -> Iterator[Edit]:
+    before = text.read(files.command) if files.command else None
+    if files.command and before and before.replace(b"\r", b"") == _command(files.command):
+        yield Edit(files.command, before, None, f"- {client.review_command}")
+    if exclude := _exclude_file(files):
+        before, lines = text.read(exclude), _exclusion(client)
+        if before and lines in before:
+            yield Edit(exclude, before, before.replace(lines, b""), f"- {client.local_file}")
+
+
+def _command(path: Path) -> bytes:
+    if path.suffix == ".toml":
+        return tomli_w.dumps({"description": _DESCRIPTION, "prompt": EXPANSION}).encode()
+    head = f"name: mneia\ndescription: {_DESCRIPTION}\ndisable-model-invocation: true"
+    return f"---\n{head}\n---\n{EXPANSION}\n".encode()
+
+
+def _exclusion(client: Client) -> bytes:
+    return f"\n# Added by `mneia install`.\n/{client.local_file}\n".encode()
+
+
+def _exclude_file(files: Files) -> Path | None:
+    """Git's own list for this clone. Committed, the local file would hide a teammate's line."""
+    if files.personal in (None, files.hooks):
+        return None
+    root = files.mcp.parent
+    found = git.ask(str(root), "rev-parse", "--git-path", "info/exclude")
+    return root / found if found else None

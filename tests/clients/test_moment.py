@@ -1,0 +1,103 @@
+"""The end of a task at the real interfaces: being told, and reviewing without leaving."""
+
+import json
+
+import pytest
+
+from mneia_tui import clients
+from tests.clients.rig import mcp, say, shell
+from tests.terminal import ENTER, ESCAPE
+
+pytestmark = pytest.mark.clients
+both = pytest.mark.parametrize("client", ["claude-code", "codex"])
+
+TASK = "no, mail goes through the outbox, in cents and UTC"
+TITLES = ("Mail uses the outbox", "Money is kept in cents", "Dates are stored in UTC")
+OLD = "Releases are signed"
+
+
+def set_up(sandbox, client):
+    sandbox.set_up(client)
+    sandbox.run("mneia", "init")
+    sandbox.run("mneia", "install", "--client", client)
+    old = json.dumps([{"kind": "constraint", "title": OLD}])
+    sandbox.run("mneia", "checkpoint", "--items", "-", stdin=old)
+    records = [mcp("mneia_assert", kind="constraint", title=title, quote=TASK) for title in TITLES]
+    sandbox.model.on(TASK, *records, say("All three are in."))
+    sandbox.model.on("Go on", say("On we go."))
+    return clients.named(client).review_command
+
+
+def finish_the_task(sandbox, session, word):
+    """The titles of its cards, in the order of the queue."""
+    session.say(TASK, "All three are in.")
+    session.terminal.wait_for(f"mneia: 3 cards from this task. {word} opens them.")
+    sandbox.model.requests.clear()
+    queue = json.loads(sandbox.run("mneia", "review", "--json").stdout)["items"]
+    return [item["title"] for item in queue if item["title"] != OLD]
+
+
+def go_on(sandbox, session):
+    assert sandbox.model.requests == []
+    session.say("Go on with the refunds", "On we go.")
+    assert session.terminal.text.count("from this task") <= 1
+
+
+def confirmed(sandbox):
+    items = json.loads(sandbox.run("mneia", "list", "--json").stdout)["items"]
+    return {item["title"]: item["confirmed"]["via"] for item in items if item["confirmed"]}
+
+
+@both
+def test_in_tmux_three_keys_settle_three_cards(sandbox, client):
+    word = set_up(sandbox, client)
+    with sandbox.session(client, tmux=True) as session:
+        titles = finish_the_task(sandbox, session, word)
+        session.command(word, "1 of 3")
+        session.press("yyr")
+        session.terminal.wait_for("This task is done")
+        session.press("q")
+        session.terminal.wait_for("2 confirmed, 1 rejected. 1 card waiting.")
+        go_on(sandbox, session)
+    assert confirmed(sandbox) == dict.fromkeys(titles[:2], "app")
+
+
+@both
+def test_without_tmux_the_form_asks_and_a_stray_enter_decides_nothing(sandbox, client):
+    word = set_up(sandbox, client)
+    with sandbox.session(client) as session:
+        titles = finish_the_task(sandbox, session, word)
+        if client == "claude-code":
+            session.terminal.wait_for("mneia: 4 to review")
+            assert b"\x1b]9;mneia: 3 cards" in session.terminal.raw
+        session.command(word, "Card 1 of 3")
+        for _ in range(4):
+            session.press(ENTER)
+        session.press(ESCAPE)
+        session.terminal.wait_for("Nothing was decided. 4 cards waiting.")
+
+        session.command(word, "Card 1 of 3")
+        assert f"You said: “{TASK}”" in session.terminal.text
+        session.fill_in("confirm")
+        session.terminal.wait_for("Card 2 of 3")
+        # Claude Code starts from the title, and Codex from an empty line.
+        session.fill_in("confirm", " only" if client == "claude-code" else f"{titles[1]} only")
+        session.terminal.wait_for("Card 3 of 3")
+        session.fill_in("reject")
+        session.terminal.wait_for("1 confirmed, 1 edited, 1 rejected. 1 card waiting.")
+        go_on(sandbox, session)
+    assert confirmed(sandbox) == {titles[0]: "elicitation", f"{titles[1]} only": "elicitation"}
+
+
+def test_a_card_from_the_rules_is_told_at_the_same_stop(sandbox):
+    word, rule = set_up(sandbox, "claude-code"), "Never store money as floats in this repo."
+    sandbox.model.on(rule, *[shell("ls")] * 5, say("Cents it is."))
+    with sandbox.session("claude-code") as session:
+        session.say(rule, "Cents it is.")
+        session.terminal.wait_for(f"1 card from this task. {word} opens it.")
+
+
+def test_gemini_keeps_the_command_from_its_model(sandbox):
+    done = sandbox.ask("gemini", set_up(sandbox, "gemini"), check=False)
+    assert "Run `mneia` in a terminal." in done.stdout + done.stderr
+    assert sandbox.model.requests == []
