@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Container
+from collections.abc import Sequence
 
+from mneia_tui.memory.item import Item
 from mneia_tui.memory.journal import SHORT_ID
 from mneia_tui.memory.store import Store
 from mneia_tui.recall.brief import Brief, compose, preview
 from mneia_tui.recall.calls import Call
 from mneia_tui.recall.request import Request
-from mneia_tui.review import card_page
-from mneia_tui.review.page import BLANK, Paragraph, Section, Tone, paragraph
+from mneia_tui.review import card_page, phrases
+from mneia_tui.review.page import BLANK, Paragraph, Section, Span, Tone, paragraph
 from mneia_tui.text.plaintext import one_line, plural
 
 _BAR = 24
@@ -40,9 +41,16 @@ def budget_bar(brief: Brief) -> Paragraph:
     )
 
 
-def next_brief(brief: Brief, reviewed: Container[str]) -> Section:
+def next_brief(brief: Brief, items: Sequence[Item]) -> Section:
     """The items that a new session starts with. Those just reviewed come first."""
-    page = [
+    reviewed, told = {item.id for item in items}, {line.id for line in brief.lines}
+    page = []
+    # One that waits for its files or commands is not in the brief, and must not seem lost.
+    for item in items:
+        if item.is_live and item.confirmed and item.id not in told and phrases.scope(item):
+            later: Span = (f"\n{phrases.scope(item)}", "muted")
+            page.append(paragraph(item.title, later, label=card_page.sign(item.kind)))
+    page += [
         paragraph(
             (one_line(line.ranked.row["title"]), "plain" if line.id in reviewed else "muted"),
             (" (unconfirmed)" if line.section == "unconfirmed" else "", "faint"),
@@ -53,7 +61,7 @@ def next_brief(brief: Brief, reviewed: Container[str]) -> Section:
     ]
     cost = f"{brief.tokens:,} of {brief.request.budget:,} tokens"
     nothing = [paragraph(("Nothing yet.", "muted"))]
-    return Section([("The next session starts with", "strong")], page or nothing, cost)
+    return Section([("What the next session is told", "strong")], page or nothing, cost)
 
 
 def brief_page(brief: Brief) -> list[Paragraph]:

@@ -236,7 +236,8 @@ class ReviewPane(CardPane):
             request = request_in_checkout(self.store.binding.root)
         except MneiaError as error:
             return Section([("Brief", "strong")], [paragraph((str(error), "bad"))])
-        return next_brief(compose(self.store.db, self.store.binding, request), self.review.marks)
+        brief = compose(self.store.db, self.store.binding, request)
+        return next_brief(brief, self.store.items(self.review.marks))
 
     def _resting_page(self) -> list[Paragraph]:
         review, key = self.review, self.host.keys.display
