@@ -101,7 +101,8 @@ def _candidate(item: dict[str, Any], chunk: Chunk) -> Candidate | None:
         shorten(string(item.get("body")).strip(), MAX_BODY),
         kind in ("constraint", "dead_end") or item.get("load_bearing") is True,
         evidence,
-        confidence=0.8,
+        # What the model itself thinks minor is asked last.
+        confidence=0.8 if item.get("load_bearing") is True else 0.4,
         personal=item.get("personal") is True,
     )
     return scope.proposed(candidate, {name: item.get(name) for name in ("paths", "commands")})
