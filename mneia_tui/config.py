@@ -63,6 +63,7 @@ SETTINGS = {
     "extractor.daily_tokens": Setting(int, _EXTRACTOR.daily_tokens, extractor.parse_options),
     "extractor.chunk_tokens": Setting(int, None, extractor.parse_options),
     "extractor.timeout": Setting(float, _EXTRACTOR.timeout, extractor.parse_options),
+    "team.share_all": Setting(bool, _TEAM.share_all, team.parse_options),
     "team.share_quotes": Setting(bool, _TEAM.share_quotes, team.parse_options),
     "team.share_paths": Setting(bool, _TEAM.share_paths, team.parse_options),
     "team.ca_file": Setting(str, _TEAM.ca_file, team.parse_options),

@@ -30,6 +30,7 @@ MODULES = {
     "handoff": ("handoff", "pickup"),
     "flow": ("flow",),
     "markitect": ("markitect",),
+    "sharing": ("share", "unshare", "check"),
     "team": ("login", "sync", "whoami", "logout"),
     "server": ("server",),
     "hook": ("hook", "statusline"),

@@ -11,7 +11,7 @@ from mneia_tui.capture.direct import Imported
 from mneia_tui.errors import BadInputError
 from mneia_tui.interop.source import Source
 from mneia_tui.memory import personal, transfer
-from mneia_tui.memory.db import journal_rows
+from mneia_tui.memory.db import checkout, journal_rows
 from mneia_tui.memory.db.database import Transaction
 from mneia_tui.memory.entry_types import CHECKPOINT_RECORDED
 from mneia_tui.memory.journal import HANDOFF_CREATED, Entry
@@ -52,8 +52,11 @@ def render(store: Store) -> str:
     """One item or entry to a line, so that two exports can be compared with diff."""
     with Transaction(store.db, write=False):
         items = (store.get(item_id) for item_id in reversed(store.ids(ALL_ITEMS)))
-        item_lines = ",\n".join(json.dumps(item.to_json()) for item in items if not item.personal)
+        own = (item for item in items if not (item.personal or item.source))
+        item_lines = ",\n".join(json.dumps(item.to_json()) for item in own)
         entries = list(personal.without_personal(store.db, journal_rows.after(store.db, 0)))
+        in_files = checkout.only_in_files(store.db)
+        entries = [entry for entry in entries if entry.item not in in_files]
     entry_lines = ",\n".join(json.dumps(entry.to_json()) for entry in entries)
     project = {"workspace": store.binding.workspace, "project": store.binding.project}
     head = json.dumps({"format": FORMAT, "version": VERSION} | project)[:-1]

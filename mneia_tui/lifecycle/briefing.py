@@ -8,7 +8,7 @@ from mneia_tui.lifecycle import notices, told
 from mneia_tui.lifecycle.reminders import TASK_CHARACTERS
 from mneia_tui.memory import binding as bindings
 from mneia_tui.memory.actor import Actor
-from mneia_tui.memory.db import continuity, database, spool
+from mneia_tui.memory.db import checkout, continuity, database, spool
 from mneia_tui.memory.db.location import store_state
 from mneia_tui.recall import brief as briefs
 from mneia_tui.recall.instruction_files import known_titles
@@ -29,7 +29,8 @@ def greet(binding: Binding, marker: Marker, reply: Reply) -> None:
     reply.notices += notices.newest_failure(binding)
     db = database.connect(binding, database.HOOK_WAIT_SECONDS)
     try:
-        reply.notices += _loss(db, binding)
+        checkout.follow(db, binding)
+        reply.notices += _loss(db, binding) + _broken_files(db, binding)
         notices.tell(db, binding, marker, reply)
     finally:
         db.close()
@@ -56,6 +57,8 @@ def brief(
     )
     db = database.connect(binding, database.HOOK_WAIT_SECONDS)
     try:
+        checkout.follow(db, binding)
+        reply.notices += _broken_files(db, binding) if greeting else []
         if lost := _loss(db, binding):
             reply.notices += lost if greeting else []
             request.notes = [*request.notes, f"Tell the person once. {lost[0]}"]
@@ -138,6 +141,12 @@ def _only(
 
 def _loss(db: sqlite3.Connection, binding: Binding) -> list[str]:
     return [f"{continuity.LOSS} {continuity.RESTORE}"] if continuity.has_lost(db, binding) else []
+
+
+def _broken_files(db: sqlite3.Connection, binding: Binding) -> list[str]:
+    faults = checkout.faults(db, binding)
+    more = f" `mneia check` names {len(faults) - 1:,} more." if faults[1:] else ""
+    return [f"Left out {fault}{more}" for fault in faults[:1]]
 
 
 def _deliver(

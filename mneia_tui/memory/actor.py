@@ -7,10 +7,12 @@ import os
 from mneia_tui import clients
 
 PERSON_CHANNELS = frozenset({"app", "prompt", "command", "elicitation"})
+# The channel of a file in the checkout. The name is the one that the file claims.
+FILE = "file"
 
 
 class Actor:
-    """`via` is one of the person channels, or script, agent, capture, import, hook or mneia."""
+    """`via` is a person channel, or script, agent, capture, import, file, hook or mneia."""
 
     __slots__ = ("name", "via")
 

@@ -1,4 +1,4 @@
-"""Binding a repository: the config file, and the ignore rules that let git see only that."""
+"""Binding a repository: the config file, and the ignore rules for what git may see."""
 
 from __future__ import annotations
 
@@ -23,11 +23,14 @@ from mneia_tui.memory.journal import new_id
 
 # Later rules win, so these override any earlier spelling without rewriting the person's lines.
 _IGNORE_RULES = (
-    "# mneia: commit the binding and nothing else",
+    "# mneia: commit the binding and the shared items, and nothing else",
     "!/.mneia/",
     "/.mneia/*",
     "!/.mneia/config.json",
+    "!/.mneia/memory/",
+    "!/.mneia/memory/**/*.md",
 )
+_RELEASED_RULES = ("# mneia: commit the binding and nothing else", *_IGNORE_RULES[1:4])
 
 
 def repository_root(folder: str | Path) -> Path:
@@ -78,7 +81,7 @@ def bind(
         others = json.loads(files.read_text(config)) if config else {}
         text = json.dumps(others | binding.to_json(), indent=2, ensure_ascii=False) + "\n"
         files.write_atomically(root / CONFIG, text.encode())
-    _fix_ignore_rules(root)
+    fix_ignore_rules(root)
     return binding
 
 
@@ -99,13 +102,14 @@ def _owner(root: Path) -> str | None:
     return hosted[1] if hosted else None
 
 
-def _fix_ignore_rules(root: Path) -> None:
+def fix_ignore_rules(root: Path) -> None:
     def is_ignored(name: str) -> bool:
         return git.ask(root, "check-ignore", "--no-index", f".mneia/{name}") is not None
 
     if git.top_level(root) is None:
         return
-    if not is_ignored("config.json") and is_ignored("other") and is_ignored("other.json"):
+    lets_in = not (is_ignored("config.json") or is_ignored("memory/item.md"))
+    if lets_in and is_ignored("other") and is_ignored("other.json"):
         return
     path = root / ".gitignore"
     old = files.read_bytes(path) if os.path.exists(path) else b""
@@ -115,7 +119,8 @@ def _fix_ignore_rules(root: Path) -> None:
     newline = b"\r\n" if b"\r\n" in old else b"\n"
     rules = newline.join(rule.encode() for rule in _IGNORE_RULES) + newline
     if not old.endswith(rules):
-        gap = newline if old else b""
+        old = old.removesuffix(newline.join(map(str.encode, _RELEASED_RULES)) + newline)
+        gap = newline if old and not old.endswith(newline * 2) else b""
         if old and not old.endswith(b"\n"):
             gap += newline
         files.write_atomically(path, old + gap + rules)

@@ -37,7 +37,7 @@ from mneia_tui.memory.item import (
     Status,
     Wording,
 )
-from mneia_tui.memory.journal import FROM_PERSONAL, Entry
+from mneia_tui.memory.journal import FROM_FILE, FROM_PERSONAL, Entry
 
 _PROVENANCE_FIELDS = tuple(field.name for field in fields(Provenance))
 _THIS_MACHINE = (None, FROM_PERSONAL)
@@ -106,6 +106,11 @@ class History:
         provenance = proposal.data["provenance"]
         wording = _wording(stance)
         known: dict[str, Any] = {**wording.wording_fields(), **notes.item}
+        if stance.origin == FROM_FILE:
+            known |= {
+                "source": provenance.get("extractor"),
+                "file": (stance.text or {}).get("file"),
+            }
         known["guard"] = self._is_guarded(wording)
         item = Item(
             id=proposal.item or "",
@@ -125,7 +130,7 @@ class History:
             confidence=proposal.data["confidence"],
             guess=proposal.data["guess"] and not _is_stated_by_person(proposal, evidence),
             decided_by_person=self.decided_by_person,
-            from_team=stance.origin not in _THIS_MACHINE,
+            from_team=stance.origin not in (*_THIS_MACHINE, FROM_FILE),
             skipped_at=tuple(notes.skips),
             set_aside=_is_old_guess(proposal) and not (confirmation or self.decided_by_person),
             said_again=status == "active" and bool(confirmation) and self._said_after(stance),
@@ -151,6 +156,10 @@ class History:
         return {
             entry.text["title"] for entry in self.standing if entry.type in STANCES and entry.text
         }
+
+    def wordings(self) -> list[Wording]:
+        """Every wording that the item has had."""
+        return [_wording(entry) for entry in self._of_type(*STANCES) if entry.text]
 
     def kinds(self) -> set[str]:
         """Every kind that the item has had."""
@@ -222,6 +231,8 @@ class History:
         if stance.data["status"] in ("pending", "rejected"):
             return None
         confirming = [e for e in self._of_type(CONFIRMED, EDITED) if e.data["status"] == "active"]
+        if stance.origin == FROM_FILE:
+            confirming = [stance]
         if not confirming:
             return None
         last = stance if stance in confirming else confirming[-1]

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import asdict, dataclass, fields
 from typing import Any, Literal, get_args
 
-from mneia_tui.memory.actor import PERSON_CHANNELS
+from mneia_tui.memory.actor import FILE, PERSON_CHANNELS
 from mneia_tui.memory.journal import SHORT_ID
 
 Kind = Literal["decision", "constraint", "dead_end", "open_question", "fact", "artifact_ref"]
@@ -21,6 +21,8 @@ LIVE: tuple[Status, ...] = ("pending", "active", "disputed")
 RULES, AGENT = "offline", "agent"
 # And of mneia's offer to make a rule personal.
 OFFER = "offer"
+# And, as well as `Item.source`, of the files in `.mneia/memory/`.
+SHARED = "shared"
 # That of the lines and items which `import` read from a file.
 IMPORT = "import"
 # The rules say by their confidence who stated something in so many words.
@@ -68,6 +70,12 @@ class Confirmation:
     @property
     def by_person(self) -> bool:
         return self.via in PERSON_CHANNELS
+
+    @property
+    def role(self) -> Literal["person", "file", "script"]:
+        if self.via == FILE:
+            return "file"
+        return "person" if self.by_person else "script"
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -224,6 +232,9 @@ class Item(Worded):
     skipped_at: tuple[str, ...] = ()
     # A guess of rules that have since been dropped. It can be searched for, and is not asked.
     set_aside: bool = False
+    # While it is only what a file in the checkout says: the kind of file, and its path.
+    source: str | None = None
+    file: str | None = None
     # It was retired because that item says the same.
     merged_into: str | None = None
     # A rule that the person had to say again after it was confirmed.
@@ -260,6 +271,7 @@ class Item(Worded):
             "reason": self.reason or None,
             "evidence": [asdict(evidence) for evidence in self.evidence],
             "provenance": asdict(self.provenance),
+            "file": self.file,
             "created_at": self.created_at,
             "changed_at": self.changed_at,
         }

@@ -16,6 +16,8 @@ SHORT_ID = 8
 FROM_TEAM = "team"
 # `Entry.origin` of a personal item's entries that were written in another project of this user.
 FROM_PERSONAL = "personal"
+# `Entry.origin` of what a file in the checkout says.
+FROM_FILE = "file"
 
 # The types that hooks need. `entry_types` describes them, and all the others.
 MEMORY_INJECTED = "memory.injected"

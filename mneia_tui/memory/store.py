@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import sqlite3
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
@@ -12,6 +13,7 @@ from mneia_tui.errors import MneiaError, NotFoundError, StoreError, UsageError
 from mneia_tui.memory import personal, trust
 from mneia_tui.memory.binding import Binding, find_binding, remember
 from mneia_tui.memory.db import (
+    checkout,
     continuity,
     database,
     erasure,
@@ -50,24 +52,37 @@ class Filter:
 
 LIVE_ITEMS = Filter()
 ALL_ITEMS = Filter(statuses=())
+_FOLLOW_WAIT_SECONDS = 1.0
 
 
 class Store:
     """One connection, for one thread. Any number of processes may have the store open."""
 
-    def __init__(self, binding: Binding, wait: float = database.WAIT_SECONDS) -> None:
+    def __init__(
+        self,
+        binding: Binding,
+        wait: float = database.WAIT_SECONDS,
+        *,
+        db: sqlite3.Connection | None = None,
+    ) -> None:
+        """Around a connection `db` that is already open, no housekeeping is done."""
         self.binding = binding
-        self.db = database.connect(binding, wait)
-        database.enlarge_caches(self.db)
+        self.db = db or database.connect(binding, wait)
+        self._keeps_house = db is None
         # Within a transaction: the histories read, and the count of writes at which they hold.
         self._histories: dict[str, History] | None = None
         self._histories_at = 0
+        if db:
+            return
+        database.enlarge_caches(self.db)
         # Housekeeping must not stop someone from reading a locked or read-only store.
         database.set_wait(self.db, 0)
         with suppress(MneiaError):
             remember(binding, ask_git=True)
             spool.drain(self.db, binding)
             self.scrub_if_due()
+        database.set_wait(self.db, min(wait, _FOLLOW_WAIT_SECONDS))
+        checkout.follow(self.db, binding, ask_git=True)
         database.set_wait(self.db, wait)
 
     @classmethod
@@ -96,9 +111,11 @@ class Store:
         finally:
             if is_outermost:
                 self._histories = None
-        if is_outermost:
+        if is_outermost and self._keeps_house:
             with suppress(StoreError):  # The change is stored, and stays due.
                 personal.pass_on(self.db, self.binding)
+            if checkout.is_marked_stale(self.db, self.binding):
+                checkout.follow(self.db, self.binding)
 
     def record(self, *entries: Entry) -> None:
         """Journal new entries, with secrets masked, and update their items: all or nothing."""

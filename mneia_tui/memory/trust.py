@@ -72,7 +72,8 @@ def place(item: Item) -> Placement:
     shelf = _shelf(item)
     # What is rejected or retired travels only to those who already have it, which sync knows.
     shared = item.confirmed is not None and item.status in ("active", "disputed", "superseded")
-    return Placement(rank, until, shelf, _weight(item, shelf), shared and not item.personal)
+    shared = shared and not (item.personal or item.source)
+    return Placement(rank, until, shelf, _weight(item, shelf), shared)
 
 
 def _queue_rank(item: Item) -> float | None:

@@ -143,6 +143,9 @@ def _marks(row: sqlite3.Row) -> str:
         marks.append("unconfirmed")
     elif row["vouched"] == "script":
         marks.append("confirmed by a script")
+    elif row["vouched"] == "file":
+        by = inert(row["confirmed_by"])
+        marks.append(f"shared file: confirmed by {by}" if by else "shared file")
     elif row["from_team"]:
         marks.append(f"confirmed by {inert(shorten(row['confirmed_by'], 40))}")
     if row["status"] == "disputed":

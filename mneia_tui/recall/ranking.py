@@ -145,7 +145,7 @@ def _is_offered(row: sqlite3.Row, request: Request, now: float) -> bool:
 def _score(entry: Ranked, request: Request, now: float) -> float:
     row = entry.row
     # Set so that, with nothing to match, whatever is confirmed comes before whatever is not.
-    trust = {"person": 1.3, "script": 1.1}.get(row["vouched"], 0.0)
+    trust = {"person": 1.3, "file": 1.2, "script": 1.1}.get(row["vouched"], 0.0)
     # A rule holds until it is retired, however long ago it was made.
     age_days = 0 if row["shelf"] == "rule" else max(now - row["changed"], 0) / clock.DAY
     freshness: float = 0.5 ** (age_days / _HALF_LIFE_DAYS)

@@ -91,6 +91,9 @@ def standing(item: Item) -> str:
         return item.status
     if item.confirmed is None:
         return "pending" if item.status == "pending" else "unconfirmed"
+    if item.source:
+        claim = f", which says that {item.confirmed.by} confirmed it" if item.confirmed.by else ""
+        return f"from {item.file}{claim}"
     who = item.confirmed.by if item.confirmed.by_person else f"a script ({item.confirmed.by})"
     confirmed = f"confirmed by {who}, {clock.ago(item.confirmed.at)}"
     return f"disputed, {confirmed}" if item.status == "disputed" else confirmed
@@ -108,6 +111,8 @@ def flag(item: Item) -> str:
         return "stale" if item.doubt.cause != "challenged" else "questioned"
     if item.said_again:
         return "said again"
+    if item.source:
+        return item.source
     if item.confirmed:
         return "" if item.confirmed.by_person else "script"
     return "pending" if item.status == "pending" else "unconfirmed"

@@ -6,17 +6,17 @@ one machine finds it, and harmless if two do.
 
 from __future__ import annotations
 
-from collections.abc import Container
+from collections.abc import Container, Sequence
 
 from mneia_tui.compare import compare
 from mneia_tui.memory import entry_types
 from mneia_tui.memory.actor import MNEIA, Actor
-from mneia_tui.memory.db import item_rows, journal_rows, sharing
+from mneia_tui.memory.db import item_rows, journal_rows, search, sharing
 from mneia_tui.memory.disputes import MAX_RIVALS
 from mneia_tui.memory.history import History
-from mneia_tui.memory.item import Item
+from mneia_tui.memory.item import Candidate, Item
 from mneia_tui.memory.journal import Entry
-from mneia_tui.memory.related import relate
+from mneia_tui.memory.related import SHORTLIST, relate
 from mneia_tui.memory.store import Filter, Store
 
 _COMPARED_TO = "team-compared"
@@ -31,6 +31,29 @@ def with_confirmed(store: Store, item: Item, by: Actor, ignoring: Container[str]
         Entry(entry_types.DISPUTED, by, {"with": rival}, {"conflict": reasons[rival]}, item=item.id)
         for rival in rivals[:MAX_RIVALS]
     ]
+
+
+def with_file(store: Store, item_id: str, written_from: Sequence[Item]) -> None:
+    """Put a file's item beside the confirmed items that it rewords or contradicts."""
+    _lift_moot(store, item_id)
+    past = store.history(item_id)
+    if (item := past.item()) is None:
+        return
+    reasons = {
+        own.id: "its shared file now reads differently"
+        for own in written_from
+        if own.is_live and own.confirmed
+    }
+    # By words alone, since a hook may be waiting.
+    where = "source IS NULL AND shelf IN ('rule', 'confirmed')"
+    for row in search.match_quickly(store.db, item.title, SHORTLIST, where):
+        found = compare(item, Candidate(row["kind"], row["title"], row["body"]))
+        if found.relation == "conflict":
+            reasons.setdefault(row["id"], found.reason)
+    new = [r for r in reasons if r not in item.conflicts_with and r not in past.settled]
+    for rival in new[: max(MAX_RIVALS - len(item.conflicts_with), 0)]:
+        text = {"conflict": reasons[rival]}
+        store.record(Entry(entry_types.DISPUTED, MNEIA, {"with": rival}, text, item=item_id))
 
 
 def raise_new(store: Store) -> None:
@@ -52,15 +75,19 @@ def raise_new(store: Store) -> None:
 def lift_moot(store: Store) -> None:
     """Take back a dispute whose other side has gone, or has settled it."""
     for item_id in store.ids(Filter(statuses=("disputed",))):
-        with store.transaction():
-            past = store.history(item_id)
-            store.record(
-                *(
-                    Entry(entry_types.UNDONE, MNEIA, {"entry": entry.id}, item=item_id)
-                    for entry in past.standing
-                    if entry.type == entry_types.DISPUTED and _is_moot(store, entry, past)
-                )
+        _lift_moot(store, item_id)
+
+
+def _lift_moot(store: Store, item_id: str) -> None:
+    with store.transaction():
+        past = store.history(item_id)
+        store.record(
+            *(
+                Entry(entry_types.UNDONE, MNEIA, {"entry": entry.id}, item=item_id)
+                for entry in past.standing
+                if entry.type == entry_types.DISPUTED and _is_moot(store, entry, past)
             )
+        )
 
 
 def reason_for(store: Store, dispute: Entry) -> dict[str, str] | None:
@@ -80,6 +107,8 @@ def _raise(store: Store, one: str, other: str, reason: str) -> None:
         pair = [item for item in store.items((one, other)) if item.is_live]
         if len(pair) < 2 or pair[0].from_team == pair[1].from_team:
             return
+        if any(item.source for item in pair):
+            return  # A file casts no doubt on a confirmed item: see `with_file`.
         if other in store.history(one).settled or one in store.history(other).settled:
             return
         if any(len(set(item.conflicts_with) - {one, other}) >= MAX_RIVALS for item in pair):

@@ -3,6 +3,8 @@
 What counts is whether the transport proves who wrote each entry. Signed entries are a teammate's
 own verdicts, and are taken as they stand. Unsigned ones never overrule a person, and never
 duplicate an item. Neither brings back words that were forgotten here.
+
+The checkout's files are unsigned. They bring one wording at a time, and no history.
 """
 
 from __future__ import annotations
@@ -17,13 +19,14 @@ from mneia_tui.capture.inputs import Refusal
 from mneia_tui.errors import RefusedError
 from mneia_tui.memory import entry_types, journal, transfer
 from mneia_tui.memory.actor import Actor
-from mneia_tui.memory.db import item_rows, sharing
+from mneia_tui.memory.db import checkout, item_rows, sharing
 from mneia_tui.memory.history import History
 from mneia_tui.memory.item import Item
-from mneia_tui.memory.journal import FROM_TEAM, Entry
+from mneia_tui.memory.journal import FROM_FILE, FROM_TEAM, Entry
 from mneia_tui.memory.store import Store
 from mneia_tui.memory.verdicts import Verdicts
 from mneia_tui.team import disputes
+from mneia_tui.team.shared_file import public
 from mneia_tui.text.plaintext import one_line, shorten
 
 
@@ -38,6 +41,7 @@ class Transport:
 
 SERVER = Transport(FROM_TEAM, is_signed=True)
 EXPORT = Transport("import", is_backup=True)
+CHECKOUT = Transport(FROM_FILE)
 
 
 def merge(store: Store, entries: Sequence[Entry], transport: Transport) -> Imported:
@@ -58,6 +62,37 @@ def merge(store: Store, entries: Sequence[Entry], transport: Transport) -> Impor
         imported.new = item_rows.existing(store.db, (i for i in by_item if i not in known))
     store.scrub_if_due()
     return imported
+
+
+def take_from_file(store: Store, proposal: Entry, key: str, *, raises_cards: bool) -> str | None:
+    """Weigh what a file says. Returns the id of the item that stands for it here, if one does.
+
+    Safe to repeat. `key` is the short id of the item that the file was written from.
+    """
+    said = History([proposal]).item()
+    assert said is not None
+    known = store.history(said.id)
+    if known.entries and not ((item := known.item()) and item.source):
+        return None  # It was decided about here, or forgotten.
+    own: list[Item] = []
+    for item_id in (related := checkout.related_to(store.db, key)):
+        past = store.history(item_id)
+        if past.is_forgotten:
+            return item_id
+        if (item := past.item()) is None or item.source:
+            continue
+        if public(said.wording) in map(public, past.wordings()):
+            return item_id
+        own.append(item)
+        if item.superseded_by and item.superseded_by not in related:
+            related.append(item.superseded_by)
+    if twin := _duplicate_of(store, said, ()):
+        return twin
+    if not known.entries:
+        _take(store, [proposal], CHECKOUT)
+    if raises_cards:
+        disputes.with_file(store, said.id, own)
+    return None
 
 
 def _take(store: Store, entries: Sequence[Entry], transport: Transport) -> None:
@@ -99,7 +134,7 @@ def _take_unsigned(
                 held_back.update(entry.id for entry in changes)
                 wanted[item_id] = History([*ours.entries, *changes]).item()
         elif (item := History(theirs).item()) and item.is_live:
-            if _is_duplicate(store, item, by_item):
+            if _duplicate_of(store, item, by_item):
                 imported.repeats += 1
                 held_back.update(entry.id for entry in theirs)
             else:
@@ -121,15 +156,19 @@ def _rivals_of(entry: Entry) -> list[str]:
     return [entry.data["with"]] if entry.type == entry_types.DISPUTED else []
 
 
-def _is_duplicate(store: Store, item: Item, arriving: Container[str]) -> bool:
-    """Whether it is here under another id: turned down by a person, or no less trusted."""
+def _duplicate_of(store: Store, item: Item, arriving: Container[str]) -> str | None:
+    """The other id that it has here: turned down by a person, or no less trusted."""
     ids = item_rows.ever_titled(store.db, item.title)
     for same in store.items(other for other in ids if other not in arriving):
+        # A file may go, so it gives way to any confirmed item, and is the one that is left out.
+        if (same.source and item.confirmed) or (same.personal and item.source):
+            continue
         if not same.is_live and same.decided_by_person:
-            return True
-        if same.is_live and same.wording == item.wording and (same.confirmed or not item.confirmed):
-            return True
-    return False
+            return same.id
+        is_alike = same.is_live and public(same.wording) == public(item.wording)
+        if is_alike and (same.confirmed or not item.confirmed):
+            return same.id
+    return None
 
 
 def _put_to_review(store: Store, sender: Actor, item_id: str, wanted: Item | None) -> list[Refusal]:

@@ -11,6 +11,8 @@ from mneia_tui.errors import BadInputError
 
 @dataclass(frozen=True, slots=True)
 class Options:
+    # Write each item that this person confirms to `.mneia/memory/`.
+    share_all: bool = False
     share_quotes: bool = False
     # Transcripts' paths and session ids, and paths under the home folder as they were written.
     share_paths: bool = False

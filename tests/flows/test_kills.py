@@ -110,7 +110,13 @@ class Changing:
 
 
 def at_each_write(store, tick):
-    writes = ("BEGIN", "INSERT INTO journal", "INSERT INTO texts", "INSERT INTO items", "COMMIT")
+    writes = (
+        "BEGIN",
+        "INSERT INTO journal",
+        "INSERT INTO texts",
+        "INSERT INTO main.items",
+        "COMMIT",
+    )
     store.db.set_trace_callback(lambda statement: statement.startswith(writes) and tick())
 
 

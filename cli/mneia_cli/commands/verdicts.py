@@ -21,6 +21,7 @@ from mneia_tui.memory.verdicts import Ruling, Verdicts
 from mneia_tui.memory.wording import parse_kind
 from mneia_tui.recall.overflow import overflow_warning
 from mneia_tui.review import phrases
+from mneia_tui.team import sharing
 
 Ids = Annotated[list[str], typer.Argument(metavar="ID...", help="Ids, or unique starts of ids.")]
 Reason = Annotated[str, typer.Option(help="Why, for the item's history.")]
@@ -222,6 +223,7 @@ def _each(ids: Sequence[str], verdict: Callable[[Verdicts, str], Ruling], as_jso
 def _report(verdicts: Verdicts, rulings: Sequence[Ruling], as_json: bool) -> None:
     said = [f"{ruling.item.short_id}  {phrases.outcome(ruling, 400)}" for ruling in rulings]
     notes = [overflow_warning(verdicts.store, ruling) for ruling in rulings[-20:]]
+    notes += sharing.after_verdicts(verdicts.store, rulings)
     for ruling in rulings:
         notes += [
             f"It contradicts {rival.short_id}, which stands until a person chooses: {rival.title}"

@@ -7,7 +7,7 @@ import time
 
 from mneia_tui.base import files, home
 from mneia_tui.errors import StoreBusyError, StoreError
-from mneia_tui.memory.db import migrations, personal
+from mneia_tui.memory.db import checkout, migrations, personal
 from mneia_tui.memory.db.location import store_path
 
 TYPE_CHECKING = False
@@ -44,7 +44,7 @@ def connect(binding: Binding, wait: float = WAIT_SECONDS) -> sqlite3.Connection:
         if not (isinstance(cause, OSError) or _code(cause) in _NO_ROOM + _NO_RIGHT):
             raise
         try:
-            return _open_unwritable(store_path(binding), wait)
+            return _open_unwritable(binding, wait)
         except (StoreError, OSError):
             raise error from cause
 
@@ -71,29 +71,31 @@ def _open(
 def _prepare(db: sqlite3.Connection, binding: Binding, wait: float) -> None:
     if (version := _version(db)) != len(migrations.MIGRATIONS):
         if version and wait < _UPGRADE_SECONDS:
-            _read_as_current(db)
+            _read_as_current(db, binding)
             return
         _upgrade(db, binding, wait)
     if personal.is_behind(db, binding):
         from mneia_tui.memory.personal import catch_up
 
         catch_up(db, binding)
+    checkout.attach(db, binding)
 
 
-def _open_unwritable(path: str, wait: float) -> sqlite3.Connection:
+def _open_unwritable(binding: Binding, wait: float) -> sqlite3.Connection:
     """SQLite reads through an index file beside the store, which it cannot make here."""
     from pathlib import Path
 
     def prepare(db: sqlite3.Connection) -> None:
         db.execute("PRAGMA locking_mode = EXCLUSIVE")  # This keeps that index in memory.
-        _read_as_current(db)
+        _read_as_current(db, binding)
 
+    path = store_path(binding)
     try:
         size = os.stat(path).st_size
     except FileNotFoundError:
         size = 0
     if not size:
-        return _open(":memory:", wait, _read_as_current)
+        return _open(":memory:", wait, prepare)
     target = Path(path).as_uri()
     if not files.size_of(f"{path}-wal"):
         target += "?immutable=1"
@@ -102,7 +104,7 @@ def _open_unwritable(path: str, wait: float) -> sqlite3.Connection:
     return _open(target, wait, prepare)
 
 
-def _read_as_current(db: sqlite3.Connection) -> None:
+def _read_as_current(db: sqlite3.Connection, binding: Binding) -> None:
     """Forbid writes, and let what an earlier format lacks read as empty or as its default.
 
     Temporary tables and views hide those of the same name, and cost the same for any store.
@@ -129,6 +131,7 @@ def _read_as_current(db: sqlite3.Connection) -> None:
                 )
                 db.execute(f"CREATE TEMP VIEW {table} AS SELECT {parts} FROM main.{table}")
         model.close()
+    checkout.attach(db, binding)
     db.execute("PRAGMA query_only = ON")
 
 

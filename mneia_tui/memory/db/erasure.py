@@ -8,7 +8,7 @@ import sqlite3
 from mneia_tui.base import home
 from mneia_tui.errors import StoreBusyError
 from mneia_tui.memory.binding import Binding
-from mneia_tui.memory.db import database, journal_rows, local_state, location, spool
+from mneia_tui.memory.db import checkout, database, journal_rows, local_state, location, spool
 
 # Set with the erasure and cleared by the scrub, so that a kill between the two leaves no words.
 _SCRUB_DUE = "scrub-due"
@@ -68,10 +68,13 @@ def scrub_if_due(db: sqlite3.Connection, binding: Binding) -> None:
     with database.Transaction(db):
         db.execute("INSERT INTO item_words (item_words) VALUES ('rebuild')")
     try:
+        checkout.detach(db)  # VACUUM would take the views for the tables that they hide.
         db.execute("VACUUM")
         held_open = db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]
     except sqlite3.Error as error:
         raise database.explain(error) from error
+    finally:
+        checkout.attach(db, binding)
     if held_open:
         raise StoreBusyError(
             "The item is forgotten, but another process keeps old pages of the store on disk.",

@@ -14,8 +14,10 @@ from mneia_tui.text import words
 if TYPE_CHECKING:
     from mneia_tui.memory.store import Filter
 
-# A personal item says nothing of one repository's files, so they cannot make it stale.
+# A personal item says nothing of one repository's files, so they cannot make it stale. What a file
+# says is for the repository to keep true.
 _IN_FORCE = "shelf IN ('rule', 'confirmed') AND +status = 'active' AND NOT personal"
+_IN_FORCE += " AND source IS NULL"
 _AMONG = "id IN (SELECT value FROM json_each(?))"
 
 
@@ -76,8 +78,13 @@ def words_of(db: sqlite3.Connection, ids: Sequence[str]) -> sqlite3.Cursor:
 
 def unvouched(db: sqlite3.Connection) -> list[str]:
     clauses = """WHERE status IN ('active', 'pending') AND vouched IS NOT 'person'
-        AND (queue_rank IS NULL OR queue_until <= ?) ORDER BY n DESC"""
+        AND source IS NULL AND (queue_rank IS NULL OR queue_until <= ?) ORDER BY n DESC"""
     return _ids(db, clauses, clock.now())
+
+
+def contradicting(db: sqlite3.Connection, item_id: str) -> list[str]:
+    """The items whose cards put them beside this one."""
+    return _ids(db, "WHERE id IN (SELECT item FROM conflicts WHERE other = ?)", item_id)
 
 
 def is_empty(db: sqlite3.Connection) -> bool:
@@ -129,7 +136,8 @@ def words_in_force(db: sqlite3.Connection, item_id: str) -> str:
 def undoubted_since(db: sqlite3.Connection, kind: str, seconds: float, limit: int) -> list[str]:
     """The items that were confirmed before that time and are in no doubt."""
     clauses = """WHERE shelf = 'confirmed' AND +status = 'active'
-        AND NOT personal AND doubt IS NULL AND kind = ? AND changed < ? LIMIT ?"""
+        AND NOT personal AND source IS NULL AND doubt IS NULL AND kind = ?
+        AND changed < ? LIMIT ?"""
     return _ids(db, clauses, kind, seconds, limit)
 
 
@@ -145,11 +153,13 @@ def for_export(db: sqlite3.Connection) -> list[str]:
 
 
 def confirmed_on_a_branch(db: sqlite3.Connection) -> list[str]:
-    return _ids(db, f"INDEXED BY items_on_branch WHERE on_branch IS NOT NULL AND {_IN_FORCE}")
+    return _ids(db, f"WHERE n IN (SELECT n FROM main.items WHERE on_branch > '') AND {_IN_FORCE}")
 
 
 def confirmed_with_paths(db: sqlite3.Connection) -> list[str]:
-    return _ids(db, "WHERE paths IS NOT NULL AND +shelf IN ('rule', 'confirmed') AND NOT personal")
+    clauses = """WHERE paths IS NOT NULL AND +shelf IN ('rule', 'confirmed') AND NOT personal
+        AND source IS NULL"""
+    return _ids(db, clauses)
 
 
 def own_rules(db: sqlite3.Connection) -> dict[str, str]:

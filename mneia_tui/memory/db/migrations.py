@@ -101,6 +101,38 @@ _SECOND = (
     """CREATE TABLE uses (
         item TEXT NOT NULL, use TEXT NOT NULL, count INTEGER NOT NULL, PRIMARY KEY (item, use)
     ) WITHOUT ROWID""",
+    # Set while an item is only what a file says: see checkout.py.
+    "ALTER TABLE items ADD COLUMN source TEXT",
+    """CREATE TABLE checkouts (
+        root BLOB PRIMARY KEY,
+        stamp INTEGER NOT NULL,
+        version TEXT NOT NULL,
+        counts TEXT NOT NULL,
+        gone TEXT NOT NULL,
+        watched BLOB NOT NULL
+    )""",
+    # `twin` is the item of this person's that stands for the file's `item`. `fingerprint` is of
+    # the title, and `words` of the whole wording.
+    """CREATE TABLE checkout_files (
+        root BLOB NOT NULL,
+        path BLOB NOT NULL,
+        source TEXT NOT NULL,
+        precedence INTEGER NOT NULL,
+        stamp INTEGER NOT NULL,
+        fault TEXT,
+        item TEXT,
+        twin TEXT,
+        key TEXT,
+        fingerprint TEXT,
+        words TEXT,
+        shown INTEGER
+    )""",
+    "CREATE INDEX checkout_files_by_path ON checkout_files (root, path)",
+    "CREATE INDEX checkout_files_by_item ON checkout_files (item, root, shown)",
+    "CREATE INDEX checkout_files_by_twin ON checkout_files (twin)",
+    "CREATE INDEX checkout_files_by_key ON checkout_files (key)",
+    "CREATE INDEX checkout_files_by_fingerprint ON checkout_files (fingerprint)",
+    "CREATE INDEX checkout_faults ON checkout_files (root, path) WHERE fault IS NOT NULL",
     # Derived: the turns that forgotten items came from. Reading them again brings nothing back.
     "CREATE TABLE forgotten_turns (key TEXT PRIMARY KEY) WITHOUT ROWID",
 )

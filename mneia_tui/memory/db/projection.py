@@ -8,7 +8,7 @@ from typing import Any
 
 from mneia_tui.base import clock
 from mneia_tui.memory import trust
-from mneia_tui.memory.db import journal_rows, uses
+from mneia_tui.memory.db import checkout, journal_rows, uses
 from mneia_tui.memory.history import History
 from mneia_tui.memory.item import Item
 from mneia_tui.text import words
@@ -19,11 +19,12 @@ TABLES = ("items", "item_words", "wordings", "conflicts", "tallies", "forgotten_
 def update(db: sqlite3.Connection, item_id: str, history: History) -> None:
     n = min(entry.seq for entry in history.entries)
     item = history.item()
-    old = db.execute("SELECT * FROM items WHERE n = ?", (n,)).fetchone()
+    old = db.execute("SELECT * FROM main.items WHERE n = ?", (n,)).fetchone()
     same_words = old and item and (old["title"], old["body"]) == (item.title, item.body)
+    checkout.mark_stale(db, item_id, item and words.fingerprint(item.title))
     if old:
         _count(db, old, -1)
-        db.execute("DELETE FROM items WHERE n = ?", (n,))
+        db.execute("DELETE FROM main.items WHERE n = ?", (n,))
         db.execute("DELETE FROM wordings WHERE n = ?", (n,))
         db.execute("DELETE FROM conflicts WHERE item = ?", (item_id,))
         if not same_words:
@@ -34,7 +35,7 @@ def update(db: sqlite3.Connection, item_id: str, history: History) -> None:
         return
     row = _row(n, item)
     _count(db, row, +1)
-    db.execute(f"INSERT INTO items ({', '.join(row)}) VALUES (:{', :'.join(row)})", row)
+    db.execute(f"INSERT INTO main.items ({', '.join(row)}) VALUES (:{', :'.join(row)})", row)
     fingerprints = {words.fingerprint(title) for title in history.titles() | {item.title}}
     db.executemany("INSERT INTO wordings VALUES (?, ?)", [(f, n) for f in fingerprints])
     db.executemany(
@@ -48,7 +49,7 @@ def update(db: sqlite3.Connection, item_id: str, history: History) -> None:
 def rebuild(db: sqlite3.Connection) -> None:
     """Replay the journal into empty tables, inside the caller's transaction."""
     for table in TABLES:
-        db.execute(f"DELETE FROM {table}")
+        db.execute(f"DELETE FROM main.{table}")
     listing = "SELECT item FROM journal WHERE item IS NOT NULL GROUP BY item ORDER BY min(seq)"
     for (item_id,) in db.execute(listing).fetchall():
         update(db, item_id, History(journal_rows.about_item(db, item_id)))
@@ -85,8 +86,9 @@ def _row(n: int, item: Item) -> dict[str, Any]:
         "kind": item.kind,
         "status": item.status,
         "load_bearing": item.load_bearing,
-        "vouched": confirmed and ("person" if confirmed.by_person else "script"),
+        "vouched": confirmed and confirmed.role,
         "confirmed_by": confirmed and confirmed.by,
+        "source": item.source,
         "from_team": item.from_team,
         "doubt": item.doubt and item.doubt.cause,
         "client": item.provenance.client,
@@ -113,11 +115,13 @@ def _row(n: int, item: Item) -> dict[str, Any]:
 
 
 def _count(db: sqlite3.Connection, row: Any, change: int) -> None:
+    if row["source"]:
+        return  # Each checkout counts its own.
     names = [f"status:{row['status']}"]
     names += [f"shelf:{row['shelf']}"] if row["shelf"] else []
     names += ["queue"] if row["queue_rank"] is not None else []
     db.executemany(
-        "INSERT INTO tallies VALUES (?, ?)"
+        "INSERT INTO main.tallies VALUES (?, ?)"
         " ON CONFLICT (name) DO UPDATE SET count = count + excluded.count",
         [(name, change) for name in names],
     )

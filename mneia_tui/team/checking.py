@@ -1,0 +1,134 @@
+"""What `mneia check` finds in the shared files. It needs no home or store, and writes nothing."""
+
+from __future__ import annotations
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from difflib import get_close_matches
+from functools import cache
+from itertools import zip_longest
+from pathlib import Path
+from typing import Literal
+
+from mneia_tui.base import clock, git
+from mneia_tui.compare import compare, vocabulary
+from mneia_tui.errors import BadInputError
+from mneia_tui.memory.item import Wording
+from mneia_tui.team import shared_file
+from mneia_tui.text import globs, words
+from mneia_tui.text.redaction import redact
+
+# Words that say which way a rule goes, and not what it is about.
+_DIRECTIONS = re.compile(
+    r"\b(?:always|never|not|no|do|don['’]?t|must(?:n['’]t)?|should(?:n['’]t)?|avoid|use|using"
+    r"|prefer|only|instead|of|we|the|an?)\b",
+    re.IGNORECASE,
+)
+# With more files than this on one subject, they are a list of cases and not a quarrel.
+_MOST_ALIKE = 8
+
+
+@dataclass(frozen=True, slots=True)
+class Diagnostic:
+    path: str
+    code: Literal["broken", "secret", "contradiction", "scope", "unknown_key"]
+    message: str
+    fix: str
+    severity: Literal["error", "warning"] = "error"
+
+
+def check(root: str) -> tuple[int, list[Diagnostic]]:
+    """The number of files, and what is wrong with them."""
+    paths, _ = shared_file.listing(root)
+    found: list[Diagnostic] = []
+    holding: dict[str, Wording] = {}
+    for path in paths:
+        try:
+            text = shared_file.text_of(root, path)
+            found += _secrets(path, text)
+            file = shared_file.parse(text)
+        except BadInputError as error:
+            found.append(Diagnostic(path, "broken", error.message, error.fix))
+            continue
+        found += [_unknown_key(path, key) for key in file.unknown_keys]
+        if (file.wording.expires or "~") >= clock.now()[:10]:
+            holding[path] = file.wording
+    found += [*_contradictions(holding), *_empty_scopes(root, holding)]
+    return len(paths), sorted(found, key=lambda diagnostic: diagnostic.path)
+
+
+def _secrets(path: str, text: str) -> Iterator[Diagnostic]:
+    if (masked := redact(text)) != text:
+        pairs = enumerate(zip_longest(text.split("\n"), masked.split("\n")), 1)
+        line = next(number for number, (ours, safe) in pairs if ours != safe)
+        fix = "Remove it. If it was ever pushed, revoke it too."
+        yield Diagnostic(path, "secret", f"Line {line} holds a secret.", fix)
+
+
+def _unknown_key(path: str, key: str) -> Diagnostic:
+    fix = f"The keys are: {', '.join(shared_file.KEYS)}."
+    if key in ("guard", "personal"):
+        fix = "Each person sets that for themselves."
+    elif near := get_close_matches(key, shared_file.KEYS, 1):
+        fix = f'Did you mean "{near[0]}"?'
+    return Diagnostic(path, "unknown_key", f'The key "{key}" is ignored.', fix, "warning")
+
+
+def _contradictions(holding: dict[str, Wording]) -> Iterator[Diagnostic]:
+    """Plain ones only: the same scope, and the same words but for a denial or one rival word."""
+    alike: defaultdict[object, list[str]] = defaultdict(list)
+    for path, wording in holding.items():
+        if vocabulary.QUALIFIERS.intersection(words.unstemmed_terms(wording.body)):
+            continue  # The body may say when each of the two holds.
+        scope = (frozenset(wording.paths), frozenset(wording.commands), wording.on_branch)
+        subject = frozenset(words.terms(_DIRECTIONS.sub(" ", wording.title)))
+        alike[scope, subject, "whole"].append(path)
+        for term in subject if len(subject) > 1 else ():
+            alike[scope, subject - {term}, "but one"].append(path)
+    pairs = {
+        (one, other)
+        for group in alike.values()
+        if len(group) <= _MOST_ALIKE
+        for at, one in enumerate(group)
+        for other in group[:at]
+    }
+    for one, other in sorted(pairs):
+        there, back = compare(holding[one], holding[other]), compare(holding[other], holding[one])
+        if there.relation == back.relation == "conflict":
+            message = f"It contradicts {other}: {there.reason}."
+            fix = "Delete or reword one of the two, or give each its own scope."
+            yield Diagnostic(one, "contradiction", message, fix)
+
+
+def _empty_scopes(root: str, holding: dict[str, Wording]) -> Iterator[Diagnostic]:
+    scoped = {path: wording for path, wording in holding.items() if wording.paths}
+    if not scoped:
+        return
+    names, branch = _files_of(root), git.branch(root)
+
+    @cache
+    def matches_something(glob: str) -> bool:
+        literal = max(re.split(r"\[.*\]|[*?\\/]", glob), key=len)
+        if any(globs.matches([glob], name) for name in names if literal in name):
+            return True
+        # A rule about `dist/**` or `.env` is about files that a fresh clone does not have.
+        example = re.sub(r"\*+", "x", glob.lstrip("/"))
+        return git.ask(root, "check-ignore", "--no-index", "--", example) is not None
+
+    for path, wording in scoped.items():
+        wanted = [glob for glob in wording.paths if not glob.startswith("!")]
+        dead = [glob for glob in wanted if not matches_something(glob)]
+        if dead and wording.on_branch in (None, branch):
+            message = f"No file matches {', '.join(dead)}."
+            fix = "Correct its paths, or delete it."
+            yield Diagnostic(path, "scope", message, fix, "error" if dead == wanted else "warning")
+
+
+def _files_of(root: str) -> list[str]:
+    listing = git.ask(root, "ls-files", "-z", "--cached", "--others", "--exclude-standard")
+    if listing is None:
+        return [path.relative_to(root).as_posix() for path in Path(root).rglob("*")]
+    deleted = git.ask(root, "ls-files", "-z", "--deleted") or ""
+    return list(set(listing.split("\0")) - set(deleted.split("\0")))

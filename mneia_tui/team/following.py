@@ -1,0 +1,200 @@
+"""Following the checkout's files: reading those that changed, and weighing what they say.
+
+A `Source` only lists and reads. What it reads becomes items with `Item.source` (the column
+`source`) set to its name, which lists, search, the brief and comparisons find like any others.
+They are in this checkout only while its file says so. They are never exported, synced or checked
+for staleness. A verdict makes one this person's own, and it then stays.
+"""
+
+from __future__ import annotations
+
+import hashlib
+import json
+import os
+import sqlite3
+import time
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from mneia_tui.base import git
+from mneia_tui.errors import BadInputError
+from mneia_tui.memory import entries, entry_types
+from mneia_tui.memory.actor import FILE, MNEIA, Actor
+from mneia_tui.memory.binding import Binding
+from mneia_tui.memory.db import checkout
+from mneia_tui.memory.item import SHARED, Doubt, Wording
+from mneia_tui.memory.journal import FROM_FILE, SHORT_ID, Entry
+from mneia_tui.memory.store import Store
+from mneia_tui.team import merging, shared_file
+from mneia_tui.text import words
+from mneia_tui.text.plaintext import one_line
+
+# A file that changed so lately may change again within the same tick of the disk's clock.
+_TICK_NS = 20_000_000
+
+
+@dataclass(frozen=True, slots=True)
+class Said:
+    """One thing that a file says. The wording has been through `memory.wording.clean`."""
+
+    wording: Wording
+    # Who the file says confirmed it, and when.
+    by: str = ""
+    at: str | None = None
+    # The short id of the item that it was written from. Rewording the file keeps it.
+    key: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Source:
+    name: str
+    # Given the root: the files to read, and other paths whose change means listing again, such
+    # as their folders. All are from the root, and may be missing. A hook calls it: run no git.
+    listing: Callable[[str], tuple[Sequence[str], Sequence[str]]]
+    # Given the root and a file that changed. It raises `BadInputError` for a broken one.
+    read: Callable[[str, str], Sequence[Said]]
+    # Whether a card asks when a file contradicts what was confirmed before it was read.
+    raises_cards: bool = True
+
+
+def _read_shared(root: str, path: str) -> list[Said]:
+    file = shared_file.parse(shared_file.text_of(root, path))
+    key = shared_file.id_in(path) or _digest(path)[:SHORT_ID]
+    return [Said(file.wording, file.confirmed_by, file.confirmed_at, key)]
+
+
+# Of two files in the same words, that of the earlier source is shown.
+SOURCES = (Source(SHARED, shared_file.listing, _read_shared),)
+
+
+def catch_up(db: sqlite3.Connection, binding: Binding, *, ask_git: bool) -> None:
+    store = Store(binding, db=db)
+    lately = time.time_ns() - _TICK_NS
+    sources: dict[str, Source] = {}
+    others = list(checkout.FIRST_SIGNS)
+    for source in SOURCES:
+        paths, more = source.listing(binding.root)
+        sources |= dict.fromkeys(paths, source)
+        others += more
+    watched = list(dict.fromkeys([*sources, *others]))
+    encoded = [os.fsencode(path) for path in watched]
+    found = checkout.stamps(binding.root, encoded)
+    now = time.time_ns()
+    stamps = {
+        path: checkout.STALE if lately < stamp[0] <= now else hash(stamp)
+        for path, stamp in zip(watched, found, strict=True)
+    }
+    with store.transaction():
+        before = checkout.files(db, binding)
+        _forget_twins(store, before)
+        known = {row["path"]: row["stamp"] for row in before}
+        for path in known.keys() - sources.keys():
+            checkout.replace_file(db, binding, path, [])
+        for path, source in sources.items():
+            if stamps[path] == checkout.STALE or known.get(path) != stamps[path]:
+                common = {"source": source.name, "precedence": SOURCES.index(source)}
+                rows = list(_rows(store, source, path)) or [{}]
+                rows = [row | common | {"stamp": stamps[path]} for row in rows]
+                checkout.replace_file(db, binding, path, rows)
+        gone = checkout.gone(db, binding)
+        gone |= _own_among(store, [row for row in before if row["path"] not in sources])
+        is_sure = checkout.STALE not in stamps.values()
+        checkout.settle(db, binding, encoded, hash(tuple(found)) if is_sure else checkout.STALE)
+        checkout.set_gone(db, binding, gone)
+    checkout.attach(db, binding)
+    if gone and ask_git:
+        for item_id, path in gone.items():
+            _ask_if_deleted(store, item_id, path)
+        with store.transaction():
+            checkout.set_gone(db, binding, {})
+
+
+def _rows(store: Store, source: Source, path: str) -> Iterator[dict[str, object]]:
+    name = one_line(path.encode(errors="replace").decode())
+    try:
+        statements = source.read(store.binding.root, path)
+    except BadInputError as error:
+        yield {"fault": f"{name}: {error}".encode(errors="replace").decode()}
+        return
+    for said in statements:
+        wording = said.wording.to_json()
+        version = _digest([path, wording, said.by])
+        key = said.key or version[:SHORT_ID]
+        proposal = _proposal(said, source, name, key, _id_for(store, key, version))
+        twin = merging.take_from_file(store, proposal, key, raises_cards=source.raises_cards)
+        yield {
+            "item": proposal.item,
+            "twin": twin,
+            "key": key,
+            "fingerprint": words.fingerprint(said.wording.title),
+            "words": _digest(wording),
+        }
+
+
+def _id_for(store: Store, key: str, version: str) -> str:
+    """The whole team cites one short id, unless an item of this person's has that one."""
+    alike = key + version[SHORT_ID:]
+    related = checkout.related_to(store.db, key)
+    if alike in related:
+        return alike
+    is_taken = any(item.short_id == key and not item.source for item in store.items(related))
+    return version if is_taken or version in related else alike
+
+
+def _proposal(said: Said, source: Source, path: str, key: str, item_id: str) -> Entry:
+    entry = entries.stance(
+        entry_types.PROPOSED,
+        item_id,
+        Actor(said.by, FILE),
+        said.wording,
+        "active",
+        after=[],
+        conflicts_with=[],
+        confidence=1.0,
+        guess=False,
+        provenance={"extractor": source.name},
+    )
+    entry.text = {**(entry.text or {}), "file": path}
+    entry.origin, entry.subject, entry.version = FROM_FILE, f"file:{key}", 1
+    entry.at = min(said.at or entry.at, entry.at)
+    return entry
+
+
+def _forget_twins(store: Store, rows: Sequence[dict[str, Any]]) -> None:
+    """A file must not bring back the words of a forgotten item that it repeated."""
+    for row in rows:
+        is_due = row["twin"] and row["stamp"] == checkout.STALE
+        if not (is_due and store.history(row["twin"]).is_forgotten):
+            continue
+        if not store.history(row["item"]).is_forgotten:
+            forgetting = Entry(entry_types.FORGOTTEN, Actor("", FILE), item=row["item"])
+            forgetting.origin = FROM_FILE
+            store.record(forgetting)
+            store.erase_texts(row["item"])
+
+
+def _own_among(store: Store, rows: Sequence[dict[str, Any]]) -> dict[str, str]:
+    """The items of this person's that these files said, with the paths."""
+    shared = {row["twin"] or row["item"]: row["path"] for row in rows if row["source"] == SHARED}
+    return {i.id: shared[i.id] for i in store.items(filter(None, shared)) if not i.source}
+
+
+def _ask_if_deleted(store: Store, item_id: str, path: str) -> None:
+    """A deleted file cannot retire what this person confirmed, so a card asks, once."""
+    root, item = store.binding.root, store.lookup(item_id)
+    if not (item and item.status == "active" and item.confirmed):
+        return
+    if os.path.lexists(os.path.join(root, path)):
+        return
+    if checkout.shared_paths(store.db, store.binding, item_id):
+        return  # It was renamed.
+    # A branch that never had the file did not delete it.
+    last = git.ask(root, "log", "-1", "--format=%H", "--", f":(literal){path}")
+    if last and all(e.data.get("deleted_in") != last for e in store.history(item_id).entries):
+        doubt = Doubt("challenged", "its shared file was deleted", path)
+        store.record(entries.doubt(item_id, MNEIA, doubt, deleted_in=last))
+
+
+def _digest(value: object) -> str:
+    return hashlib.sha256(json.dumps(value).encode()).hexdigest()[:32]

@@ -1,0 +1,158 @@
+"""Writing confirmed items into the repository, and taking them out. Nothing here commits."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from mneia_tui.base import files
+from mneia_tui.errors import BadInputError, MneiaError, RefusedError, StoreError
+from mneia_tui.memory.bind import fix_ignore_rules
+from mneia_tui.memory.db import checkout, item_rows
+from mneia_tui.memory.item import Item
+from mneia_tui.memory.store import Store
+from mneia_tui.memory.verdicts import Ruling
+from mneia_tui.team import shared_file
+from mneia_tui.team.options import load_options
+
+_LOOKED_THROUGH = "shared-files-looked-through"
+
+
+@dataclass(slots=True)
+class Shared:
+    items: list[Item] = field(default_factory=list)
+    # Each item's file, by id, and the files that had to be written.
+    paths: dict[str, str] = field(default_factory=dict)
+    written: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+
+def share(store: Store, ids: Sequence[str] = (), *, with_quotes: bool = False) -> Shared:
+    """Without ids: every confirmed item that is not personal. One refused id writes nothing."""
+    root = _writable_root(store)
+    shared, texts = Shared(), {}
+    for item in _named(store, ids) if ids else store.items(item_rows.in_force(store.db)):
+        path = next(iter(_paths(store, item.id) or _paths(store, item.supersedes)), None)
+        path = path or shared_file.name_for(item)
+        try:
+            if text := _text_to_write(store, item, path, with_quotes):
+                texts[path] = text
+        except MneiaError as error:
+            if ids:
+                raise
+            shared.notes.append(str(error))
+            continue
+        shared.items.append(item)
+        shared.paths[item.id] = path
+    if shared.items:
+        fix_ignore_rules(root)
+    for path, text in texts.items():
+        files.write_atomically(root / path, text.encode())
+        shared.written.append(path)
+    checkout.follow(store.db, store.binding)
+    return shared
+
+
+def unshare(store: Store, ids: Sequence[str]) -> Shared:
+    """Delete the items' files. An item of this person's own stays in their memory."""
+    root = _writable_root(store)
+    shared = Shared(_named(store, ids))
+    for item in shared.items:
+        if not (paths := _paths(store, item.id)):
+            shared.notes.append(f"{item.short_id} has no shared file in this checkout.")
+        for path in paths:
+            (root / path).unlink(missing_ok=True)
+            shared.paths[item.id] = path
+            shared.written.append(path)
+    checkout.follow(store.db, store.binding)
+    with store.transaction():  # No card asks the person about what they did themselves.
+        gone = checkout.gone(store.db, store.binding).items()
+        others = {item_id: path for item_id, path in gone if path not in shared.written}
+        checkout.set_gone(store.db, store.binding, others)
+    return shared
+
+
+def after_verdicts(store: Store, rulings: Sequence[Ruling]) -> list[str]:
+    """Share what was confirmed, if the person chose that, and name each file that is now behind."""
+    try:
+        shares_all = load_options().share_all
+        notes = []
+        for ruling in rulings:
+            item, confirmed = ruling.item, ruling.item.confirmed
+            is_new = ruling.outcome in ("confirmed", "edited") and item.status == "active"
+            if is_new and shares_all and confirmed and confirmed.by_person and not item.personal:
+                notes += [f"Shared as {path}." for path in share(store, [item.id]).written]
+            else:
+                notes += [_note(ruling, path) for path in _paths(store, item.id)]
+    except MneiaError as error:
+        return [f"Not shared. {error}"]  # The verdict itself stands.
+    return list(filter(None, notes))
+
+
+def new_from_team(store: Store, *, is_looking: bool) -> list[str]:
+    """The items that shared files have brought since the person last looked."""
+    found = checkout.shared_after(store.db, store.binding, store.local(_LOOKED_THROUGH) or 0)
+    if found and is_looking:
+        with suppress(StoreError):
+            store.set_local(_LOOKED_THROUGH, max(found.values()))
+    return list(found)
+
+
+def _paths(store: Store, item_id: str | None) -> list[str]:
+    return checkout.shared_paths(store.db, store.binding, item_id) if item_id else []
+
+
+def _note(ruling: Ruling, path: str) -> str:
+    item = ruling.item
+    if ruling.outcome == "forgotten":
+        return f"{path} still holds the words, as does git's history if it was committed."
+    if ruling.outcome in ("rejected", "retired"):
+        return f"Only for you: the team keeps {path} until `mneia unshare {item.short_id}`."
+    if ruling.outcome == "edited" and item.personal:
+        return f"It is still in {path} until `mneia unshare {item.short_id}`."
+    if ruling.outcome == "edited":
+        return f"{path} has the old words until `mneia share {item.short_id}`."
+    return ""
+
+
+def _named(store: Store, ids: Sequence[str]) -> list[Item]:
+    return list({item.id: item for item in map(store.get, ids)}.values())
+
+
+def _writable_root(store: Store) -> Path:
+    if shared_file.is_behind_link(store.binding.root):
+        raise RefusedError(
+            f"{checkout.SHARED_FOLDER} is behind a symbolic link.", "Make it a real folder."
+        )
+    checkout.follow(store.db, store.binding)
+    return Path(store.binding.root)
+
+
+def _text_to_write(store: Store, item: Item, path: str, with_quote: bool) -> str | None:
+    """None if the file already says it. Raises if the item may not be shared."""
+    name, review = item.short_id, "Decide about it in `mneia review` first."
+    if item.personal:
+        raise RefusedError(f"{name} is personal.", "Personal items never leave this machine.")
+    if item.status != "active" or not item.confirmed:
+        state = "not confirmed" if item.is_live and not item.confirmed else item.status
+        raise RefusedError(f"{name} is {state}, so it is not shared.", review)
+    if item.doubt and item.doubt.cause == "challenged":
+        raise RefusedError(f"{name} is not shared: {item.doubt.summary}.", review)
+    text = shared_file.render(item, with_quote=with_quote)
+    root = store.binding.root
+    try:
+        wording = shared_file.parse(text).wording
+        if not os.path.lexists(os.path.join(root, path)):
+            return text
+        old_text = shared_file.text_of(root, path)
+        old = shared_file.public(shared_file.parse(old_text).wording)
+    except BadInputError as error:
+        raise RefusedError(f"{path} was not written. {error.message}", error.fix) from error
+    if old == wording:
+        return text if with_quote and item.evidence and text != old_text else None
+    if any(rival.source for rival in store.items(item_rows.contradicting(store.db, item.id))):
+        raise RefusedError(f"{path} was reworded by someone else, and is left as it is.", review)
+    return text

@@ -1,0 +1,414 @@
+"""Sharing through the repository, as two people with their own homes would do it."""
+
+import json
+import os
+import re
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+
+from mneia_tui.capture import direct
+from mneia_tui.jobs import background
+from mneia_tui.memory.actor import Actor
+from mneia_tui.memory.db import journal_rows, projection
+from mneia_tui.memory.item import Wording
+from mneia_tui.memory.store import Store
+from mneia_tui.memory.verdicts import Verdicts
+from mneia_tui.team import checking, sharing
+from tests.commands import git, run, run_json
+from tests.memories import PERSON, propose, remember, titles
+
+CENTS = "Store money as integer cents"
+MILLS = "Store money as integer mills"
+FRIDAY = "Never deploy on a Friday"
+
+
+class Person:
+    def __init__(self, name, folder, monkeypatch):
+        self.name, self.folder, self.monkeypatch = name, folder, monkeypatch
+        self.home = folder.parent / f"{name}-home"
+        self.actor = Actor(name, "app")
+
+    def sit_down(self):
+        self.monkeypatch.setenv("MNEIA_HOME", str(self.home))
+        self.monkeypatch.chdir(self.folder)
+        return self
+
+    @contextmanager
+    def verdicts(self):
+        with Store.open(self.sit_down().folder) as store:
+            yield Verdicts(store, self.actor)
+
+    def confirm(self, title, **fields):
+        with self.verdicts() as verdicts:
+            return verdicts.confirm(propose(verdicts.store, title, **fields).id).item
+
+    def cards(self):
+        with self.verdicts() as verdicts:
+            return verdicts.store.items(verdicts.store.queue())
+
+    def told(self):
+        """Each line of the next session's brief that holds, without its id."""
+        text = start_session(self.sit_down().folder)["hookSpecificOutput"]["additionalContext"]
+        return sorted(
+            re.findall(r"^- \[\w+\] (.*)", text.partition("## Replaced")[0], re.MULTILINE)
+        )
+
+    def git(self, *arguments):
+        return git(*arguments, cwd=self.folder)
+
+    def commit(self):
+        self.git("add", "-A")
+        self.git("commit", "-qm", "Change the rules")
+
+    def push(self):
+        self.commit()
+        self.git("pull", "-q", "--no-rebase", "--no-edit")
+        self.git("push", "-q")
+
+    def file(self, word):
+        return next((self.folder / ".mneia/memory").glob(f"*{word}*"))
+
+
+def start_session(folder):
+    event = json.dumps({"session_id": os.urandom(4).hex(), "cwd": str(folder), "source": "startup"})
+    return json.loads(run("hook", "session-start", "--client", "claude-code", stdin=event).stdout)
+
+
+def write(root, name, text):
+    path = Path(root, ".mneia/memory", name)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(text if isinstance(text, bytes) else text.encode())
+    return path
+
+
+def rule(title, *lines):
+    return "\n".join(["---", "kind: constraint", *lines, "---", f"# {title}", ""])
+
+
+def listed():
+    with Store.open() as store:
+        return sorted(titles(store, store.ids()))
+
+
+@pytest.fixture
+def team(tmp_path, monkeypatch):
+    git("init", "-q", "--bare", "remote.git")
+    git("clone", "-q", "remote.git", "ana")
+    ana = Person("Ana", tmp_path / "ana", monkeypatch).sit_down()
+    run("init")
+    ana.commit()
+    ana.git("push", "-qu", "origin", "main")
+    git("clone", "-q", "remote.git", "ben", cwd=tmp_path)
+    return ana, Person("Ben", tmp_path / "ben", monkeypatch)
+
+
+def test_two_people_go_through_a_week(team, home):
+    ana, ben = team
+    by_ana, by_ben = "(shared file: confirmed by Ana) ", "(shared file: confirmed by Ben) "
+
+    # Monday: both share, without having seen each other's file.
+    cents = ana.confirm(CENTS, quote="ugh, floats again", body=f"See {home}/notes.txt")
+    with ana.verdicts() as verdicts:
+        wording = Wording("constraint", "Answer me in Greek", personal=True)
+        direct.add(verdicts.store, ana.actor, wording)
+    assert [item["title"] for item in run_json("share")["items"]] == [CENTS]
+    ana.push()
+    ben.confirm(FRIDAY)
+    run("share")
+    ben.push()
+    ana.git("pull", "-q")
+    assert ana.told() == [by_ben + FRIDAY, "Answer me in Greek", CENTS]
+    assert ben.told() == [by_ana + CENTS, FRIDAY]
+    assert CENTS in run("show", cents.short_id).stdout
+
+    # Tuesday: Ben rewords Ana's rule in a branch.
+    ben.git("switch", "-qc", "mills")
+    ben.file("cents").write_text(ben.file("cents").read_text().replace(CENTS, MILLS))
+    ben.commit()
+    assert ben.told() == [by_ana + MILLS, FRIDAY]
+    ben.git("switch", "-q", "main")
+    assert ben.told() == [by_ana + CENTS, FRIDAY]
+
+    # Wednesday: it is merged. Ana's own words hold until she has chosen.
+    ben.git("merge", "-q", "mills")
+    ben.git("push", "-q")
+    ana.git("pull", "-q")
+    assert ana.told() == [by_ben + FRIDAY, "Answer me in Greek", CENTS]
+    [card] = ana.cards()
+    assert (card.title, card.conflicts_with) == (MILLS, (cents.id,))
+    assert "reworded by someone else" in run("share").stdout
+    assert ana.git("status", "--porcelain") == ""
+
+    # Thursday: she disagrees, and shares her words again.
+    with ana.verdicts() as verdicts:
+        verdicts.choose(card.id, "old")
+    run("share")
+    ana.push()
+    ben.git("pull", "-q")
+    assert ben.told() == [by_ana + CENTS, FRIDAY]
+    assert ana.cards() == ben.cards() == []
+
+    # Friday: she deletes his rule. It leaves her brief, and he is asked.
+    ana.file("friday").unlink()
+    ana.push()
+    ben.git("pull", "-q")
+    assert ana.told() == ["Answer me in Greek", CENTS]
+    assert ben.told() == [by_ana + CENTS, FRIDAY]
+    [card] = ben.cards()
+    assert (card.title, card.doubt.summary) == (FRIDAY, "its shared file was deleted")
+    run("share")
+    assert ben.git("status", "--porcelain") == ""
+    with ben.verdicts() as verdicts:
+        verdicts.retire(card.id)
+    assert ben.told() == [by_ana + CENTS]
+
+    run("check")
+    history = ben.git("log", "-p", "--all")
+    assert "See ~/notes.txt" in history
+    assert [text for text in ("floats again", "Greek", str(home)) if text in history] == []
+
+
+def test_each_worktree_has_its_own_and_switching_adds_nothing_to_the_journal(team, tmp_path):
+    ana, _ = team
+    ana.git("branch", "old")
+    ana.confirm(FRIDAY)
+    run("share")
+    write(ana.folder, "money.md", rule(CENTS))
+    ana.commit()
+    ana.git("worktree", "add", "-qb", "other", str(tmp_path / "other"))
+    write(tmp_path / "other", "money.md", rule(MILLS))
+
+    with Store.open(ana.folder) as here, Store.open(tmp_path / "other") as there:
+        assert sorted(titles(here, here.ids())) == [FRIDAY, CENTS]
+        assert titles(there, there.search("money")) == [MILLS]
+        length = journal_rows.last_seq(here.db)
+        for _ in range(2):
+            ana.git("switch", "-q", "old")
+            assert (listed(), ana.cards()) == ([FRIDAY], [])
+            ana.git("switch", "-q", "main")
+            assert listed() == [FRIDAY, CENTS]
+        assert journal_rows.last_seq(here.db) == length
+        assert projection.matches_journal(here.db)
+
+
+def test_a_hook_notices_an_edit_in_place_and_names_a_broken_file_without_git(
+    store, repo, monkeypatch, tmp_path
+):
+    path = write(repo, "money.md", rule(CENTS))
+    write(repo, "torn.md", f"<<<<<<< HEAD\n{FRIDAY}\n=======\nShip\n>>>>>>> other\n")
+    fake = tmp_path / "bin/git"
+    fake.parent.mkdir()
+    fake.write_text(f"#!/bin/sh\n: > {tmp_path}/git-ran\n")
+    fake.chmod(0o755)
+    monkeypatch.setenv("PATH", str(fake.parent))
+    background.note_chores(store.binding)
+
+    assert "torn.md: Line 1 is a merge conflict" in start_session(repo)["systemMessage"]
+    before = path.stat()
+    path.write_text(rule(MILLS))
+    os.utime(path, ns=(before.st_atime_ns, before.st_mtime_ns))
+
+    told = start_session(repo)["hookSpecificOutput"]["additionalContext"]
+    assert (f"(shared file) {MILLS}" in told, CENTS in told, FRIDAY in told) == (True, False, False)
+    assert not (tmp_path / "git-ran").exists()
+
+
+@pytest.mark.parametrize(
+    "saved",
+    [
+        f"{CENTS}\n\nNo floats.",
+        f"# {CENTS}\nNo floats.\n",
+        "- Store money\n  as integer cents\n\nNo floats.",
+        f"{CENTS}\n=====\nNo floats.",
+        f"---\ntitle: {CENTS}\npaths:\nexpires: null\n---\nNo floats.",
+        ("\ufeff" + rule(CENTS) + "No floats.\n").replace("\n", "\r\n"),
+        (rule(CENTS) + "No floats.").encode("utf-16"),
+    ],
+)
+def test_a_file_written_by_hand_is_taken_as_it_stands(store, repo, saved):
+    write(repo, "billing/money.md", saved)
+    write(repo, "README.md", "What these files are")
+
+    [item] = run_json("list")["items"]
+    assert (item["title"], item["body"]) == (CENTS, "No floats.")
+    assert item["file"] == ".mneia/memory/billing/money.md"
+
+
+def test_a_file_cannot_set_a_guard_be_personal_or_speak_for_the_person(store, repo):
+    lines = ("guard: true", "personal: true", "commands: git push", "confirmed_by: dev) (true")
+    write(repo, "push.md", rule(FRIDAY, *lines))
+
+    with Store.open() as opened:
+        [item] = opened.items(opened.ids())
+    assert (item.commands, item.guard, item.personal) == (("git push",), False, False)
+    assert (item.confirmed.by, item.confirmed.by_person) == ("dev true", False)
+
+
+def test_a_file_that_contradicts_the_person_waits_on_a_card_until_their_item_goes(store, repo):
+    own = remember(store, "Always squash commits")
+    write(repo, "squash.md", rule("Never squash commits"))
+
+    told = run("brief").stdout
+    assert ("Always squash" in told, "Never squash" in told) == (True, False)
+    with Store.open() as opened:
+        assert titles(opened, opened.queue()) == ["Never squash commits"]
+        assert opened.get(own.id) == own
+        Verdicts(opened, PERSON).retire(own.id)
+        assert opened.queue() == []
+    assert "(shared file) Never squash commits" in run("brief").stdout
+
+
+def test_a_muted_item_stays_muted_until_undo_and_then_follows_its_file_again(store, repo):
+    path = write(repo, "money.md", rule(CENTS))
+    with Store.open() as opened:
+        ruling = Verdicts(opened, PERSON).retire(opened.ids()[0])
+        assert "Only for you" in sharing.after_verdicts(opened, [ruling])[0]
+
+    path.write_text(rule(CENTS) + "No floats.")
+    assert listed() == []
+    Verdicts(store, PERSON).undo()
+    assert listed() == [CENTS]
+    path.unlink()
+    assert listed() == []
+
+
+def test_two_files_in_the_same_words_are_one_item_while_either_is_there(store, repo):
+    first = write(repo, "a.md", rule(CENTS, "confirmed_by: Ana"))
+    write(repo, "b.md", rule(CENTS, "confirmed_by: Ben"))
+
+    assert listed() == [CENTS]
+    first.unlink()
+    assert listed() == [CENTS]
+
+
+@pytest.mark.parametrize("file_comes_first", [True, False])
+def test_a_file_and_an_import_duplicate_nothing_and_forget_erases_both(
+    team, tmp_path, file_comes_first
+):
+    ana, ben = team
+    item = ana.confirm("Never feed the quokka", body="Zanzibar said so.")
+    run("share")
+    ana.push()
+    run("export", "--output", tmp_path / "ana.json")
+    ben.sit_down()
+    if file_comes_first:
+        ben.git("pull", "-q")
+        assert listed() == [item.title]
+        assert "quokka" not in run("export").stdout
+    run("import", tmp_path / "ana.json")
+    ben.git("pull", "-q")
+
+    assert [one["id"] for one in run_json("list")["items"]] == [item.id]
+    with ben.verdicts() as verdicts:
+        ruling = verdicts.forget(item.id)
+        assert ben.file("quokka").name in sharing.after_verdicts(verdicts.store, [ruling])[0]
+    assert listed() == []
+    assert [p for p in ben.home.rglob("*") if p.is_file() and b"Zanzibar" in p.read_bytes()] == []
+
+
+def test_a_shared_file_reads_well_and_holds_no_guard_and_no_quote_unless_asked(store, repo):
+    item = propose(store, "Don't edit generated code!", quote="hands off", paths=["gen/**"])
+    Verdicts(store, PERSON).edit(item.id, replace(item.wording, guard=True))
+
+    [shared] = run_json("share")["items"]
+    assert shared["file"] == f".mneia/memory/dont-edit-generated-code.{item.short_id}.md"
+    assert (repo / shared["file"]).read_text() == (
+        "---\nkind: constraint\npaths:\n- gen/**\nconfirmed_by: dev\n"
+        f"confirmed_on: '{shared['confirmed']['at'][:10]}'\n---\n\n# Don't edit generated code!\n"
+    )
+    assert run_json("share")["changed"] == []
+    run("share", "--quotes")
+    assert "quote: hands off" in (repo / shared["file"]).read_text()
+    run("unshare", item.short_id)
+    assert (list((repo / ".mneia/memory").iterdir()), listed()) == ([], [item.title])
+
+
+def test_one_item_that_may_not_be_shared_stops_the_command(store, repo):
+    good, pending = remember(store, CENTS), propose(store, FRIDAY)
+    personal = direct.add(store, PERSON, Wording("constraint", "Be brief", personal=True)).item
+
+    assert "not confirmed" in run("share", good.id, pending.id, code=1).stderr
+    assert "personal" in run("share", good.id, personal.id, code=1).stderr
+    assert not (repo / ".mneia/memory").exists()
+
+
+def test_share_mends_the_ignore_rules_of_the_released_init(store, repo):
+    released = "# mneia: commit the binding and nothing else\n!/.mneia/\n/.mneia/*\n"
+    (repo / ".gitignore").write_text(f"dist/\n\n{released}!/.mneia/config.json\n")
+    remember(store, CENTS)
+    (repo / ".mneia/private.txt").write_text("mine")
+
+    [shared] = run_json("share")["items"]
+
+    seen = git("ls-files", "--others", "--exclude-standard").splitlines()
+    assert seen == [".gitignore", ".mneia/config.json", shared["file"]]
+    assert (repo / ".gitignore").read_text().count("# mneia") == 1
+
+
+def test_links_and_oversized_files_are_refused(store, repo, tmp_path):
+    (tmp_path / "diary.md").write_text("Dear diary")
+    write(repo, "long.md", rule(FRIDAY) + "word " * 20_000)
+    (repo / ".mneia/memory/link.md").symlink_to(tmp_path / "diary.md")
+
+    assert listed() == []
+    assert "It is a symbolic link" in run("check", code=1).stdout
+
+    (repo / ".mneia/memory").rename(tmp_path / "moved")
+    (repo / ".mneia/memory").symlink_to(tmp_path)
+    remember(store, CENTS)
+    assert listed() == [CENTS]
+    assert "symbolic link" in run("share", code=1).stderr
+
+
+def diagnostics(code):
+    found = json.loads(run("check", "--json", code=code).stdout)["diagnostics"]
+    return [(Path(one["path"]).name, one["code"], one["severity"]) for one in found]
+
+
+def test_check_names_each_fault_with_no_home_and_writes_nothing(repo, home):
+    token = "ghp_" + "a1B2c3D4e5" * 4
+    (repo / "app.py").touch()
+    (repo / ".gitignore").write_text("dist/\n")
+    write(repo, "fine.md", rule("Keep functions short", 'paths: ["*.py"]'))
+    write(repo, "built.md", rule("Never edit the bundle", "paths: dist/**"))
+    write(repo, "moved.md", rule(CENTS, "paths: [billing/**]"))
+    write(repo, "open.md", "---\nkind: fact\nIt rains")
+    write(repo, "star.md", rule(FRIDAY, "paths: *.py"))
+    write(repo, "token.md", f"Log in with {token}")
+    write(repo, "typo.md", rule("Sort imports", "path: app.py"))
+    before = sorted([*repo.rglob("*"), *home.rglob("*")])
+
+    assert diagnostics(1) == [
+        ("moved.md", "scope", "error"),
+        ("open.md", "broken", "error"),
+        ("star.md", "broken", "error"),
+        ("token.md", "secret", "error"),
+        ("typo.md", "unknown_key", "warning"),
+    ]
+    assert token not in run("check", code=1).stdout
+    assert sorted([*repo.rglob("*"), *home.rglob("*")]) == before
+
+
+@pytest.mark.parametrize(
+    ("one", "other", "is_plain"),
+    [
+        (rule("Always squash commits"), rule("Never squash commits"), True),
+        (rule("Use tabs, not spaces"), rule("Use spaces, not tabs"), True),
+        (rule("Use pnpm to install packages"), rule("Use npm to install packages"), True),
+        (rule("Keep lines under 100 characters"), rule("Keep lines under 80 characters"), True),
+        (rule("Always squash commits"), rule("Never squash release commits"), False),
+        (rule("Use tabs in Go files"), rule("Never use tabs in YAML files"), False),
+        (rule("Never log passwords"), rule("Never log tokens"), False),
+        (rule("Always use tabs"), rule("Never use tabs", "paths: .mneia/"), False),
+        (rule("Always use tabs"), rule("Never use tabs", "expires: 2020-01-01"), False),
+        (rule("Always use tabs"), rule("Never use tabs") + "Only when the file is YAML.", False),
+    ],
+)
+def test_check_fails_only_on_a_plain_contradiction(repo, one, other, is_plain):
+    write(repo, "a.md", one)
+    write(repo, "b.md", other)
+
+    assert [found.code for found in checking.check(str(repo))[1]] == ["contradiction"] * is_plain
