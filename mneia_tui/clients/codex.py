@@ -44,7 +44,12 @@ class Codex(Client):
         "pre-compact": ("PreCompact", 10),
         "session-end": ("SessionEnd", 3),  # The most that it allows.
     }
-    tools = {"Bash": "run", "apply_patch": "patch", "spawn_agent": "delegate"}
+    tools = {
+        "Bash": "run",
+        "apply_patch": "patch",
+        # It joins a tool's namespace to its name.
+        **dict.fromkeys(("spawn_agent", "collaborationspawn_agent"), "delegate"),
+    }
     matchers = {"tool": "|".join(tools)}
 
     review_command = "$mneia"

@@ -97,7 +97,7 @@ class Call:
         return "/" in word or "." in word or os.path.exists(os.path.join(self._folder, word))
 
     def _in_project(self, paths: Iterable[str]) -> list[str]:
-        found = []
+        found: list[str] = []
         for path in list(dict.fromkeys(paths))[:_MOST_PATHS]:
             if path and "\0" not in path and len(path) <= _LONGEST_PATH:
                 path = os.fsdecode(path.encode(errors="replace"))

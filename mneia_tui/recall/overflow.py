@@ -10,7 +10,7 @@ from mneia_tui.memory.store import Store
 from mneia_tui.memory.verdicts import Ruling
 from mneia_tui.recall import inbox, layout, ranking, tokens
 from mneia_tui.recall.brief import compose
-from mneia_tui.recall.request import Request
+from mneia_tui.recall.request import Request, branch_of
 from mneia_tui.text.plaintext import one_line, shorten
 
 # In tokens, with its body.
@@ -59,9 +59,12 @@ def _surely_fits(store: Store, request: Request) -> bool:
         layout.ASK,
         layout.CLOSE,
     )
+    branch = branch_of(store.binding.root)
     limits = {"rule": most, "confirmed": most, "replaced": ranking.MAX_REPLACED + 1}
     rows = (
-        row for shelf, limit in limits.items() for row in shelves.top_of(store.db, shelf, limit)
+        row
+        for shelf, limit in limits.items()
+        for row in shelves.top_of(store.db, shelf, limit, branch)
     )
     lines = (line for row in rows for line in (layout.title_line(row), layout.body_line(row)))
     costs = accumulate(tokens.estimate(part, request.margin) for part in chain(frame, lines))

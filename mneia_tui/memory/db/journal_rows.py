@@ -153,9 +153,9 @@ def _without_repeated_brief(
         return data, text
     key = f"{FIRST_TOLD}{zlib.crc32(str(text['text']).encode(errors='replace'))}"
     row = db.execute("SELECT value FROM local_state WHERE key = ?", (key,)).fetchone()
-    first = row and _as_stored(db, json.loads(row[0]))
+    first = _as_stored(db, json.loads(row[0])) if row else None
     told = first and first.text and (first.text.get("text"), first.data.get("items"))
-    if told != (text["text"], data["items"]):
+    if first is None or told != (text["text"], data["items"]):
         db.execute("REPLACE INTO local_state VALUES (?, json_quote(?))", (key, entry.id))
         return data, text
     kept = {name: value for name, value in data.items() if name != "items"}

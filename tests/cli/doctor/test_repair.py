@@ -70,6 +70,16 @@ def test_every_entry_behind_a_ruined_page_is_salvaged(store, file, part):
     assert [copy.read_bytes() for copy in kept(store.binding)] == [damaged]
 
 
+def test_a_brief_that_was_told_twice_is_salvaged_with_its_text_both_times(store):
+    remember(store, "Keep tables private")
+    told = [run("brief").stdout.strip() for _ in range(2)]
+    store.close()
+    overwrite(Path(location.store_path(store.binding)), 0)
+    repair(store.binding)
+    packs = [e for e in entries(store.binding).values() if e["type"] == "memory.injected"]
+    assert [pack["text"]["text"] for pack in packs] == told
+
+
 @pytest.mark.parametrize("left", [0, 0.5, 0.9])
 def test_a_cut_file_is_made_up_from_the_backup(store, file, left):
     file.write_bytes(file.read_bytes()[: int(file.stat().st_size * left)])

@@ -28,7 +28,7 @@ def packs(store):
 
 
 @pytest.mark.parametrize("client", ["claude-code", "codex"])
-def test_scenario_17_every_kind_of_start_gets_the_constraints_in_full(store, client):
+def test_every_kind_of_start_gets_the_constraints_in_full(store, client):
     remember(store, RULE, body="Totals were off by a cent.")
     agent = Agent(store, client)
     for source in ("startup", "compact", "resume", "clear"):
@@ -40,7 +40,7 @@ def test_scenario_17_every_kind_of_start_gets_the_constraints_in_full(store, cli
     assert [(p.data["client"], p.data["session"]) for p in packs(store)] == [(client, "s1")] * 4
 
 
-def test_scenario_17_gemini_gets_it_with_the_prompt_after_each_loss(store):
+def test_gemini_gets_it_with_the_prompt_after_each_loss(store):
     remember(store, RULE)
     agent = Agent(store, "gemini")
     agent.says("Hello.")
@@ -84,7 +84,7 @@ def test_the_brief_stays_under_the_cap_whatever_the_budget(store):
     assert "left out" in text
 
 
-def test_the_first_prompt_adds_only_what_is_new_and_bears_on_it(store, repo):
+def test_each_prompt_adds_only_what_is_new_and_bears_on_it(store, repo):
     remember(store, "Refunds need a second approver")
     remember(store, "Refunds are logged")
     (repo / "CLAUDE.md").write_text("- Refunds are logged\n")
@@ -97,7 +97,8 @@ def test_the_first_prompt_adds_only_what_is_new_and_bears_on_it(store, repo):
     text = context(agent.fire("prompt", prompt="Where are refunds kept?"))
     assert facts[0] in text
     assert not any(word in text for word in ("approver", "logo", "logged"))
-    assert agent.fire("prompt", prompt="What colour is the logo?") == {}
+    assert facts[1] in context(agent.fire("prompt", prompt="What colour is the logo?"))
+    assert agent.fire("prompt", prompt="Is the logo kept with the refunds?") == {}
 
 
 def test_a_missed_start_is_made_up_for_at_the_prompt(store):

@@ -226,6 +226,7 @@ def test_a_brief_told_before_is_stored_once_and_forget_reaches_every_telling(sto
     assert store.db.execute(stored.format("text, 'zebra'")).fetchone()[0] == 1
     assert [(p.text["text"], p.data["items"]) for p in packs(store)] == [(texts[0], [item.id])] * 3
     assert run("brief", "--replay", packs(store)[0].id).stdout.strip() == texts[0]
+    assert run("export").stdout.count("<mneia-brief>") == 3
     with store.transaction():
         projection.rebuild(store.db)
     assert json.loads(run("show", item.id, "--json").stdout)["uses"]["told"] == 3

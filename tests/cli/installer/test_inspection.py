@@ -1,4 +1,5 @@
 import codecs
+import json
 
 import pytest
 
@@ -87,3 +88,20 @@ def test_text_from_a_file_cannot_steer_the_terminal(desk):
     shown = desk.problems("gemini") + desk.plan("gemini").changes[0].diff
     assert "[2J" in shown
     assert shown.replace("\n", "").isprintable()
+
+
+def test_an_installation_without_the_tool_hooks_is_due_an_upgrade_that_moves_nothing(desk):
+    desk.install("codex")
+    path = desk.files("codex").hooks
+    settings = json.loads(path.read_text())
+    del settings["hooks"]["SubagentStart"]
+    settings["hooks"]["PreToolUse"] = [{"hooks": [{"type": "command", "command": "lint"}]}]
+    write(path, settings)
+    (problem,) = desk.inspect("codex").problems
+    assert "due an upgrade" in problem.message
+
+    desk.install("codex")
+    upgraded = json.loads(path.read_text())["hooks"]
+    assert {event: upgraded[event][:1] for event in settings["hooks"]} == settings["hooks"]
+    assert upgraded["PreToolUse"][1]["matcher"].startswith("Bash|apply_patch")
+    assert desk.inspect("codex").problems == []
