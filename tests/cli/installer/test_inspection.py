@@ -102,6 +102,7 @@ def test_an_installation_without_the_tool_hooks_is_due_an_upgrade_that_moves_not
 
     desk.install("codex")
     upgraded = json.loads(path.read_text())["hooks"]
-    assert {event: upgraded[event][:1] for event in settings["hooks"]} == settings["hooks"]
+    for event, groups in settings["hooks"].items():
+        assert upgraded[event][: len(groups)] == groups
     assert upgraded["PreToolUse"][1]["matcher"].startswith("Bash|apply_patch")
     assert desk.inspect("codex").problems == []
