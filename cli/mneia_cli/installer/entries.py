@@ -177,10 +177,10 @@ def remove_hooks(settings: Settings, keep_empty: Collection[tuple[str, ...]]) ->
 
 def add_command_hook(settings: Settings, client: Client, scope: Scope) -> None:
     """Hand the review's command to the MCP server, which alone can show a form."""
-    matcher = {"matcher": client.command_matcher} if client.command_matcher else {}
-    # Unmatched, a committed hook would fail at each prompt of a teammate without mneia.
     if not client.command_event or _command_handlers(settings):
         return
+    matcher = {"matcher": client.command_matcher} if client.command_matcher else {}
+    # Unmatched, a committed hook would fail at each prompt of a teammate without mneia.
     if scope == "project" and not matcher:
         return
     prompt = client.review_command if matcher else "${prompt}"

@@ -24,6 +24,8 @@ from mneia_tui.text.plaintext import one_line, plural
 _LISTED = 20
 # A client may give up on a call that asks too many times. The SDK's does after ten.
 _MOST_FORMS = 8
+# The summary of a popup covers this many cards beyond the task's.
+_WATCHED = 200
 
 
 async def mneia_review(
@@ -73,13 +75,13 @@ def _open(context: Context[str | None], session: str) -> Sitting:
         store = caller.store
         own = item_counts.waiting_from(store.db, session)
         ids = own or store.queue(_LISTED)
-        before = store.items(store.queue())
+        before = store.items(dict.fromkeys([*ids, *store.queue(_WATCHED)]))
         popup = ids and command.open_popup(store.binding, session if own else None, wait=True)
         if popup == "open":
             return Sitting([], warnings=[command.IS_OPEN])
         if popup == "closed":
             return Sitting([], outcomes=[*filter(None, (_outcome(store, i) for i in before))])
-        sitting = Sitting(forms.cards_to_put(context, store, ids)[:_MOST_FORMS])
+        sitting = Sitting(forms.cards_to_put(context, store, ids[:_LISTED])[:_MOST_FORMS])
         if ids and not sitting.cards:
             sitting.warnings.append("Run `mneia` in a terminal.")
         if not own and unread.unread(store):
