@@ -14,17 +14,20 @@ from mneia_tui.app.keyed_app import Front, KeyedApp
 from mneia_tui.app.widgets.bars import Bar
 from mneia_tui.app.widgets.page_view import PageView
 from mneia_tui.app.widgets.tones import set_titles
-from mneia_tui.capture import backfill, options
+from mneia_tui.capture import backfill, instruction_lines, options
 from mneia_tui.capture.extractors.routes import Offer
 from mneia_tui.capture.transcripts.discovery import SessionFile
 from mneia_tui.errors import MneiaError
+from mneia_tui.interop import claude_memory
+from mneia_tui.interop.importing import import_paths
 from mneia_tui.memory.bind import bind
 from mneia_tui.memory.store import Store
 from mneia_tui.review import consent, phrases
 from mneia_tui.review.page import BLANK, Paragraph, Span, paragraph
+from mneia_tui.team.following import find_nested_instructions
 from mneia_tui.text.plaintext import plural
 
-_STEPS = {"bind": 1, "install": 2, "approve": 2, "consent": 3, "read": 3}
+_STEPS = {"bind": 1, "install": 2, "approve": 2, "notes": 3, "consent": 3, "read": 3}
 
 
 class Clients(Protocol):
@@ -57,6 +60,9 @@ class FirstRun(KeyedApp[bool]):
         self._sessions: list[SessionFile] = []
         self._offers: list[Offer] = []
         self._estimate = ""
+        nested = instruction_lines.find_nested(str(root))
+        self._instruction_files, _ = instruction_lines.listing(str(root), nested)
+        self._notes = claude_memory.find(root)
         self._offered_at = 0.0
         self._top, self._view = Bar(id="top"), PageView(classes="frame lead step")
 
@@ -80,7 +86,8 @@ class FirstRun(KeyedApp[bool]):
 
     def action_yes(self) -> None:
         if self.mode == "bind":
-            bind(self._root)
+            with Store(bind(self._root)) as store:
+                find_nested_instructions(store)
             self.mode = "install"
             if not self._titles:
                 self._offer_reading()
@@ -89,11 +96,15 @@ class FirstRun(KeyedApp[bool]):
             self.mode = "approve"
         elif self.mode == "install":
             self._offer_reading()
+        elif self.mode == "notes" and self._notes:
+            with Store.open(self._root) as store:
+                import_paths(store, [self._notes])
+            self._offer_reading()
         else:
             self._read()
 
     def action_pass_over(self) -> None:
-        if self.mode == "install":
+        if self.mode in ("install", "notes"):
             self._offer_reading()
         else:
             self.exit(True)
@@ -142,6 +153,9 @@ class FirstRun(KeyedApp[bool]):
         self.exit(False)
 
     def _offer_reading(self) -> None:
+        if self._notes and self.mode != "notes":
+            self.mode = "notes"
+            return
         with Store.open(self._root) as store:
             self._sessions = backfill.recent_sessions(store)
         self._offers = consent.open_offers(self._sessions)
@@ -165,6 +179,7 @@ class FirstRun(KeyedApp[bool]):
                 "mneia reads what your agent sessions settle, asks you about the few things that "
                 "matter, and tells the next session what you confirmed."
             ),
+            *self._instructions_line(),
             BLANK,
             paragraph(
                 (
@@ -176,6 +191,18 @@ class FirstRun(KeyedApp[bool]):
                     "muted",
                 ),
             ),
+        ]
+
+    def _instructions_line(self) -> list[Paragraph]:
+        found = self._instruction_files
+        return [BLANK, paragraph(instruction_lines.noticed(found))] if found else []
+
+    def _notes_page(self) -> list[Paragraph]:
+        return [
+            paragraph(("Look through Claude Code's own notes?", "strong")),
+            paragraph("It keeps notes on this repository, and nobody has reviewed them."),
+            BLANK,
+            paragraph(("They stay unconfirmed, and you will be asked about a few.", "muted")),
         ]
 
     def _install_page(self) -> list[Paragraph]:

@@ -14,7 +14,7 @@ _LISTS = f"{IN_REVIEW} memory activity"
 _PANES = f"{_LISTS} brief"
 _PAGES = "page source"
 _TYPING = "edit search line palette"
-_SET_UP = "bind install approve consent read"
+_SET_UP = "bind install approve notes consent read"
 
 # fmt: off
 GROUPS: dict[str, tuple[Action, ...]] = {
@@ -64,12 +64,12 @@ GROUPS: dict[str, tuple[Action, ...]] = {
         Action("previous_tab", "shift+tab,left", "previous tab", "Previous tab", f"{_PANES} search"),
     ),
     "Questions and first run": (
-        Action("yes", "y", "yes", "Go ahead", "ask bind install read", "ask bind install read"),
+        Action("yes", "y", "yes", "Go ahead", "ask bind install notes read", "ask bind install notes read"),
         Action("no", "n,escape,q", "no", "Leave things as they are", "ask", "ask"),
         Action("pick", "1,2,3,4,5", "or another number chooses", "Choose where to split, or which item stays", "choose", "choose", gives_way=True),
         Action("toggle_client", "1,2,3,4,5", "choose", "Tick or untick a client", "install"),
         Action("diff", "d", "diff", "Show what would be written", "install", "install"),
-        Action("pass_over", "s,n", "skip", "Skip this step", "install read", "install read"),
+        Action("pass_over", "s,n", "skip", "Skip this step", "install notes read", "install notes read"),
         Action("no_model", "n,s,escape", "no", "Decline the model; it is not offered again", "consent", "consent"),
         Action("other_model", "c", "another", "Offer another of your clients", "consent"),
         Action("which_model", "y,enter", "which", "At the offer of a model, nothing: only its own key agrees", "consent"),

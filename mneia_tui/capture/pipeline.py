@@ -20,6 +20,8 @@ from mneia_tui.memory.db import local_state
 from mneia_tui.memory.disputes import MAX_RIVALS
 from mneia_tui.memory.item import (
     AGENT,
+    IMPORT,
+    INSTRUCTIONS,
     OFFER,
     RULES,
     STATED_BY_PERSON,
@@ -213,12 +215,19 @@ class Pipeline:
     def _compare(self, proposal: Proposal, target: Item | None) -> tuple[list[Item], Relations]:
         """The items that it repeats, and how it relates to its nearest."""
         repeats = list(self._exact_repeats(proposal.candidate))
+        # An import asks for items of its own, also from a file that is being followed.
+        ignored = INSTRUCTIONS if proposal.provenance.extractor == IMPORT else ""
+        repeats = [item for item in repeats if item.source != ignored]
         if any(item.is_live and not self._replaces(proposal, item) for item in repeats):
             return repeats, {}
         relations = proposal.relations
         if relations is None:
             relations = related.relate(self.store, proposal.candidate)
         relations = _combined(relations, proposal.judged)
+        if ignored:
+            relations = {
+                i.id: relations[i.id] for i in self.store.items(relations) if i.source != ignored
+            }
         restated = [i for i, found in relations.items() if found.relation == "repeat"]
         # Naming an item to replace says that the two differ, however alike they read.
         known = {item.id for item in (*repeats, target) if item}
@@ -245,7 +254,8 @@ class Pipeline:
     def _is_same_sort(self, candidate: Candidate, item: Item) -> bool:
         """One title means different things as a choice, a fact, a dead end and a question."""
         kinds = {candidate.kind, item.kind}
-        if kinds <= _CHOICES or (not item.is_live and kinds <= {*_CHOICES, "fact"}):
+        is_loose = not item.is_live or item.source == INSTRUCTIONS
+        if kinds <= _CHOICES or (is_loose and kinds <= {*_CHOICES, "fact"}):
             return True
         return len(kinds) == 1 or candidate.kind in self.store.history(item.id).kinds()
 
@@ -256,7 +266,8 @@ class Pipeline:
         if words.fingerprint(candidate.title) != words.fingerprint(item.title):
             return False
         # An extractor gives most items a reason, and its quote is kept in any case.
-        return not self._is_extractor or compare(candidate, item).relation != "repeat"
+        is_lenient = self._is_extractor or item.source == INSTRUCTIONS
+        return not is_lenient or compare(candidate, item).relation != "repeat"
 
     def _wider_than_confirmed(self, candidate: Candidate, item: Item) -> Candidate | None:
         """The item with room for the repeat's scope too, if that takes a person's word."""

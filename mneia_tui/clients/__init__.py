@@ -106,6 +106,8 @@ class Client:
     # The instruction files that it always loads, in the repository's top folder.
     instruction_files: tuple[str, ...] = ()
     reads_first_instructions_only = False
+    # It loads those of a subfolder when it comes to work there.
+    loads_nested_instructions = False
     max_instruction_bytes: int | None = None
     # It loads a file that its instructions name as `@path`.
     follows_imports = False

@@ -69,6 +69,7 @@ class ClaudeCode(Client):
     local_file = ".claude/settings.local.json"
 
     instruction_files = ("CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md")
+    loads_nested_instructions = True
     follows_imports = True
     rule_files = (".claude/rules", ".md")
 

@@ -51,6 +51,7 @@ class Cursor(Client):
     starts_twice = True  # It runs Claude Code's hooks beside its own.
 
     instruction_files = ("AGENTS.md", ".cursorrules")
+    loads_nested_instructions = True
     rule_files = (".cursor/rules", ".mdc")
 
     def folder(self, machine: Machine) -> Path:

@@ -64,6 +64,7 @@ class Gemini(Client):
     prompt_refusal = "deny"
 
     instruction_files = ("GEMINI.md",)
+    loads_nested_instructions = True
     follows_imports = True
 
     vendor = "Google"

@@ -12,6 +12,7 @@ from pathlib import Path
 
 from mneia_tui.base import files, git
 from mneia_tui.capture.inputs import Refusal
+from mneia_tui.capture.instruction_lines import MAX_BYTES
 from mneia_tui.clients.claude_code import CLIENT
 from mneia_tui.clients.machine import Machine
 from mneia_tui.errors import BadInputError
@@ -19,9 +20,10 @@ from mneia_tui.interop import instructions
 from mneia_tui.interop.instructions import Instructions
 from mneia_tui.interop.source import Source
 from mneia_tui.memory.item import IMPORT, Candidate, Evidence, Kind, Provenance, Wording
+from mneia_tui.memory.wording import clean
 from mneia_tui.text.plaintext import shorten
 from mneia_tui.text.redaction import redact
-from mneia_tui.text.statements import front_matter, statements
+from mneia_tui.text.statements import front_matter, statements, title_and_body
 
 _PROVENANCE = Provenance(client=CLIENT.name, extractor=IMPORT)
 _KINDS: dict[str, Kind] = {"feedback": "constraint", "reference": "artifact_ref"}
@@ -64,7 +66,7 @@ def _notes(folder: Path) -> list[Path]:
 def _read(path: Path, place: str) -> Instructions:
     name = f"Claude Code's memory: {path.name}"
     try:
-        text = redact(files.read_text(path, instructions.MAX_BYTES))
+        text = redact(files.read_text(path, MAX_BYTES))
         if (keys := front_matter(text)).get("description"):
             found = [_note(text, keys, name, place)]
         else:
@@ -80,7 +82,7 @@ def _read(path: Path, place: str) -> Instructions:
 
 
 def _note(text: str, keys: dict[str, str], name: str, place: str) -> Candidate:
-    title, rest = instructions.title_and_body(keys["description"])
+    title, rest = title_and_body(keys["description"])
     body = " ".join([rest, *(statement.bare for statement in statements(text))]).strip()
     # Some versions nest the type under `metadata`.
     sort = keys.get("type") or "".join(re.findall(r"\btype: (\w+)", keys.get("metadata", "")))
@@ -89,4 +91,5 @@ def _note(text: str, keys: dict[str, str], name: str, place: str) -> Candidate:
         keys["description"], verified=True, source=name, session=keys.get("originSessionId")
     )
     # A note about the person is not for their team.
-    return instructions.as_candidate(replace(wording, personal=sort == "user"), said, place)
+    wording = replace(wording, personal=sort == "user")
+    return instructions.as_candidate(clean(wording), said, place)

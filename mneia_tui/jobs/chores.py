@@ -15,6 +15,7 @@ from mneia_tui.memory import semantic
 from mneia_tui.memory.db import backups
 from mneia_tui.memory.store import Store
 from mneia_tui.recall import staleness
+from mneia_tui.team import following
 from mneia_tui.team.membership import has_joined
 from mneia_tui.text.plaintext import plural
 
@@ -28,6 +29,7 @@ def run(store: Store, idle_minutes: int = 0) -> list[dict[str, Any]]:
     with suppress(MneiaError, OSError):
         background.note_chores(store.binding)
     chores: dict[str, Chore] = {
+        "instructions": _find_instructions,
         "sessions": partial(_read_sessions, idle_minutes=idle_minutes),
         "staleness": _check_staleness,
         "branches": scopes.ask_about_ended_branches,
@@ -47,6 +49,11 @@ def sync(store: Store) -> str:
 
     synced = sync_unasked(store)
     return synced.summary() if synced and (synced.sent or synced.received) else ""
+
+
+def _find_instructions(store: Store) -> str:
+    following.find_nested_instructions(store)
+    return ""
 
 
 def _read_sessions(store: Store, idle_minutes: int) -> str:

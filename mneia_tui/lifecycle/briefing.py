@@ -11,7 +11,6 @@ from mneia_tui.memory.actor import Actor
 from mneia_tui.memory.db import checkout, continuity, database, spool
 from mneia_tui.memory.db.location import store_state
 from mneia_tui.recall import brief as briefs
-from mneia_tui.recall.instruction_files import known_titles
 from mneia_tui.recall.request import Request
 
 TYPE_CHECKING = False
@@ -52,7 +51,7 @@ def brief(
     request = Request(
         task[:TASK_CHARACTERS],
         max_bytes=event.client.max_context_bytes,
-        known_titles=known_titles(binding.root, marker.client),
+        client=marker.client,
         notes=[*notes, *(f"Tell the person once. {line}" for line in failed)],
     )
     db = database.connect(binding, database.HOOK_WAIT_SECONDS)
@@ -93,7 +92,7 @@ def remind(
         task,
         max_bytes=event.client.max_context_bytes,
         exclude=context.ids() - {told.BRIEF},
-        known_titles=known_titles(binding.root, event.client.name),
+        client=event.client.name,
         notes=notes,
         occasion=occasion,
         chosen=chosen,

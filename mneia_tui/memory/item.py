@@ -23,6 +23,8 @@ RULES, AGENT = "offline", "agent"
 OFFER = "offer"
 # And, as well as `Item.source`, of the files in `.mneia/memory/`.
 SHARED = "shared"
+# The same, of the lines of AGENTS.md and its like.
+INSTRUCTIONS = "instructions"
 # That of the lines and items which `import` read from a file.
 IMPORT = "import"
 # The rules say by their confidence who stated something in so many words.

@@ -8,12 +8,12 @@ from typing import Literal
 from mneia_tui.base import clock
 from mneia_tui.errors import BadInputError, RefusedError
 from mneia_tui.memory.actor import Actor
-from mneia_tui.memory.item import Candidate, Item, Kind, Wording
+from mneia_tui.memory.item import IMPORT, INSTRUCTIONS, Candidate, Item, Kind, Wording
 
 SKIPPED_CARDS_STAY_DAYS = 30
 
 # The brief's shelves. `waiting` items are always offered; `aside` ones only for a fitting task.
-Shelf = Literal["rule", "confirmed", "waiting", "aside", "replaced"]
+Shelf = Literal["rule", "confirmed", "waiting", "aside", "replaced", "instruction"]
 
 _ALWAYS_LOAD_BEARING = ("constraint", "dead_end")
 _KIND_WEIGHT = {"constraint": 0.3, "dead_end": 0.2, "decision": 0.15}
@@ -103,6 +103,8 @@ def _shelf(item: Item) -> Shelf | None:
         return "replaced" if item.confirmed else None
     if not item.is_live:
         return None
+    if item.source == INSTRUCTIONS:
+        return "instruction"
     if item.confirmed:
         return "rule" if item.kind == "constraint" else "confirmed"
     if item.guess:
@@ -117,7 +119,12 @@ def _weight(item: Item, shelf: Shelf | None) -> float:
     by_person = item.confirmed is not None and item.confirmed.by_person
     if shelf == "rule":
         return by_person  # Rules do not age; among equals the oldest come first.
+    if shelf == "instruction":
+        return item.load_bearing + _KIND_WEIGHT.get(item.kind, 0)
     day = (clock.to_seconds(item.changed_at) or 0) / clock.DAY
     if shelf == "replaced":
         return day
-    return day + 90 * item.load_bearing + 60 * by_person + 10 * _importance(item)
+    is_imported = item.provenance.extractor == IMPORT and not item.confirmed
+    return (
+        day + 90 * item.load_bearing + 60 * by_person + 10 * _importance(item) - 1000 * is_imported
+    )

@@ -11,7 +11,7 @@ from mneia_tui.errors import NotFoundError, RefusedError
 from mneia_tui.memory import disputes, entries, entry_types, journal, trust
 from mneia_tui.memory.actor import Actor
 from mneia_tui.memory.db import journal_rows
-from mneia_tui.memory.item import Doubt, Item, Provenance, Status, Wording
+from mneia_tui.memory.item import INSTRUCTIONS, Doubt, Item, Provenance, Status, Wording
 from mneia_tui.memory.journal import Entry, new_id
 from mneia_tui.memory.store import Store
 from mneia_tui.memory.wording import clean
@@ -273,6 +273,7 @@ class Verdicts:
             and (rival.status == "disputed" or self._adds_trust(rival))
             and set(rival.conflicts_with) <= {item.id}
             and not rival.sides
+            and rival.source != INSTRUCTIONS  # Its file keeps it.
         ]
         return [own, *kept]
 

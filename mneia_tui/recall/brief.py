@@ -6,7 +6,7 @@ from mneia_tui.errors import MneiaError, NotFoundError, UsageError
 from mneia_tui.memory import journal
 from mneia_tui.memory.db import item_counts, journal_rows, shelves, spool
 from mneia_tui.memory.db.database import Transaction
-from mneia_tui.recall import inbox, layout, packing, ranking, tokens
+from mneia_tui.recall import inbox, instruction_files, layout, packing, ranking, tokens
 from mneia_tui.recall.request import Request, branch_of
 
 TYPE_CHECKING = False
@@ -64,15 +64,18 @@ class Brief:
 def compose(db: sqlite3.Connection, binding: Binding, request: Request) -> Brief:
     request.branch = request.branch or branch_of(binding.root)
     with Transaction(db, write=False):
-        ranked = ranking.rank(db, request)
+        loaded = instruction_files.Loaded(db, binding, request.client)
+        ranked = ranking.rank(db, request, loaded)
         counts = item_counts.by(db, "shelf")
         out_of_force = [] if request.relevant_only else shelves.out_of_force(db, request.branch)
         handoff = "" if request.relevant_only or request.occasion else inbox.notice(db)
-    known = {entry.row["id"] for entry in ranked if ranking.is_in_instructions(entry.row, request)}
-    ranked = [entry for entry in ranked if entry.row["id"] not in known]
+    items = sum(entry.row["shelf"] != "instruction" for entry in ranked)
+    ranked = [entry for entry in ranked if not ranking.is_in_instructions(entry.row, loaded)]
+    from_files = sum(entry.row["shelf"] == "instruction" for entry in ranked)
+    known = items - (len(ranked) - from_files)
     told = ("rule", "confirmed") + (() if request.confirmed_only else ("waiting", "aside"))
     total = sum(counts.get(shelf, 0) - out_of_force.count(shelf) for shelf in told)
-    total = max(total - len(request.exclude) - len(known), 0)
+    total = max(total - len(request.exclude) - known, 0) + from_files
     if request.relevant_only:
         total = sum(entry.row["shelf"] != "replaced" for entry in ranked)
 

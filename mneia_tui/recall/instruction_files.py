@@ -1,7 +1,4 @@
-"""What a client's instruction files already tell it. Light enough for a hook.
-
-Only files that are loaded whatever the task count: when in doubt, the brief says it again.
-"""
+"""What a client's instruction files already tell it. Light enough for a hook."""
 
 from __future__ import annotations
 
@@ -12,7 +9,15 @@ import zlib
 from mneia_tui import __version__, clients
 from mneia_tui.base import files, home
 from mneia_tui.errors import BadInputError, MneiaError
+from mneia_tui.memory.db import checkout
 from mneia_tui.text import words
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    import sqlite3
+    from collections.abc import Collection
+
+    from mneia_tui.memory.binding import Binding
 
 _MAX_FILES = 40
 _MAX_BYTES = 128 * 1024
@@ -20,10 +25,36 @@ _MAX_BYTES = 128 * 1024
 _CACHE = ("cache", "instructions")
 
 
-def known_titles(root: str, client: str | None) -> set[str]:
-    """Fingerprints for `Request.known_titles`. A file that cannot be read gives none."""
-    if (record := clients.find(client)) is None:
-        return set()
+class Loaded:
+    """What a client reads without mneia."""
+
+    __slots__ = ("ids", "titles")
+
+    def __init__(self, db: sqlite3.Connection, binding: Binding, client: str | None) -> None:
+        # Fingerprints of all that it loads whatever the task, also outside the repository.
+        self.titles: set[str] = set()
+        # The items that say what its files say, also those that it loads only for some paths.
+        self.ids: set[str] = set()
+        if record := clients.find(client):
+            self.titles, always = _always_loaded(binding.root, record)
+            own = [
+                name
+                for name in checkout.instruction_files(db, binding)
+                if os.path.join(binding.root, *name.split("/")) in always
+                or _is_loaded_when_needed(name, record)
+            ]
+            self.ids = checkout.said_in(db, binding, own) if own else set()
+
+
+def _is_loaded_when_needed(name: str, client: clients.Client) -> bool:
+    if client.rule_files and f"/{client.rule_files[0]}/" in f"/{name}":
+        return True
+    folder, _, file = name.rpartition("/")
+    return bool(folder) and client.loads_nested_instructions and file in client.instruction_files
+
+
+def _always_loaded(root: str, record: clients.Client) -> tuple[set[str], Collection[str]]:
+    """The fingerprints, and the files. One that cannot be read gives none."""
     named = [os.path.join(root, *name.split("/")) for name in record.instruction_files]
     paths = [path for path in named if os.path.isfile(path)]
     if record.reads_first_instructions_only:
@@ -31,14 +62,14 @@ def known_titles(root: str, client: str | None) -> set[str]:
     from_rules = _rule_files(root, *record.rule_files) if record.rule_files else []
     paths += from_rules
     if not paths:
-        return set()
-    name = f"{zlib.crc32(os.fsencode(root)):08x}-{client}.json"
+        return set(), ()
+    name = f"{zlib.crc32(os.fsencode(root)):08x}-{record.name}.json"
     key = [__version__, *paths]
     try:
         with open(home.path(*_CACHE, name), "rb") as file:
             cached = json.load(file)
         if cached["key"] == key and all(_stamp(p) == was for p, was in cached["stamps"].items()):
-            return set(cached["titles"])
+            return set(cached["titles"]), cached["stamps"]
     except (OSError, ValueError, TypeError, KeyError, AttributeError):
         pass
     titles, stamps = _parse(paths, from_rules, record)
@@ -47,7 +78,7 @@ def known_titles(root: str, client: str | None) -> set[str]:
         files.write_atomically(os.path.join(home.folder(*_CACHE), name), cache.encode())
     except MneiaError:
         pass  # The next call parses them again.
-    return titles
+    return titles, stamps
 
 
 def _parse(

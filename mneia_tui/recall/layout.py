@@ -19,6 +19,7 @@ HEADINGS = {
     "rule": "## Constraints\n",
     "confirmed": "## Confirmed\n",
     "replaced": "## Replaced: do not propose again\n",
+    "instruction": "## From instruction files that you have not loaded\n",
     "unconfirmed": "## Unconfirmed: check before relying on these\n",
 }
 ASK = """\
@@ -67,7 +68,11 @@ def section_of(row: sqlite3.Row) -> str:
 
 
 def title_line(row: sqlite3.Row, *, with_scope: bool = True) -> str:
-    kind = "" if row["shelf"] in ("rule", "replaced") else f"{row['kind'].replace('_', ' ')}: "
+    kind = f"{row['kind'].replace('_', ' ')}: "
+    if row["shelf"] in ("rule", "replaced"):
+        kind = ""
+    elif row["shelf"] == "instruction" and row["kind"] in ("constraint", "decision", "fact"):
+        kind = ""  # It was only guessed, and the line reads right without it.
     marks = _marks(row)
     # The marks stand before the item's own words, where those cannot pose as them.
     marks = f"({marks}) " if marks else ""
@@ -138,6 +143,8 @@ def _scope(row: sqlite3.Row) -> str:
 def _marks(row: sqlite3.Row) -> str:
     if row["shelf"] == "replaced":
         return ""
+    if row["shelf"] == "instruction":
+        return inert(shorten(row["confirmed_by"], 80))
     marks = []
     if row["vouched"] is None:
         marks.append("unconfirmed")

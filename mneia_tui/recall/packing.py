@@ -40,6 +40,8 @@ class Line:
 def pack(ranked: list[Ranked], room: int, budget: int, margin: float) -> list[Line]:
     """The lines that fit in `room` tokens, in the order in which they are read."""
     packer = _Packer(room, budget // 4, margin)
+    from_files = [entry for entry in ranked if _is_from_a_file(entry)]
+    ranked = [entry for entry in ranked if not _is_from_a_file(entry)]
     rules = [entry for entry in ranked if entry.row["shelf"] == "rule"]
     others = [e for e in ranked if e.row["shelf"] != "rule" and not _can_wait(e)]
     can_wait = [e for e in ranked if e.row["shelf"] != "rule" and _can_wait(e)]
@@ -57,10 +59,39 @@ def pack(ranked: list[Ranked], room: int, budget: int, margin: float) -> list[Li
     # A dead end is of no use after the command. An item with paths has another way to be told.
     can_wait.sort(key=lambda entry: (entry.row["kind"] != "dead_end", bool(entry.row["paths"])))
     other_lines += packer.add_titles(can_wait, _MISSES, int(budget * _KEPT_FOR_REMINDERS))
+    other_lines += _fill(packer, from_files, [*rule_lines, *other_lines], budget)
 
     rule_lines.sort(key=lambda line: _seniority(line.ranked))
     sections = list(layout.HEADINGS)
     return rule_lines + sorted(other_lines, key=lambda line: sections.index(line.section))
+
+
+def _is_from_a_file(entry: Ranked) -> bool:
+    row = entry.row
+    return bool(
+        row["shelf"] == "instruction" or (row["extractor"] == "import" and not row["vouched"])
+    )
+
+
+def _fill(packer: _Packer, entries: list[Ranked], told: list[Line], budget: int) -> list[Line]:
+    """Lines of instruction files, and imports, get only the room that all else has left."""
+
+    def said(entry: Ranked) -> tuple[str, str | None]:
+        return entry.row["title"].casefold().rstrip("."), entry.row["paths"]
+
+    # A followed line goes before an imported copy of it, and otherwise keeps its file's order.
+    lines = [entry for entry in entries if entry.row["shelf"] == "instruction"]
+    lines.sort(key=lambda entry: (-entry.relevance, *_seniority(entry)))
+    known = {said(line.ranked) for line in told}
+    lines = [entry for entry in lines if said(entry) not in known]
+    kept = int(budget * _KEPT_FOR_REMINDERS)
+    added = packer.add_titles(lines, _MISSES, kept)
+    known = {said(line.ranked) for line in added}
+    imports = [e for e in entries if e.row["shelf"] != "instruction" and said(e) not in known]
+    imported = packer.add_titles(imports, _MISSES)
+    for line in imported:
+        packer.add_body(line)
+    return added + imported
 
 
 def _can_wait(entry: Ranked) -> bool:

@@ -78,9 +78,12 @@ def _sharing_words(db: sqlite3.Connection, prompt: str) -> dict[str, float]:
     enough = max(_ENOUGH, _ENOUGH_PER_ROOT_OF_WORDS * math.sqrt(len(terms)))
     best = sorted((n for n in scores if scores[n] >= enough), key=lambda n: (-scores[n], -n))
     # The best few are chosen before what was told is taken out: a repeated prompt brings nothing.
-    ids = shelves.ids_of(db, best[: 20 * _MOST_ITEMS])
-    best = [n for n in best if n in ids][:_MOST_ITEMS]
-    return {ids[n]: scores[n] / scores[best[0]] for n in best}
+    found: dict[str, float] = {}
+    for of_lines in (False, True):  # An instruction file must not take an item's place.
+        ids = shelves.ids_of(db, best[: 20 * _MOST_ITEMS], of_lines=of_lines)
+        few = [n for n in best if n in ids][:_MOST_ITEMS]
+        found |= {ids[n]: scores[n] / scores[few[0]] for n in few}
+    return found
 
 
 def _named_files(prompt: str) -> list[str]:

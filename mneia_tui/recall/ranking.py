@@ -10,6 +10,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     import sqlite3
 
+    from mneia_tui.recall.instruction_files import Loaded
     from mneia_tui.recall.request import Request
 
 REPLACED_DAYS = 30
@@ -44,6 +45,8 @@ class Ranked:
             return "its scope or its subject came up"
         if shelf == "rule":
             return "confirmed constraint"
+        if shelf == "instruction":
+            return "in a file that this client does not load"
         if shelf == "replaced":
             return "recently replaced"
         if self.is_relevant:
@@ -51,7 +54,7 @@ class Ranked:
         return "confirmed" if shelf == "confirmed" else "load-bearing, not yet reviewed"
 
 
-def rank(db: sqlite3.Connection, request: Request) -> list[Ranked]:
+def rank(db: sqlite3.Connection, request: Request, loaded: Loaded | None = None) -> list[Ranked]:
     found: dict[int, Ranked] = {}
 
     def ranked(row: sqlite3.Row) -> Ranked:
@@ -69,10 +72,14 @@ def rank(db: sqlite3.Connection, request: Request) -> list[Ranked]:
     if not request.relevant_only:
         for row, strength in _matches(db, _surroundings(request), request):
             ranked(row).nearness = strength
-        rows = request.budget // _CHEAPEST_LINE + len(request.exclude) + len(request.known_titles)
+        rows = request.budget // _CHEAPEST_LINE + len(request.exclude)
+        rows += len(loaded.titles) if loaded else 0
         limits = {"rule": rows, "confirmed": rows, "waiting": rows // 4, "replaced": MAX_REPLACED}
         for shelf in ("rule",) if request.occasion == "subagent" else limits:
             for row in shelves.top_of(db, shelf, limits[shelf] + 1, request.branch):
+                ranked(row)
+        if loaded and request.client and not request.occasion:
+            for row in shelves.instructions(db, loaded.ids, request.budget // _CHEAPEST_LINE):
                 ranked(row)
         # One shared word is too little to tell an item ahead of its files.
         found = {
@@ -87,11 +94,15 @@ def rank(db: sqlite3.Connection, request: Request) -> list[Ranked]:
     return sorted(offered, key=lambda entry: (-entry.score, -entry.row["n"]))
 
 
-def is_in_instructions(row: sqlite3.Row, request: Request) -> bool:
+def is_in_instructions(row: sqlite3.Row, loaded: Loaded) -> bool:
     """Whether the client's instruction files say all that the brief would say of an item."""
-    known = request.known_titles
+    known = loaded.titles
     # A file cannot know that its line was replaced or is in doubt.
-    if not known or row["shelf"] == "replaced" or row["doubt"] or row["status"] == "disputed":
+    if row["shelf"] == "replaced" or row["doubt"] or row["status"] == "disputed":
+        return False
+    if row["id"] in loaded.ids:
+        return True
+    if not known:
         return False
     parts = [part for part in (row["title"], row["body"]) if part]
     if all(words.fingerprint(part) in known for part in parts):
@@ -134,6 +145,8 @@ def _is_offered(row: sqlite3.Row, request: Request, now: float) -> bool:
     if row["shelf"] == "replaced" and now - row["changed"] > REPLACED_DAYS * clock.DAY:
         return False
     if request.confirmed_only and row["shelf"] in ("waiting", "aside"):
+        return False
+    if row["shelf"] == "instruction" and not request.client:
         return False
     if row["on_branch"] not in (None, request.branch):
         return False

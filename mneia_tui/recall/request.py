@@ -27,10 +27,10 @@ class Request:
         "branch",
         "budget",
         "chosen",
+        "client",
         "confirmed_only",
         "exclude",
         "files",
-        "known_titles",
         "margin",
         "notes",
         "occasion",
@@ -47,7 +47,7 @@ class Request:
         branch: str | None = None,
         files: Sequence[str] = (),
         exclude: Collection[str] = (),
-        known_titles: Collection[str] = (),
+        client: str | None = None,
         relevant_only: bool = False,
         confirmed_only: bool = False,
         notes: Sequence[str] = (),
@@ -71,9 +71,10 @@ class Request:
         self.margin: float = preferred.get("margin", 1.0)
         self.branch = branch
         self.files = files
-        # Ids that the session has been sent, and fingerprints of lines that its client loads.
+        # Ids that the session has been sent.
         self.exclude = exclude
-        self.known_titles = known_titles
+        # It is told the instruction files that it does not load, and nothing that the others say.
+        self.client = client
         # Only what bears on the task, constraints included; with no match the text is empty.
         self.relevant_only = relevant_only or occasion in REMINDER_BUDGETS
         self.confirmed_only = confirmed_only or not preferred.get("unconfirmed", True)

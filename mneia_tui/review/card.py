@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Literal
 
-from mneia_tui.memory.item import OFFER, Item
+from mneia_tui.memory.item import INSTRUCTIONS, OFFER, Item
 from mneia_tui.memory.store import Store
 
 Question = Literal["candidate", "conflict", "stale", "repeated", "decided"]
@@ -25,11 +25,19 @@ class Card:
     item: Item
     # The live items that it contradicts.
     rivals: tuple[Item, ...] = ()
+    # The file and line of the first rival, if that is in an instruction file.
+    rival_place: str = ""
 
     @classmethod
     def load(cls, store: Store, item_id: str) -> Card | None:
-        item = store.lookup(item_id)
-        return cls(item, tuple(store.items(item.conflicts_with))) if item else None
+        if (item := store.lookup(item_id)) is None:
+            return None
+        rivals = tuple(store.items(item.conflicts_with))
+        if rivals and rivals[0].source == INSTRUCTIONS:
+            from mneia_tui.capture import instruction_lines  # Loads the Markdown parser.
+
+            return cls(item, rivals, instruction_lines.place_of(store.binding.root, rivals[0]))
+        return cls(item, rivals)
 
     @property
     def question(self) -> Question:
@@ -52,7 +60,7 @@ class Card:
             rival = "a confirmed item" if self.rivals[0].confirmed else "an earlier candidate"
             verb = "would replace" if item.supersedes else "contradicts"
             reason = f": {item.conflict_reason}" if item.conflict_reason else ""
-            return f"Asked because it {verb} {rival}{reason.rstrip('.')}."
+            return f"Asked because it {verb} {self.rival_place or rival}{reason.rstrip('.')}."
         if item.doubt:
             return f"Asked because {item.doubt.summary.rstrip('.')}."
         if item.status == "pending" and item.provenance.extractor == OFFER:

@@ -6,7 +6,7 @@ import os
 
 from mneia_tui import clients
 from mneia_tui.base import clock
-from mneia_tui.memory.item import Evidence, Item, Worded
+from mneia_tui.memory.item import INSTRUCTIONS, Evidence, Item, Worded
 from mneia_tui.memory.verdicts import Ruling
 from mneia_tui.text.plaintext import one_line, shorten
 
@@ -91,6 +91,8 @@ def standing(item: Item) -> str:
         return item.status
     if item.confirmed is None:
         return "pending" if item.status == "pending" else "unconfirmed"
+    if item.source == INSTRUCTIONS:
+        return f"from {item.file}"
     if item.source:
         claim = f", which says that {item.confirmed.by} confirmed it" if item.confirmed.by else ""
         return f"from {item.file}{claim}"

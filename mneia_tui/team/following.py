@@ -18,12 +18,13 @@ from dataclasses import dataclass
 from typing import Any
 
 from mneia_tui.base import git
+from mneia_tui.capture import instruction_lines
 from mneia_tui.errors import BadInputError
 from mneia_tui.memory import entries, entry_types
 from mneia_tui.memory.actor import FILE, MNEIA, Actor
 from mneia_tui.memory.binding import Binding
 from mneia_tui.memory.db import checkout
-from mneia_tui.memory.item import SHARED, Doubt, Wording
+from mneia_tui.memory.item import INSTRUCTIONS, SHARED, Doubt, Wording
 from mneia_tui.memory.journal import FROM_FILE, SHORT_ID, Entry
 from mneia_tui.memory.store import Store
 from mneia_tui.team import merging, shared_file
@@ -32,6 +33,8 @@ from mneia_tui.text.plaintext import one_line
 
 # A file that changed so lately may change again within the same tick of the disk's clock.
 _TICK_NS = 20_000_000
+# In `local_state`: the instruction files in subfolders, which a hook has no time to look for.
+_NESTED = "nested-instruction-files"
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,9 +52,9 @@ class Said:
 @dataclass(frozen=True, slots=True)
 class Source:
     name: str
-    # Given the root: the files to read, and other paths whose change means listing again, such
-    # as their folders. All are from the root, and may be missing. A hook calls it: run no git.
-    listing: Callable[[str], tuple[Sequence[str], Sequence[str]]]
+    # The files to read, and other paths whose change means listing again, such as their
+    # folders. All are from the root, and may be missing. A hook calls it: run no git.
+    listing: Callable[[Store], tuple[Sequence[str], Sequence[str]]]
     # Given the root and a file that changed. It raises `BadInputError` for a broken one.
     read: Callable[[str, str], Sequence[Said]]
     # Whether a card asks when a file contradicts what was confirmed before it was read.
@@ -64,8 +67,35 @@ def _read_shared(root: str, path: str) -> list[Said]:
     return [Said(file.wording, file.confirmed_by, file.confirmed_at, key)]
 
 
+def _list_shared(store: Store) -> tuple[list[str], list[str]]:
+    return shared_file.listing(store.binding.root)
+
+
+def _list_instructions(store: Store) -> tuple[list[str], list[str]]:
+    return instruction_lines.listing(store.binding.root, store.local(_NESTED) or [])
+
+
+def _read_instructions(root: str, path: str) -> list[Said]:
+    name = one_line(path.encode(errors="replace").decode())
+    return [Said(wording, by=name) for wording in instruction_lines.followed(root, path)]
+
+
+def find_nested_instructions(store: Store) -> None:
+    """Follow the instruction files in subfolders too. Too slow for a hook."""
+    known = store.local(_NESTED) or []
+    found = instruction_lines.find_nested(store.binding.root)
+    if not set(found) <= set(known):
+        # Those that are missing here may be on another branch.
+        store.set_local(_NESTED, list(dict.fromkeys(found + known))[: instruction_lines.MAX_FILES])
+    if not set(found) <= set(checkout.instruction_files(store.db, store.binding)):
+        catch_up(store.db, store.binding, ask_git=False)
+
+
 # Of two files in the same words, that of the earlier source is shown.
-SOURCES = (Source(SHARED, shared_file.listing, _read_shared),)
+SOURCES = (
+    Source(SHARED, _list_shared, _read_shared),
+    Source(INSTRUCTIONS, _list_instructions, _read_instructions, raises_cards=False),
+)
 
 
 def catch_up(db: sqlite3.Connection, binding: Binding, *, ask_git: bool) -> None:
@@ -74,7 +104,7 @@ def catch_up(db: sqlite3.Connection, binding: Binding, *, ask_git: bool) -> None
     sources: dict[str, Source] = {}
     others = list(checkout.FIRST_SIGNS)
     for source in SOURCES:
-        paths, more = source.listing(binding.root)
+        paths, more = source.listing(store)
         sources |= dict.fromkeys(paths, source)
         others += more
     watched = list(dict.fromkeys([*sources, *others]))

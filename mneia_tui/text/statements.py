@@ -12,10 +12,13 @@ from markdown_it.rules_block import StateBlock, html_block
 from markdown_it.token import Token
 
 from mneia_tui.text import headings
+from mneia_tui.text.plaintext import shorten
 
 BLOCK_BEGIN, BLOCK_END = "<!-- mneia:begin", "<!-- mneia:end -->"
 CODE_SPAN = r"`[^`\n]{1,300}`"
+SENTENCE_END = re.compile(r"(?<!e\.g)(?<!i\.e)(?<!\bvs)[.!?] (?=[A-Z`])|。")
 
+_LONG, _LONGEST_TITLE = 160, 300
 _OPENING_MARKS = (BLOCK_BEGIN, "<mneia-")
 _MARKS = (*_OPENING_MARKS, BLOCK_END, "</mneia-")
 _HEADING_LEVELS = {f"h{level}": level for level in range(1, 7)}
@@ -71,6 +74,16 @@ def plain(markdown: str) -> str:
     if "\\" not in markdown and "**" not in markdown:
         return markdown
     return re.sub(_MARKUP, lambda found: found[1] or found[2] or found[3], markdown)
+
+
+def title_and_body(text: str) -> tuple[str, str]:
+    """A long statement keeps its first sentence as the title."""
+    if text.endswith(":"):  # What it leads into is read apart.
+        ends = [end.end() for end in SENTENCE_END.finditer(text)]
+        text = text[: max(ends, default=-1)].rstrip()
+    if len(text) > _LONG and (end := SENTENCE_END.search(text, 20, _LONGEST_TITLE)):
+        return text[: end.end()], text[end.end() :]
+    return (text, "") if len(text) <= _LONGEST_TITLE else (shorten(text, _LONG), text)
 
 
 def front_matter(text: str) -> dict[str, str]:

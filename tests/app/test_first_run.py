@@ -9,6 +9,7 @@ from tests.capture.extractors.model.server import found, item
 from tests.capture.extractors.model.stand_in import StandIn, claude_prints
 from tests.capture.sessions import session_path, write_session
 from tests.commands import MNEIA, run
+from tests.interop.test_claude_memory import note, notes_folder
 from tests.memories import propose, titles
 from tests.terminal import ENTER, Terminal, as_person
 from tests.waiting import eventually
@@ -130,3 +131,20 @@ def test_install_asks_once_and_only_on_a_terminal(store, claude, key):
     assert "write your cards" not in as_person("install")
     if key == "m":
         assert titles(store, eventually(store.queue)) == ["Prices are cents"]
+
+
+@pytest.mark.parametrize("key", ["y", "s"])
+def test_instruction_files_are_noticed_and_claude_codes_notes_are_offered(repo, key):
+    (repo / "AGENTS.md").write_text("- Never log card numbers\n")
+    (notes_folder(repo) / "db.md").write_text(note("Never mock the database"))
+    with Terminal() as terminal:
+        for sign, keys in (("mneia follows AGENTS.md", "y"), ("Connect your agents?", "s")):
+            terminal.wait_for(sign)
+            terminal.send(keys)
+        terminal.wait_for("Claude Code's own notes?")
+        terminal.send(key)
+        terminal.wait_for("Activity")
+        terminal.send("q")
+        assert terminal.finish() == 0
+    with Store.open() as store:
+        assert titles(store, store.queue()) == ["Never mock the database"] * (key == "y")

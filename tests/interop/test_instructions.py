@@ -5,7 +5,7 @@ import pytest
 from mneia_tui.errors import BadInputError
 from mneia_tui.interop.importing import import_paths
 from mneia_tui.memory.verdicts import Verdicts
-from mneia_tui.recall.instruction_files import known_titles
+from mneia_tui.recall.instruction_files import Loaded
 from mneia_tui.text.words import fingerprint
 from tests.commands import run, run_json
 from tests.memories import PERSON, remember
@@ -144,10 +144,10 @@ def test_a_line_full_of_at_signs_is_read_at_once(store):
         ("Don't forget:\n", ""),
     ],
 )
-def test_a_heading_that_negates_or_scopes_reaches_the_title(store, repo, above, prefix):
+def test_a_heading_that_negates_or_scopes_reaches_the_title(store, above, prefix):
     (item,) = imported(store, "AGENTS.md", f"{above}- Use global state for config\n")[-1:]
     assert (item.kind, item.title) == ("constraint", f"{prefix}Use global state for config")
-    loaded = known_titles(str(repo), "codex")
+    loaded = Loaded(store.db, store.binding, "codex").titles
     assert fingerprint(item.title) in loaded
     assert (fingerprint("Use global state for config") in loaded) == (not prefix)
 

@@ -9,7 +9,7 @@ from mneia_tui.base import home
 from mneia_tui.interop import markdown
 from mneia_tui.memory.verdicts import Verdicts
 from mneia_tui.recall import brief
-from mneia_tui.recall.instruction_files import known_titles
+from mneia_tui.recall.instruction_files import Loaded
 from mneia_tui.recall.request import Request
 from tests.memories import PERSON, propose, remember
 
@@ -17,8 +17,12 @@ RULE = "- Never store money\n  as **floats**.\n"
 ALWAYS = "---\nglobs: *.py\nalwaysApply: true\n---\n"
 
 
+def known_titles(store, client):
+    return Loaded(store.db, store.binding, client).titles
+
+
 def told(store, client="codex"):
-    request = Request(known_titles=known_titles(store.binding.root, client))
+    request = Request(client=client)
     return brief.compose(store.db, store.binding, request).text
 
 
@@ -72,10 +76,12 @@ def cached():
     return "".join(path.read_text() for path in Path(home.path("cache")).glob("instructions/*"))
 
 
-def test_only_a_changed_file_pays_for_the_parser(repo):
+def test_only_a_changed_file_pays_for_the_parser(store, repo):
     code = (
-        "import sys; from mneia_tui.recall.instruction_files import known_titles;"
-        "print(*known_titles(sys.argv[1], 'codex'), 'markdown_it' in sys.modules)"
+        "import sys; from mneia_tui.recall.instruction_files import Loaded;"
+        "from mneia_tui.memory import binding; from mneia_tui.memory.db import database;"
+        "bound = binding.find_binding(sys.argv[1]); db = database.connect(bound);"
+        "print(*Loaded(db, bound, 'codex').titles, 'markdown_it' in sys.modules)"
     )
 
     def read():
@@ -90,12 +96,12 @@ def test_only_a_changed_file_pays_for_the_parser(repo):
     assert read() == "use pnpm True"
 
 
-def test_an_imported_file_is_followed_as_it_comes_changes_and_goes(repo):
+def test_an_imported_file_is_followed_as_it_comes_changes_and_goes(store, repo):
     (repo / "CLAUDE.md").write_text("@more.md")
     more = repo / "more.md"
 
     def titles():
-        return known_titles(str(repo), "claude-code") - {"@more.md"}
+        return known_titles(store, "claude-code") - {"@more.md"}
 
     assert titles() == set()
     more.write_text("- Use tabs")
@@ -107,12 +113,12 @@ def test_an_imported_file_is_followed_as_it_comes_changes_and_goes(repo):
 
 
 @pytest.mark.parametrize("damage", ["", "[]", '{"key": 1}'])
-def test_a_damaged_cache_is_made_again(repo, damage):
+def test_a_damaged_cache_is_made_again(store, repo, damage):
     (repo / "AGENTS.md").write_text("- Use tabs")
-    known_titles(str(repo), "codex")
+    known_titles(store, "codex")
     (path,) = Path(home.path("cache", "instructions")).iterdir()
     path.write_text(damage)
-    assert known_titles(str(repo), "codex") == {"use tabs"}
+    assert known_titles(store, "codex") == {"use tabs"}
 
 
 def test_the_cache_holds_no_secret_and_nothing_forgotten(store, repo):

@@ -58,10 +58,9 @@ def brief(
         else:
             staleness.check_in_passing(store)
             request = request_in_checkout(store.binding.root, " ".join(task or ()), budget)
+            request.client = actor.agent_shell()
             asker = actor.at_keyboard(store.binding.root, "command")
-            pack = briefs.deliver(
-                store.db, store.binding, request, asker, client=actor.agent_shell()
-            )
+            pack = briefs.deliver(store.db, store.binding, request, asker, client=request.client)
         then = (store.lookup(item_id, as_of=pack.seq or None) for item_id in pack.data["items"])
         items = listing.to_json(filter(None, then)) if as_json else {}
     figures = {name: pack.data[name] for name in ("tokens", "budget", "omitted")}

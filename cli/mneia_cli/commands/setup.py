@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import shlex
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -10,7 +11,7 @@ import typer
 
 from mneia_cli import options, output
 from mneia_cli.options import AsJson
-from mneia_tui.errors import RefusedError, UsageError
+from mneia_tui.errors import RefusedError, StoreError, UsageError
 from mneia_tui.memory import actor
 from mneia_tui.memory.binding import Binding, config_for, read_binding
 
@@ -49,6 +50,7 @@ def init(
     lines = [
         f"Bound {binding.root} to {binding.name}. Commit .mneia/config.json and .gitignore.",
         *_remarks(old, binding),
+        *_follow_instructions(binding),
         "Next: `mneia install` connects your agents; `mneia checkpoint` reads the last session.",
     ]
     output.emit(as_json, binding.to_json(), "\n".join(lines))
@@ -67,6 +69,19 @@ def _answer(same_project: bool, new_project: bool) -> Literal["same", "new"] | N
     if same_project:
         return "same"
     return "new" if new_project else None
+
+
+def _follow_instructions(binding: Binding) -> list[str]:
+    from mneia_tui.capture import instruction_lines
+    from mneia_tui.memory.store import Store
+    from mneia_tui.team.following import find_nested_instructions
+
+    found, _ = instruction_lines.listing(binding.root, instruction_lines.find_nested(binding.root))
+    if not found:
+        return []
+    with suppress(StoreError), Store(binding) as store:  # The next catch-up tries again.
+        find_nested_instructions(store)
+    return [instruction_lines.noticed(found)]
 
 
 def _remarks(old: Binding | None, new: Binding) -> list[str]:

@@ -13,7 +13,6 @@ from mneia_tui.capture.inputs import parse_items
 from mneia_tui.errors import BadInputError, UsageError
 from mneia_tui.jobs.background import sync_soon
 from mneia_tui.recall import brief, handoff
-from mneia_tui.recall.instruction_files import known_titles
 from mneia_tui.recall.lookup import find
 from mneia_tui.recall.request import Request
 
@@ -35,7 +34,7 @@ def mneia_rehydrate(
             token_budget,
             branch=git.branch(root),
             files=git.changed_files(root),
-            known_titles=known_titles(root, caller.client),
+            client=caller.client,
         )
         pack = brief.deliver(
             store.db,

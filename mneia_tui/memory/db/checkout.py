@@ -25,7 +25,11 @@ if TYPE_CHECKING:
 
 SHARED_FOLDER = ".mneia/memory"
 # Paths from the root. While none of them exists, no source is asked anything.
-FIRST_SIGNS = (SHARED_FOLDER,)
+FIRST_SIGNS = (
+    SHARED_FOLDER,
+    *("AGENTS.md", "AGENTS.override.md", "CLAUDE.md", "CLAUDE.local.md", "GEMINI.md"),
+    *(".claude/CLAUDE.md", ".claude/rules", ".cursor/rules", ".cursorrules"),
+)
 # In place of a stamp: read it again, whatever the disk says.
 STALE = 0
 
@@ -134,6 +138,19 @@ def set_gone(db: sqlite3.Connection, binding: Binding, paths: dict[str, str]) ->
     db.execute("UPDATE checkouts SET gone = ? WHERE root = ?", (json.dumps(paths), _root(binding)))
 
 
+def instruction_files(db: sqlite3.Connection, binding: Binding) -> list[str]:
+    query = "SELECT DISTINCT path FROM checkout_files WHERE root = ? AND source = 'instructions'"
+    return [os.fsdecode(row[0]) for row in db.execute(query, (_root(binding),))]
+
+
+def said_in(db: sqlite3.Connection, binding: Binding, paths: Sequence[str]) -> set[str]:
+    """The items that say just what one of these files says, for the same scope."""
+    query = f"""SELECT coalesce(twin, item) FROM checkout_files WHERE root = ?1 AND words IN (
+        SELECT words FROM checkout_files WHERE root = ?1 AND path IN ({", ".join("?" * len(paths))})
+    )"""
+    return {row[0] for row in db.execute(query, (_root(binding), *map(os.fsencode, paths)))}
+
+
 def faults(db: sqlite3.Connection, binding: Binding) -> list[str]:
     """Why each broken file does not count."""
     query = "SELECT fault FROM checkout_files WHERE root = ? AND fault IS NOT NULL ORDER BY path"
@@ -165,7 +182,7 @@ def settle(db: sqlite3.Connection, binding: Binding, watched: Sequence[bytes], s
     counts = db.execute(
         """WITH held AS (SELECT status, shelf, queue_rank FROM main.items WHERE source IS NOT NULL
             AND id IN (SELECT item FROM checkout_files WHERE root = ? AND shown))
-        SELECT 'status:' || status, count(*) FROM held GROUP BY 1
+        SELECT 'status:' || status, count(*) FROM held WHERE shelf IS NOT 'instruction' GROUP BY 1
         UNION ALL SELECT 'shelf:' || shelf, count(*) FROM held WHERE shelf NOT NULL GROUP BY 1
         UNION ALL SELECT 'queue', count(queue_rank) FROM held""",
         (root,),

@@ -42,6 +42,7 @@ def condition(only: Filter) -> tuple[str, list[object]]:
 
 
 def newest(db: sqlite3.Connection, limit: int, where: str, values: Sequence[object]) -> list[str]:
+    where += " AND +shelf IS NOT 'instruction'"  # Their files list them.
     return _ids(db, f"WHERE {where} ORDER BY n DESC LIMIT ?", *values, limit)
 
 

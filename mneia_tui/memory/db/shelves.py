@@ -32,7 +32,7 @@ _HELD_BACK = """(CASE
     ELSE EXISTS (SELECT 1 FROM items AS rival
         WHERE rival.id IN (SELECT other FROM conflicts WHERE item = items.id
             UNION ALL SELECT item FROM conflicts WHERE other = items.id)
-        AND CASE WHEN rival.shelf IN ('rule', 'confirmed')
+        AND CASE WHEN rival.shelf IN ('rule', 'confirmed', 'instruction')
             THEN items.vouched IS NULL OR rival.status = 'active'
             ELSE items.vouched IS NULL AND rival.shelf IN ('waiting', 'aside')
                 AND (rival.last_said, rival.n) > (items.last_said, items.n) END)
@@ -41,7 +41,7 @@ END)"""
 _IN_FORCE = "coalesce(on_branch = :branch, on_branch IS NULL) AND coalesce(expires >= :today, 1)"
 # SQLite uses the index of scoped items only for a query that has this condition.
 _SCOPED = "(paths IS NOT NULL OR commands IS NOT NULL)"
-_LIVE = "shelf IS NOT NULL AND shelf != 'replaced'"
+_LIVE = "shelf NOT IN ('replaced', 'instruction')"
 # What each section of a handoff holds. `:recent` is the start of the last month.
 _SECTIONS = {
     "constraints": f"kind = 'constraint' AND {_LIVE}",
@@ -64,17 +64,24 @@ def top_of(
     return db.execute(query, values).fetchall()
 
 
+def instructions(db: sqlite3.Connection, without: Collection[str], limit: int) -> list[sqlite3.Row]:
+    """The lines of instruction files that hold for any file and any task, rules first."""
+    query = """SELECT * FROM items WHERE shelf = 'instruction' AND load_bearing AND paths IS NULL
+        AND id NOT IN (SELECT value FROM json_each(?)) ORDER BY weight DESC, n LIMIT ?"""
+    return db.execute(query, (json.dumps(list(without)), limit)).fetchall()
+
+
 def among(db: sqlite3.Connection, ids: Collection[str]) -> list[sqlite3.Row]:
     query = f"""SELECT * FROM items WHERE id IN (SELECT value FROM json_each(?))
         AND shelf IS NOT NULL AND NOT {_HELD_BACK}"""
     return db.execute(query, (json.dumps(list(ids)),)).fetchall() if ids else []
 
 
-def ids_of(db: sqlite3.Connection, numbers: Sequence[int]) -> dict[int, str]:
-    """By `n`, for those that are on a shelf."""
+def ids_of(db: sqlite3.Connection, numbers: Sequence[int], *, of_lines: bool) -> dict[int, str]:
+    """By `n`, for those that are on a shelf: either the lines of instruction files, or the rest."""
     listed = ", ".join(map(str, numbers))
-    query = f"SELECT n, id FROM items WHERE n IN ({listed}) AND +shelf IS NOT NULL"
-    return dict(map(tuple, db.execute(query))) if numbers else {}
+    query = f"SELECT n, id FROM items WHERE n IN ({listed}) AND (shelf = 'instruction') = ?"
+    return dict(map(tuple, db.execute(query, (of_lines,)))) if numbers else {}
 
 
 def out_of_force(db: sqlite3.Connection, branch: str | None) -> list[str]:
@@ -111,10 +118,10 @@ def matching(
     from mneia_tui.memory.db import search  # A tool call's hook needs no words.
 
     # What cannot be offered must not use up the matches.
-    shelved = "shelf NOT IN ('waiting', 'aside')" if confirmed_only else "1"
-    return search.match_quickly(
-        db, text, limit, f"shelf IS NOT NULL AND {shelved} AND NOT {_HELD_BACK}"
-    )
+    shelved = "shelf IN ('rule', 'confirmed', 'replaced')"
+    if not confirmed_only:
+        shelved = "shelf != 'instruction'"
+    return search.match_quickly(db, text, limit, f"{shelved} AND NOT {_HELD_BACK}")
 
 
 def is_held_back(db: sqlite3.Connection, item_id: str) -> bool:
