@@ -11,6 +11,7 @@ from mneia_tui.capture.direct import Imported
 from mneia_tui.errors import BadInputError
 from mneia_tui.interop.source import Source
 from mneia_tui.memory import personal, transfer
+from mneia_tui.memory.actor import Actor
 from mneia_tui.memory.db import checkout, journal_rows
 from mneia_tui.memory.db.database import Transaction
 from mneia_tui.memory.entry_types import CHECKPOINT_RECORDED
@@ -43,9 +44,10 @@ _SHAPES: dict[str, tuple[dict[str, Any], dict[str, Any]]] = {
 @dataclass(frozen=True, slots=True)
 class Archive:
     entries: list[Entry]
+    importer: Actor | None = None
 
     def store_in(self, store: Store) -> Imported:
-        return merging.merge(store, self.entries, merging.EXPORT)
+        return merging.merge(store, self.entries, merging.EXPORT, self.importer)
 
 
 def render(store: Store) -> str:
@@ -89,7 +91,7 @@ def parse(source: Source) -> list[Archive]:
             entries.append(_checked(transfer.parse_entry(fields)))
         except BadInputError as error:
             raise BadInputError(f"{name}, entry {number}: {error.message}", _AFRESH) from error
-    return [Archive(entries)]
+    return [Archive(entries, source.importer)]
 
 
 def _is_named_in_head(source: Source) -> bool:

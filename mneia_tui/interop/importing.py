@@ -14,6 +14,7 @@ from mneia_tui.interop.markitect import exchange as graphs
 from mneia_tui.interop.source import Batch, Parsed, Source
 from mneia_tui.interop.trajectories import ai_hist
 from mneia_tui.interop.trajectories import reading as trajectories
+from mneia_tui.memory.actor import Actor
 from mneia_tui.memory.item import IMPORT, Provenance
 from mneia_tui.memory.store import Store
 
@@ -28,9 +29,10 @@ IMPORTERS = (
 )
 
 
-def import_paths(store: Store, paths: Sequence[Path]) -> Imported:
-    """If any file cannot be read, nothing is stored."""
-    parsed = [part for path in paths for part in parse(Source(path, store.binding.root))]
+def import_paths(store: Store, paths: Sequence[Path], importer: Actor | None = None) -> Imported:
+    """If any file cannot be read, nothing is stored. With no `importer`, it is a script."""
+    root = store.binding.root
+    parsed = [part for path in paths for part in parse(Source(path, root, importer))]
     # Instruction files are stored as one, so that they share one allowance of cards.
     lines = [part for part in parsed if isinstance(part, Instructions)]
     parsed = [part for part in parsed if not isinstance(part, Instructions)]

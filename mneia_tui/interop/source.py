@@ -12,6 +12,7 @@ from mneia_tui.base import files
 from mneia_tui.capture.direct import Imported, import_candidates
 from mneia_tui.capture.inputs import Refusal
 from mneia_tui.errors import BadInputError
+from mneia_tui.memory.actor import Actor
 from mneia_tui.memory.item import Candidate, Provenance
 from mneia_tui.memory.store import Store
 
@@ -21,9 +22,10 @@ _HEAD_BYTES = 4096
 class Source:
     """A path to import. Whatever importers ask about it is read once."""
 
-    def __init__(self, path: Path, root: str) -> None:
+    def __init__(self, path: Path, root: str, importer: Actor | None = None) -> None:
         self.path = path
         self.root = root
+        self.importer = importer
 
     @property
     def name(self) -> str:

@@ -135,7 +135,8 @@ def _add_evidence(notes: Notes, entry: Entry) -> None:
     if "copied_from" in entry.data and not entry.text:
         return  # Its original was forgotten.
     known: dict[str, Any] = {"quote": ""} | entry.data | (entry.text or {})
-    known["shared_by"] = entry.actor.name if entry.origin == journal.FROM_TEAM else None
+    is_anothers = entry.origin in (journal.FROM_TEAM, journal.UNPROVEN)
+    known["shared_by"] = entry.actor.name if is_anothers else None
     notes.evidence.append(Evidence(**{key: known[key] for key in _EVIDENCE_FIELDS if key in known}))
     if entry.data.get("speaker") == "user":
         notes.skips.clear()  # The person said it again.

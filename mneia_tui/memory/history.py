@@ -37,7 +37,7 @@ from mneia_tui.memory.item import (
     Status,
     Wording,
 )
-from mneia_tui.memory.journal import FROM_FILE, FROM_PERSONAL, Entry
+from mneia_tui.memory.journal import FROM_FILE, FROM_PERSONAL, UNPROVEN, Entry
 
 _PROVENANCE_FIELDS = tuple(field.name for field in fields(Provenance))
 _THIS_MACHINE = (None, FROM_PERSONAL)
@@ -45,6 +45,10 @@ _THIS_MACHINE = (None, FROM_PERSONAL)
 
 class History:
     def __init__(self, entries: Sequence[Entry]) -> None:
+        self.first_seq = min((entry.seq for entry in entries), default=0)
+        # What a file claimed of the item gives way to its true history, once that is here.
+        if any(entry.type == PROPOSED and entry.origin != UNPROVEN for entry in entries):
+            entries = [entry for entry in entries if entry.origin != UNPROVEN]
         self.entries = sorted(entries, key=lambda entry: (entry.version, entry.id))
         self._void = _undone(self.entries)
         # A script's stances that reached for a person's. They count for nothing.
@@ -111,6 +115,8 @@ class History:
                 "source": provenance.get("extractor"),
                 "file": (stance.text or {}).get("file"),
             }
+        if stance.origin == UNPROVEN and status == "active":
+            known["claimed_by"] = stance.data.get("claimed_by")
         known["guard"] = self._is_guarded(wording)
         item = Item(
             id=proposal.item or "",
@@ -130,7 +136,7 @@ class History:
             confidence=proposal.data["confidence"],
             guess=proposal.data["guess"] and not _is_stated_by_person(proposal, evidence),
             decided_by_person=self.decided_by_person,
-            from_team=stance.origin not in (*_THIS_MACHINE, FROM_FILE),
+            from_team=stance.origin not in (*_THIS_MACHINE, FROM_FILE, UNPROVEN),
             skipped_at=tuple(notes.skips),
             set_aside=_is_old_guess(proposal) and not (confirmation or self.decided_by_person),
             said_again=status == "active" and bool(confirmation) and self._said_after(stance),
@@ -258,12 +264,13 @@ class History:
 
 def _undone(entries: Sequence[Entry]) -> set[str]:
     by_person = {entry.id for entry in entries if entry.actor.is_person}
-    return {
-        entry.data["entry"]
-        for entry in entries
-        if entry.type == UNDONE
-        and trust.may_overrule(entry.actor, decided_by_person=entry.data["entry"] in by_person)
-    }
+    void: set[str] = set()
+    for entry in reversed(entries):  # An undo can be undone too, by a later one.
+        if entry.type != UNDONE or entry.id in void:
+            continue
+        if trust.may_overrule(entry.actor, decided_by_person=entry.data["entry"] in by_person):
+            void.add(entry.data["entry"])
+    return void
 
 
 def _is_stated_by_person(proposal: Entry, evidence: Sequence[Evidence]) -> bool:

@@ -237,6 +237,8 @@ class Item(Worded):
     # While it is only what a file in the checkout says: the kind of file, and its path.
     source: str | None = None
     file: str | None = None
+    # Who an imported file says confirmed it. Nothing proves that, so it is unconfirmed.
+    claimed_by: str | None = None
     # It was retired because that item says the same.
     merged_into: str | None = None
     # A rule that the person had to say again after it was confirmed.

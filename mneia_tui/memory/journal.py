@@ -18,6 +18,8 @@ FROM_TEAM = "team"
 FROM_PERSONAL = "personal"
 # `Entry.origin` of what a file in the checkout says.
 FROM_FILE = "file"
+# `Entry.origin` of what a file says of an item, when nothing shows whose verdicts it holds.
+UNPROVEN = "unproven"
 
 # The types that hooks need. `entry_types` describes them, and all the others.
 MEMORY_INJECTED = "memory.injected"

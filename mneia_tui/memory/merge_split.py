@@ -11,9 +11,9 @@ from dataclasses import replace
 from functools import reduce
 
 from mneia_tui.errors import RefusedError, UsageError
-from mneia_tui.memory import entries, entry_types, scope
+from mneia_tui.memory import entries, entry_types, scope, trust
 from mneia_tui.memory.item import MAX_TITLE, Item, Wording
-from mneia_tui.memory.journal import FROM_TEAM, Entry
+from mneia_tui.memory.journal import FROM_TEAM, UNPROVEN, Entry
 from mneia_tui.memory.verdicts import Ruling, Verdicts
 from mneia_tui.memory.wording import clean
 from mneia_tui.text import clauses
@@ -54,7 +54,7 @@ def merge(verdicts: Verdicts, kept_id: str, other_ids: Sequence[str]) -> Ruling:
                 )
             )
         # Otherwise a merge would take a confirmed rule out of the brief.
-        if any(other.confirmed for other in others):
+        if any(trust.carries_over(verdicts.actor, other) for other in others):
             verdicts.confirm(kept.id)
         return Ruling(
             "merged", store.get(kept.id), tuple(store.items(o.id for o in others)), action
@@ -133,7 +133,7 @@ def _copied_evidence(verdicts: Verdicts, source: str, target: str, action: str) 
         )
         for entry in store.history(source).standing
         if entry.type == entry_types.EVIDENCE
-        and entry.origin != FROM_TEAM
+        and entry.origin not in (FROM_TEAM, UNPROVEN)
         and entry.text
         and (entry.data.get("turn"), entry.text.get("quote")) not in known
     ]

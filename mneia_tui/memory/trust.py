@@ -1,7 +1,23 @@
-"""The trust rules: who may overrule whom, what needs a person, and where an item goes."""
+"""The trust rules: who may vouch for what, what needs a person, and where an item goes.
+
+An item is shown as a person's only if that person confirmed those very words. So each way in
+vouches for this much, and no more:
+
+- The app, the prompt, a command at a terminal, a client's form: as the person, for the items that
+  the verdict names. A choice in a conflict names both sides.
+- Any other command: as a script. It never overrules a person (`may_overrule`), sets no guard
+  (`check_guard`) and erases nothing that a person confirmed (`may_forget`).
+- An agent's tools, and capture: for nothing.
+- Undo, merge and split: as whoever runs them. They raise no script's verdict (`carries_over`).
+- The server: for the user whose token sent the entry.
+- The personal store: as in the project where the verdict was given.
+- A shared file: as a file, and the name in it is shown as the file's claim.
+- An export: for nothing, unless a person imports their own (`restorable`).
+"""
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -9,6 +25,7 @@ from mneia_tui.base import clock
 from mneia_tui.errors import BadInputError, RefusedError
 from mneia_tui.memory.actor import Actor
 from mneia_tui.memory.item import IMPORT, INSTRUCTIONS, Candidate, Item, Kind, Wording
+from mneia_tui.memory.journal import Entry
 
 SKIPPED_CARDS_STAY_DAYS = 30
 
@@ -37,6 +54,35 @@ class Placement:
 def may_overrule(actor: Actor, *, decided_by_person: bool) -> bool:
     """Only a person overrules a person."""
     return actor.is_person or not decided_by_person
+
+
+def may_forget(actor: Actor, item: Item) -> bool:
+    """A script may erase a candidate that a person turned down."""
+    is_kept = item.is_live or item.confirmed is not None
+    return may_overrule(actor, decided_by_person=item.decided_by_person and is_kept)
+
+
+def carries_over(actor: Actor, item: Item) -> bool:
+    """Whether this actor, in merging the item away, confirms the one that stays."""
+    if item.confirmed is None:
+        return False
+    return item.confirmed.role != "script" or not actor.is_person
+
+
+def restorable(importer: Actor | None, entries: Sequence[Entry]) -> list[Entry]:
+    """The entries of an export that are taken as they stand.
+
+    An export proves nothing, so it takes a person's word: they import, themselves, a journal that
+    was written under their name. An item with a verdict of another person that never came
+    through a server is still left out, since a sync would sign it with the importer's name.
+    """
+    written_there = [entry for entry in entries if entry.origin is None]
+    if not (importer and importer.is_person):
+        return []
+    if all(entry.actor.name != importer.name for entry in written_there):
+        return []
+    others = {e.item for e in written_there if e.actor.is_person and e.actor.name != importer.name}
+    return [entry for entry in entries if not (entry.item and entry.item in others)]
 
 
 def check_guard(actor: Actor, wording: Wording) -> None:
@@ -81,7 +127,7 @@ def _queue_rank(item: Item) -> float | None:
         return None
     if item.status == "disputed" or (item.status == "pending" and item.conflicts_with):
         tier = 0
-    elif item.status == "pending" or (item.said_again and not item.doubt):
+    elif item.status == "pending" or item.claimed_by or (item.said_again and not item.doubt):
         tier = 2
     elif item.status == "active" and item.doubt:
         # Agents are being told it as true, so a sign that it is not comes before any candidate.

@@ -9,7 +9,7 @@ from typing import Any, Literal
 
 from mneia_tui.errors import NotFoundError, RefusedError
 from mneia_tui.memory import disputes, entries, entry_types, journal, trust
-from mneia_tui.memory.actor import Actor
+from mneia_tui.memory.actor import MNEIA, Actor
 from mneia_tui.memory.db import journal_rows
 from mneia_tui.memory.item import INSTRUCTIONS, Doubt, Item, Provenance, Status, Wording
 from mneia_tui.memory.journal import Entry, new_id
@@ -238,15 +238,14 @@ class Verdicts:
 
     def _dismiss_all(self, items: Sequence[Item]) -> Ruling:
         """What was confirmed is retired, and the rest is rejected."""
-        ids = {item.id for item in items}
         changes = [
             self._stance(entry_types.RETIRED, item, "retired")
             if item.confirmed
             else self._stance(entry_types.REJECTED, item, "rejected")
             for item in items
         ]
-        freed = {e.item: e for item in items for e in self._end_disputes(item) if e.item not in ids}
-        return self._commit(changes[0].data["status"], items[0], *changes, *freed.values())
+        changes += self._end_disputes(*items)
+        return self._commit(changes[0].data["status"], items[0], *changes)
 
     def _settlement(self, item: Item, rivals: list[Item], choice: Choice) -> list[Entry]:
         settles = [rival.id for rival in rivals]
@@ -299,11 +298,15 @@ class Verdicts:
                 changes += [*made, confirmed]
         return self._commit("confirmed", item, *changes)
 
-    def _end_disputes(self, item: Item) -> list[Entry]:
+    def _end_disputes(self, *gone: Item) -> list[Entry]:
+        """Free their rivals. That confirms none: whoever decides may never have seen them."""
+        ids = {item.id for item in gone}
+        rivals = {rival for item in gone for rival in item.conflicts_with} - ids
         return [
-            self._confirmation(rival, settles=[item.id])
-            for rival in self.store.items(item.conflicts_with)
-            if rival.status == "disputed" and not rival.sides and self._may_decide(rival)
+            Entry(entry_types.UNDONE, MNEIA, {"entry": entry.id}, item=rival)
+            for rival in sorted(rivals)
+            for entry in self.store.history(rival).standing
+            if entry.type == entry_types.DISPUTED and entry.data["with"] in ids
         ]
 
     def _refer_edit(self, item: Item, wording: Wording) -> Ruling:

@@ -67,6 +67,8 @@ class Card:
             return "Asked because you confirmed it in two projects, so it could hold in all."
         if item.said_again:
             return "Asked because you had to say it again. A scope or a guard helps it be obeyed."
+        if item.claimed_by:
+            return f"Asked because only an imported file says that {item.claimed_by} confirmed it."
         if item.status == "pending":
             return f"Asked because {_BECAUSE[item.kind]}."
         if self.question == "decided":

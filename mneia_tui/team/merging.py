@@ -1,8 +1,9 @@
 """The one policy for entries that were written elsewhere. A transport only fetches them.
 
 What counts is whether the transport proves who wrote each entry. Signed entries are a teammate's
-own verdicts, and are taken as they stand. Unsigned ones never overrule a person, and never
-duplicate an item. Neither brings back words that were forgotten here.
+own verdicts, and are taken as they stand. Unsigned ones vouch for nothing, unless a person
+restores their own, and they never overrule a person or duplicate an item. Neither brings back words
+that were forgotten here.
 
 The checkout's files are unsigned. They bring one wording at a time, and no history.
 """
@@ -17,17 +18,17 @@ from dataclasses import dataclass
 from mneia_tui.capture.direct import Imported
 from mneia_tui.capture.inputs import Refusal
 from mneia_tui.errors import RefusedError
-from mneia_tui.memory import entry_types, journal, transfer
+from mneia_tui.memory import entry_types, journal, transfer, trust
 from mneia_tui.memory.actor import Actor
 from mneia_tui.memory.db import checkout, item_rows, sharing
 from mneia_tui.memory.history import History
-from mneia_tui.memory.item import Item
-from mneia_tui.memory.journal import FROM_FILE, FROM_TEAM, Entry
+from mneia_tui.memory.item import LIVE, Item
+from mneia_tui.memory.journal import FROM_FILE, FROM_PERSONAL, FROM_TEAM, UNPROVEN, Entry
 from mneia_tui.memory.store import Store
 from mneia_tui.memory.verdicts import Verdicts
 from mneia_tui.team import disputes
 from mneia_tui.team.shared_file import public
-from mneia_tui.text.plaintext import one_line, shorten
+from mneia_tui.text.plaintext import one_line, plural, shorten
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,7 +36,7 @@ class Transport:
     # Stored as the `origin` of the entries that it brings.
     origin: str
     is_signed: bool = False
-    # Whether it holds a whole project, so that a store without items becomes a copy of it.
+    # Whether it holds a whole project, which its owner can restore.
     is_backup: bool = False
 
 
@@ -44,21 +45,24 @@ EXPORT = Transport("import", is_backup=True)
 CHECKOUT = Transport(FROM_FILE)
 
 
-def merge(store: Store, entries: Sequence[Entry], transport: Transport) -> Imported:
+def merge(
+    store: Store, entries: Sequence[Entry], transport: Transport, importer: Actor | None = None
+) -> Imported:
     """Safe to repeat: an entry that is already here changes nothing."""
     by_item: defaultdict[str, list[Entry]] = defaultdict(list)
     for entry in entries:
         if entry.item:
             by_item[entry.item].append(entry)
+    own = trust.restorable(importer, entries) if transport.is_backup else []
     with store.transaction():
         known = set(item_rows.existing(store.db, by_item))
         imported = Imported(repeats=len(known))
-        if transport.is_backup and not sharing.has_had_items(store.db):
-            transfer.absorb(store, entries)
-        elif transport.is_signed:
+        if transport.is_signed:
             _take(store, entries, transport)
         else:
-            _take_unsigned(store, entries, by_item, transport, imported)
+            if own and not sharing.has_had_items(store.db):
+                transfer.absorb(store, own)
+            _take_unsigned(store, own, by_item, transport, imported)
         imported.new = item_rows.existing(store.db, (i for i in by_item if i not in known))
     store.scrub_if_due()
     return imported
@@ -116,38 +120,69 @@ def _take(store: Store, entries: Sequence[Entry], transport: Transport) -> None:
 
 def _take_unsigned(
     store: Store,
-    entries: Sequence[Entry],
+    own: Sequence[Entry],
     by_item: dict[str, list[Entry]],
     transport: Transport,
     imported: Imported,
 ) -> None:
+    """`own` are taken as they stand. Of any other item, only what the file claims is taken."""
     sender = Actor(transport.origin, "import")
-    held_back: set[str] = set()
+    restored = {entry.item for entry in own}
+    held_back: set[str | None] = set()
+    claims: list[Entry] = []
     wanted: dict[str, Item | None] = {}
     raised: list[Entry] = []
-    for item_id, theirs in by_item.items():
+    for item_id, entries in by_item.items():
         ours = store.history(item_id)
-        if ours.entries:
-            seen = {entry.id for entry in ours.entries}
-            changes = [e for e in theirs if e.id not in seen and e.type != entry_types.EVIDENCE]
-            if changes and _is_decided_by_person(ours):
-                held_back.update(entry.id for entry in changes)
-                wanted[item_id] = History([*ours.entries, *changes]).item()
-        elif (item := History(theirs).item()) and item.is_live:
+        seen = {entry.id for entry in ours.entries}
+        changes = [e for e in entries if e.id not in seen and e.type != entry_types.EVIDENCE]
+        if not changes:
+            continue
+        theirs = History(entries)
+        if _is_decided_by_person(ours):
+            held_back.update(entry.id for entry in changes)
+            wanted[item_id] = History([*ours.entries, *changes]).item()
+            continue
+        if not ours.entries and (item := theirs.item()) and item.is_live:
             if _duplicate_of(store, item, by_item):
                 imported.repeats += 1
-                held_back.update(entry.id for entry in theirs)
-            else:
-                raised += disputes.with_confirmed(store, item, sender, ignoring=by_item)
-    _take(store, [entry for entry in entries if entry.id not in held_back], transport)
+                held_back.update(entry.id for entry in entries)
+                continue
+            raised += disputes.with_confirmed(store, item, sender, ignoring=by_item)
+        if item_id not in restored and _is_newer_claim(theirs, ours):
+            claims += transfer.as_claim(theirs, ours)
+    arrived = sharing.origins(store.db, (entry.id for entry in own))
+    taken = [entry for entry in own if entry.id not in held_back and entry.id not in arrived]
+    _take(store, [*taken, *claims], transport)
     store.record(*raised)
     for item_id, version in wanted.items():
         imported.refused += _put_to_review(store, sender, item_id, version)
+    imported.warnings += _about_claims(claims)
 
 
 def _is_decided_by_person(ours: History) -> bool:
     """Here, or by a teammate whose verdict was signed."""
-    return any(head.actor.is_person and head.origin in (None, FROM_TEAM) for head in ours.heads)
+    trusted = (None, FROM_PERSONAL, FROM_TEAM)
+    return any(head.actor.is_person and head.origin in trusted for head in ours.heads)
+
+
+def _is_newer_claim(theirs: History, ours: History) -> bool:
+    """A claim follows only an older claim."""
+    version = theirs.entries[-1].version
+    is_older = all(head.origin == UNPROVEN and head.version < version for head in ours.heads)
+    return is_older and not ours.is_forgotten
+
+
+def _about_claims(claims: Sequence[Entry]) -> list[str]:
+    live = [entry for entry in claims if entry.data.get("status") in LIVE]
+    if not (names := [name for entry in live if (name := entry.data["claimed_by"])]):
+        return []
+    who = shorten(one_line(", ".join(dict.fromkeys(names))), 60)
+    return [
+        f"The file says that {who} confirmed {plural(len(names), 'item')}. Nothing proves that, "
+        "so nobody's name is on them. If the export is your own, import it at your own terminal, "
+        "with that name as git's user.name."
+    ]
 
 
 def _rivals_of(entry: Entry) -> list[str]:

@@ -128,8 +128,10 @@ class Outgoing:
 
         going = {entry.id for entry in own if entry.id in sent or travels(entry)}
         there = going | {entry.id for entry in past.entries if entry.origin == FROM_TEAM}
-        going |= {e.id for e in own if e.type == entry_types.UNDONE and e.data["entry"] in there}
-        return [entry for entry in own if entry.id in going]
+        for entry in own:
+            if entry.type == entry_types.UNDONE and entry.data["entry"] in there:
+                there.add(entry.id)
+        return [entry for entry in own if entry.id in there]
 
     def _team_will_have(self, item_id: str) -> bool:
         past = self.store.history(item_id)

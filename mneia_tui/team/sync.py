@@ -10,23 +10,25 @@ from contextlib import suppress
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
-from mneia_tui.base import locks
+from mneia_tui.base import clock, locks
 from mneia_tui.errors import MneiaError, StoreBusyError
 from mneia_tui.memory import actor
 from mneia_tui.memory.db import sharing
-from mneia_tui.memory.journal import FROM_TEAM, HANDOFF_CREATED, Entry, new_id
+from mneia_tui.memory.entry_types import FORGOTTEN
+from mneia_tui.memory.journal import FROM_TEAM, HANDOFF_CREATED, SHORT_ID, Entry, new_id
 from mneia_tui.memory.store import Filter, Store
 from mneia_tui.team import disputes, membership, merging, protocol
 from mneia_tui.team.connection import Connection
 from mneia_tui.team.credentials import Login
 from mneia_tui.team.options import Options, load_options
 from mneia_tui.team.outgoing import Outgoing
-from mneia_tui.text.plaintext import one_line, plural
+from mneia_tui.text.plaintext import one_line, plural, shorten
 
 # A round that sends is followed by another, to see what was sent meanwhile. More are for a restore.
 _MAX_ROUNDS = 6
 _WAIT_SECONDS = 300
 _PROGRESS = "team-progress"
+_READER_IS_TOLD_DAYS = 7
 
 
 @dataclass(slots=True)
@@ -115,7 +117,24 @@ class Exchange:
                 if self.login.role == "reader" or not self._push(watermark):
                     break
         self.synced.disputed = len(self.store.ids(Filter(statuses=("disputed",))))
+        if self.login.role == "reader":
+            self._tell_reader()
         return self.synced
+
+    def _tell_reader(self) -> None:
+        since, ids = clock.days_ago(_READER_IS_TOLD_DAYS), []
+        for item_id in sharing.team_items_decided_here(self.store.db, since):
+            past = self.store.history(item_id)
+            forgettings = (entry for entry in past.entries if entry.type == FORGOTTEN)
+            deciding = forgettings if past.is_forgotten else past.heads
+            if any(entry.origin is None for entry in deciding):
+                ids.append(item_id[:SHORT_ID])
+        if ids:
+            self.synced.warnings.append(
+                f"Your token can only read, so your change to {plural(len(ids), 'team item')} "
+                f"holds for you alone ({shorten(', '.join(ids), 60)}). "
+                "Ask a member to make it for everyone."
+            )
 
     def _pull(self) -> str:
         """Returns the server's watermark for this device."""

@@ -7,15 +7,18 @@ import pytest
 from mneia_tui.errors import BadInputError
 from mneia_tui.interop import archive
 from mneia_tui.interop.importing import import_paths
+from mneia_tui.memory.actor import Actor
 from mneia_tui.memory.bind import bind
 from mneia_tui.memory.db import projection
 from mneia_tui.memory.item import Wording
-from mneia_tui.memory.store import Store
+from mneia_tui.memory.store import ALL_ITEMS, Store
 from mneia_tui.memory.verdicts import Verdicts
 from mneia_tui.recall import brief, handoff
 from mneia_tui.recall.request import Request
+from mneia_tui.review.card import Card
 from tests.commands import run, run_json
-from tests.memories import PERSON, propose, remember, titles
+from tests.memories import PERSON, SCRIPT, propose, remember, titles
+from tests.terminal import Terminal
 
 
 @pytest.fixture
@@ -26,13 +29,13 @@ def other(tmp_path):
         yield opened
 
 
-def load(store, text, encoding="utf-8"):
+def load(store, text, encoding="utf-8", by=PERSON):
     Path("export.json").write_bytes(text.encode(encoding))
-    return import_paths(store, [Path("export.json")])
+    return import_paths(store, [Path("export.json")], by)
 
 
-def carry(source, target):
-    return load(target, archive.render(source))
+def carry(source, target, by=PERSON):
+    return load(target, archive.render(source), by=by)
 
 
 def lived_in(store):
@@ -51,7 +54,8 @@ def test_a_project_round_trips_with_its_provenance_and_journal(store, other):
     run("export", "-o", "all.json")
     assert Path("all.json").stat().st_mode & 0o077 == 0
     there = {"cwd": other.binding.root}
-    assert len(run_json("import", Path("all.json").resolve(), **there)["items"]) == 4
+    with Terminal("import", Path("all.json").resolve(), **there) as terminal:
+        terminal.wait_for("Imported 4 items")
     assert run("export", **there).stdout == Path("all.json").read_text()
     assert projection.matches_journal(other.db)
     again = carry(store, other)
@@ -100,13 +104,63 @@ def test_an_item_that_contradicts_a_persons_is_disputed(store, other):
     assert store.queue() == [theirs.id]
 
 
-def test_a_later_export_updates_what_an_earlier_one_brought(store, other):
+@pytest.mark.parametrize("by", [PERSON, SCRIPT])
+def test_a_later_export_updates_what_an_earlier_one_brought(store, other, by):
     remember(store, "Sign commits")
     item = remember(other, "Pin Node 20")
-    carry(other, store)
+    load(store, earlier := archive.render(other), by=by)
     Verdicts(other, PERSON).retire(item.id)
-    assert carry(other, store).refused == []
+    assert carry(other, store, by).refused == []
+    load(store, earlier, by=by)
     assert store.get(item.id).status == "retired"
+
+
+def everything(store):
+    return store.items(store.ids(ALL_ITEMS))
+
+
+def test_a_scripts_import_brings_every_item_and_vouches_for_none(store, other):
+    lived_in(store)
+    run("export", "-o", "all.json")
+    done = run_json("import", Path("all.json").resolve(), cwd=other.binding.root)
+    assert "Nothing proves that" in done["warnings"][0]
+    assert [(i.id, i.wording, i.status, i.provenance, i.reason) for i in everything(other)] == [
+        (i.id, i.wording, i.status, i.provenance, i.reason) for i in everything(store)
+    ]
+    assert not any(item.confirmed or item.decided_by_person for item in everything(other))
+    assert set(titles(other, other.queue())) == {"Indent by two", "Never log card numbers"}
+    assert "says that dev confirmed" in Card.load(other, other.search("indent")[0]).why
+    assert "Carry on" not in archive.render(other)
+    assert projection.matches_journal(other.db)
+
+
+def test_its_owner_can_still_restore_what_a_script_imported(store, other):
+    lived_in(store)
+    for _ in range(2):
+        carry(store, other, SCRIPT)
+    carry(store, other)
+    assert everything(other) == everything(store)
+    assert projection.matches_journal(other.db)
+
+
+@pytest.mark.parametrize("origin", [None, "team", "import", "file"])
+@pytest.mark.parametrize("has_items", [False, True])
+def test_a_strangers_export_puts_nobodys_name_on_an_item(store, other, origin, has_items):
+    item = remember(other, "Deploy on Fridays", by=Actor("ann", "app"))
+    if has_items:
+        remember(store, "Sign commits")
+    load(store, archive.render(other).replace('"origin": null', f'"origin": {json.dumps(origin)}'))
+    assert (store.get(item.id).confirmed, store.queue()) == (None, [item.id])
+    assert store.get(item.id).evidence[0].shared_by == "Someone"
+    assert Verdicts(store, PERSON).confirm(item.id).item.confirmed.by == "dev"
+    assert store.queue() == []
+
+
+def test_restoring_ones_own_export_does_not_adopt_anothers_verdict(store, other):
+    own = remember(other, "Sign commits")
+    anns = remember(other, "Deploy on Fridays", by=Actor("ann", "app"))
+    carry(other, store)
+    assert (store.get(own.id), store.get(anns.id).confirmed) == (own, None)
 
 
 @pytest.mark.parametrize(

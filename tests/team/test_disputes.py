@@ -112,3 +112,17 @@ def test_a_candidate_yields_to_a_teammates_rule_and_casts_no_doubt_on_it(team, d
     assert teammate.store.get(rule.id).status == dev.store.get(rule.id).status == "active"
     dev.verdicts.choose(candidate.id, "new")
     assert_at_peace(team, [REDIS])
+
+
+def test_retiring_one_side_puts_no_name_on_the_other(team, dev, teammate):
+    ours, theirs = dev.remember("Use tabs"), teammate.remember("Do not use tabs")
+    team.settle()
+    disputed = dev.shared()
+    dev.verdicts.retire(ours.id)
+    team.settle()
+    for machine in (dev, teammate):
+        left = machine.store.get(theirs.id)
+        assert (left.status, left.confirmed.by) == ("active", "teammate")
+    dev.verdicts.undo()
+    team.settle()
+    assert dev.shared() == teammate.shared() == disputed

@@ -217,3 +217,15 @@ def test_a_reader_receives_and_sends_nothing(team, dev):
     dev.remember("Keep cents")
     team.settle()
     assert (dev.titles(), reader.titles()) == (["Keep cents"], ["Keep cents", "Use four spaces"])
+
+
+@pytest.mark.parametrize("verdict", ["retire", "forget"])
+def test_a_reader_is_told_that_her_change_holds_for_her_alone(team, dev, verdict):
+    reader, rule = team.member("guest", "reader"), dev.remember("Keep cents")
+    reader.remember("Use four spaces")
+    team.settle()
+    assert reader.sync().warnings == []
+    getattr(reader.verdicts, verdict)(rule.id)
+    for _ in range(2):  # The first may have run in the background.
+        (warning,) = reader.sync().warnings
+        assert f"holds for you alone ({rule.short_id})" in warning

@@ -13,6 +13,7 @@ from mneia_cli import listing, options, output
 from mneia_cli.options import AsJson
 from mneia_tui.base import files
 from mneia_tui.errors import NotFoundError, UsageError
+from mneia_tui.memory.actor import at_keyboard
 from mneia_tui.memory.db import item_counts
 from mneia_tui.memory.store import Store
 from mneia_tui.text.plaintext import plural
@@ -49,7 +50,7 @@ def import_files(
                     "If you moved its memory folder, give that folder's path.",
                 )
             paths.append(folder)
-        done = import_paths(store, paths)
+        done = import_paths(store, paths, at_keyboard(store.binding.root, "command"))
         data = listing.to_json(store.items(done.new) if as_json else ())
         waiting = item_counts.waiting(store.db)
     if not as_json:

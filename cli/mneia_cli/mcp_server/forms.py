@@ -141,4 +141,6 @@ def _source(item: Item) -> str:
     if found is None:
         return "No quote for this was found in a transcript."
     who = _SPEAKERS.get(found.speaker or "", "The transcript says")
+    if found.shared_by and found.speaker == "user":
+        who = f"{found.shared_by} said"
     return f"{who}: “{shorten(one_line(found.quote), 400)}”"

@@ -17,7 +17,7 @@ TABLES = ("items", "item_words", "wordings", "conflicts", "tallies", "forgotten_
 
 
 def update(db: sqlite3.Connection, item_id: str, history: History) -> None:
-    n = min(entry.seq for entry in history.entries)
+    n = history.first_seq
     item = history.item()
     old = db.execute("SELECT * FROM main.items WHERE n = ?", (n,)).fetchone()
     same_words = old and item and (old["title"], old["body"]) == (item.title, item.body)

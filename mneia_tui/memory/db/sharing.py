@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 
 from mneia_tui.memory import entry_types
 from mneia_tui.memory.db import journal_rows
-from mneia_tui.memory.journal import FROM_FILE, FROM_PERSONAL, FROM_TEAM, Entry
+from mneia_tui.memory.journal import FROM_FILE, FROM_PERSONAL, FROM_TEAM, UNPROVEN, Entry
 
 _AMONG = "IN (SELECT value FROM json_each(?))"
 _ROWS_PER_READ = 5000
@@ -30,8 +30,16 @@ def origins(db: sqlite3.Connection, ids: Iterable[str]) -> dict[str, str | None]
 
 
 def has_had_items(db: sqlite3.Connection) -> bool:
-    query = "SELECT 1 FROM journal WHERE item IS NOT NULL AND coalesce(origin, '') NOT IN (?, ?)"
-    return bool(db.execute(f"{query} LIMIT 1", (FROM_PERSONAL, FROM_FILE)).fetchone())
+    query = "SELECT 1 FROM journal WHERE item IS NOT NULL AND coalesce(origin, '') NOT IN (?, ?, ?)"
+    return bool(db.execute(f"{query} LIMIT 1", (FROM_PERSONAL, FROM_FILE, UNPROVEN)).fetchone())
+
+
+def team_items_decided_here(db: sqlite3.Connection, since: str) -> list[str]:
+    query = f"""SELECT DISTINCT item FROM journal AS own
+        WHERE origin IS NULL AND type {_AMONG} AND at >= ?
+            AND EXISTS (SELECT 1 FROM journal WHERE item = own.item AND origin = ?)"""
+    types = _listed((*entry_types.STANCES, entry_types.FORGOTTEN))
+    return [row[0] for row in db.execute(query, (*types, since, FROM_TEAM))]
 
 
 def ever_forgotten(db: sqlite3.Connection, item_ids: Iterable[str]) -> set[str]:
