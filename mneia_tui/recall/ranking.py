@@ -102,7 +102,7 @@ def is_in_instructions(row: sqlite3.Row, loaded: Loaded) -> bool:
         return False
     if row["id"] in loaded.ids:
         return True
-    if not known:
+    if not known or row["shelf"] == "instruction":
         return False
     parts = [part for part in (row["title"], row["body"]) if part]
     if all(words.fingerprint(part) in known for part in parts):
