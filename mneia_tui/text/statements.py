@@ -18,7 +18,7 @@ BLOCK_BEGIN, BLOCK_END = "<!-- mneia:begin", "<!-- mneia:end -->"
 CODE_SPAN = r"`[^`\n]{1,300}`"
 SENTENCE_END = re.compile(r"(?<!e\.g)(?<!i\.e)(?<!\bvs)[.!?] (?=[A-Z`])|。")
 
-_LONG, _LONGEST_TITLE = 160, 300
+_LONG, _LONGEST_TITLE, _LONGEST_REMEDY = 160, 300, 2000
 _OPENING_MARKS = (BLOCK_BEGIN, "<mneia-")
 _MARKS = (*_OPENING_MARKS, BLOCK_END, "</mneia-")
 _HEADING_LEVELS = {f"h{level}": level for level in range(1, 7)}
@@ -199,7 +199,8 @@ def _with_remedies(found: list[Statement]) -> list[Statement]:
     kept: list[Statement] = []
     ban = ""
     for statement in found:
-        if ban and any(ban.endswith(lead) for lead in statement.above):
+        has_room = bool(ban) and len(kept[-1].written) < _LONGEST_REMEDY
+        if has_room and any(ban.endswith(lead) for lead in statement.above):
             joint = " " if kept[-1].written.rstrip("*_").endswith((":", ".")) else "; "
             kept[-1].written += joint + statement.written
         else:

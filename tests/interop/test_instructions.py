@@ -301,3 +301,10 @@ def test_an_import_asks_about_a_few_firm_rules_and_sets_no_file_against_another(
         assert [item.title[:5] for item in store.items(store.queue())] == ["Never"] * 5
     (other,) = imported(store, "GEMINI.md", "- Keep lines under 100 columns\n")
     assert other.conflicts_with == ()
+
+
+def test_a_remedy_too_long_for_one_item_loses_no_line(store):
+    steps = "".join(f"- Use step_{n} {'and more ' * 20}\n" for n in range(60))
+    items = imported(store, "AGENTS.md", f"Never edit generated files. Instead:\n{steps}")
+    said = " ".join(f"{item.title} {item.body}" for item in items)
+    assert all(f"step_{n} " in said for n in range(60))
