@@ -16,8 +16,9 @@ if TYPE_CHECKING:
     from mneia_tui.lifecycle.events import Event, Reply
     from mneia_tui.memory.binding import Binding
 
-# How long a stop waits for the rules, when a prompt has made a card likely.
-_RULES_SECONDS = 1.5
+# How long a stop waits for the rules, when a prompt has made a card likely. A hook is back within
+# a second.
+_RULES_SECONDS = 0.8
 _POLL_SECONDS = 0.05
 
 
