@@ -87,6 +87,7 @@ def _last_capture(store: Store) -> str:
 
 def _sit(review: Review, *, plain: bool = False, on_open: Callable[[], None] | None = None) -> int:
     code = 0
+    review.list_news()
     if plain:
         from mneia_cli.prompt import run_prompt
 

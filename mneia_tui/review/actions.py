@@ -21,6 +21,7 @@ from mneia_tui.review import phrases
 from mneia_tui.review.card import Card
 from mneia_tui.review.page import BLANK, Paragraph, Tone, paragraph
 from mneia_tui.review.session import Review
+from mneia_tui.team import sharing
 from mneia_tui.text.plaintext import plural
 
 if TYPE_CHECKING:
@@ -231,6 +232,14 @@ def _scope(review: Review) -> Result:
     return "It holds everywhere, and its session changed no file. The editor takes a scope."
 
 
+def _share(review: Review) -> Result:
+    store, item = review.store, review.current().item
+    sharing.check_not_personal(item)
+    if review.current().question == "candidate":
+        review.confirm()
+    return f"Shared as {sharing.share(store, [item.id]).paths[item.id]}, for you to commit."
+
+
 def _explain(review: Review) -> Result:
     def save(reason: str) -> str:
         is_saved = review.explain(reason).outcome != "unchanged"
@@ -257,7 +266,7 @@ def _reject_rest(review: Review) -> Result:
     )
 
 
-ANY_CARD = "candidate conflict stale repeated decided"
+ANY_CARD = "candidate conflict stale repeated shared decided"
 # "selection" is the review while cards are marked, and "done" the review with no card on show.
 IN_REVIEW = f"{ANY_CARD} selection done"
 # A conflict or a doubt is settled before its item is changed.
@@ -290,6 +299,12 @@ CARD_ACTIONS = (
     Action("confirm", "y", "confirm", "Confirm the item, or all that are marked",
            "candidate decided selection memory", "candidate decided selection memory",
            _for_all_marked(Review.confirm), in_form=True),
+    Action("seen", "y", "seen", "Leave an item from the team as it is",
+           "shared", "shared",
+           Review.skip, "Seen. It follows its file."),
+    Action("mute", "r", "mute", "Mute an item from the team, for yourself only",
+           "shared", "shared",
+           Review.reject, "Muted for you. The team keeps it."),
     Action("edit", "e", "edit", "Edit it in place",
            f"{ANY_CARD} memory", f"{ANY_CARD} memory",
            _edit),
@@ -317,6 +332,9 @@ CARD_ACTIONS = (
     Action("guard", "!", "guard", "Set or lift a guard, which holds an agent's first try",
            _AT_REST, "repeated",
            _guard, gives_way=True),
+    Action("share", "T", "share", "Confirm it, and write it to .mneia/memory/ for the team",
+           _AT_REST, "decided",
+           _share, gives_way=True),
     Action("mark", "v", "mark", "Mark or unmark the card, to decide several together",
            f"{ANY_CARD} selection", "candidate selection",
            _mark, tone="accent", gives_way=True),

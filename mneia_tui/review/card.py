@@ -8,7 +8,7 @@ from typing import Literal
 from mneia_tui.memory.item import INSTRUCTIONS, OFFER, Item
 from mneia_tui.memory.store import Store
 
-Question = Literal["candidate", "conflict", "stale", "repeated", "decided"]
+Question = Literal["candidate", "conflict", "stale", "repeated", "shared", "decided"]
 
 _BECAUSE = {
     "constraint": "every later session will be told that this is a rule",
@@ -48,6 +48,8 @@ class Card:
             return "stale"
         if item.said_again:
             return "repeated"
+        if item.source:
+            return "shared"
         vouched = item.confirmed and item.confirmed.by_person
         return "candidate" if item.is_live and not vouched else "decided"
 
@@ -71,6 +73,8 @@ class Card:
             return f"Asked because only an imported file says that {item.claimed_by} confirmed it."
         if item.status == "pending":
             return f"Asked because {_BECAUSE[item.kind]}."
+        if item.source:
+            return "From the team. Your agents are told it while its file is in the checkout."
         if self.question == "decided":
             return ""
         if item.confirmed:

@@ -21,6 +21,7 @@ from mneia_tui.recall.overflow import overflow_warning
 from mneia_tui.review.card import Card
 from mneia_tui.review.projects import Projects
 from mneia_tui.review.task import Task
+from mneia_tui.team import sharing
 from mneia_tui.text.plaintext import plural
 
 _SUMMARY_ORDER = (
@@ -59,6 +60,8 @@ class Review:
         # Whether some of the queue is held back behind one row.
         self.is_narrow = bool(limit or task)
         self.ids = self.projects.gather(task.queue if task else lambda s: s.queue(limit or -1))
+        # What shared files have brought. It asks for nothing, so it is not in the queue.
+        self._news: list[str] = []
         # None once every card has been seen.
         self.cursor: int | None = 0 if self.ids else None
         # What became of each card.
@@ -68,7 +71,7 @@ class Review:
         # The item that an edit has just made equal to another, and that other.
         self.twins: tuple[Card, ...] = ()
         self.filter_text = ""
-        # What the last verdict pushed out of the brief.
+        # What the last verdict pushed out of the brief, or left behind in a shared file.
         self.warning = ""
         self._steps: list[_Step] = []
         self._cards: dict[str, Card | None] = {}
@@ -143,6 +146,12 @@ class Review:
 
     # The list and the cursor
 
+    def list_news(self) -> None:
+        """Add what is new from the team since the person last looked."""
+        self._news = self.projects.gather(lambda s: sharing.new_from_team(s, is_looking=True))
+        if self._append(self._news) and self.cursor is None:
+            self.advance()
+
     def resume_at(self, shown: Card) -> None:
         """List only a card that was shown earlier. A verdict holds only if it is still the same."""
         if self.twins and self.twins[0].item.id != shown.item.id:
@@ -184,7 +193,7 @@ class Review:
         current = None if self.cursor is None else self.ids[self.cursor]
         self._cards = {current: self.card} if current else {}
         wanted, unvouched = map(self.projects.gather, (Store.queue, Store.unvouched))
-        stays = {*wanted, *unvouched, *self.marks, *self.selected, current}
+        stays = {*wanted, *unvouched, *self._news, *self.marks, *self.selected, current}
         self.ids = [item_id for item_id in self.ids if item_id in stays]
         self.cursor = self.ids.index(current) if current else None
         if self.filter_text:
@@ -264,7 +273,7 @@ class Review:
 
     def skip(self) -> Ruling:
         def skip_undecided(verdicts: Verdicts, item: Item) -> Ruling:
-            if item.id in self.marks or Card(item).question == "decided":
+            if item.id in self.marks or Card(item).question in ("shared", "decided"):
                 return Ruling("unchanged", item)
             return verdicts.skip(item.id)
 
@@ -321,7 +330,7 @@ class Review:
         self.projects.adopt(item.id, verdicts)
         made = () if item.id in self.ids else (item.id,)
         self._note(_Step(ruling, {item.id: "added"} if is_settled else {}, made))
-        self.warning = overflow_warning(verdicts.store, ruling)
+        self.warning = self._follow_up([ruling])
         self.go_to(item.id)
         if is_settled and current and current.item.id != item.id:
             self.go_to(current.item.id)
@@ -428,7 +437,7 @@ class Review:
                 marks |= self._marks_of(ruling)
         first = next((r for r in rulings if r.outcome != "unchanged"), rulings[0])
         self._note(_Step(first, marks))
-        self.warning = overflow_warning(self.projects.of(first.item.id).store, first)
+        self.warning = self._follow_up([first, *(r for r in rulings if r is not first)])
         if was_selection:
             self._cards.clear()
             self.cursor = None
@@ -436,6 +445,14 @@ class Review:
         if was_selection or first.item.id in self.marks or cards[0].question != "conflict":
             self.advance()
         return first
+
+    def _follow_up(self, rulings: Sequence[Ruling]) -> str:
+        """Bring the shared files up to the verdicts. Returns the first thing to warn of."""
+        stores = [self.projects.of(ruling.item.id).store for ruling in rulings]
+        notes = [overflow_warning(stores[0], rulings[0])]
+        for store, ruling in zip(stores, rulings, strict=True):
+            notes += sharing.after_verdicts(store, [ruling])
+        return next(filter(None, notes), "")
 
     def _marks_of(self, ruling: Ruling) -> dict[str, str]:
         by_status = {"superseded": "replaced", "rejected": "rejected", "retired": "retired"}

@@ -84,12 +84,17 @@ def after_verdicts(store: Store, rulings: Sequence[Ruling]) -> list[str]:
             item, confirmed = ruling.item, ruling.item.confirmed
             is_new = ruling.outcome in ("confirmed", "edited") and item.status == "active"
             if is_new and shares_all and confirmed and confirmed.by_person and not item.personal:
-                notes += [f"Shared as {path}." for path in share(store, [item.id]).written]
+                share(store, [item.id])
             else:
                 notes += [_note(ruling, path) for path in _paths(store, item.id)]
     except MneiaError as error:
         return [f"Not shared. {error}"]  # The verdict itself stands.
     return list(filter(None, notes))
+
+
+def check_not_personal(item: Item) -> None:
+    if item.personal:
+        raise RefusedError(f"{item.short_id} is personal.", "Personal items are never shared.")
 
 
 def new_from_team(store: Store, *, is_looking: bool) -> list[str]:
@@ -134,8 +139,7 @@ def _writable_root(store: Store) -> Path:
 def _text_to_write(store: Store, item: Item, path: str, with_quote: bool) -> str | None:
     """None if the file already says it. Raises if the item may not be shared."""
     name, review = item.short_id, "Decide about it in `mneia review` first."
-    if item.personal:
-        raise RefusedError(f"{name} is personal.", "Personal items never leave this machine.")
+    check_not_personal(item)
     if item.status != "active" or not item.confirmed:
         state = "not confirmed" if item.is_live and not item.confirmed else item.status
         raise RefusedError(f"{name} is {state}, so it is not shared.", review)

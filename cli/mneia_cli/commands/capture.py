@@ -125,6 +125,7 @@ def review(
     Example: mneia review --plain
     """
     from mneia_tui.jobs import staleness
+    from mneia_tui.team import sharing
 
     if all_projects and session:
         raise UsageError("--all and --session exclude each other.", "Give one.")
@@ -137,10 +138,14 @@ def review(
         staleness.check_in_passing(store)
         task = launch.task_to_review(store, session) if session else None
         items = store.items(task.queue(store) if task else store.queue())
+        news = store.items(sharing.new_from_team(store, is_looking=False))
     page = listing.lines(items, "Nothing to review.")
     if items:
         page.append(paragraph("Run `mneia` at a terminal, or `mneia confirm|reject|edit ID`."))
-    output.emit(as_json, listing.to_json(items), page)
+    if news:
+        page += [paragraph(("New from the team", "strong")), *listing.lines(news)]
+    data = listing.to_json(items) | {"new_from_team": [item.to_json() for item in news]}
+    output.emit(as_json, data, page)
 
 
 def _review_all(plain: bool, as_json: bool) -> None:

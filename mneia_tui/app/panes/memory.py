@@ -23,6 +23,7 @@ from mneia_tui.review.card import Card
 from mneia_tui.review.item_page import item_page
 from mneia_tui.review.page import BLANK, Span, paragraph
 from mneia_tui.review.session import Review
+from mneia_tui.team import sharing
 
 _FACETS: dict[Facet, tuple[str, str]] = {
     "kind": ("filter_kind", "kind"),
@@ -167,7 +168,8 @@ class MemoryPane(CardPane):
 
     def _tell(self, ruling: Ruling) -> None:
         self.browser.follow(ruling.item.id)
-        if warning := overflow_warning(self.store, ruling):
+        notes = sharing.after_verdicts(self.store, [ruling])
+        if warning := overflow_warning(self.store, ruling) or " ".join(notes):
             self.host.tell(warning, "warn")
         else:
             self.host.tell(phrases.outcome(ruling, self.app.size.width - 2))
