@@ -204,7 +204,7 @@ def _value(key: str, node: yaml.Node) -> str | list[str]:
     if not all(isinstance(part.value, str) for part in parts):
         wanted = "a list of texts" if key in LISTS else "text"
         raise BadInputError(f'Its "{key}" is not {wanted}.', _EXAMPLE)
-    texts = [part.value for part in parts if part.style or part.value not in _EMPTY]
+    texts = [part.value for part in parts if part.value not in _EMPTY]
     if any(text.startswith(("“", "‘")) for text in texts) and key not in ("title", "quote"):
         raise BadInputError(f'Its "{key}" is in curly quotes.', 'Use straight quotes (").')
     return texts if key in LISTS else "".join(texts)

@@ -27,7 +27,7 @@ def run(scratch):
     stored, followed = Session(own), Session(clone)
     yield Figure(f"the first start after a clone with {FILES:,} files", start(followed), unit=" s")
     yield compare(
-        "  a start with none changed, against the same items in the store",
+        "  none changed, against the same items in the store",
         lambda: start(followed),
         lambda: start(stored),
         target=1.1,
@@ -39,7 +39,7 @@ def run(scratch):
             file.write("More.\n")
         return start(followed)
 
-    yield compare("  a start with one changed", after_an_edit, lambda: start(stored))
+    yield compare("  one changed", after_an_edit, lambda: start(stored))
 
 
 def start(session):

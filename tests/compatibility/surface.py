@@ -91,6 +91,8 @@ def json_keys():
         "checkpoint --transcript s.jsonl",
         "review",
         "add Rule --kind constraint",
+        "share",
+        "check",
         "import items.json",
         "brief",
         "status",

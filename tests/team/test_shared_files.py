@@ -16,7 +16,8 @@ from mneia_tui.memory.db import journal_rows, projection
 from mneia_tui.memory.item import Wording
 from mneia_tui.memory.store import Store
 from mneia_tui.memory.verdicts import Verdicts
-from mneia_tui.team import checking, sharing
+from mneia_tui.team import checking, shared_file, sharing
+from tests.app.test_in_a_terminal import sitting
 from tests.commands import git, run, run_json
 from tests.memories import PERSON, propose, remember, titles
 
@@ -94,7 +95,7 @@ def listed():
 
 
 @pytest.fixture
-def team(tmp_path, monkeypatch):
+def people(tmp_path, monkeypatch):
     git("init", "-q", "--bare", "remote.git")
     git("clone", "-q", "remote.git", "ana")
     ana = Person("Ana", tmp_path / "ana", monkeypatch).sit_down()
@@ -105,8 +106,8 @@ def team(tmp_path, monkeypatch):
     return ana, Person("Ben", tmp_path / "ben", monkeypatch)
 
 
-def test_two_people_go_through_a_week(team, home):
-    ana, ben = team
+def test_two_people_go_through_a_week(people, home):
+    ana, ben = people
     by_ana, by_ben = "(shared file: confirmed by Ana) ", "(shared file: confirmed by Ben) "
 
     # Monday: both share, without having seen each other's file.
@@ -171,8 +172,8 @@ def test_two_people_go_through_a_week(team, home):
     assert [text for text in ("floats again", "Greek", str(home)) if text in history] == []
 
 
-def test_each_worktree_has_its_own_and_switching_adds_nothing_to_the_journal(team, tmp_path):
-    ana, _ = team
+def test_each_worktree_has_its_own_and_switching_adds_nothing_to_the_journal(people, tmp_path):
+    ana, _ = people
     ana.git("branch", "old")
     ana.confirm(FRIDAY)
     run("share")
@@ -286,9 +287,9 @@ def test_two_files_in_the_same_words_are_one_item_while_either_is_there(store, r
 
 @pytest.mark.parametrize("file_comes_first", [True, False])
 def test_a_file_and_an_import_duplicate_nothing_and_forget_erases_both(
-    team, tmp_path, file_comes_first
+    people, tmp_path, file_comes_first
 ):
-    ana, ben = team
+    ana, ben = people
     item = ana.confirm("Never feed the quokka", body="Zanzibar said so.")
     run("share")
     ana.push()
@@ -346,6 +347,49 @@ def test_share_mends_the_ignore_rules_of_the_released_init(store, repo):
     seen = git("ls-files", "--others", "--exclude-standard").splitlines()
     assert seen == [".gitignore", ".mneia/config.json", shared["file"]]
     assert (repo / ".gitignore").read_text().count("# mneia") == 1
+
+
+def test_one_key_confirms_and_shares_a_card(store, repo):
+    item = propose(store, CENTS)
+
+    sitting("Tq")
+
+    assert store.get(item.id).confirmed.by_person
+    assert CENTS in (repo / shared_file.name_for(item)).read_text()
+
+
+def test_the_setting_shares_what_the_person_confirms_and_not_what_a_script_does(store, repo):
+    run("config", "team.share_all", "true")
+    item = propose(store, CENTS)
+
+    sitting("yq")
+    run("add", FRIDAY, "--kind", "constraint")
+
+    assert shared_file.listing(str(repo))[0] == [shared_file.name_for(item)]
+
+
+def test_the_review_lists_what_is_new_once_and_r_mutes_it(store, repo):
+    first = write(repo, "a.md", rule(CENTS))
+    write(repo, "b.md", rule(FRIDAY))
+    waiting = run_json("review")
+    assert (waiting["items"], len(waiting["new_from_team"])) == ([], 2)
+
+    sitting("yrq")
+
+    assert listed() == [CENTS]
+    assert run_json("review")["new_from_team"] == []
+    first.write_text(rule(MILLS))
+    assert [item["title"] for item in run_json("review")["new_from_team"]] == [MILLS]
+    assert listed() == [MILLS]
+
+
+def test_a_shared_item_with_paths_is_told_when_its_file_is_touched(store, repo):
+    write(repo, "money.md", rule(CENTS, "paths: billing/**"))
+    assert CENTS not in json.dumps(start_session(repo))
+
+    call = {"tool_name": "Edit", "tool_input": {"file_path": str(repo / "billing/tax.py")}}
+    event = json.dumps({"session_id": "s1", "cwd": str(repo)} | call)
+    assert CENTS in run("hook", "tool", "--client", "claude-code", stdin=event).stdout
 
 
 def test_links_and_oversized_files_are_refused(store, repo, tmp_path):

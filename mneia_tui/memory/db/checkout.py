@@ -20,6 +20,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     import sqlite3
     from collections.abc import Iterable, Sequence
+    from typing import Any
 
     from mneia_tui.memory.binding import Binding
 
@@ -79,7 +80,8 @@ def _is_current(db: sqlite3.Connection, binding: Binding) -> bool:
 
 def stamps(root: str, paths: Iterable[bytes]) -> list[tuple[int, ...]]:
     """For each path, values that change when it does: the time of the last change comes first."""
-    start, found = os.fsencode(os.path.join(root, "")), []
+    start = os.fsencode(os.path.join(root, ""))
+    found: list[tuple[int, ...]] = []
     for path in paths:
         try:
             status = os.stat(start + path)
@@ -105,7 +107,7 @@ def mark_stale(db: sqlite3.Connection, item_id: str, fingerprint: str | None) ->
         db.execute("UPDATE checkouts SET stamp = ?", (STALE,))
 
 
-def files(db: sqlite3.Connection, binding: Binding) -> list[dict[str, str]]:
+def files(db: sqlite3.Connection, binding: Binding) -> list[dict[str, Any]]:
     """A row for each thing that a file says, or one without an `item` if it says nothing."""
     query = "SELECT * FROM checkout_files WHERE root = ? ORDER BY path"
     return [
