@@ -12,7 +12,7 @@ import pytest
 from mneia_tui.capture import direct
 from mneia_tui.jobs import background
 from mneia_tui.memory.actor import Actor
-from mneia_tui.memory.db import journal_rows, projection
+from mneia_tui.memory.db import checkout, journal_rows, projection
 from mneia_tui.memory.item import Wording
 from mneia_tui.memory.store import Store
 from mneia_tui.memory.verdicts import Verdicts
@@ -456,3 +456,23 @@ def test_check_fails_only_on_a_plain_contradiction(repo, one, other, is_plain):
     write(repo, "b.md", other)
 
     assert [found.code for found in checking.check(str(repo))[1]] == ["contradiction"] * is_plain
+
+
+@pytest.mark.parametrize("file_comes_first", [True, False])
+def test_a_file_and_the_server_duplicate_nothing(dev, teammate, file_comes_first):
+    item = dev.remember(CENTS)
+    [path] = sharing.share(dev.store).written
+    dev.sync()
+    if not file_comes_first:
+        teammate.sync()
+    write(teammate.repo, Path(path).name, (dev.repo / path).read_bytes())
+    write(teammate.repo, "friday.md", rule(FRIDAY))
+    checkout.follow(teammate.store.db, teammate.store.binding)
+    teammate.sync()
+    assert teammate.titles() == [FRIDAY, CENTS]
+
+    # The server is ahead of the file, which is no reason to ask anyone.
+    dev.retitle(item, MILLS)
+    dev.sync(), teammate.sync(), dev.sync()
+    assert (dev.titles(), teammate.titles()) == ([MILLS], [FRIDAY, MILLS])
+    assert dev.store.queue() == teammate.store.queue() == []
