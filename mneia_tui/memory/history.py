@@ -164,8 +164,8 @@ class History:
         }
 
     def wordings(self) -> list[Wording]:
-        """Every wording that the item has had."""
-        return [_wording(entry) for entry in self._of_type(*STANCES) if entry.text]
+        """Every wording that the item has had, also those that were undone."""
+        return [_wording(entry) for entry in self.entries if entry.type in STANCES and entry.text]
 
     def kinds(self) -> set[str]:
         """Every kind that the item has had."""

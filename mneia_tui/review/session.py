@@ -376,7 +376,7 @@ class Review:
     def undo(self) -> Ruling:
         """Take back the last verdict, from this sitting or an earlier one, and go to its card."""
         ruling = self.projects.undo([step.ruling.action for step in self._steps])
-        self.warning, self.selected, self.twins = "", {}, ()
+        self.warning, self.selected, self.twins = self._follow_up([ruling]), {}, ()
         self._cards.clear()
         self.go_to(ruling.item.id)
         if self._steps and self._steps[-1].ruling.action == ruling.action:

@@ -116,7 +116,8 @@ def _note(ruling: Ruling, path: str) -> str:
         return f"{path} still holds the words, as does git's history if it was committed."
     if ruling.outcome in ("rejected", "retired"):
         return f"Only for you: the team keeps {path} until `mneia unshare {item.short_id}`."
-    if ruling.outcome == "edited" and item.personal:
+    is_taken_back = ruling.outcome == "undone" and not item.confirmed
+    if is_taken_back or (ruling.outcome == "edited" and item.personal):
         return f"It is still in {path} until `mneia unshare {item.short_id}`."
     if ruling.outcome == "edited":
         return f"{path} has the old words until `mneia share {item.short_id}`."
