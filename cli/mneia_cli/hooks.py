@@ -58,7 +58,8 @@ def _run(arguments: list[str]) -> None:
             client = clients.named(other)
     if hook == "tool" and fields.get("hook_event_name") in _AFTER_TOOL:
         hook = "after-tool"
-    if reply := events.answer(hook, events.Event(client, fields)):
+    origin = "plugin" if "--plugin" in words else name
+    if reply := events.answer(hook, events.Event(client, fields, origin or "")):
         notice = "mneia: " + " ".join(reply.notices) if reply.notices else ""
         if reply.holds:
             _write(1, json.dumps(client.refusal(reply.context)))

@@ -78,8 +78,6 @@ class Client:
     takes_context_with_prompt = True
     # What it is told at a session's start gets lost, so the brief waits for the prompt.
     brief_goes_with_prompt = False
-    # It may send two events for one start.
-    starts_twice = False
     # The `trigger` of a compaction event after which nothing is compacted.
     false_compaction_trigger: str | None = None
     # What its transcript gains when it drops history and sends no start event.

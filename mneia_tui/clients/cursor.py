@@ -48,7 +48,6 @@ class Cursor(Client):
     payload_is_appended = True
     shows_notices = False
     takes_context_with_prompt = False
-    starts_twice = True  # It runs Claude Code's hooks beside its own.
 
     instruction_files = ("AGENTS.md", ".cursorrules")
     loads_nested_instructions = True

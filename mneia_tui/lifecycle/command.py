@@ -35,7 +35,9 @@ _FAILS_WITHIN_SECONDS = 0.5
 
 
 def is_typed(client: Client, prompt: str) -> bool:
-    return bool(client.review_command) and prompt.strip() in (client.review_command, EXPANSION)
+    word = client.review_command
+    # A client puts the plugin's name before a plugin's command.
+    return bool(word) and prompt.strip() in (word, f"{word}:mneia", EXPANSION)
 
 
 def refusal(client: Client, line: str) -> dict[str, object]:

@@ -16,13 +16,19 @@ if TYPE_CHECKING:
     from mneia_tui.clients import Client
     from mneia_tui.memory.binding import Binding
 
+# What tells one event of a hook from the next, as far as a client says.
+_OCCASION = (
+    *("agent_id", "source", "trigger", "generation_id", "prompt_id", "turn_id"),
+    *("tool_use_id", "timestamp"),
+)
+
 
 class Event:
-    __slots__ = ("agent", "client", "fields", "folders", "launch_folder", "session", "transcript")
-
-    def __init__(self, client: Client, fields: dict[str, Any]) -> None:
+    def __init__(self, client: Client, fields: dict[str, Any], origin: str = "") -> None:
         self.fields = fields
         self.client = client
+        # Where the hook is set up: in the plugin, or in the settings of the client of this name.
+        self.origin = origin or client.name
         self.session = self.text("conversation_id") or self.text("session_id")
         # A subagent's events carry its parent's session, and this.
         self.agent = self.text("agent_id")
@@ -40,6 +46,12 @@ class Event:
 
     def told(self, binding: Binding) -> told.Claims:
         return told.in_context(binding, self.client.name, self.session, self.agent)
+
+    def is_answered_elsewhere(self, binding: Binding, hook: str) -> bool:
+        """Ask before acting. With hooks of two origins, only the first to ask hears no."""
+        occasion = ascii([hook, *map(self.text, _OCCASION)]).replace(" ", "")
+        claims = told.answered(binding, self.client.name, self.session)
+        return claims.goes_to_another(occasion, self.origin)
 
     @property
     def is_continuation(self) -> bool:
@@ -78,6 +90,9 @@ def answer(hook: str, event: Event) -> Reply | None:
 
 
 def _handle(hook: str, binding: Binding, event: Event, reply: Reply) -> None:
+    # Most tool calls need no answer, so their hooks ask only once they have one.
+    if hook not in ("tool", "after-tool") and event.is_answered_elsewhere(binding, hook):
+        return
     if hook in ("tool", "after-tool", "subagent-start"):
         from mneia_tui.lifecycle import reminders
 

@@ -56,7 +56,8 @@ def tool(binding: Binding, event: Event, reply: Reply, *, has_run: bool) -> None
         # Some clients drop what is said before a call, and have a hook after it for that.
         if not reply.holds and has_run == ("after-tool" in event.client.events):
             known = event.told(binding).ids()
-            if chosen := call.concerns(db, known, same_program=told.BRIEF in known):
+            chosen = call.concerns(db, known, same_program=told.BRIEF in known)
+            if chosen and not event.is_answered_elsewhere(binding, "tool"):
                 from mneia_tui.lifecycle import briefing
 
                 briefing.remind(db, binding, event, reply, "tool", chosen, call.summary())
@@ -109,7 +110,8 @@ def _hold(db: sqlite3.Connection, binding: Binding, event: Event, reply: Reply, 
     if not (guards := call.guards(db)):
         return
     held = told.held(binding, event.client.name, event.session)
-    if fresh := guards.keys() - held.ids():
+    fresh = guards.keys() - held.ids()
+    if fresh and not event.is_answered_elsewhere(binding, "tool"):
         from mneia_tui.lifecycle import briefing
 
         chosen = {item_id: guards[item_id] for item_id in fresh}

@@ -3,12 +3,10 @@
 from __future__ import annotations
 
 import os
-import time
 
-from mneia_tui.base import files, home
+from mneia_tui.base import files
 from mneia_tui.capture import cues, markers, options
 from mneia_tui.capture.markers import Marker
-from mneia_tui.errors import MneiaError
 from mneia_tui.jobs import background
 from mneia_tui.lifecycle import notices, reminders
 from mneia_tui.text import private
@@ -18,15 +16,11 @@ if TYPE_CHECKING:
     from mneia_tui.lifecycle.events import Event, Reply
     from mneia_tui.memory.binding import Binding
 
-# A client's two events for one start come within this time of each other.
-_REPEAT_SECONDS = 10
 # The rest of a longer prompt is a paste.
 _PROMPT_CHARACTERS = 100_000
 
 
 def start(binding: Binding, event: Event, reply: Reply) -> None:
-    if event.client.starts_twice and _is_repeated_start(binding, event):
-        return
     marker = markers.load(binding, event.client.name, event.session)
     marker = marker or Marker(event.client.name, event.session)
     marker.follow(event.transcript)
@@ -102,19 +96,3 @@ def _on_the_record(prompt: str) -> str:
 
 def _is_attended() -> bool:
     return os.environ.get("CLAUDE_CODE_SESSION_ATTENDED") != "0" or options.load().scripted
-
-
-def _is_repeated_start(binding: Binding, event: Event) -> bool:
-    """Whether this start was just answered. Of two hooks at once, one creates the file."""
-    occasion = f"{event.session}-{event.text('generation_id')}-{event.text('source')}"
-    path = markers.path(binding, event.client.name, occasion, "started")
-    try:
-        home.folder("sessions", binding.key)
-        if os.path.exists(path) and abs(time.time() - os.stat(path).st_mtime) > _REPEAT_SECONDS:
-            os.unlink(path)
-        with open(path, "xb"):
-            return False
-    except FileExistsError:
-        return True
-    except (OSError, MneiaError):
-        return False  # Better twice than never.

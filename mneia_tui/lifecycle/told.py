@@ -21,6 +21,8 @@ if TYPE_CHECKING:
 
 # Claimed like an id, by a context that has had its brief.
 BRIEF = "brief"
+# Two hooks for one event run within this time of each other.
+_TWIN_SECONDS = 10
 
 
 class Claims:
@@ -37,12 +39,7 @@ class Claims:
     def claim(self, ids: Iterable[str]) -> set[str] | None:
         """Those of the ids that nobody claimed before. None if the claim cannot be written."""
         ours, name = set(ids), os.urandom(8).hex()
-        try:
-            home.folder("sessions", self._binding.key)
-            with open(self._path, "ab", buffering=0) as file:
-                # The first line break parts it from a line that a full disk cut short.
-                file.write(f"\n{time.time():.0f} {name} {' '.join(ours)} .\n".encode())
-        except (OSError, MneiaError):
+        if not self._append(name, ours):
             return None
         for _, claimant, claimed in self._lines():
             if claimant == name:
@@ -50,11 +47,28 @@ class Claims:
             ours.difference_update(claimed)
         return None
 
+    def goes_to_another(self, occasion: str, origin: str) -> bool:
+        """Whether a hook of another origin has just claimed the occasion."""
+        self._append(origin, [occasion])  # If that fails, twice is better than never.
+        since = time.time() - _TWIN_SECONDS
+        recent = (name for at, name, ids in self._lines() if at >= since and occasion in ids)
+        return next(recent, origin) != origin
+
     def clear(self) -> None:
         try:
             os.unlink(self._path)
         except OSError:
             return
+
+    def _append(self, claimant: str, ids: Iterable[str]) -> bool:
+        try:
+            home.folder("sessions", self._binding.key)
+            with open(self._path, "ab", buffering=0) as file:
+                # The first line break parts it from a line that a full disk cut short.
+                file.write(f"\n{time.time():.0f} {claimant} {' '.join(ids)} .\n".encode())
+        except (OSError, MneiaError):
+            return False
+        return True
 
     def _lines(self) -> list[tuple[int, str, list[str]]]:
         try:
@@ -79,3 +93,8 @@ def held(binding: Binding, client: str, session: str) -> Claims:
 def delegated(binding: Binding, client: str, session: str) -> Claims:
     """The items that bear on tasks given to subagents, whose start does not name its task."""
     return Claims(binding, client, session, "delegated")
+
+
+def answered(binding: Binding, client: str, session: str) -> Claims:
+    """The events that a hook has taken on. A client may run two of mneia's hooks for each."""
+    return Claims(binding, client, session, "answered")

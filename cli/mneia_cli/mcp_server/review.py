@@ -16,6 +16,7 @@ from mneia_tui import clients
 from mneia_tui.capture import unread
 from mneia_tui.jobs import background
 from mneia_tui.lifecycle import command
+from mneia_tui.lifecycle.events import Event
 from mneia_tui.memory.db import item_counts
 from mneia_tui.memory.item import Item
 from mneia_tui.memory.store import Store
@@ -54,13 +55,17 @@ async def mneia_review(
 
 
 async def mneia_command(
-    context: Context[str | None], client: str, session: str, prompt: str
+    context: Context[str | None], client: str, session: str, prompt: str, origin: str = ""
 ) -> str | InputRequiredResult:
     """For mneia's own hook. Never call it."""
     record = clients.find(client)
     if record is None or not command.is_typed(record, prompt):
         return ""
     try:
+        with calling(context, "") as caller:
+            event = Event(record, {"session_id": session}, origin)
+            if event.is_answered_elsewhere(caller.store.binding, "command"):
+                return ""
         line = await forms.put(
             context, lambda: _open(context, session), lambda sitting: _sum_up(context, sitting)
         )
