@@ -111,7 +111,8 @@ def _is_as_installed(client: Client, found: Installation) -> bool:
     """Anyone can commit a command. The doctor runs only the ones that mneia itself would write."""
     machine = Machine.current()
     return (found.mcp_argv or ())[:2] in ((), ("mneia", "mcp")) and all(
-        line == shell.hook_line(hook, client, "project", machine)
+        line
+        in (shell.hook_line(hook, client, "project", machine), shell.sh_only_line(hook, client))
         for hook, line in found.hooks.items()
     )
 

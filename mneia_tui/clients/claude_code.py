@@ -55,7 +55,7 @@ class ClaudeCode(Client):
         **dict.fromkeys(("Agent", "Task"), "delegate"),
     }
     matchers = {"tool": "|".join(tools)}
-    windows_shell = "bash"
+    windows_shell = "either"  # Git Bash, or PowerShell where that is missing.
     off_switch = (("disableAllHooks",), True)
     also_run_by = {"cursor_version": "cursor"}
     payload_is_appended = True  # By Cursor.

@@ -69,6 +69,9 @@ def inspect_client(name: str, root: Path | None, *, machine: Machine | None = No
                 ]
                 problems += _gaps(client, found, documents)
                 problems += _missing_programs(client, found, machine)
+                if machine.is_windows and any(line[0] == "{" for line in found.hooks.values()):
+                    message = f"PowerShell does not run the hooks in {found.hooks_file}."
+                    problems.append(Problem(message, _reinstall(client, scope)))
     if sum(bool(each.hooks) for each in installations) > 1:
         problems.append(_twice(client))
     return Inspection(machine.has(client), installations, list(dict.fromkeys(problems)))

@@ -17,12 +17,13 @@ from mneia_tui.errors import RefusedError
 
 _LONGEST_LINE = 8192
 _POWERSHELL_SPECIAL = re.compile(r"[^\w:\\/.-]")
+_EITHER_SPECIAL = re.compile(r"(['\u2018-\u201b]+)|[^\w:/.'\u2018-\u201b-]+")
 _POWERSHELL_PROGRAM = re.compile(r"((?:[A-Za-z]:|\\)\\(?:[\w:\\/.-]|`.)*+)( .*)?")
 _MENTION = re.compile(r"(?<![\w.-])mneia(?:_cli|\.exe)?['\"]? +hook +[a-z]", re.IGNORECASE)
 _WRAPPERS = (
     re.compile(r"git -c 'alias\.mneia=!unset GIT_DIR; (.*)' mneia"),
     re.compile(r"\{ (.*); \}(?: 2>/dev/null)?"),
-    re.compile(r"(.*) \|\| true"),
+    re.compile(r"(.*)(?: \|\| true|; exit 0)"),
     re.compile(r"(.*) 2>/dev/null"),
 )
 _CALL = re.compile(r"(.+) hook [a-z-]++(?: --client[ =][a-z-]++)?")
@@ -31,25 +32,34 @@ _CALL = re.compile(r"(.+) hook [a-z-]++(?: --client[ =][a-z-]++)?")
 def hook_line(hook: str, client: Client, scope: Scope, machine: Machine) -> str:
     arguments = ["hook", hook, "--client", client.name]
     if scope == "project":
-        return _shared_line(" ".join(["mneia", *arguments]), client)
+        return in_any_shell(f"mneia {' '.join(arguments)} 2>/dev/null || true")
     program, *rest = [*map(path_as_text, machine.program), *arguments]
     if machine.is_windows and client.windows_shell == "powershell":
         # A quoted path needs `&` before it, which Cursor adds by itself and the others do not.
         return " ".join([_POWERSHELL_SPECIAL.sub(r"`\g<0>", program), *rest])
     if machine.is_windows:
-        program = PureWindowsPath(program).as_posix()
+        # Git Bash or PowerShell. Both take quotes inside a word, but not at its start.
+        program = _EITHER_SPECIAL.sub(_quoted, PureWindowsPath(program).as_posix())
+        return " ".join([program, *rest]) + "; exit 0"
     line = f"{shlex.join([program, *rest])} || true"
     # Without the braces an appended payload would go to `true`.
     return f"{{ {line}; }}" if client.payload_is_appended else line
 
 
-def _shared_line(call: str, client: Client) -> str:
-    """One line for every teammate's system, silent where there is no mneia."""
-    if client.windows_shell == "bash":
-        return f"{{ {call} || true; }} 2>/dev/null"
+def _quoted(special: re.Match[str]) -> str:
+    return f'"{special[0]}"' if special[1] else f"'{special[0]}'"
+
+
+def in_any_shell(script: str) -> str:
+    """One line for every teammate's system. The script is for sh, and holds no quotes."""
     # sh and PowerShell share no way to say "if it exists". Whoever has a clone has git, though,
     # and git runs an alias in sh on every system. In a linked worktree it sets GIT_DIR for it.
-    return f"git -c 'alias.mneia=!unset GIT_DIR; {call} 2>/dev/null || true' mneia"
+    return f"git -c 'alias.mneia=!unset GIT_DIR; {script}' mneia"
+
+
+def sh_only_line(hook: str, client: Client) -> str:
+    """What earlier versions committed for Claude Code. PowerShell prints it, and runs nothing."""
+    return f"{{ mneia hook {hook} --client {client.name} || true; }} 2>/dev/null"
 
 
 def runs_mneia_hook(line: str) -> bool:

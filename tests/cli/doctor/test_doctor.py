@@ -58,7 +58,7 @@ def test_a_command_that_exists_but_does_not_answer_fails(store, tmp_path, script
 def test_a_command_that_someone_committed_is_not_run(store, repo):
     run("install", "--client", "claude-code")
     file = repo / ".claude/settings.json"
-    file.write_text(file.read_text().replace("{ mneia hook stop", "{ touch ran; mneia hook stop"))
+    file.write_text(file.read_text().replace("; mneia hook stop", "; touch ran; mneia hook stop"))
     assert "were not run" in report()["claude-code"]
     assert not (repo / "ran").exists()
 

@@ -8,7 +8,7 @@ import sys
 import pytest
 
 from mneia_tui.errors import RefusedError
-from tests.cli.installer.desk import CLIENTS, HOOKED_SET_UPS, stand_in, write
+from tests.cli.installer.desk import CLIENTS, HOOKED_SET_UPS, read, stand_in, write
 
 SHELLS = [path for name in ("sh", "bash", "zsh") if (path := shutil.which(name))]
 AWKWARD = "Zoë d'Arc’s tools & $more (2)"
@@ -132,10 +132,39 @@ def test_powershell_runs_the_line_with_or_without_cursor_s_prefix(desk, scope, p
     assert (done.returncode, done.stdout.strip()) == (0, b"sent")
 
 
+@pytest.mark.parametrize("shell", ["bash", pytest.param("pwsh", marks=needs_powershell)])
+@pytest.mark.parametrize("scope", ["project", "user"])
+def test_claude_code_s_line_runs_in_both_of_its_windows_shells(desk, scope, shell):
+    program = move_mneia(desk)
+    desk.change(platform="win32")
+    line = installed(desk, "claude-code", scope).hooks["stop"]
+    done = run(desk, shutil.which(shell), "-c", line, path=f"{program.parent}:{os.defpath}")
+    assert (done.returncode, done.stdout) == (0, PAYLOAD)
+
+    program.unlink()
+    done = run(desk, shutil.which(shell), "-c", line)
+    assert (done.returncode, done.stdout) == (0, b"")
+    assert scope == "user" or done.stderr == b""
+
+
+def test_an_install_upgrades_the_line_that_powershell_only_prints(desk):
+    line = "{ mneia hook stop --client claude-code || true; } 2>/dev/null"
+    theirs = {"type": "command", "command": "make lint"}
+    group = {"hooks": [{"type": "command", "command": line, "timeout": 10}, theirs]}
+    file = write(desk.files("claude-code").hooks, {"hooks": {"Stop": [group]}})
+    desk.change(platform="win32")
+    assert "PowerShell" in desk.problems("claude-code")
+
+    group["hooks"][0]["command"] = installed(desk, "claude-code", "project").hooks["stop"]
+    assert group["hooks"][0]["command"] != line
+    assert read(file)["hooks"]["Stop"] == [group]
+    assert desk.problems("claude-code") == ""
+
+
 @pytest.mark.parametrize(
     ("client", "start"),
     [
-        ("claude-code", "{ 'C:/Users/Zoë O'\"'\"'Neil/mneia.exe' hook"),
+        ("claude-code", "C:/Users/Zoë' 'O\"'\"Neil/mneia.exe hook"),
         ("codex", r"C:\Users\Zoë` O`'Neil\mneia.exe hook"),
     ],
 )
