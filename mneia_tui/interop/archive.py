@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from mneia_tui.base import clock, files
@@ -15,6 +15,7 @@ from mneia_tui.memory.actor import Actor
 from mneia_tui.memory.db import checkout, journal_rows
 from mneia_tui.memory.db.database import Transaction
 from mneia_tui.memory.entry_types import CHECKPOINT_RECORDED
+from mneia_tui.memory.item import Item
 from mneia_tui.memory.journal import HANDOFF_CREATED, Entry
 from mneia_tui.memory.store import ALL_ITEMS, Store
 from mneia_tui.recall.brief import MEMORY_INJECTED
@@ -55,7 +56,7 @@ def render(store: Store) -> str:
     with Transaction(store.db, write=False):
         items = (store.get(item_id) for item_id in reversed(store.ids(ALL_ITEMS)))
         own = (item for item in items if not (item.personal or item.source))
-        item_lines = ",\n".join(json.dumps(item.to_json()) for item in own)
+        item_lines = ",\n".join(json.dumps(_public(item).to_json()) for item in own)
         entries = list(personal.without_personal(store.db, journal_rows.after(store.db, 0)))
         in_files = checkout.only_in_files(store.db)
         entries = [entry for entry in entries if entry.item not in in_files]
@@ -92,6 +93,11 @@ def parse(source: Source) -> list[Archive]:
         except BadInputError as error:
             raise BadInputError(f"{name}, entry {number}: {error.message}", _AFRESH) from error
     return [Archive(entries, source.importer)]
+
+
+def _public(item: Item) -> Item:
+    """A team's item is disputed if this person made it personal while a teammate changed it."""
+    return replace(item, sides=tuple(side for side in item.sides if not side.wording.personal))
 
 
 def _is_named_in_head(source: Source) -> bool:

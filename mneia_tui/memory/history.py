@@ -63,6 +63,11 @@ class History:
         return [head.id for head in self.heads]
 
     @property
+    def stance_ids(self) -> list[str]:
+        """What a `forget` names as having been seen."""
+        return [entry.id for entry in self.entries if entry.type in STANCES]
+
+    @property
     def decided_by_person(self) -> bool:
         return any(head.actor.is_person for head in self.heads)
 

@@ -100,6 +100,7 @@ def split(verdicts: Verdicts, item_id: str, halves: Halves) -> Ruling:
         candidate = second.as_candidate(confidence=item.confidence)
         (made,) = entries.proposal(candidate, verdicts.actor, item.provenance, status="pending")
         made.action, new_id = action, made.item or ""
+        made.data["split_from"] = item.id
         store.record(made)
         store.record(*_copied_evidence(verdicts, item.id, new_id, action))
         if is_confirmed:

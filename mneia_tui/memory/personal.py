@@ -120,8 +120,7 @@ def _add(db: sqlite3.Connection, binding: Binding, entries: Sequence[Entry]) -> 
         history = History(journal_rows.about_item(db, item_id))
         projection.update(db, item_id, history)
         if history.is_forgotten:
-            for holder in erasure.erase_texts(db, binding, item_id):
-                projection.update(db, holder, History(journal_rows.about_item(db, holder)))
+            erasure.erase_texts(db, binding, item_id)
 
 
 def _erase_other_copies(binding: Binding) -> None:

@@ -213,8 +213,7 @@ class Store:
     def erase_texts(self, item_id: str) -> None:
         """Delete a forgotten item's words. Call `scrub_if_due` after the transaction."""
         with self.transaction():
-            for holder in erasure.erase_texts(self.db, self.binding, item_id):
-                projection.update(self.db, holder, self.history(holder))
+            erasure.erase_texts(self.db, self.binding, item_id)
 
     def scrub_if_due(self) -> None:
         erasure.scrub_if_due(self.db, self.binding)

@@ -10,7 +10,7 @@ from typing import Any, Literal
 from mneia_tui.errors import NotFoundError, RefusedError
 from mneia_tui.memory import disputes, entries, entry_types, journal, trust
 from mneia_tui.memory.actor import MNEIA, Actor
-from mneia_tui.memory.db import journal_rows
+from mneia_tui.memory.db import erasure, journal_rows
 from mneia_tui.memory.item import INSTRUCTIONS, Doubt, Item, Provenance, Status, Wording
 from mneia_tui.memory.journal import Entry, new_id
 from mneia_tui.memory.store import Store
@@ -163,25 +163,17 @@ class Verdicts:
             )
 
     def forget(self, item_id: str) -> Ruling:
-        """Erase an item's words from this machine, for good."""
+        """Erase an item's words, and mneia's copies of them, for good."""
         with self.store.transaction():
             item = self.store.get(item_id)
             if item.is_live and not self._may_decide(item):
                 return self._refer_removal(item, "forget", "")
-            if item.confirmed:
+            if not trust.may_forget(self.actor, item):
                 self.check_standing(item)
-            seen = [
-                e.id for e in self.store.history(item.id).entries if e.type in entry_types.STANCES
-            ]
-            self.store.record(
-                Entry(entry_types.FORGOTTEN, self.actor, {"seen": seen}, item=item.id)
-            )
+            erasure.check_can_erase(self.store.db, self.store.binding)
+            seen = {"seen": self.store.history(item.id).stance_ids}
+            self.store.record(Entry(entry_types.FORGOTTEN, self.actor, seen, item=item.id))
             self.store.erase_texts(item.id)
-            # What was merged into it says the same.
-            merges = journal_rows.about_subject(self.store.db, f"merge:{item.id}")
-            for part in self.store.items({entry.item or "" for entry in merges}):
-                if part.merged_into == item.id:
-                    self.forget(part.id)
         self.store.scrub_if_due()
         return Ruling("forgotten", item)
 
@@ -285,6 +277,7 @@ class Verdicts:
         for other in item.sides[:-1] if choice == "both" else ():
             if other.status == "active":
                 made = self._proposal(other.wording, item.provenance)
+                made[0].data["split_from"] = item.id
                 twin, after = made[0].item or "", [made[0].id]
                 confirmed = entries.stance(
                     entry_types.CONFIRMED,
@@ -310,6 +303,8 @@ class Verdicts:
         ]
 
     def _refer_edit(self, item: Item, wording: Wording) -> Ruling:
+        if item.personal and not wording.personal:
+            self.check_standing(item)  # The copy would be the project's, and so in its exports.
         wording = replace(wording, guard=False)
         for earlier in self.store.titled(wording.title):
             if (earlier.supersedes, earlier.wording) != (item.id, wording):

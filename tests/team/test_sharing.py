@@ -1,5 +1,8 @@
 """What leaves a machine, and what does not."""
 
+import os
+from dataclasses import replace
+
 import pytest
 
 from mneia_tui.base import settings_writer
@@ -7,10 +10,13 @@ from mneia_tui.capture.pipeline import Pipeline
 from mneia_tui.errors import BadInputError
 from mneia_tui.memory import entries
 from mneia_tui.memory.actor import MNEIA
+from mneia_tui.memory.db import backups, location
+from mneia_tui.memory.db.repair import repair
 from mneia_tui.memory.item import Candidate, Doubt, Evidence, Provenance
 from mneia_tui.memory.verdicts import Verdicts
 from mneia_tui.recall import brief, handoff, inbox
 from mneia_tui.recall.request import Request
+from tests.commands import run, run_json
 from tests.memories import AGENT, propose, remember
 from tests.team.rig import Wire
 
@@ -229,3 +235,27 @@ def test_a_reader_is_told_that_her_change_holds_for_her_alone(team, dev, verdict
     for _ in range(2):  # The first may have run in the background.
         (warning,) = reader.sync().warnings
         assert f"holds for you alone ({rule.short_id})" in warning
+
+
+def test_a_teammates_forget_reaches_a_copy_that_never_left_this_machine(team, dev, teammate):
+    rule = dev.remember("The host is zanzibar")
+    team.settle()
+    Verdicts(teammate.store, teammate.script).edit(rule.id, replace(rule.wording, body="Or not."))
+    dev.verdicts.forget(rule.id)
+    team.settle()
+    assert b"zanzibar" not in teammate.on_disk()
+
+
+def test_a_teammates_forget_spares_the_backup_of_a_lost_store_until_its_repair(team, dev, teammate):
+    rule, binding = dev.remember("The host is zanzibar"), teammate.store.binding
+    team.settle()
+    teammate.remember("Keep cents")
+    backups.keep_daily(teammate.store)
+    teammate.store.close()
+    os.remove(location.store_path(binding))
+    dev.verdicts.forget(rule.id)
+    dev.sync()
+    run("sync", **teammate.shell)
+    repair(binding)
+    assert [i["title"] for i in run_json("list", **teammate.shell)["items"]] == ["Keep cents"]
+    assert b"zanzibar" not in teammate.on_disk()

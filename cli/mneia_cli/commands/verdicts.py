@@ -230,6 +230,9 @@ def _report(verdicts: Verdicts, rulings: Sequence[Ruling], as_json: bool) -> Non
             for rival in verdicts.store.items(ruling.item.conflicts_with)
             if ruling.outcome in ("referred", "edited", "confirmed")
         ]
+        if ruling.outcome == "forgotten":
+            twins = verdicts.store.titled(ruling.item.title)
+            notes += [f"{twin.short_id} has had the same title, and is kept." for twin in twins]
     notes += [phrases.scope(r.item) for r in rulings[:1] if r.outcome in ("confirmed", "edited")]
     if not verdicts.actor.is_person:
         if any(ruling.outcome == "referred" and ruling.item.confirmed for ruling in rulings):

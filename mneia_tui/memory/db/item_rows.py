@@ -50,9 +50,9 @@ def starting(db: sqlite3.Connection, prefix: str, limit: int) -> list[str]:
     return _ids(db, "WHERE id >= ?1 AND id < ?1 || '~' LIMIT ?2", prefix, limit)
 
 
-def ever_titled(db: sqlite3.Connection, title: str) -> list[str]:
-    clauses = "JOIN wordings USING (n) WHERE fingerprint = ? ORDER BY n DESC LIMIT 20"
-    return _ids(db, clauses, words.fingerprint(title))
+def ever_titled(db: sqlite3.Connection, title: str, limit: int = 20) -> list[str]:
+    clauses = "JOIN wordings USING (n) WHERE fingerprint = ? ORDER BY n DESC LIMIT ?"
+    return _ids(db, clauses, words.fingerprint(title), limit)
 
 
 def queue(db: sqlite3.Connection, limit: int) -> list[str]:

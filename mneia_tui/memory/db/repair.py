@@ -17,6 +17,7 @@ from mneia_tui.memory.db import (
     backups,
     continuity,
     database,
+    erasure,
     journal_rows,
     location,
     pages,
@@ -66,6 +67,8 @@ def repair(binding: Binding) -> str:
             outcome += " The latest entries were in no backup, and are lost."
             Path(continuity.note_path(binding)).unlink(missing_ok=True)
         continuity.note_end(db, binding)
+        erasure.erase_again(db, binding)
+        erasure.scrub_if_due(db, binding)
     return f"{outcome} The damaged file is kept as {kept}."
 
 

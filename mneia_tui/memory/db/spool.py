@@ -17,6 +17,8 @@ if TYPE_CHECKING:
 
     from mneia_tui.memory.binding import Binding
 
+_ANY_GONE = "SELECT 1 FROM json_each(?) WHERE value NOT IN (SELECT id FROM main.items)"
+
 
 def append(db: sqlite3.Connection, binding: Binding, entry: journal.Entry) -> None:
     """Journal an entry that concerns no item: now if possible, or else at the next `drain`."""
@@ -37,7 +39,11 @@ def drain(db: sqlite3.Connection, binding: Binding) -> None:
     for path in (os.path.join(folder, name) for name in names if name.endswith(".json")):
         try:
             with Transaction(db), open(path, "rb") as file:
-                journal_rows.append(db, journal.Entry.from_json(json.load(file)))
+                entry = journal.Entry.from_json(json.load(file))
+                # It may have waited for the very lock under which an item was forgotten.
+                if db.execute(_ANY_GONE, (json.dumps(entry.data.get("items", [])),)).fetchone():
+                    entry.text = None
+                journal_rows.append(db, entry)
             os.unlink(path)
         except FileNotFoundError:
             continue  # Another process drained it.
