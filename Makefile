@@ -1,8 +1,9 @@
 PYTHON ?= python3
+MINUTES ?= 10
 BIN := .venv/bin
 READY := .venv/.ready
 
-.PHONY: demo test lint bench screenshots reference test-clients test-models test-soak
+.PHONY: demo test lint bench fuzz screenshots reference test-clients test-models test-soak
 
 demo: $(READY)  ## The whole loop on a bundled sample, in a throwaway home
 	@$(BIN)/mneia demo
@@ -18,6 +19,9 @@ lint: $(READY)  ## Format, lint, types and import rules
 
 bench: $(READY)  ## Every benchmark, or ONLY="hooks app"
 	$(BIN)/python -m tests.bench $(ONLY)
+
+fuzz: $(READY)  ## Fresh inputs for each parser, for MINUTES=10; or ONLY="shared transcripts"
+	$(BIN)/python -m tests.fuzz $(MINUTES) $(ONLY)
 
 screenshots: $(READY)  ## Redraw screenshots/ from the real app
 	$(BIN)/python -m tests.app.screenshots

@@ -14,7 +14,8 @@ settings.register_profile(
     deadline=None,
     suppress_health_check=[HealthCheck.function_scoped_fixture, HealthCheck.too_slow],
 )
-settings.load_profile("seeded")
+settings.register_profile("fresh", settings.get_profile("seeded"), derandomize=False)
+settings.load_profile(os.environ.get("MNEIA_TEST_PROFILE", "seeded"))
 
 KEPT_VARIABLES = ("PATH", "TMPDIR", "SYSTEMROOT")
 KEPT_PREFIXES = ("PYTEST_", "MNEIA_TEST_", "TEXTUAL_SNAPSHOT_")

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import re
+from fnmatch import fnmatchcase
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
 
-_NOT_LITERAL = r"\[.*\]|/?\*\*/?|[*?\\]"
+_SPECIAL = frozenset("*?[\\")
 
 
 def matches(globs: Sequence[str], path: str) -> bool:
@@ -41,18 +42,33 @@ def _matches(glob: str, path: str) -> bool:
         return False
     if f"{path}/".startswith(f"{spelled}/"):
         return True
-    if spelled.endswith("/**") and f"{path}/".startswith(spelled[:-2]):
-        return path != spelled[:-3]
-    # pathspec takes longer to import than a whole hook may, so the plain misses are found first.
-    literals = re.split(_NOT_LITERAL, spelled)
-    if "/" in glob.rstrip("/") and not path.startswith(literals[0]):
-        return False
-    if f"{literals[-1]}/" not in f"{path}/" or not all(part in path for part in literals):
-        return False
+    if glob.endswith("/**") and path.startswith(spelled[:-2]):
+        return True
+    # Name by name. pathspec makes one regex of a glob, in which each `*` multiplies the time.
+    names = path.split("/")[: -1 if glob.endswith("/") else None]
+    parts = spelled.split("/") if "/" in glob.rstrip("/") else ["**", spelled]
+    if parts[-1] == "**":
+        parts[-1] = "*"
+    # How many of the names the parts so far can stand for.
+    counts = [0]
+    for part in parts:
+        if part == "**":
+            counts = list(range(counts[0], len(names)))
+        else:
+            counts = [at + 1 for at in counts if at < len(names) and _is_named(names[at], part)]
+        if not counts:
+            return False
+    return True
 
-    from pathspec import GitIgnoreSpec
 
-    try:
-        return GitIgnoreSpec.from_lines([glob]).match_file(path)
-    except (ValueError, re.error):
-        return False  # Git too takes a malformed pattern to match nothing.
+def _is_named(name: str, part: str) -> bool:
+    if _SPECIAL.isdisjoint(part):
+        return name == part
+    if "\\" in part or "^" in part:
+        part = re.sub(r"\\([*?\[])|\\(.)|\[\^", _as_fnmatch, part)
+    return fnmatchcase(name, part)
+
+
+def _as_fnmatch(found: re.Match[str]) -> str:
+    """fnmatch knows no backslash, and writes `[^a]` as `[!a]`."""
+    return f"[{found[1]}]" if found[1] else found[2] or "[!"

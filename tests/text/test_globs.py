@@ -1,28 +1,59 @@
 import subprocess
+from pathlib import Path
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from mneia_tui.text import globs
+from tests.fuzz import assert_linear, growth, repetitions, texts_of
 
 GLOBS = [
     *("src/billing/**", "src/billing", "src/billing/", "/src", "billing", "billing/", "*.py"),
     *("src/*.py", "**/tests/**", "src/**/tax.py", "src/**/*.py", "**/tax.py", "t?x.py", "*"),
     *("[st]ax.py", "/tax.py", "src/bill*", "**", "docs/a b.md", "src/*/"),
+    *("src/**/", "src[!a]tax.py"),
 ]
 PATHS = [
     *("src/billing/tax.py", "src/tax.py", "tax.py", "tax.pyc", "lib/src/billing/tax.py"),
     *("src/billings/a.js", "tests/a.js", "a/tests/b/c.js", "docs/a b.md"),
 ]
+NAMES = ["a", "b", "ab", "ba", "a.b", ".a", "c", "a b", "a?", "[a"]
+PIECES = [*"ab?.", "*a", "*.", "b*b", "[ab]", "[!a]", "[^b]", "[a-c]", "\\?", "\\[", "\\ b"]
+parts = st.sampled_from(["*", "**", "a*", "a**b"]) | texts_of(PIECES, 3).filter(bool)
+slashes = st.sampled_from(["", "/"])
+any_glob = st.tuples(slashes, st.lists(parts, min_size=1, max_size=3).map("/".join), slashes)
+
+
+def ignored_by_git(glob, paths):
+    Path(".gitignore").write_text(f"{glob}\n")
+    asked = subprocess.run(["git", "check-ignore", *paths], capture_output=True, text=True)
+    return asked.stdout.splitlines()
 
 
 @pytest.mark.parametrize("glob", GLOBS)
-def test_a_glob_matches_what_git_would_ignore(glob, tmp_path):
-    subprocess.run(["git", "init", "-q"], cwd=tmp_path, check=True)
-    (tmp_path / ".gitignore").write_text(f"{glob}\n")
-    ignored = subprocess.run(
-        ["git", "check-ignore", *PATHS], cwd=tmp_path, capture_output=True, text=True
-    )
-    assert [path for path in PATHS if globs.matches([glob], path)] == ignored.stdout.splitlines()
+def test_a_glob_matches_what_git_would_ignore(glob, repo):
+    assert [path for path in PATHS if globs.matches([glob], path)] == ignored_by_git(glob, PATHS)
+
+
+@given(any_glob.map("".join), st.randoms(use_true_random=True))
+def test_any_glob_agrees_with_git(repo, glob, chance):
+    paths = ["/".join(chance.choices(NAMES, k=chance.randint(1, 4))) for _ in range(60)]
+    # Unlike git, mneia lets a glob match the path that it spells.
+    paths = [path for path in paths if not f"{path}/".startswith(f"{glob.strip('/')}/")]
+    matching = [path for path in paths if globs.matches([glob], path)]
+    assert matching == ignored_by_git(glob, paths)
+    assert all(globs.reaches([glob], [path]) for path in matching)
+
+
+@growth
+@given(repetitions([*PIECES, *"*/[]\\", "**/"]), st.sampled_from(["a", "a/", "ab", "a.b/"]))
+def test_time_grows_with_the_glob(repetition, unit):
+    assert_linear(lambda glob: globs.matches([glob], f"b{unit * 60}c"), repetition, 300)
+
+
+def test_many_stars_do_not_multiply_the_time():
+    assert not globs.matches(["*a" * 30 + "*[b]", "**/a/" * 30 + "[b]"], "a/" * 60 + "a" * 60)
 
 
 def test_a_later_glob_takes_paths_out():

@@ -1,7 +1,6 @@
 """No format is promised, so any shape must give turns or a clear error, never a traceback."""
 
 import json
-import random
 import subprocess
 import sys
 from contextlib import suppress
@@ -9,13 +8,15 @@ from dataclasses import astuple
 from pathlib import Path
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from mneia_tui.capture.transcripts.reader import read_transcript
 from mneia_tui.errors import BadInputError
+from mneia_tui.text import private
 from tests.capture.sessions import CLIENTS, to_lines, write_session
-from tests.capture.transcripts.reading import CHAT
+from tests.capture.transcripts.reading import CHAT, Follower
+from tests.fuzz import assert_linear, growth, repetitions, texts_of
 
 # The names and values that the readers look for, so that a mutation reaches their branches.
 WORDS = """
@@ -29,6 +30,16 @@ WORDS = """
 ATOMS = [None, True, 0, -1, 2, 10**30, 1.5, "", "\0", "\ud800", "²", "9" * 5000, "9999-99-99"]
 PIECES = ["## User", "## Assistant", "_****_", "User:", "```", "---", "> ", "⏺ ", "  ⎿", "\n", "a"]
 PIECES += ["<think>", "<mneia-brief>", "<details><summary>", "{", '"sessionId"', "\0", "\ufeff"]
+PRIVATE = ["<private>", "</private>", "<private a=", "Off the record: ", " between us. ", "\n\n"]
+PRIVATE += ["Don't save that. ", "Zorblat ", "日本", "İ", "`"]
+PRIVATE += ["<pasted_content>", "</pasted_content>"]
+SAID = texts_of([*PRIVATE, "yes", "Use cents.", 'a "quote"\nand\u2028more 🙂', "<think>", " "], 4)
+TURNS = st.lists(
+    st.tuples(st.sampled_from(["user", "assistant"]), SAID)
+    | st.tuples(st.just("tool"), SAID, SAID, st.booleans()),
+    max_size=10,
+)
+each_client = pytest.mark.parametrize("client", CLIENTS)
 
 
 def anything(chance, depth=2):
@@ -59,25 +70,77 @@ def check(path, position=None):
         assert all(turn.text or turn.role == "tool" for turn in reading.turns)
 
 
-@pytest.mark.parametrize("client", CLIENTS)
-def test_records_positions_and_bytes_of_any_shape(client):
+@each_client
+@given(chance=st.randoms(use_true_random=True))
+def test_records_positions_and_bytes_of_any_shape(client, chance):
     path = write_session("rollout-s1.jsonl", CHAT * 2, client=client)
     clean, position = path.read_bytes(), read_transcript(path).position
-    records = [json.loads(line) for line in clean.splitlines()]
-    for seed in range(250):
-        chance = random.Random(seed)
-        damaged = bytearray(clean)
-        for _ in range(20):
-            damaged[chance.randrange(len(damaged))] = chance.randrange(256)
-        for data in (to_lines(mutated(record, chance) for record in records), damaged):
-            path.write_bytes(data)
-            check(path)
-            path.write_bytes(clean + data)
-            check(path, position)
-            check(path, {name: mutated(value, chance) for name, value in position.items()})
+    records = [mutated(json.loads(line), chance) for line in clean.splitlines()]
+    damaged = bytearray(clean)
+    for _ in range(20):
+        damaged[chance.randrange(len(damaged))] = chance.randrange(256)
+    for data in (to_lines(records), damaged):
+        path.write_bytes(data)
+        check(path)
+        path.write_bytes(clean + data)
+        check(path, position)
+        check(path, {name: mutated(value, chance) for name, value in position.items()})
 
 
-@given(st.lists(st.sampled_from(PIECES), max_size=30).map("".join).map(str.encode) | st.binary())
+@each_client
+@settings(max_examples=60)
+@given(turns=TURNS, cuts=st.lists(st.floats(0, 1), max_size=6))
+def test_reading_a_file_torn_anywhere_as_it_grows_equals_reading_it_whole(client, turns, cuts):
+    path = write_session("s.jsonl", [CHAT[0], *turns], client=client)
+    data, follower = path.read_bytes(), Follower(path)
+    first = data.index(b"\n")
+    for cut in [*sorted(cuts), 1]:
+        path.write_bytes(data[: first + int(cut * (len(data) - first))])
+        follower.read()
+    assert follower.agrees_with_a_whole_reading()
+
+
+@given(st.sampled_from(CLIENTS), TURNS, SAID, SAID)
+def test_a_private_word_is_in_no_turn_whatever_surrounds_it(client, turns, before, after):
+    prompt = f"{before} <private>Quillfeather</private> {after}"
+    echoes = [("assistant", "Hello, Quillfeather."), ("tool", "ls Quillfeather", "", False)]
+    path = write_session("s.jsonl", [CHAT[0], *turns, ("user", prompt)], client=client)
+    assert "Quillfeather" not in private.on_the_record(prompt) + repr(read_transcript(path).turns)
+    path = write_session(
+        "s.jsonl", [("user", "<private>Quillfeather</private> Go."), *turns, *echoes], client=client
+    )
+    assert "Quillfeather" not in repr(read_transcript(path).turns)
+
+
+@growth
+@given(st.sampled_from([*CLIENTS, "chat"]), repetitions([*PIECES, *PRIVATE, *" .,-&<>"]))
+def test_time_grows_with_a_message(client, repetition):
+    def read(text):
+        if client == "chat":
+            Path("s").write_text(f"## User\n{text}\n## Assistant\n{text}", "utf-8")
+        else:
+            write_session("s", [("user", text), ("assistant", text)], client=client)
+        check(Path("s"))
+
+    assert_linear(read, repetition, 100_000)
+
+
+@growth
+@given(st.sampled_from(CLIENTS), TURNS.filter(bool))
+def test_time_grows_with_the_turns(client, turns):
+    def read(text):
+        many = (turns * len(text))[: len(text)]
+        # Private words are remembered, so each turn gets its own.
+        named = [
+            (role, said.replace("Zorblat", f"Z{n}").replace("日本", chr(0x4E00 + n)), *rest)
+            for n, (role, said, *rest) in enumerate(many)
+        ]
+        check(write_session("s", named, client=client))
+
+    assert_linear(read, ("", "x", "", ""), 4000)
+
+
+@given(texts_of([*PIECES, *PRIVATE]).map(str.encode) | st.binary())
 def test_any_text_and_any_bytes(data):
     Path("chat.md").write_bytes(data)
     check(Path("chat.md"))

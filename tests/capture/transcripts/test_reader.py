@@ -3,8 +3,6 @@ import os
 from pathlib import Path
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 from mneia_tui.base import files
 from mneia_tui.capture.transcripts import source, tools
@@ -15,12 +13,6 @@ from tests.capture.transcripts.reading import CHAT, Follower, calls, spoken, typ
 
 each_client = pytest.mark.parametrize("client", CLIENTS)
 SAID = [(turn[0], "message", turn[1]) for turn in CHAT if turn[0] != "tool"]
-WORDS = st.sampled_from(["yes", "Use cents.", "日本語 🙂", 'a "quote"\nand\u2028more'])
-TURNS = st.lists(
-    st.tuples(st.sampled_from(["user", "assistant"]), WORDS)
-    | st.tuples(st.just("tool"), WORDS, WORDS, st.booleans()),
-    max_size=10,
-)
 
 
 @each_client
@@ -55,19 +47,6 @@ def test_a_file_as_people_save_it_reads_like_a_clean_one(client, save):
     clean = calls(path)
     path.write_bytes(save(path.read_text(encoding="utf-8")))
     assert (spoken(path), calls(path)) == (SAID, clean)
-
-
-@each_client
-@settings(max_examples=40)
-@given(turns=TURNS, cuts=st.lists(st.floats(0, 1), max_size=6))
-def test_reading_a_file_torn_anywhere_as_it_grows_equals_reading_it_whole(client, turns, cuts):
-    path = write_session("s.jsonl", [CHAT[0], *turns], client=client)
-    data, follower = path.read_bytes(), Follower(path)
-    first = data.index(b"\n")
-    for cut in [*sorted(cuts), 1]:
-        path.write_bytes(data[: first + int(cut * (len(data) - first))])
-        follower.read()
-    assert follower.agrees_with_a_whole_reading()
 
 
 @each_client

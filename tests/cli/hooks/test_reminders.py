@@ -263,4 +263,4 @@ def test_a_silent_call_loads_nothing_that_only_an_answer_needs(store, rule):
     )
     modules = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert "mneia_tui.recall.calls" in modules
-    assert not modules & {"pathspec", "typing", "dataclasses", "pathlib", "mneia_tui.recall.brief"}
+    assert not modules & {"typing", "dataclasses", "pathlib", "mneia_tui.recall.brief"}

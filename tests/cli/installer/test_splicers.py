@@ -3,15 +3,17 @@
 import json
 import re
 import tomllib
+from contextlib import suppress
 
 import tomli_w
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from mneia_cli.installer import jsonc
-from mneia_tui.base import toml_edit
-from mneia_tui.errors import BadInputError
+from mneia_tui.base import settings_writer, toml_edit
+from mneia_tui.errors import BadInputError, MneiaError
 from tests.cli.installer.desk import CLIENTS, write
+from tests.fuzz import assert_linear, growth, repetitions
 
 TABLE = ("mcp_servers", "mneia")
 ENTRY = {"command": '/opt/it\'s "here"/mneia', "args": ["mcp"]}
@@ -113,3 +115,56 @@ def test_a_damaged_file_is_refused_or_comes_back_whole(desk, case):
     assert len(desk.inspect(client).installations[0].hooks) == len(CLIENTS[client].events)
     desk.uninstall(client)
     assert path.read_bytes() == data
+
+
+# Ways to spell the table `brief`, among other things that a person's settings may hold.
+TOML_LINES = ["[brief]", '[ "brief" ] # b', "[brief.x]", "[[brief]]", "[other]", "", "# c", " "]
+TOML_LINES += ["budget = 9 # b", "brief.budget = 9", "brief = { budget = 9 }", "brief = {}"]
+TOML_LINES += ["brief = 1", "at = 1979-05-27 07:32:00Z", "n = nan", 's = """\n[brief]\n"""']
+TOML_LINES += ["'a.b'.c = [\n1, # ]\n{ d = 2 }]", "brief.x.y = 1", "budget.z = 1", "u = '\u2028'"]
+
+
+@settings(max_examples=200)
+@given(st.lists(st.sampled_from(TOML_LINES), max_size=6), newlines, values | st.none())
+def test_changing_a_setting_leaves_the_rest_as_it_was(home, lines, newline, value):
+    text = "\n".join(lines).replace("\n", newline)
+    path = write(home / ".mneia/settings.toml", text)
+    try:
+        settings_writer.change("brief", "budget", value)
+    except MneiaError:
+        assert path.read_bytes() == text.encode()
+        return
+    edited = path.read_bytes().decode()
+    before, after = ({"brief": {}} | toml_edit.loads(each) for each in (text, edited))
+    before["brief"].pop("budget", None)
+    assert after["brief"].pop("budget", None) == value
+    assert after == before
+    kept = iter(edited.splitlines())
+    others = [line for line in text.splitlines() if not re.search("budget|brief = |^ *$", line)]
+    assert all(line in kept for line in others)
+
+
+SYNTAX = [*"\"'\\/*{}[],:=#. \na1", '"a"', '"""', "'''", "//", "/*", "*/", "a.", "[[a]]\n"]
+SYNTAX += ["{},", "1,", '{"hooks": []},']
+FRAMES = [
+    ("gemini", "@"),
+    ("gemini", '{"hooks": {"AfterAgent": [@]}}'),
+    ("gemini", '{"hooks": {"AfterAgent": [{"hooks": [{"command": "mneia @"}]}]}}'),
+    ("gemini", '{"mcpServers": {/*@*/}}'),
+    ("codex", "@"),
+    ("codex", "a = [@]"),
+    ("codex", "[mcp_servers.a]\nb = '''@'''"),
+]
+
+
+@growth
+@given(st.sampled_from(FRAMES), repetitions(SYNTAX))
+def test_time_grows_with_the_file(desk, case, repetition):
+    client, frame = case
+
+    def plan(text):
+        write(desk.files(client).mcp, frame.replace("@", text.rstrip(",")))
+        with suppress(BadInputError):
+            desk.plan(client)
+
+    assert_linear(plan, repetition, 32_000)
