@@ -17,12 +17,16 @@ if TYPE_CHECKING:
 _DEEPEST, _MOST_WRAPPERS, _LONGEST_FOLDER = 4, 8, 1024
 
 _BARE = re.compile(
-    r"""[ \t\r]+|'[^']*'?|\\.|\$?\(\([^()]*\)\)|[$<>]\(|\d?<<[<-]?|[\d&]?>[>|&]?|\d?<&?"""
-    r"""|[^\s'"\\$`()<>;&|]+|.""",
+    r"""[ \t\r]+|'[^']*'?|\$'(?:[^'\\]|\\.)*+'?|\\.|\$\{[^{}$`'"]*\}|;;&?|;&"""
+    r"""|\$?\(\((?:[^()]|\([^()]*\))*+\)\)|[$<>]\(|\d*<<[<-]?|(?:\d*|&)>[>|&]?|\d*<&?"""
+    r"""|[^ \t\r\n'"\\$`()<>;&|]+|.""",
     re.DOTALL,
 )
 _QUOTED = re.compile(r'\\.|\$\(|[^"\\$`]+|.', re.DOTALL)
+_ESCAPES = {"n": "\n", "t": "\t"}
 
+_DOCUMENTS = ("<<", "<<-")
+_CASE_ENDS = (";;", ";&", ";;&")
 _KEYWORDS = {"!", "{", "}", "if", "then", "elif", "else", "while", "until", "do"}
 _SHELLS = {"sh", "bash", "zsh", "dash", "ksh", "fish", "pwsh", "powershell"}
 # Programs that run the rest of their words, with those of their options that take a value.
@@ -62,7 +66,7 @@ class Line:
         self.reads: list[str] = []
         self.writes: list[str] = []
         self._folder = ""
-        self._read(text, _DEEPEST)
+        self._read(_Scanner(text), _DEEPEST)
 
     @property
     def programs(self) -> set[str]:
@@ -73,22 +77,25 @@ class Line:
         wanted = [words for command in commands if (words := command.split())]
         return any(_begins_with(words, first) for first in wanted for words in self.commands)
 
-    def _read(self, text: str, depth: int) -> None:
-        for command in _Scanner(text).scan():
+    def _read(self, scanner: _Scanner, depth: int) -> None:
+        for command in scanner.scan():
             self.reads += self._paths(command.reads)
             self.writes += self._paths(command.writes)
             if not (layers := list(_unwrapped(command.words))):
                 continue
             self.commands += layers
             program, *rest = layers[-1]
+            script = _script(program, rest, command.input)
+            if depth and command.expands_input and not script:
+                self._read(_Scanner(command.input, is_document=True), depth - 1)
             if program == "cd":
                 folder = self._paths(rest[-1:]) or [""]
                 self._folder = folder[0][:_LONGEST_FOLDER]
             elif program == "apply_patch":
                 self.writes += self._paths(patched_files("\n".join([*rest, command.input])))
-            elif script := _script(program, rest, command.input):
+            elif script:
                 if depth:
-                    self._read(script, depth - 1)
+                    self._read(_Scanner(script), depth - 1)
             else:
                 reads, writes = _files(program, rest)
                 self.reads += self._paths(reads)
@@ -164,7 +171,7 @@ def _unwrapped(words: list[str]) -> Iterator[list[str]]:
 
 def _is_assignment(word: str) -> bool:
     name, equals, _ = word.partition("=")
-    return bool(equals) and name.isidentifier()
+    return bool(equals) and name.removesuffix("+").isidentifier()
 
 
 def _named_in(names: Iterable[str], words: Sequence[str]) -> str:
@@ -178,7 +185,8 @@ def _script(program: str, rest: list[str], given: str) -> str:
     if program not in _SHELLS:
         return ""
     for at, word in enumerate(rest[:-1]):
-        if word == "-Command" or (_is_short_options(word) and word.endswith("c")):
+        # PowerShell's long options have one dash too, and start with a capital.
+        if word == "-Command" or (_is_short_options(word) and word.islower() and "c" in word):
             return rest[at + 1]
     return given
 
@@ -205,28 +213,32 @@ def _files(program: str, rest: list[str]) -> tuple[list[str], list[str]]:
 class _Command:
     """One simple command, while it is being read."""
 
-    __slots__ = ("closer", "input", "is_quoted", "reads", "redirect", "word", "words", "writes")
-
-    def __init__(self, closer: str = "") -> None:
+    def __init__(self, closer: str = "", *, is_text: bool = False) -> None:
         self.words: list[str] = []
         self.reads: list[str] = []
         self.writes: list[str] = []
-        # The text of its here-document.
+        # The text of its here-document, and whether a `$(…)` in that runs.
         self.input = ""
+        self.expands_input = False
         # What ends the `$(…)`, `(…)` or backticks that it stands in.
         self.closer = closer
         self.word: list[str] = []
         self.redirect = ""
         self.is_quoted = False
+        # Its words are no command when they fill an array or a here-document,
+        self.is_text = is_text
+        # or are the patterns of a `case`, which end at the next `)`.
+        self.is_pattern = False
 
 
 class _Scanner:
-    def __init__(self, text: str) -> None:
+    def __init__(self, text: str, *, is_document: bool = False) -> None:
         self._text, self._at = text, 0
-        self._open = [_Command()]
+        self._open = [_Command(is_text=is_document)]
+        self._open[0].is_quoted = is_document
         self._done: list[_Command] = []
-        # The here-documents that start on the next line, each with the word that ends it.
-        self._documents: list[tuple[_Command, str]] = []
+        # The here-documents that start on the next line, each with its last word and operator.
+        self._documents: list[tuple[_Command, str, str]] = []
 
     def scan(self) -> list[_Command]:
         while True:
@@ -241,14 +253,15 @@ class _Scanner:
         return self._done
 
     def _take(self, token: str, command: _Command) -> None:
-        if token == '"':
+        if token[0] in "\"'\\" and command.redirect in _DOCUMENTS:
+            command.expands_input = False
+        if token == '"' and (command.closer or not command.is_text):
             command.is_quoted = not command.is_quoted
             command.word.append("")
-        elif token == command.closer and not command.is_quoted:
+        elif token == "`" == command.closer and not command.is_quoted:
             self._end_command()
-        elif token in ("$(", "`") or (token in ("(", "<(", ">(") and not command.is_quoted):
-            if token != "(":
-                command.word.append("$")
+        elif token in ("$(", "`") or (token in ("<(", ">(") and not command.is_quoted):
+            command.word.append("$")
             self._open.append(_Command("`" if token == "`" else ")"))
         elif token[0] == "\\":
             if token != "\\\n":
@@ -262,46 +275,76 @@ class _Scanner:
     def _take_bare(self, token: str, command: _Command) -> None:
         if token[0] == "'":
             command.word.append(token[1:].removesuffix("'"))
+        elif token.startswith("$'"):
+            text = re.sub(r"(?s)\\(.)|'", lambda c: _ESCAPES.get(c[1], c[1] or ""), token[2:])
+            command.word.append(text)
         elif token[0] == "#" and not command.word:
             self._at = self._end_of_line()
-        elif token in ("\n", ";", "&", "|", ")"):
-            self._end_command()
-            self._open.append(_Command(command.closer))
-            if token == "\n":
-                self._read_documents()
-        elif token.isspace():
+        elif token in ("\n", ";", "&", "|", "(", ")", *_CASE_ENDS):
+            self._take_separator(token, command)
+        elif token[0] in " \t\r":
             self._end_word(command)
         elif (operator := token.lstrip("0123456789&")).startswith(("<", ">")):
             self._end_word(command)
             command.redirect = operator
+            command.expands_input |= operator in _DOCUMENTS
         else:
             command.word.append(token)
+
+    def _take_separator(self, token: str, command: _Command) -> None:
+        is_array = token == "(" and "".join(command.word[-1:]).endswith("=")
+        self._end_word(command)
+        if command.is_pattern:
+            command.is_pattern = token != ")"
+        elif token == "(":
+            if len(command.words) == 1 and self._text.startswith(")", self._at):
+                command.words = []  # The name of a function that is being defined.
+            self._open.append(_Command(")", is_text=is_array))
+        else:
+            self._end_command()
+            if token != command.closer:
+                self._open.append(_Command(command.closer, is_text=command.is_text))
+                self._open[-1].is_pattern = token in _CASE_ENDS
+        if token == "\n":
+            self._read_documents()
 
     def _end_word(self, command: _Command) -> None:
         if not command.word:
             return
         word, redirect = "".join(command.word), command.redirect
         command.word, command.redirect = [], ""
-        if not redirect:
-            command.words.append(word)
-        elif redirect in ("<<", "<<-"):
-            self._documents.append((command, word))
+        if command.is_pattern:
+            command.is_pattern = word != "esac"
+        elif not redirect:
+            self._add_word(word, command)
+        elif redirect in _DOCUMENTS:
+            self._documents.append((command, word, redirect))
+        elif redirect == "<<<":
+            command.input = word
         elif redirect == "<":
             command.reads.append(word)
         elif redirect in (">", ">>", ">|"):
             command.writes.append(word)
+
+    def _add_word(self, word: str, command: _Command) -> None:
+        if word == "in" and command.words[:1] == ["case"]:
+            command.words, command.is_pattern = [], True
+        elif command.words == ["function"]:
+            command.words = []
+        elif (command.words or word not in _KEYWORDS) and not command.is_text:
+            command.words.append(word)
 
     def _end_command(self) -> None:
         self._end_word(self._open[-1])
         self._done.append(self._open.pop())
 
     def _read_documents(self) -> None:
-        for command, last_word in self._documents:
+        for command, last_word, operator in self._documents:
             lines = []
             while self._at < len(self._text):
                 end = self._end_of_line()
                 line, self._at = self._text[self._at : end], end + 1
-                if line.strip() == last_word:
+                if line.lstrip("\t" if operator == "<<-" else "").rstrip("\r") == last_word:
                     break
                 lines.append(line)
             command.input = "\n".join(lines)

@@ -1,8 +1,10 @@
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from mneia_tui.text import shell
+from tests.fuzz import assert_linear, growth, repetitions, texts_of
+from tests.text.shell_lines import KNOWN, LineWriter
 
 
 @pytest.mark.parametrize(
@@ -20,6 +22,11 @@ from mneia_tui.text import shell
         ("npm install", "cat <<EOF > a\nit's text\nEOF\nnpm install"),
         ("npm install", "bash <<'EOF'\nnpm install\nEOF"),
         ("npm install", "echo $((1 << 2))\nnpm install"),
+        ("npm install", "echo $'it\\'s'; npm install"),
+        ("npm install", "setup() { npm install; }; setup"),
+        ("npm install", "cat > README.md <<EOF\nRun `npm install` first.\nEOF"),
+        ("npm install", "echo $(( (1 + 2) << 3 ))\nnpm install"),
+        ("rm -rf", "rm -rf !(keep)"),
         ("git push", "git -C web push"),
         ("git push --force", "git push origin main --force"),
         ("rm -rf", "rm -f -r build"),
@@ -45,6 +52,9 @@ def test_a_command_is_found_wherever_it_runs(command, line):
         ("npm install", "git commit -m \"$(cat <<'EOF'\nDon't (ever)\nnpm install\nEOF\n)\""),
         ("npm install", "pnpm install"),
         ("npm install", "npm run install"),
+        ("npm install", "steps=(npm install)"),
+        ("npm install", "cat <<EOF\n  EOF\nnpm install\nEOF"),
+        ("npm", "case $tool in npm) echo old;; esac"),
         ("npm", "command -v npm"),
         ("git push", "git stash push"),
         ("git push --force", "git push --force-with-lease"),
@@ -76,8 +86,38 @@ def test_the_files_of_a_line(line, reads, writes):
 
 
 PIECES = [*"'\"\\`()<>;&|#$ \n", "$(", "<<", "sh -c ", "sudo ", "cd ", "eval ", "-u", "a", "2"]
+PIECES += [
+    "((",
+    "${",
+    "}",
+    "$'",
+    "<<E\n",
+    "\nE\n",
+    "cd a;",
+    "case ",
+    " in ",
+    "git ",
+    "x=",
+    "\0",
+    "/",
+]
 
 
-@given(st.lists(st.sampled_from(PIECES)).map("".join))
+@given(texts_of(PIECES))
 def test_a_broken_line_is_read_as_far_as_it_goes(rest):
     assert shell.runs(["npm install"], f"npm install\n{rest}")
+
+
+@settings(max_examples=300)
+@given(st.randoms())
+def test_the_commands_found_are_those_that_were_put_in(chance):
+    writer = LineWriter(chance)
+    line = writer.line()
+    found = [words for words in shell.Line(line).commands if words[0] in KNOWN]
+    assert sorted(found) == sorted(writer.commands), line
+
+
+@growth
+@given(repetitions(PIECES))
+def test_time_grows_with_the_line(repetition):
+    assert_linear(lambda line: shell.runs(["git push -f"], line), repetition, 16_000)
