@@ -62,6 +62,18 @@ def parse(text: str, name: str) -> Any:
         ) from error
 
 
+def yaml_nodes(text: str, name: str) -> yaml.Node | None:
+    """The tree, with every value as it was written. It may raise `yaml.YAMLError`."""
+    depth = 0
+    for event in yaml.parse(text, _LOADER):
+        depth += isinstance(event, yaml.CollectionStartEvent)
+        depth -= isinstance(event, yaml.CollectionEndEvent)
+        if depth > MAX_DEPTH:
+            raise _too_deep(name)
+    node: yaml.Node | None = yaml.compose(text, _LOADER)
+    return node
+
+
 def _parse_json(text: str, name: str) -> Any:
     def mapping(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
         if len(made := dict(pairs)) < len(pairs):

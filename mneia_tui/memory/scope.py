@@ -43,10 +43,14 @@ def clean(wording: Wording) -> Wording:
     branch = _line(wording.on_branch or "").removeprefix("refs/heads/")
     if re.search(r"[ *?\[~^:\\]", branch):
         raise BadInputError(f"{_shown(branch)} is not a branch's name.", "Give one whole name.")
+    commands = _lines(wording.commands)
+    for part in (*paths, *commands, branch):
+        if part.startswith(("“", "‘")):
+            raise BadInputError(f"{_shown(part)} is in curly quotes.", 'Use straight quotes (").')
     cleaned = replace(
         wording,
         paths=tuple(dict.fromkeys(paths)),
-        commands=tuple(dict.fromkeys(_lines(wording.commands))),
+        commands=tuple(dict.fromkeys(commands)),
         on_branch=branch or None,
         expires=_line(wording.expires or "") or None,
     )

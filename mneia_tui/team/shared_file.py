@@ -90,14 +90,19 @@ def public(wording: Wording) -> Wording:
     """The wording as a file may hold it."""
     return replace(
         wording,
-        title=without_home_paths(wording.title),
-        body=without_home_paths(wording.body).replace("\r", "\n"),
+        title=_as_text(wording.title),
+        body=_as_text(wording.body),
         paths=tuple(map(without_home_paths, wording.paths)),
         commands=tuple(map(without_home_paths, wording.commands)),
         load_bearing=trust.is_load_bearing(wording.kind, wording.load_bearing),
         personal=False,
         guard=False,
     )
+
+
+def _as_text(words: str) -> str:
+    """A NUL would make the file a binary one, to git and to mneia."""
+    return without_home_paths(words).replace("\r", "\n").replace("\0", "␀")
 
 
 def render(item: Item, *, with_quote: bool = False) -> str:
@@ -171,6 +176,8 @@ def _split(text: str) -> tuple[dict[str, Any], str]:
     """The front matter, and what follows it."""
     import yaml
 
+    from mneia_tui.base import documents
+
     if not re.match(r"\s*---[^\S\n]*\n", text):
         return {}, text
     _, front, *rest = re.split(r"^---[^\S\n]*$", text.lstrip(), maxsplit=2, flags=re.MULTILINE)
@@ -178,8 +185,8 @@ def _split(text: str) -> tuple[dict[str, Any], str]:
         raise BadInputError("Its front matter has no end.", "Close it with a line of ---.")
     try:
         # Nodes hold every value as it was written: a branch may be called `no` or `1.10`.
-        node = yaml.compose(front, yaml.BaseLoader)
-    except (yaml.YAMLError, RecursionError) as error:
+        node = documents.yaml_nodes(front, "Its front matter")
+    except yaml.YAMLError as error:
         mark = getattr(error, "problem_mark", None)
         where = f" in line {mark.line + 1}" if mark else ""
         fix = files.fix_for_paste(front) or _EXAMPLE
@@ -204,7 +211,7 @@ def _value(key: str, node: yaml.Node) -> str | list[str]:
     if not all(isinstance(part.value, str) for part in parts):
         wanted = "a list of texts" if key in LISTS else "text"
         raise BadInputError(f'Its "{key}" is not {wanted}.', _EXAMPLE)
-    texts = [part.value for part in parts if part.value not in _EMPTY]
+    texts = [part.value for part in parts if part.style or part.value not in _EMPTY]
     if any(text.startswith(("“", "‘")) for text in texts) and key not in ("title", "quote"):
         raise BadInputError(f'Its "{key}" is in curly quotes.', 'Use straight quotes (").')
     return texts if key in LISTS else "".join(texts)

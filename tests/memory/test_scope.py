@@ -61,6 +61,7 @@ def test_a_path_is_kept_in_one_spelling(typed, kept):
         ({"paths": [f"f{n}" for n in range(51)]}, "limit is 50"),
         ({"paths": ["{a,b}" * 40]}, "limit is 50"),
         ({"commands": ["x" * 301]}, "limit is 300"),
+        ({"paths": ["“src/**”"]}, "curly quotes"),
         ({"on_branch": "release/*"}, "not a branch"),
         ({"expires": "Friday"}, "not a date"),
         ({"expires": "2027-02-30"}, "not a date"),
