@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import re
+from bisect import bisect_left, bisect_right
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from itertools import chain, groupby
+from itertools import groupby
 from typing import TYPE_CHECKING
 
 from mneia_tui.text import private
@@ -48,7 +49,9 @@ class PrivateWords:
         self._open: set[str] = set()
         self._unsplit: list[str] = []
         # Words of scripts that are written without spaces, which are found inside longer ones.
-        self._unspaced: set[str] = set()
+        # They are kept by their first character, and all names by their first three.
+        self._unspaced: dict[str, set[str]] = {}
+        self._starting: dict[str, set[str]] = {}
         self._sentences_with: dict[str, list[int]] = {}
         # For each private sentence, how many of its words another needs to count as a retelling.
         self._needed: list[int] = []
@@ -61,10 +64,11 @@ class PrivateWords:
         for word in words:
             if (folded := word.casefold()) in _COMMON:
                 continue
+            self._starting.setdefault(folded[:3], set()).add(folded)
             if is_short:
                 self._names.add(folded)
                 if not word.isascii() and word.lower() == word.upper():
-                    self._unspaced.add(word)
+                    self._unspaced.setdefault(word[0], set()).add(word)
             elif _looks_like_name(word) and folded not in self._open:
                 self._mentioned.add(folded)
         for sentence in [] if is_short else _SENTENCE.findall(passage):
@@ -93,7 +97,8 @@ class PrivateWords:
     def mask_names(self, text: str) -> str:
         if not self.found:
             return text
-        for word in self._unspaced:
+        unspaced = (word for first in set(text) for word in self._unspaced.get(first, ()))
+        for word in sorted(unspaced, reverse=True):
             text = text.replace(word, private.MASK)
         return _WORD.sub(lambda word: private.MASK if self._is_name(word[0]) else word[0], text)
 
@@ -103,7 +108,8 @@ class PrivateWords:
         ending = _WORD.findall(text[-40:])[-1:] if text[-1:].isalnum() else []
         if ending and len(ending[0]) > 2:
             start = ending[0].casefold()
-            if any(name.startswith(start) for name in chain(self._names, self._mentioned)):
+            alike = (word for word in self._starting.get(start[:3], ()) if word.startswith(start))
+            if any(word in self._names or word in self._mentioned for word in alike):
                 return text.removesuffix(ending[0]) + private.MASK
         return text
 
@@ -171,14 +177,14 @@ def _mask_message(pieces: list[Turn], words: PrivateWords) -> bool:
     A private part may run from what they typed into what they pasted, so the pieces are joined.
     """
     whole = "\n".join(piece.text for piece in pieces)
-    passages = private.off_the_record(whole)
-    spans = private.tagged(whole) + passages
-    for start, end in private.merged(spans):
+    passages = private.merged(private.off_the_record(whole))
+    spans = private.merged(private.tagged(whole) + passages)
+    for start, end in spans:
         words.learn(whole[start:end])
     offset = 0
     for piece in pieces:
         inside = list(_within(spans, offset, len(piece.text)))
-        if piece.form == "paste" and any(start < offset < end for start, end in passages):
+        if piece.form == "paste" and any(_within(passages, offset, 0)):
             inside = [(0, len(piece.text))]
             words.learn(piece.text)
         offset += len(piece.text) + 1
@@ -191,9 +197,11 @@ def _mask_message(pieces: list[Turn], words: PrivateWords) -> bool:
 
 
 def _within(spans: list[Span], offset: int, length: int) -> Iterator[Span]:
-    for start, end in spans:
-        if start < offset + length and end > offset:
-            yield max(start - offset, 0), min(end - offset, length)
+    """The parts of merged spans that lie in a piece of their text, counted from its start."""
+    first = bisect_right(spans, offset, key=lambda span: span[1])
+    last = bisect_left(spans, offset + length, key=lambda span: span[0])
+    for start, end in spans[first:last]:
+        yield max(start - offset, 0), min(end - offset, length)
 
 
 def _looks_like_name(word: str) -> bool:

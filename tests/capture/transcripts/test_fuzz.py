@@ -32,7 +32,8 @@ PIECES = ["## User", "## Assistant", "_****_", "User:", "```", "---", "> ", "⏺
 PIECES += ["<think>", "<mneia-brief>", "<details><summary>", "{", '"sessionId"', "\0", "\ufeff"]
 PRIVATE = ["<private>", "</private>", "<private a=", "Off the record: ", " between us. ", "\n\n"]
 PRIVATE += ["Don't save that. ", "Zorblat ", "日本", "İ", "`"]
-PRIVATE += ["<pasted_content>", "</pasted_content>"]
+PRIVATE += ["<pasted_content>", "</pasted_content>", "<pasted_content>a</pasted_content>"]
+PRIVATE += ["<private>Zorblat</private>", "<private>日本</private>"]
 SAID = texts_of([*PRIVATE, "yes", "Use cents.", 'a "quote"\nand\u2028more 🙂', "<think>", " "], 4)
 TURNS = st.lists(
     st.tuples(st.sampled_from(["user", "assistant"]), SAID)
