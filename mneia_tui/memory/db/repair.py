@@ -69,7 +69,8 @@ def repair(binding: Binding) -> str:
         continuity.note_end(db, binding)
         erasure.erase_again(db, binding)
         erasure.scrub_if_due(db, binding)
-    return f"{outcome} The damaged file is kept as {kept}."
+    # It is gone if an erasure was waiting for this repair.
+    return f"{outcome} The damaged file is kept as {kept}." if kept.exists() else outcome
 
 
 def _salvage(damaged: Path, copies: list[Path], draft: Binding) -> str:
