@@ -45,8 +45,7 @@ def with_file(store: Store, item_id: str, written_from: Sequence[Item]) -> None:
         if own.is_live and own.confirmed
     }
     # By words alone, since a hook may be waiting.
-    where = "source IS NULL AND shelf IN ('rule', 'confirmed')"
-    for row in search.match_quickly(store.db, item.title, SHORTLIST, where):
+    for row in search.match_quickly(store.db, item.title, SHORTLIST, search.CONFIRMED_HERE):
         found = compare(item, Candidate(row["kind"], row["title"], row["body"]))
         if found.relation == "conflict":
             reasons.setdefault(row["id"], found.reason)

@@ -10,6 +10,8 @@ if TYPE_CHECKING:
     from collections.abc import Sequence
 
 MAX_TERMS = 48
+# For `where`: the confirmed items that are more than what a file says.
+CONFIRMED_HERE = "source IS NULL AND shelf IN ('rule', 'confirmed')"
 # A term in more items than this says little, and scoring it costs time in proportion.
 _COMMON = 400
 
