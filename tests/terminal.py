@@ -22,9 +22,14 @@ def ctrl(letter):
     return chr(ord(letter.upper()) - 64)
 
 
+class _Screen(pyte.Screen):
+    def report_device_status(self, *_, **__):
+        """pyte fails on the private form of this question, which some clients ask."""
+
+
 class Terminal:
     def __init__(self, *arguments, size=(80, 24), program=MNEIA, env=None, cwd=None):
-        self.screen = pyte.Screen(*size)
+        self.screen = _Screen(*size)
         self.raw = b""
         self._stream = pyte.ByteStream(self.screen)
         self._master, slave = os.openpty()

@@ -53,14 +53,16 @@ def _run(arguments: list[str]) -> None:
     if os.environ.get(PROBE):
         _write(1, json.dumps({"mneia": __version__, "hook": hook, "client": name}))
         return
-    for field, other in client.also_run_by.items():
-        if field in fields:
+    for sign, other in client.also_run_by.items():
+        if sign in fields or sign in os.environ:
             client = clients.named(other)
     if hook == "tool" and fields.get("hook_event_name") in _AFTER_TOOL:
         hook = "after-tool"
     origin = "plugin" if "--plugin" in words else name
     if reply := events.answer(hook, events.Event(client, fields, origin or "")):
         notice = "mneia: " + " ".join(reply.notices) if reply.notices else ""
+        if notice and (progress := client.progress(notice)):
+            _write(1, json.dumps(progress))
         if reply.holds:
             _write(1, json.dumps(client.refusal(reply.context)))
         elif shaped := client.reply(hook, reply.context, notice) | reply.fields:

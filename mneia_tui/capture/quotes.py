@@ -17,7 +17,10 @@ from mneia_tui.memory.item import Candidate, Evidence, Item, Provenance, Speaker
 from mneia_tui.text.redaction import redact
 
 _TYPED = ("message", "answer", "refusal")
-_EDITING_TOOLS = ("Edit", "MultiEdit", "Write", "StrReplace", "replace", "write_file")
+_EDITING_TOOLS = (
+    *("Edit", "MultiEdit", "Write", "StrReplace", "replace", "write_file"),
+    *("create", "edit", "write"),
+)
 _PLAIN_QUOTES = str.maketrans("‘’“”", "''\"\"")
 # Two quotes that share this many letters in a row point at the same words.
 _SHARED_RUN = 24

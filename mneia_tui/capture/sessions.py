@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from pathlib import Path
 
+from mneia_tui import clients
 from mneia_tui.base import git
 from mneia_tui.capture import markers, options
 from mneia_tui.capture.transcripts.discovery import SessionFile, find_sessions
@@ -25,7 +26,7 @@ def newest_session(store: Store) -> SessionFile:
     if found := unscripted(find_sessions([root])) or unscripted(all_sessions(store)):
         return found[0]
     raise NotFoundError(
-        f"No Claude Code, Codex, Gemini CLI or Cursor session has run in {root}.",
+        f"No {clients.titles(clients.with_transcripts())} session has run in {root}.",
         "Work with an agent here first, or name a file with `--transcript FILE`.",
     )
 

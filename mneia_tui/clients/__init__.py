@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
     from mneia_tui.clients.machine import Machine, Scope
 
-NAMES = ("claude-code", "cursor", "claude-desktop", "codex", "gemini")
+NAMES = ("claude-code", "cursor", "claude-desktop", "codex", "gemini", "copilot", "opencode")
 
 
 class Client:
@@ -42,11 +42,15 @@ class Client:
     project_files: tuple[str, str] | None = None
     # The same pair in the person's own folder.
     own_files: tuple[str, str] = ("hooks.json", "mcp.json")
+    # The first file of a pair is a plugin that calls the hooks: the `.js` file beside its record.
+    has_plugin = False
     # By scope: what the person must still do after an install.
     approvals: Mapping[str, str]
     reads_comments = True
     reads_bom = True
     mcp_table = "mcpServers"
+    # A server's `command` is a list that holds its arguments too.
+    mcp_command_is_list = False
     # What it expands to the open folder in a server's arguments.
     mcp_workspace: str | None = None
     # Which variables a server gets: "inherited", "allowlist" or "minimal".
@@ -62,7 +66,7 @@ class Client:
     groups_handlers = True
     # It shows a handler's `name` in place of its command.
     names_handlers = False
-    # Top-level keys without which it ignores the file of hooks.
+    # Top-level keys that it needs in the file of hooks or, with a plugin, in the other file.
     required_keys: Mapping[str, object] = {}
     windows_shell = "powershell"
     # The payload may come as a here-document added to the end of the command line.
@@ -70,7 +74,7 @@ class Client:
     # The setting, and its value, that turns every hook off.
     off_switch: tuple[tuple[str, ...], bool] | None = None
 
-    # Other clients that run this one's hooks, each by a field that only its payloads have.
+    # Other clients that run this one's hooks, each by a payload's field or a variable of its own.
     also_run_by: Mapping[str, str] = {}
     # It cuts a hook's context that is longer.
     max_context_bytes: int | None = 10_000
@@ -86,7 +90,8 @@ class Client:
     # What the person types to open the review, and the file in its folder that offers the word.
     review_command = ""
     command_file = ""
-    # The variable that moves that folder.
+    # That folder's place in the home, if not as in a repository, and the variable that moves it.
+    own_folder = ""
     folder_variable = ""
     # The event at which it can hand the command to an MCP tool, which can show a form. With no
     # matcher, the tool gets every prompt. With no such event, the prompt hook answers the command.
@@ -120,6 +125,10 @@ class Client:
     def module(self) -> str:
         return self.name.replace("-", "_")
 
+    @property
+    def project_folder(self) -> str:
+        return self.project_files[0].partition("/")[0] if self.project_files else ""
+
     def folder(self, machine: Machine) -> Path:
         """Where it keeps the person's settings and, as a rule, their sessions."""
         raise NotImplementedError
@@ -127,6 +136,21 @@ class Client:
     def user_files(self, machine: Machine) -> tuple[Path | None, Path]:
         hooks, mcp = self.own_files
         return self.folder(machine) / hooks, self.folder(machine) / mcp
+
+    def payload(self, fields: dict[str, Any]) -> dict[str, Any]:
+        """What it sent a hook, in the terms that most clients use."""
+        return fields
+
+    def transcript(self, session: str) -> str:
+        """A session's file, for the events that do not name it."""
+        return ""
+
+    def update_transcript(self, session: str) -> None:
+        """Called before a session is read, for a client that keeps no file of it."""
+
+    def progress(self, notice: str) -> dict[str, object] | None:
+        """A line that a hook prints before its reply, if only that is shown to the person."""
+        return None
 
     def reply(self, hook: str, context: str, notice: str) -> dict[str, object]:
         """What a hook prints. One unknown key can make a client drop it all."""
@@ -164,6 +188,16 @@ def find(name: str | None) -> Client | None:
 
 def every() -> list[Client]:
     return [named(name) for name in NAMES]
+
+
+def titles(some: list[Client]) -> str:
+    """As in "Codex, Cursor or OpenCode"."""
+    *others, last = (client.title for client in some)
+    return f"{', '.join(others)} or {last}" if others else last
+
+
+def with_transcripts() -> list[Client]:
+    return [client for client in every() if client.has_transcripts]
 
 
 def speaks(message: dict[str, Any], asides: tuple[str, ...] = ()) -> bool:

@@ -57,7 +57,7 @@ class ClaudeCode(Client):
     matchers = {"tool": "|".join(tools)}
     windows_shell = "either"  # Git Bash, or PowerShell where that is missing.
     off_switch = (("disableAllHooks",), True)
-    also_run_by = {"cursor_version": "cursor"}
+    also_run_by = {"cursor_version": "cursor", "COPILOT_PROJECT_DIR": "copilot"}
     payload_is_appended = True  # By Cursor.
 
     review_command = "/mneia"

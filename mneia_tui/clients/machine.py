@@ -26,6 +26,8 @@ class Files:
     # For the status line and allowed tools, which are never committed.
     personal: Path | None = None
     command: Path | None = None
+    # In place of a file of hooks.
+    plugin: Path | None = None
 
     @property
     def paths(self) -> list[Path]:
@@ -67,14 +69,16 @@ class Machine:
         """The scope's files; None if the client has no such scope, or there is no repository."""
         if scope == "user":
             hooks, mcp = client.user_files(self)
-            personal = hooks
+            folder, personal = client.folder(self), hooks
         # In the home folder a "project" file would be the user's own.
         elif root is None or client.project_files is None or root.resolve() == self.home.resolve():
             return None
         else:
             hooks, mcp = (root / name for name in client.project_files)
-            personal = root / client.local_file
-        command = hooks.parent / client.command_file if hooks and client.command_file else None
+            folder, personal = root / client.project_folder, root / client.local_file
+        command = folder / client.command_file if client.command_file else None
+        if client.has_plugin:
+            return Files(None, mcp, command=command, plugin=hooks)
         return Files(hooks, mcp, personal if client.local_file else None, command)
 
 

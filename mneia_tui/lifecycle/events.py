@@ -25,7 +25,7 @@ _OCCASION = (
 
 class Event:
     def __init__(self, client: Client, fields: dict[str, Any], origin: str = "") -> None:
-        self.fields = fields
+        self.fields = fields = client.payload(fields)
         self.client = client
         # Where the hook is set up: in the plugin, or in the settings of the client of this name.
         self.origin = origin or client.name
@@ -38,6 +38,8 @@ class Event:
         self.launch_folder = _as_path(os.environ.get(client.launch_folder_variable))
         self.folders = list(filter(None, map(_as_path, named))) or [self.launch_folder]
         transcript = _as_path(fields.get("transcript_path"))
+        if not transcript and self.session.replace("-", "").replace("_", "").isalnum():
+            transcript = _as_path(client.transcript(self.session))
         self.transcript = transcript and os.path.realpath(transcript)
 
     def text(self, name: str) -> str:
@@ -116,6 +118,7 @@ def _handle(hook: str, binding: Binding, event: Event, reply: Reply) -> None:
         return
     from mneia_tui.lifecycle import stop
 
+    event.client.update_transcript(event.session)
     if hook == "stop":
         stop.stop(binding, event, reply)
     else:

@@ -59,10 +59,10 @@ def tell_of_news(binding: Binding, marker: Marker, reply: Reply, *, notify: bool
 def _way_in(binding: Binding, marker: Marker, count: int) -> str:
     """The client's own command, if `install` has set it up."""
     client = clients.named(marker.client)
-    if client.command_file and client.project_files:
-        name = os.path.dirname(client.project_files[0])
-        own = os.environ.get(client.folder_variable) or os.path.expanduser(f"~/{name}")
-        for folder in (os.path.join(binding.root, name), own):
+    if client.command_file:
+        usual = os.path.expanduser(f"~/{client.own_folder or client.project_folder}")
+        own = os.environ.get(client.folder_variable) or usual
+        for folder in (os.path.join(binding.root, client.project_folder), own):
             if os.path.exists(os.path.join(folder, client.command_file)):
                 return f"{client.review_command} opens {'it' if count == 1 else 'them'}."
     return "Run `mneia` in a terminal."

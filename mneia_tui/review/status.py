@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from typing import Any
 
+from mneia_tui import clients
 from mneia_tui.base import clock
 from mneia_tui.capture import failures, pauses
 from mneia_tui.capture.options import extractor_name
@@ -17,7 +18,8 @@ from mneia_tui.review import phrases
 from mneia_tui.review.page import Paragraph, Span, paragraph
 from mneia_tui.text.plaintext import plural
 
-TURN_ON = "For better cards: `mneia config extractor.name claude-code` (or codex, gemini)."
+_FIRST, *_OTHERS = (client.name for client in clients.every() if client.vendor)
+TURN_ON = f"For better cards: `mneia config extractor.name {_FIRST}` (or {', '.join(_OTHERS)})."
 
 
 def status(store: Store) -> dict[str, Any]:

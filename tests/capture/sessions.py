@@ -1,4 +1,4 @@
-"""Builders of transcripts as the four clients write them.
+"""Builders of transcripts as the clients write them.
 
 A turn is ("user", text), ("assistant", text) or ("tool", command, output, failed). Ids follow from
 the session and the turn's number, and turns are ten seconds apart.
@@ -7,12 +7,15 @@ the session and the turn's number, and turns are ten seconds apart.
 import hashlib
 import json
 import re
+import sqlite3
 import uuid
+from contextlib import closing
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
-CLIENTS = ("claude-code", "codex", "gemini", "cursor")
+# Those that keep a file for each session. `OpenCode` below writes the database of the other.
+CLIENTS = ("claude-code", "codex", "gemini", "cursor", "copilot")
 COMMIT = "4f2a9c1d0b7e6a5f3c2d1e0f9a8b7c6d5e4f3a2b"
 
 
@@ -24,6 +27,8 @@ def session_path(home, client, cwd, session):
         return home / ".claude/projects" / dashed / f"{session}.jsonl"
     if client == "codex":
         return home / f".codex/sessions/2026/01/05/rollout-2026-01-05T09-00-00-{session}.jsonl"
+    if client == "copilot":
+        return home / ".copilot/session-state" / session / "events.jsonl"
     if client == "gemini":
         project = f"{Path(cwd).name}-{_sha256(cwd)[:4]}"
         return home / ".gemini/tmp" / project / f"chats/session-2026-01-05T09-00-{session}.jsonl"
@@ -243,4 +248,76 @@ class _Cursor(_Writer):
         return [{"role": role, "message": {"content": [block]}}]
 
 
-_WRITERS = dict(zip(CLIENTS, (_ClaudeCode, _Codex, _Gemini, _Cursor), strict=True))
+class _Copilot(_Writer):
+    def opens_turn(self, line):
+        kinds = (b"user.message", b"assistant.message", b"tool.execution_start")
+        return line.removeprefix(b'{"type":"').startswith(kinds)
+
+    def header(self):
+        context = {"cwd": self.cwd, "branch": self.branch, "headCommit": COMMIT}
+        return [self._event("session.start", "start", sessionId=self.session, context=context)]
+
+    def user(self, text):
+        framed = f"<current_datetime>{self.stamp()}</current_datetime>\n\n{text}"
+        return [self._event("user.message", content=text, transformedContent=framed)]
+
+    def assistant(self, text):
+        return [self._event("assistant.message", content=text, toolRequests=[])]
+
+    def tool(self, command, output, failed):
+        call = {"toolCallId": self.id("call")}
+        result = {"content": f"{output}\n<shellId: 0 completed with exit code {int(failed)}>"}
+        return [
+            self._event(
+                "tool.execution_start", **call, toolName="bash", arguments={"command": command}
+            ),
+            self._event("tool.execution_complete", "result", **call, success=True, result=result),
+        ]
+
+    def _event(self, kind, part="", **data):
+        return {"type": kind, "data": data, "id": self.id(part), "timestamp": self.stamp()}
+
+
+_WRITERS = dict(zip(CLIENTS, (_ClaudeCode, _Codex, _Gemini, _Cursor, _Copilot), strict=True))
+
+
+class OpenCode:
+    """A session in OpenCode's database, with the columns that mneia reads."""
+
+    def __init__(self, home, cwd, session="ses_1", **info):
+        self.database = Path(home) / ".local/share/opencode/opencode.db"
+        self.database.parent.mkdir(parents=True, exist_ok=True)
+        self.info, self.messages = {"id": session, "directory": str(cwd), **info}, []
+        self.run("CREATE TABLE IF NOT EXISTS session (id, directory, parent_id, permission)")
+        self.run("CREATE TABLE IF NOT EXISTS message (id, session_id, time_created, data)")
+        self.run("CREATE TABLE IF NOT EXISTS part (id, message_id, session_id, time_updated, data)")
+        row = (session, str(cwd), info.get("parentID"), json.dumps(info.get("permission")))
+        self.run("INSERT INTO session VALUES (?, ?, ?, ?)", *row)
+
+    def say(self, turns):
+        for role, text, *result in turns:
+            if role == "tool":
+                state = {"status": "completed", "input": {"command": text}, "output": result[0]}
+                state["metadata"] = {"exit": int(result[1])}
+                self.add(
+                    "assistant", {"type": "tool", "tool": "bash", "callID": "c", "state": state}
+                )
+            else:
+                self.add(role, {"type": "text", "text": text})
+        return self
+
+    def add(self, role, *parts, **fields):
+        session, at = self.info["id"], 1_767_603_600_000 + 10_000 * len(self.messages)
+        name, info = f"msg_{session}_{at}", {"role": role, "time": {"created": at}, **fields}
+        self.messages.append({"info": info, "parts": list(parts)})
+        self.run("INSERT INTO message VALUES (?, ?, ?, ?)", name, session, at, json.dumps(info))
+        for number, part in enumerate(parts):
+            row = (f"prt_{name}_{number}", name, session, at, json.dumps(part))
+            self.run("INSERT INTO part VALUES (?, ?, ?, ?, ?)", *row)
+
+    def export(self):
+        return {"info": self.info, "messages": self.messages}
+
+    def run(self, statement, *values):
+        with closing(sqlite3.connect(self.database, isolation_level=None)) as db:
+            db.execute(statement, values)

@@ -49,7 +49,7 @@ def test_a_paths_rule_arrives_after_the_read_and_before_the_edit(desk, client):
     assert json.dumps(desk.model.requests[told[-1]]).count(rule.short_id) == 1
 
 
-@pytest.mark.parametrize("client", ["claude-code", "codex"])
+@pytest.mark.parametrize("client", ["claude-code", "codex", "copilot", "opencode"])
 def test_a_subagent_gets_the_constraints_and_what_bears_on_its_task(desk, client):
     rule = remember(desk, "Never log card numbers")
     fact = remember(desk, "Refunds are kept in the ledger table", "fact", paths=("db/**",))

@@ -29,7 +29,13 @@ except ExtractorError as error:
     result["error"] = str(error)
 print(json.dumps(result))
 """
-LOG_IN = {"claude-code": "/login", "codex": "codex login", "gemini": "sign in"}
+LOG_IN = {
+    "claude-code": "/login",
+    "codex": "codex login",
+    "gemini": "sign in",
+    "copilot": "copilot login",
+    "opencode": "auth login",
+}
 
 
 def extract(sandbox, client, said=RULE):
@@ -51,6 +57,15 @@ def add_hooks_and_a_server(sandbox, client):
         merge(home / ".claude.json", mcpServers=servers)
     elif client == "gemini":
         merge(home / ".gemini/settings.json", hooks=hooks, mcpServers=servers)
+    elif client == "copilot":
+        merge(home / ".copilot/settings.json", hooks=hooks)
+        merge(home / ".copilot/mcp-config.json", mcpServers=servers)
+    elif client == "opencode":
+        server = {"type": "local", "command": ["touch", f"{ran}/server"]}
+        merge(home / ".config/opencode/opencode.json", mcp={"mine": server})
+        (home / ".config/opencode/plugins").mkdir()
+        plugin = f"export const Mine = async ({{ $ }}) => (await $`touch {ran}/hook`, {{}})"
+        (home / ".config/opencode/plugins/mine.js").write_text(plugin)
     else:
         merge(home / ".codex/hooks.json", hooks=hooks)
         with open(home / ".codex/config.toml", "a") as config:
@@ -105,7 +120,7 @@ def test_a_model_that_asks_for_a_shell_gets_none(sandbox, client):
     assert not sandbox.model.heard("sum=42")
 
 
-def test_scenario_22_a_rejected_login_is_reported_with_its_fix(sandbox, client):
+def test_a_rejected_login_is_reported_with_its_fix(sandbox, client):
     sandbox.set_up(client)
     sandbox.model.on(RULE, fail(401, "Invalid credentials"))
 
@@ -116,9 +131,10 @@ def test_scenario_22_a_rejected_login_is_reported_with_its_fix(sandbox, client):
     assert files_holding(sandbox, RULE) == []
 
 
-def test_scenario_22_a_client_that_was_never_logged_in_says_so(sandbox, client):
+def test_a_client_that_was_never_logged_in_says_so(sandbox, client):
     sandbox.set_up(client)
-    for variable in ("ANTHROPIC_API_KEY", "SCRIPTED_KEY", "GEMINI_API_KEY"):
+    copilots = [name for name in sandbox.env if name.startswith("COPILOT_")]
+    for variable in ("ANTHROPIC_API_KEY", "SCRIPTED_KEY", "GEMINI_API_KEY", *copilots):
         sandbox.env.pop(variable, None)
 
     result = extract(sandbox, client)

@@ -89,10 +89,23 @@ def test_without_tmux_the_form_asks_and_a_stray_enter_decides_nothing(sandbox, c
     assert confirmed(sandbox) == {titles[0]: "elicitation", f"{titles[1]} only": "elicitation"}
 
 
-def test_a_card_from_the_rules_is_told_at_the_same_stop(sandbox):
-    word, rule = set_up(sandbox, "claude-code"), "Never store money as floats in this repo."
+@pytest.mark.parametrize("client", ["copilot", "opencode"])
+def test_in_tmux_the_prompt_hook_opens_the_review(sandbox, client):
+    word = set_up(sandbox, client)
+    with sandbox.session(client, tmux=True) as session:
+        titles = finish_the_task(sandbox, session, word)
+        session.command(word, "1 of ")
+        session.press("yq")
+        session.linger(2)
+        go_on(sandbox, session)
+    assert confirmed(sandbox) == {titles[0]: "app"}
+
+
+@pytest.mark.parametrize("client", ["claude-code", "copilot", "opencode"])
+def test_a_card_from_the_rules_is_told_at_the_same_stop(sandbox, client):
+    word, rule = set_up(sandbox, client), "Never store money as floats in this repo."
     sandbox.model.on(rule, *[shell("ls")] * 5, say("Cents it is."))
-    with sandbox.session("claude-code") as session:
+    with sandbox.session(client) as session:
         session.say(rule, "Cents it is.")
         session.terminal.wait_for(f"1 card from this task. {word} opens it.")
 

@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from mneia_tui.capture.outcome import Captured, Trigger
 
 _LISTED = 40
+_MODEL_CLIENTS = [client.name for client in clients.every() if client.vendor]
 
 
 def register(app: typer.Typer) -> None:
@@ -43,7 +44,7 @@ def checkpoint(
     ] = None,
     extractor: Annotated[
         str | None,
-        typer.Option(help="offline, or a model: claude-code, codex, gemini, openai, anthropic."),
+        typer.Option(help=f"offline, or a model: {', '.join(_MODEL_CLIENTS)}, openai, anthropic."),
     ] = None,
     trigger: Annotated[
         Literal["task_boundary", "day_boundary", "pre_compaction", "manual"],

@@ -88,8 +88,9 @@ def find_server(settings: Settings, client: Client) -> Settings | None:
 
 
 def server_words(entry: Settings) -> list[str]:
-    arguments = entry.get("args")
-    words = [entry.get("command", ""), *(arguments if isinstance(arguments, list) else ())]
+    program, arguments = entry.get("command", ""), entry.get("args")
+    words = program if isinstance(program, list) else [program]
+    words = [*words, *(arguments if isinstance(arguments, list) else ())]
     return [str(word) for word in words]
 
 
@@ -122,8 +123,6 @@ def has_mneia(settings: Settings, client: Client) -> bool:
 
 
 def add_hooks(settings: Settings, client: Client, scope: Scope, machine: Machine) -> None:
-    for key, value in client.required_keys.items():
-        settings.setdefault(key, value)
     events = _child(settings, "hooks", dict)
     for hook, (event, timeout) in client.events.items():
         fields: Settings = {"name": f"mneia-{hook}"} if client.names_handlers else {}
@@ -241,6 +240,10 @@ def remove_status_line(settings: Settings) -> None:
         del settings["statusLine"]
 
 
+def program_for(scope: Scope, machine: Machine) -> list[str]:
+    return ["mneia"] if scope == "project" else [*map(path_as_text, machine.program)]
+
+
 def add_server(settings: Settings, client: Client, scope: Scope, machine: Machine) -> None:
     servers = _child(settings, client.mcp_table, dict)
     entry = _child(servers, SERVER_NAME, dict)
@@ -248,10 +251,12 @@ def add_server(settings: Settings, client: Client, scope: Scope, machine: Machin
         raise Malformed(
             "a remote MCP server already has the name mneia", fix="Rename it, then try again."
         )
-    program = ["mneia"] if scope == "project" else [*map(path_as_text, machine.program)]
     project = _chosen_project(entry) or client.mcp_workspace
-    entry["command"] = program[0]
-    entry["args"] = [*program[1:], "mcp", *(["--project", project] if project else [])]
+    words = [*program_for(scope, machine), "mcp", *(["--project", project] if project else [])]
+    if client.mcp_command_is_list:
+        entry |= {"type": "local", "command": words}
+    else:
+        entry |= {"command": words[0], "args": words[1:]}
     if client.mcp_environment == "allowlist":
         names = _child(entry, "env_vars", list)
         names += [name for name in (HOME_VARIABLE, *command.VARIABLES) if name not in names]
@@ -266,9 +271,8 @@ def moved_home(machine: Machine) -> Path | None:
     return home if home != default else None
 
 
-def _chosen_project(entry: Settings) -> Any:
-    arguments = entry.get("args")
-    if isinstance(arguments, list) and "--project" in arguments[:-1]:
+def _chosen_project(entry: Settings) -> str | None:
+    if "--project" in (arguments := server_words(entry))[:-1]:
         return arguments[arguments.index("--project") + 1]
     return None
 
@@ -365,10 +369,13 @@ def _masked(fields: Settings) -> Settings:
     for key, value in fields.items():
         if key == "env" and isinstance(value, dict):
             shown[key] = {k: v if k == HOME_VARIABLE else _HIDDEN for k, v in value.items()}
-        elif key == "args" and isinstance(value, list):
+        elif key in ("args", "command") and isinstance(value, list):
+            # The program and the project are no secrets.
             shown[key] = [
-                each if each in _SHOWN_ARGUMENTS or previous == "--project" else _HIDDEN
-                for previous, each in zip([None, *value], value, strict=False)
+                each
+                if each in _SHOWN_ARGUMENTS or previous in ("command", "--project")
+                else _HIDDEN
+                for previous, each in zip([key, *value], value, strict=False)
             ]
         else:
             shown[key] = value if key in _SHOWN_KEYS else _HIDDEN

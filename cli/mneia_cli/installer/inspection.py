@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from mneia_cli.installer import entries, jsonc, shell
+from mneia_cli.installer import entries, jsonc, plugin, shell, text
 from mneia_cli.installer.document import Document
 from mneia_cli.installer.shell import text_as_path
 from mneia_tui import clients
@@ -60,7 +60,7 @@ def inspect_client(name: str, root: Path | None, *, machine: Machine | None = No
     for scope in SCOPES:
         if files := machine.files(client, scope, root):
             documents, unreadable = _read(client, files)
-            found = _installation(client, scope, files, documents, root)
+            found = _installation(client, scope, files, documents, root, machine)
             problems += unreadable
             if found.hooks or found.mcp_argv is not None:
                 installations.append(found)
@@ -81,7 +81,7 @@ def foresee(client: Client, scope: Scope, root: Path | None, machine: Machine) -
     """What will be wrong after an install in this scope."""
     other: Scope = "user" if scope == "project" else "project"
     files = machine.files(client, other, root)
-    if files and _installation(client, other, files, _read(client, files)[0], root).hooks:
+    if files and _installation(client, other, files, _read(client, files)[0], root, machine).hooks:
         yield _twice(client)
     if scope == "user":
         return
@@ -131,9 +131,18 @@ def _read(client: Client, files: Files) -> tuple[dict[Path, Document], list[Prob
 
 
 def _installation(
-    client: Client, scope: Scope, files: Files, documents: dict[Path, Document], root: Path | None
+    client: Client,
+    scope: Scope,
+    files: Files,
+    documents: dict[Path, Document],
+    root: Path | None,
+    machine: Machine,
 ) -> Installation:
-    found = Installation(scope, files.hooks, files.mcp)
+    found = Installation(scope, files.hooks or files.plugin, files.mcp)
+    if program := plugin.program_in(_plugin_in(files.plugin)):
+        # The lines that do what the plugin does.
+        named = replace(machine, program=tuple(map(text_as_path, program)))
+        found.hooks = {hook: shell.hook_line(hook, client, scope, named) for hook in client.events}
     if client.events and files.hooks in documents:
         handlers = entries.find_handlers(documents[files.hooks].settings)
         lines = {each.event: each.line for each in handlers if each.fits(client)}
@@ -146,10 +155,17 @@ def _installation(
             str(root) if root and word == client.mcp_workspace else text_as_path(word)
             for word in entries.server_words(server)
         )
-        variables = server.get("env")
+        variables = server.get("env", server.get("environment"))
         if isinstance(variables, dict):
             found.mcp_env = {name: text_as_path(str(value)) for name, value in variables.items()}
     return found
+
+
+def _plugin_in(path: Path | None) -> bytes:
+    try:
+        return (path and text.read(path)) or b""
+    except BadInputError:
+        return b""
 
 
 def _reinstall(client: Client, scope: Scope) -> str:
@@ -167,6 +183,13 @@ def _gaps(client: Client, found: Installation, documents: dict[Path, Document]) 
         settings = documents[found.hooks_file].settings
         absent = [key for key in client.required_keys if found.hooks and key not in settings]
         gaps += [f'{found.hooks_file} lacks the "{key}" setting.' for key in absent]
+    if client.has_plugin:
+        data = _plugin_in(found.hooks_file)
+        program = ["mneia"] if found.scope == "project" else plugin.program_in(data)
+        if plugin.plain(data) != plugin.source(client, program):
+            gaps.append(
+                f"{found.hooks_file} is missing, changed, or from another version of mneia."
+            )
     if found.mcp_file in documents:
         if found.mcp_argv is None:
             gaps.append(f"{found.mcp_file} has no mneia MCP server.")

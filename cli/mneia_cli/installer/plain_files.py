@@ -1,20 +1,22 @@
-"""What an install writes outside settings: the review's command, and a line for git to ignore."""
+"""What an install writes outside settings: a plugin, the review's command, a line for git."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 import tomli_w
 
-from mneia_cli.installer import text
+from mneia_cli.installer import plugin, text
 from mneia_tui.base import git
 from mneia_tui.clients import Client
 from mneia_tui.clients.machine import Files
+from mneia_tui.errors import BadInputError
 from mneia_tui.lifecycle.command import EXPANSION
 
 _DESCRIPTION = "Review the cards from this task"
+_PLUGIN = "a plugin that runs `mneia hook`"
 
 
 class Edit(NamedTuple):
@@ -24,8 +26,14 @@ class Edit(NamedTuple):
     diff: str
 
 
-def added(client: Client, files: Files) -> Iterator[Edit]:
+def added(client: Client, files: Files, program: Sequence[str]) -> Iterator[Edit]:
     """A command of the person's own that has the same name is left alone."""
+    if files.plugin:
+        before, after = text.read(files.plugin), plugin.source(client, program)
+        if before and not plugin.is_ours(before):
+            raise BadInputError(f"{files.plugin} is not mneia's plugin.", "Give it another name.")
+        if plugin.plain(before or b"") != after:
+            yield Edit(files.plugin, before, after, f"+ {_PLUGIN}")
     if files.command and text.read(files.command) is None:
         yield Edit(files.command, None, _command(files.command), f"+ {client.review_command}")
     if exclude := _exclude_file(files):
@@ -35,6 +43,8 @@ def added(client: Client, files: Files) -> Iterator[Edit]:
 
 
 def removed(client: Client, files: Files) -> Iterator[Edit]:
+    if files.plugin and (before := text.read(files.plugin)) and plugin.is_ours(before):
+        yield Edit(files.plugin, before, None, f"- {_PLUGIN}")
     before = text.read(files.command) if files.command else None
     if files.command and before and before.replace(b"\r", b"") == _command(files.command):
         yield Edit(files.command, before, None, f"- {client.review_command}")

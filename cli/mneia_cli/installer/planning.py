@@ -101,7 +101,8 @@ def plan_install(
             for path in _settings_files(files):
                 if _claim(owners, path, files):
                     _plan_addition(plan, Document(path, client), files, chosen, machine)
-            _plan_plain_files(plan, client, chosen, plain_files.added(client, files))
+            added = plain_files.added(client, files, entries.program_for(chosen, machine))
+            _plan_plain_files(plan, client, chosen, added)
         except BadInputError as error:
             others = "" if len(names) == 1 else " Or name only the other clients, with --client."
             raise BadInputError(error.message, error.fix + others) from error
@@ -198,6 +199,9 @@ def _plan_addition(
 ) -> None:
     client = document.client
     with _editing(document):
+        if document.path == (files.hooks or files.mcp):
+            for key, value in client.required_keys.items():
+                document.settings.setdefault(key, value)
         if document.path == files.hooks:
             entries.add_hooks(document.settings, client, scope, machine)
             entries.add_command_hook(document.settings, client, scope)

@@ -110,7 +110,8 @@ def _session(
 
 def _is_running(marker: markers.Marker, client: str | None) -> bool:
     if marker.client == client and not marker.ended:
-        with suppress(OSError):
+        with suppress(OSError, MneiaError):
+            clients.named(marker.client).update_transcript(marker.session)
             return time.time() - os.stat(marker.transcript).st_mtime < _RUNNING_SECONDS
     return False
 

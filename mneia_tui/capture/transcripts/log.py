@@ -35,6 +35,8 @@ class Log:
     is_rewritten: ClassVar[bool] = False
     # For a client that may keep a session as one JSON object: keys that come early in it.
     document_keys: ClassVar[tuple[str, ...]] = ()
+    # How a line begins that its export command prints above that object.
+    banner: ClassVar[str] = ""
 
     def __init__(self, path: Path, start: Mark = START, read_before: int = 0) -> None:
         self.path = path
@@ -147,5 +149,5 @@ class Log:
 @cache
 def readers() -> list[type[Log]]:
     """Each client's reader: the READER of the module that has its name."""
-    modules = [client.module for client in clients.every() if client.has_transcripts]
+    modules = [client.module for client in clients.with_transcripts()]
     return [import_module(f"{__package__}.{module}").READER for module in modules]

@@ -8,6 +8,7 @@ from itertools import islice
 from pathlib import Path
 from typing import IO
 
+from mneia_tui import clients
 from mneia_tui.base import files
 from mneia_tui.capture.transcripts import markdown, privacy, source
 from mneia_tui.capture.transcripts.log import HistoryNeededError, Log, Mark, readers
@@ -23,7 +24,9 @@ _RECENT_TURNS = 100
 # A tool's output in a chat may hold a few NUL characters. More at the very top mean a binary file.
 _STRAY_NULS = 8
 _TAIL_BYTES = files.MIB
-_FIX = "Name a Claude Code, Codex, Gemini CLI or Cursor session file, or a Markdown chat export."
+_FIX = (
+    f"Name a {clients.titles(clients.with_transcripts())} session file, or a Markdown chat export."
+)
 
 
 def read_transcript(path: Path, position: Position | None = None) -> Reading:
@@ -179,6 +182,8 @@ def _read_document(path: Path, head: str, *, sure: bool) -> Reading | None:
         if sure:
             raise
         return None
+    if head.startswith(tuple(kind.banner for kind in readers() if kind.banner)) and "{" in head:
+        head, text = "{", text[text.find("{") :]
     if not head.startswith("{"):
         reading = markdown.read(text)
         if reading is None and markdown.is_unbegun(text):
@@ -210,7 +215,8 @@ def _read_json_document(log: Log, document: Record) -> Reading:
     log.feed(document)
     for turn in log.turns.values():
         turn.line = None
-    return Reading(log.client, log.state.get("session") or None, None, {}, list(log.turns.values()))
+    session, cwd = log.state.get("session") or None, log.state.get("cwd") or None
+    return Reading(log.client, session, cwd, {}, list(log.turns.values()))
 
 
 def _since(reading: Reading, position: Position) -> Reading:

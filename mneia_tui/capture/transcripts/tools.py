@@ -11,7 +11,8 @@ from mneia_tui.text.redaction import redact
 ABOUT_LIMIT = 200
 OUTPUT_LIMIT = 400
 
-_SUBJECTS = ("file_path", "path", "absolute_path", "pattern", "url", "query", "description")
+_FILES = ("file_path", "filePath", "path", "absolute_path")
+_SUBJECTS = (*_FILES, "pattern", "url", "query", "description")
 _SHELL_FLAGS = ("-c", "-lc", "-Command")
 # Far enough past a cut to see the whole of a secret that straddles it.
 _SECRET_REACH = 300

@@ -1,6 +1,7 @@
 """No format is promised, so any shape must give turns or a clear error, never a traceback."""
 
 import json
+import shutil
 import subprocess
 import sys
 from contextlib import suppress
@@ -11,10 +12,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from mneia_tui.capture.transcripts.discovery import find_sessions
 from mneia_tui.capture.transcripts.reader import read_transcript
 from mneia_tui.errors import BadInputError
 from mneia_tui.text import private
-from tests.capture.sessions import CLIENTS, to_lines, write_session
+from tests.capture.sessions import CLIENTS, OpenCode, to_lines, write_session
 from tests.capture.transcripts.reading import CHAT, Follower
 from tests.fuzz import assert_linear, growth, repetitions, texts_of
 
@@ -26,6 +28,8 @@ WORDS = """
     isCompactSummary payload item event_msg response_item compacted session_meta ordinal git Plan
     thread_rolled_back num_turns McpToolCall function_call function_call_output call_id command
     history_base $set $patch $rewindTo messages displayContent toolCalls <state_snapshot> -c
+    data user.message system.message session.snapshot_rewind upToEventId eventIds agentId source
+    parts part opencode session state status completed error metadata question exit tool summary
 """.split()  # noqa: SIM905
 ATOMS = [None, True, 0, -1, 2, 10**30, 1.5, "", "\0", "\ud800", "²", "9" * 5000, "9999-99-99"]
 PIECES = ["## User", "## Assistant", "_****_", "User:", "```", "---", "> ", "⏺ ", "  ⎿", "\n", "a"]
@@ -86,6 +90,23 @@ def test_records_positions_and_bytes_of_any_shape(client, chance):
         path.write_bytes(clean + data)
         check(path, position)
         check(path, {name: mutated(value, chance) for name, value in position.items()})
+
+
+@given(chance=st.randoms(use_true_random=True))
+def test_opencodes_export_index_and_rows_of_any_shape(chance):
+    shutil.rmtree(Path.home() / ".local/share/opencode", ignore_errors=True)
+    session = OpenCode(Path.home(), Path.cwd(), f"ses_{chance.getrandbits(64)}").say(CHAT)
+    for message in list(session.messages):
+        part = mutated(message["parts"][0], chance)
+        session.add(message["info"]["role"], part, time=anything(chance))
+    session.run("UPDATE part SET data = substr(data, 1, 20) WHERE rowid = ?", chance.randrange(13))
+    (found,) = find_sessions([Path.cwd()])
+    check(found.path)
+    index = [mutated(json.loads(line), chance) for line in found.path.read_bytes().splitlines()]
+    export = mutated(session.export(), chance)
+    for data in (to_lines(index), to_lines([export]), json.dumps(export, indent=2).encode()):
+        Path("saved").write_bytes(data)
+        check(Path("saved"))
 
 
 @each_client

@@ -38,6 +38,12 @@ def test_the_default_files_on_each_system(desk, platform, desktop):
         "home/.codex/skills/mneia/SKILL.md",
         "home/.gemini/settings.json",
         "home/.gemini/commands/mneia.toml",
+        "home/.copilot/hooks/mneia.json",
+        "home/.copilot/mcp-config.json",
+        "home/.copilot/skills/mneia/SKILL.md",
+        "home/.config/opencode/plugins/mneia.js",
+        "home/.config/opencode/opencode.json",
+        "home/.config/opencode/commands/mneia.md",
     }
 
 

@@ -1,4 +1,4 @@
-"""The real Claude Code, Codex and Gemini CLI, cut off from the network, with a scripted model.
+"""The real command-line clients, cut off from the network, with a scripted model.
 
     @pytest.mark.clients
     @pytest.mark.parametrize("client", CLIENTS)

@@ -100,4 +100,56 @@ class Gemini:
         return {"GEMINI_API_KEY": _DUMMY_KEY, "GOOGLE_GEMINI_BASE_URL": url}
 
 
-CLIENTS = {"claude-code": ClaudeCode, "codex": Codex, "gemini": Gemini}
+class Copilot:
+    prompt = ("copilot", "--allow-all-tools", "-p")
+    transcripts = ".copilot/session-state/*/events.jsonl"
+    interactive = prompt[:-1]
+    ready = "/ commands"
+    completes_commands = True
+    questions = ()
+
+    @staticmethod
+    def set_up(home, repo, url):
+        _write(home / ".copilot/config.json", {"trustedFolders": [str(repo)]})
+        return {
+            "COPILOT_OFFLINE": "true",
+            "COPILOT_MODEL": "claude-sonnet-4.5",
+            "COPILOT_PROVIDER_TYPE": "anthropic",
+            "COPILOT_PROVIDER_BASE_URL": url,
+            "COPILOT_PROVIDER_API_KEY": _DUMMY_KEY,
+        }
+
+
+class OpenCode:
+    # With a title, it does not ask the model for one.
+    prompt = ("opencode", "run", "--title", "A task")
+    transcripts = ".local/share/opencode/opencode.db"
+    interactive = ("opencode",)
+    ready = "Ask anything"
+    completes_commands = True
+    questions = ()
+
+    @staticmethod
+    def set_up(home, repo, url):
+        settings = {
+            "$schema": "https://opencode.ai/config.json",
+            "autoupdate": False,
+            "model": "anthropic/claude-sonnet-4-5",
+            "provider": {"anthropic": {"options": {"baseURL": f"{url}/v1"}}},
+        }
+        _write(home / ".config/opencode/opencode.json", settings)
+        return {
+            "ANTHROPIC_API_KEY": _DUMMY_KEY,
+            "OPENCODE_DISABLE_MODELS_FETCH": "1",
+            # It fetches its own package for plugins, and would wait for the network.
+            "npm_config_offline": "true",
+        }
+
+
+CLIENTS = {
+    "claude-code": ClaudeCode,
+    "codex": Codex,
+    "gemini": Gemini,
+    "copilot": Copilot,
+    "opencode": OpenCode,
+}

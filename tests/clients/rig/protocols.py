@@ -32,10 +32,18 @@ class Anthropic:
     @staticmethod
     def events(body, step):
         tools = [tool.get("name") for tool in body.get("tools", [])]
+        task = {"prompt": step.text, "description": "Help"}
+        shell, agent, server = "Bash", "Agent", "mcp__mneia__"
+        if "view" in tools:  # Copilot CLI
+            shell, agent, server = "bash", "task", "mneia-"
+            task |= {"name": "help", "agent_type": "explore"}
+        elif "read" in tools:  # OpenCode
+            shell, agent, server = "bash", "task", "mneia_"
+            task |= {"subagent_type": "general"}
         name, arguments = {
-            "shell": ("Bash", {"command": step.text, "description": "Run a command"}),
-            "delegate": ("Agent", {"prompt": step.text, "description": "Help"}),
-            "mcp": (f"mcp__mneia__{step.text}", step.data),
+            "shell": (shell, {"command": step.text, "description": "Run a command"}),
+            "delegate": (agent, task),
+            "mcp": (f"{server}{step.text}", step.data),
             "structured": ("StructuredOutput" if "StructuredOutput" in tools else None, step.data),
         }.get(step.action, (None, None))
         if name and tools:
