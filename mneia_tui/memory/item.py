@@ -275,7 +275,7 @@ class Item(Worded):
             "reason": self.reason or None,
             "evidence": [asdict(evidence) for evidence in self.evidence],
             "provenance": asdict(self.provenance),
-            "file": self.file,
+            "from_file": self.file,
             "created_at": self.created_at,
             "changed_at": self.changed_at,
         }

@@ -65,7 +65,9 @@ def test_lines_are_no_cards_and_no_items_of_the_persons(store):
     assert run_json("list")["items"] == []
     assert store.queue() == []
     assert FLOATS not in run("export").stdout + run("export", "--format", "markdown").stdout
-    assert [item["file"] for item in run_json("search", "floats")["items"]] == ["CLAUDE.md"] * 2
+    assert [item["from_file"] for item in run_json("search", "floats")["items"]] == [
+        "CLAUDE.md"
+    ] * 2
 
 
 def test_a_changed_line_changes_and_a_deleted_one_goes(store):
