@@ -78,7 +78,7 @@ def test_a_torn_last_line_is_left_for_next_time(store, session):
     assert "main branch" in titles(store, checkpoint(store, path).new)[0]
 
 
-def test_scenario_01_twenty_rounds_of_brief_and_checkpoint_add_nothing(store, session):
+def test_twenty_rounds_of_brief_and_checkpoint_add_nothing(store, session):
     remember(store, RULE)
     remember(store, "Use SQLite instead of Postgres", "decision")
     for number in range(20):
@@ -90,14 +90,14 @@ def test_scenario_01_twenty_rounds_of_brief_and_checkpoint_add_nothing(store, se
     assert len(store.ids()) == 2
 
 
-def test_scenario_06_one_rule_in_five_sessions_is_one_item_with_five_sources(store, session):
+def test_one_rule_in_five_sessions_is_one_item_with_five_sources(store, session):
     for number in range(5):
         checkpoint(store, session(("user", RULE), OK, name=f"s{number}"))
     (item,) = store.items(store.ids())
     assert [evidence.session for evidence in item.evidence] == [f"s{n}" for n in range(5)]
 
 
-def test_scenario_08_a_rejected_item_stays_gone_until_it_is_said_afresh(store, session, tmp_path):
+def test_a_rejected_item_stays_gone_until_it_is_said_afresh(store, session, tmp_path):
     path = session(("user", RULE), OK)
     Verdicts(store, PERSON).reject(checkpoint(store, path).new[0])
     fork = shutil.copy(path, tmp_path / "fork.jsonl")
@@ -142,7 +142,7 @@ def test_a_change_of_mind_about_a_confirmed_item_is_a_card_and_the_old_one_holds
     assert briefed() == [new.id, old.id]
 
 
-def test_scenario_14_a_long_neglected_queue_opens_on_what_matters_most(store, session):
+def test_a_long_neglected_queue_opens_on_what_matters_most(store, session):
     for number in range(30):
         submit(store, parse_items([{"kind": "dead_end", "title": f"Approach a{number}z"}]), AGENT)
         if number in (9, 17, 23):
@@ -264,7 +264,7 @@ def test_a_statement_found_by_two_routes_is_one_card(store, session, agent_first
     assert titles(store, store.queue()) == ["Money is whole cents"]
 
 
-def test_scenario_10_no_secret_reaches_the_disk(store, session, home):
+def test_no_secret_reaches_the_disk(store, session, home):
     token, password, key = "ghp_" + "a1B2" * 9, "s3cretPa55w0rd", "MIIEvQIBADANBgkqhkiG9w0BAQEFAASC"
     block = f"-----BEGIN PRIVATE KEY-----\n{key}\n-----END PRIVATE KEY-----"
     harmless = "commit 4f2a9c1d0b7e6a5f3c2d1e0f9a8b7c6d5e4f3a2b, no API key is needed"

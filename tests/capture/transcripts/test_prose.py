@@ -7,7 +7,7 @@ from tests.capture.sessions import CLIENTS, write_session
 
 @pytest.mark.parametrize("client", CLIENTS)
 @pytest.mark.parametrize("tag", ["mneia-brief", "mneia-handoff"])
-def test_scenario_01_mneias_own_words_are_dropped_wherever_they_appear(tmp_path, client, tag):
+def test_mneias_own_words_are_dropped_wherever_they_appear(tmp_path, client, tag):
     own = f'<{tag} project="shop">\n- Never use tabs.\n</{tag}>'
     turns = [
         ("user", own),

@@ -63,7 +63,7 @@ def test_a_command_that_someone_committed_is_not_run(store, repo):
     assert not (repo / "ran").exists()
 
 
-def test_scenario_27_json_pasted_into_codex_s_toml_is_named(store, home):
+def test_json_pasted_into_codex_s_toml_is_named(store, home):
     (home / ".codex").mkdir()
     (home / ".codex/config.toml").write_text('{"mcpServers": {"mneia": {"command": "mneia"}}}\n')
     assert "JSON" in report(1)["codex"]

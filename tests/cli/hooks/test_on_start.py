@@ -150,7 +150,7 @@ def test_a_start_says_what_waits_and_a_stop_claims_no_other_task_s_cards(store):
     assert agent.fire("stop") == {}
 
 
-def test_scenario_21_a_locked_store_and_an_open_pipe_hold_nothing_up(store):
+def test_a_locked_store_and_an_open_pipe_hold_nothing_up(store):
     remember(store, RULE)
     payload = Agent(store).payload().encode()
     command = [MNEIA, "hook", "session-start", "--client", "claude-code"]
@@ -167,7 +167,7 @@ def test_scenario_21_a_locked_store_and_an_open_pipe_hold_nothing_up(store):
     assert len(packs(store)) == 1
 
 
-def test_scenario_25_a_store_from_a_later_version_is_left_alone(store):
+def test_a_store_from_a_later_version_is_left_alone(store):
     remember(store, RULE)
     store.db.execute("PRAGMA user_version = 99")
     store.close()

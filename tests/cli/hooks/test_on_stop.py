@@ -212,7 +212,7 @@ def test_a_model_out_of_reach_is_mentioned_once_and_reads_the_turns_later(store,
     run("doctor")
 
 
-def test_scenario_20_an_extractor_that_fires_the_hooks_runs_once(store, model):
+def test_an_extractor_that_fires_the_hooks_runs_once(store, model):
     save_choice("claude-code")
     inner = Agent(store, session="inner")
     inner.says("Extract from this.", 8)

@@ -16,7 +16,7 @@ _PING = b'{"jsonrpc": "2.0", "id": 1, "method": "ping"}\n'
 
 
 @pytest.mark.parametrize("sessions", [2, pytest.param(50, marks=pytest.mark.soak)])
-def test_scenario_23_no_server_outlives_its_client(store, sessions):
+def test_no_server_outlives_its_client(store, sessions):
     for number in range(sessions):
         command = [sys.executable, "-c", _PARENT, MNEIA, "mcp"]
         with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as client:
@@ -31,7 +31,7 @@ def test_scenario_23_no_server_outlives_its_client(store, sessions):
             assert client.stdout.read() == b""
 
 
-def test_scenario_24_twenty_writes_sent_without_waiting_are_kept(store):
+def test_twenty_writes_sent_without_waiting_are_kept(store):
     with ExitStack() as stack:
         app = stack.enter_context(Terminal())
         wires = [stack.enter_context(Wire()) for _ in range(4)]

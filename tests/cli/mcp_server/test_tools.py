@@ -80,7 +80,7 @@ def test_reading_memory(store, repo):
     ]
 
 
-def test_scenario_09_a_malformed_item_is_named_and_the_rest_are_kept(store):
+def test_a_malformed_item_is_named_and_the_rest_are_kept(store):
     items = [{"kind": "constraint", "title": RULE}, {"kind": "wish", "title": "Be quick"}, 7]
     items.append({"kind": "dead end", "title": "Sharding did not help", "confirmed": True})
     with Wire() as wire:

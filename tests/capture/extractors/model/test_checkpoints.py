@@ -107,9 +107,7 @@ def test_a_checkpoint_killed_during_a_call_loses_no_turn(store, server, transcri
     assert titles(store) == ["Never store money as floats"]
 
 
-def test_scenario_22_turns_are_captured_once_the_client_is_logged_in(
-    store, transcript, tmp_path, monkeypatch
-):
+def test_turns_are_captured_once_the_client_is_logged_in(store, transcript, tmp_path, monkeypatch):
     client = StandIn(tmp_path / "bin")
     monkeypatch.setenv("PATH", str(client.folder), prepend=":")
     command = ("checkpoint", "--transcript", transcript, "--extractor", "claude-code")
@@ -126,7 +124,7 @@ def test_scenario_22_turns_are_captured_once_the_client_is_logged_in(
     assert (kept["evidence"][0]["speaker"], kept["evidence"][0]["verified"]) == ("user", True)
 
 
-def test_scenario_19_a_growing_session_is_sent_once_and_only_by_consent(store, server, tmp_path):
+def test_a_growing_session_is_sent_once_and_only_by_consent(store, server, tmp_path):
     path = tmp_path / "growing.jsonl"
     for stop in range(100):
         configure(name="offline" if stop < 50 else "openai", url=server.url)
@@ -155,7 +153,7 @@ def test_a_secret_is_not_sent_and_an_invented_quote_is_not_kept(store, server, t
     assert titles(store) == ["Never store money as floats"]
 
 
-def test_scenario_04_a_later_chunk_takes_back_what_an_earlier_one_found(store, server, tmp_path):
+def test_a_later_chunk_takes_back_what_an_earlier_one_found(store, server, tmp_path):
     said = [("user", "Search is broken."), *CHATTER, ("user", "Search is fine after all.")]
 
     def reply(heard):
