@@ -3,7 +3,7 @@ MINUTES ?= 10
 BIN := .venv/bin
 READY := .venv/.ready
 
-.PHONY: demo test lint bench fuzz screenshots reference test-clients test-models test-soak
+.PHONY: demo test lint bench fuzz screenshots reference plugins test-clients test-models test-soak
 
 demo: $(READY)  ## The whole loop on a bundled sample, in a throwaway home
 	@$(BIN)/mneia demo
@@ -28,6 +28,9 @@ screenshots: $(READY)  ## Redraw screenshots/ from the real app
 
 reference: $(READY)  ## Rewrite docs/reference.md from the code
 	$(BIN)/python -m tests.docs.reference
+
+plugins: $(READY)  ## Rewrite plugins/ from the clients' records
+	$(BIN)/python -m tests.plugins.generate
 
 test-clients: $(READY)  ## The real clients, from npm, against a scripted model
 	$(BIN)/pytest -m clients -rs

@@ -15,7 +15,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from mneia_cli.hooks import EXTRACTING, PROBE
-from mneia_cli.installer import Installation, inspect_client, shell
+from mneia_cli.installer import Inspection, Installation, inspect_client, shell
 from mneia_tui.base import files, home
 from mneia_tui.base.check import Check
 from mneia_tui.capture import markers
@@ -77,19 +77,47 @@ def _check(client: Client, binding: Binding | None) -> Iterator[Check]:
     faults = [Check(client.name, "fail", each.message, each.fix) for each in found.problems]
     for installation in () if faults else found.installations:
         faults += _try(client, installation, root)
+    if found.has_plugin and not found.installations and not faults:
+        faults += _try_plugin(client, root)
     if faults:
         yield from faults
-    elif not found.installed:
-        if found.detected:
-            fix = f"Run `mneia install --client {client.name}`."
-            yield Check(client.name, "warn", f"{client.title} is here, but not connected.", fix)
-    elif not client.events:
-        yield Check(client.name, "ok", "The MCP server answers.")
-    elif binding and not any(marker.client == client.name for marker in markers.every(binding)):
-        message = f"Hooks and MCP server answer, but {client.title} has not run a hook here yet."
-        yield Check(client.name, "warn", message, client.approvals[found.installations[0].scope])
-    else:
-        yield Check(client.name, "ok", "Hooks and MCP server answer.")
+    elif found.installed:
+        yield _working(client, found, binding)
+    elif found.detected:
+        fix = f"Run `mneia install --client {client.name}`."
+        yield Check(client.name, "warn", f"{client.title} is here, but not connected.", fix)
+    for each in () if found.has_plugin else found.installations:
+        if each.lacks_command:
+            message = f"`{client.review_command}` is missing from this installation."
+            fix = f"Run `mneia install --client {client.name} --scope {each.scope}`."
+            yield Check(client.name, "warn", message, fix)
+
+
+def _working(client: Client, found: Inspection, binding: Binding | None) -> Check:
+    if not client.events:
+        return Check(client.name, "ok", "The MCP server answers.")
+    works = f"{'The plugin is on. ' if found.has_plugin else ''}Hooks and MCP server answer"
+    note = ""
+    if client.needs_trust_in and not any(each.mcp_is_trusted for each in found.installations):
+        note = (
+            f" `{client.needs_trust_in}` cannot ask before a call, so it offers no mneia tool: "
+            'give it --yolo, or add "trust": true to the server\'s entry in the settings.'
+        )
+    if binding and not any(marker.client == client.name for marker in markers.every(binding)):
+        scope = found.installations[0].scope if found.installations else "user"
+        message = f"{works}, but {client.title} has not run a hook here yet.{note}"
+        return Check(client.name, "warn", message, client.approvals[scope])
+    return Check(client.name, "ok", f"{works}.{note}")
+
+
+def _try_plugin(client: Client, root: Path | None) -> Iterator[Check]:
+    """The plugin starts mneia by name and through git, as a repository's hooks do."""
+    line = shell.hook_line("session-start", client, "project", Machine.current())
+    fix = "Install mneia again: `uv tool install .` or `pipx install .` in its clone."
+    if fault := _hook_fault("session-start", line, root):
+        yield Check(client.name, "fail", f"The plugin's hook {fault}", fix)
+    if fault := _server_fault(("mneia", "mcp"), {}, root):
+        yield Check(client.name, "fail", f"The plugin's MCP server {fault}", fix)
 
 
 def _try(client: Client, found: Installation, root: Path | None) -> Iterator[Check]:

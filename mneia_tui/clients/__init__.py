@@ -44,6 +44,15 @@ class Client:
     own_files: tuple[str, str] = ("hooks.json", "mcp.json")
     # The first file of a pair is a plugin that calls the hooks: the `.js` file beside its record.
     has_plugin = False
+    # Another program shares its folder, so one of these must be in it.
+    folder_signs: tuple[str, ...] = ("",)
+    # Where in its folder it keeps mneia's plugin, and the setting that turns the plugin on.
+    installed_plugin = ""
+    plugin_switch: tuple[str, ...] = ()
+    # The file that turns a plugin on and off by folder, where no setting does.
+    plugin_rules = ""
+    # The command that runs it for a script, if it then offers only a trusted server's tools.
+    needs_trust_in = ""
     # By scope: what the person must still do after an install.
     approvals: Mapping[str, str]
     reads_comments = True

@@ -31,6 +31,8 @@ class ClaudeCode(Client):
 
     default_scope = "project"
     project_files = (".claude/settings.json", ".mcp.json")
+    installed_plugin = "plugins/cache/mneia/mneia"
+    plugin_switch = ("enabledPlugins", "mneia@mneia")
     approvals = {
         "project": "Start it in the repository's top folder, trust the folder, and approve "
         "the mneia MCP server. Both questions default to No.",

@@ -25,6 +25,8 @@ class Codex(Client):
 
     project_files = (".codex/hooks.json", ".codex/config.toml")
     own_files = ("hooks.json", "config.toml")
+    installed_plugin = "plugins/cache/mneia/mneia"
+    plugin_switch = ("plugins", "mneia@mneia", "enabled")
     approvals = dict.fromkeys(
         ("project", "user"),
         "Start it, trust the folder, and approve each mneia hook when it asks (or in /hooks). "
@@ -51,6 +53,7 @@ class Codex(Client):
         **dict.fromkeys(("spawn_agent", "collaborationspawn_agent"), "delegate"),
     }
     matchers = {"tool": "|".join(tools)}
+    off_switch = (("features", "hooks"), False)
 
     review_command = "$mneia"
     command_file = "skills/mneia/SKILL.md"

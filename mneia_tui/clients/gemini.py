@@ -23,6 +23,10 @@ class Gemini(Client):
 
     project_files = (".gemini/settings.json", ".gemini/settings.json")
     own_files = ("settings.json", "settings.json")
+    folder_signs = ("settings.json", "projects.json", "tmp")  # Antigravity has the same folder.
+    installed_plugin = "extensions/mneia"
+    plugin_rules = "extensions/extension-enablement.json"
+    needs_trust_in = "gemini -p"
     approvals = {
         "project": "Start it in the repository's top folder and trust the folder. It warns "
         "once about the new hooks.",

@@ -63,7 +63,8 @@ class Machine:
 
     def has(self, client: Client) -> bool:
         """Whether the client has a folder here, or a program on PATH. Nothing is run."""
-        return os.path.isdir(client.folder(self)) or any(map(self.which, client.commands))
+        signs = (os.path.join(client.folder(self), name) for name in client.folder_signs)
+        return any(map(os.path.exists, signs)) or any(map(self.which, client.commands))
 
     def files(self, client: Client, scope: Scope, root: Path | None) -> Files | None:
         """The scope's files; None if the client has no such scope, or there is no repository."""

@@ -7,10 +7,11 @@ plan.approvals, plan.warnings      # what is left for the person to do
 inspect_client("codex", root)      # what is set up, and each problem with its fix
 """
 
-from mneia_cli.installer.inspection import Installation, Problem, inspect_client
+from mneia_cli.installer.inspection import Inspection, Installation, Problem, inspect_client
 from mneia_cli.installer.planning import Plan, apply_plan, plan_install, plan_uninstall
 
 __all__ = [
+    "Inspection",
     "Installation",
     "Plan",
     "Problem",

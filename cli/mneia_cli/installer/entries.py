@@ -174,14 +174,17 @@ def remove_hooks(settings: Settings, keep_empty: Collection[tuple[str, ...]]) ->
             _prune(settings, ("hooks", handler.event), keep_empty)
 
 
+def lacks_command_hook(settings: Settings, client: Client, scope: Scope) -> bool:
+    # Unmatched, a committed hook would fail at each prompt of a teammate without mneia.
+    is_possible = client.command_event and (scope == "user" or client.command_matcher)
+    return bool(is_possible) and not _command_handlers(settings)
+
+
 def add_command_hook(settings: Settings, client: Client, scope: Scope) -> None:
     """Hand the review's command to the MCP server, which alone can show a form."""
-    if not client.command_event or _command_handlers(settings):
+    if not lacks_command_hook(settings, client, scope):
         return
     matcher = {"matcher": client.command_matcher} if client.command_matcher else {}
-    # Unmatched, a committed hook would fail at each prompt of a teammate without mneia.
-    if scope == "project" and not matcher:
-        return
     prompt = client.review_command if matcher else "${prompt}"
     fields = {
         "type": "mcp_tool",

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
+from fnmatch import fnmatch
 from pathlib import Path
 
 from mneia_cli.installer import entries, jsonc, plugin, shell, text
@@ -38,6 +39,8 @@ class Installation:
     mcp_argv: tuple[str, ...] | None = None
     """The command that starts the server, with the repository in place of `${workspaceFolder}`."""
     mcp_env: dict[str, str] = field(default_factory=dict, repr=False)
+    mcp_is_trusted: bool = False
+    lacks_command: bool = False
 
 
 @dataclass(frozen=True)
@@ -45,10 +48,11 @@ class Inspection:
     detected: bool
     installations: list[Installation]
     problems: list[Problem]
+    has_plugin: bool
 
     @property
     def installed(self) -> bool:
-        return bool(self.installations)
+        return bool(self.installations) or self.has_plugin
 
 
 def inspect_client(name: str, root: Path | None, *, machine: Machine | None = None) -> Inspection:
@@ -57,9 +61,13 @@ def inspect_client(name: str, root: Path | None, *, machine: Machine | None = No
     client = clients.named(name)
     installations: list[Installation] = []
     problems: list[Problem] = []
+    # The client's settings, the weakest first.
+    layers: list[Document] = []
     for scope in SCOPES:
         if files := machine.files(client, scope, root):
-            documents, unreadable = _read(client, files)
+            documents, unreadable = _read(client, files.paths)
+            personal, _ = _read(client, {*filter(None, [files.personal])} - {*files.paths})
+            layers[:0] = [*documents.values(), *personal.values()]
             found = _installation(client, scope, files, documents, root, machine)
             problems += unreadable
             if found.hooks or found.mcp_argv is not None:
@@ -74,14 +82,48 @@ def inspect_client(name: str, root: Path | None, *, machine: Machine | None = No
                     problems.append(Problem(message, _reinstall(client, scope)))
     if sum(bool(each.hooks) for each in installations) > 1:
         problems.append(_twice(client))
-    return Inspection(machine.has(client), installations, list(dict.fromkeys(problems)))
+    has_plugin = _has_plugin(client, layers, root, machine)
+    if has_plugin and not machine.which("mneia"):
+        message = "The plugin runs `mneia` by name, and it is not on PATH."
+        problems.append(
+            Problem(message, "Run `uv tool install .` or `pipx install .` in its clone.")
+        )
+    if client.off_switch and (installations or has_plugin):
+        deciding = _strongest(layers, client.off_switch[0])
+        problems += _hooks_off(deciding) if deciding else ()
+    return Inspection(machine.has(client), installations, list(dict.fromkeys(problems)), has_plugin)
+
+
+def _strongest(layers: list[Document], route: tuple[str, ...]) -> Document | None:
+    deciding = [each for each in layers if entries.value_at(each.settings, route) is not None]
+    return deciding[-1] if deciding else None
+
+
+def _has_plugin(
+    client: Client, layers: list[Document], root: Path | None, machine: Machine
+) -> bool:
+    """Whether the client's own command has installed mneia's plugin, and it is on here."""
+    folder = client.folder(machine)
+    if not (client.installed_plugin and os.path.isdir(folder / client.installed_plugin)):
+        return False
+    if client.plugin_switch:
+        deciding = _strongest(layers, client.plugin_switch)
+        return bool(deciding and entries.value_at(deciding.settings, client.plugin_switch))
+    is_on, here = True, f"/{(root or machine.home).as_posix().strip('/')}/"
+    for document in _read(client, [folder / client.plugin_rules])[0].values():
+        rules = entries.value_at(document.settings, ("mneia", "overrides"))
+        for rule in map(str, rules if isinstance(rules, list) else ()):
+            if fnmatch(here, rule.removeprefix("!").replace("[", "[[]")):
+                is_on = not rule.startswith("!")
+    return is_on
 
 
 def foresee(client: Client, scope: Scope, root: Path | None, machine: Machine) -> Iterator[Problem]:
     """What will be wrong after an install in this scope."""
     other: Scope = "user" if scope == "project" else "project"
     files = machine.files(client, other, root)
-    if files and _installation(client, other, files, _read(client, files)[0], root, machine).hooks:
+    documents = _read(client, files.paths)[0] if files else {}
+    if files and _installation(client, other, files, documents, root, machine).hooks:
         yield _twice(client)
     if scope == "user":
         return
@@ -99,13 +141,18 @@ def obstacles(document: Document) -> Iterator[Problem]:
     client, path = document.client, document.path
     if flaw := _unreadable_form(document):
         yield Problem(f"{path} {flaw[0]}, so {client.title} may ignore all of it.", flaw[1])
-    if client.off_switch:
-        route, off = client.off_switch
-        if entries.value_at(document.settings, route) is off:
-            yield Problem(f"{path} turns all hooks off.", f"Remove {'.'.join(route)} from it.")
+    yield from _hooks_off(document)
     server = entries.find_server(document.settings, client) or {}
     if server.get("enabled") is False or server.get("disabled") is True:
         yield Problem(f"{path} turns the mneia MCP server off.", f"Turn it on in {client.title}.")
+
+
+def _hooks_off(document: Document) -> Iterator[Problem]:
+    if document.client.off_switch:
+        route, off = document.client.off_switch
+        if entries.value_at(document.settings, route) is off:
+            fix = f"Remove {'.'.join(route)} from it."
+            yield Problem(f"{document.path} turns all hooks off.", fix)
 
 
 def _unreadable_form(document: Document) -> tuple[str, str] | None:
@@ -119,10 +166,10 @@ def _unreadable_form(document: Document) -> tuple[str, str] | None:
     return None
 
 
-def _read(client: Client, files: Files) -> tuple[dict[Path, Document], list[Problem]]:
+def _read(client: Client, paths: Iterable[Path]) -> tuple[dict[Path, Document], list[Problem]]:
     documents: dict[Path, Document] = {}
     problems: list[Problem] = []
-    for path in files.paths:
+    for path in paths:
         try:
             documents[path] = Document(path, client)
         except BadInputError as error:
@@ -149,12 +196,15 @@ def _installation(
         found.hooks = {
             hook: lines[event] for hook, (event, _) in client.events.items() if event in lines
         }
+        lacks_hook = entries.lacks_command_hook(documents[files.hooks].settings, client, scope)
+        found.lacks_command = lacks_hook or bool(files.command and not files.command.exists())
     settings = documents[files.mcp].settings if files.mcp in documents else {}
     if server := entries.find_server(settings, client):
         found.mcp_argv = tuple(
             str(root) if root and word == client.mcp_workspace else text_as_path(word)
             for word in entries.server_words(server)
         )
+        found.mcp_is_trusted = server.get("trust") is True
         variables = server.get("env", server.get("environment"))
         if isinstance(variables, dict):
             found.mcp_env = {name: text_as_path(str(value)) for name, value in variables.items()}

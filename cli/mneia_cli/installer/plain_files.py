@@ -35,7 +35,7 @@ def added(client: Client, files: Files, program: Sequence[str]) -> Iterator[Edit
         if plugin.plain(before or b"") != after:
             yield Edit(files.plugin, before, after, f"+ {_PLUGIN}")
     if files.command and text.read(files.command) is None:
-        yield Edit(files.command, None, _command(files.command), f"+ {client.review_command}")
+        yield Edit(files.command, None, command_text(files.command), f"+ {client.review_command}")
     if exclude := _exclude_file(files):
         before, lines = text.read(exclude), _exclusion(client)
         if lines not in (before or b""):
@@ -46,7 +46,7 @@ def removed(client: Client, files: Files) -> Iterator[Edit]:
     if files.plugin and (before := text.read(files.plugin)) and plugin.is_ours(before):
         yield Edit(files.plugin, before, None, f"- {_PLUGIN}")
     before = text.read(files.command) if files.command else None
-    if files.command and before and before.replace(b"\r", b"") == _command(files.command):
+    if files.command and before and before.replace(b"\r", b"") == command_text(files.command):
         yield Edit(files.command, before, None, f"- {client.review_command}")
     if exclude := _exclude_file(files):
         before, lines = text.read(exclude), _exclusion(client)
@@ -54,7 +54,7 @@ def removed(client: Client, files: Files) -> Iterator[Edit]:
             yield Edit(exclude, before, before.replace(lines, b""), f"- {client.local_file}")
 
 
-def _command(path: Path) -> bytes:
+def command_text(path: Path) -> bytes:
     if path.suffix == ".toml":
         return tomli_w.dumps({"description": _DESCRIPTION, "prompt": EXPANSION}).encode()
     head = f"name: mneia\ndescription: {_DESCRIPTION}\ndisable-model-invocation: true"

@@ -8,6 +8,7 @@ import pytest
 
 from mneia_tui.base import settings
 from tests.cli.hooks.agent import Agent
+from tests.cli.installer.desk import read, write
 from tests.commands import MNEIA, run, run_json
 
 
@@ -106,3 +107,41 @@ def test_a_read_only_or_full_disk_is_named(store, tmp_path, spoil, expected):
     assert expected in done.stdout
     assert "damaged" not in done.stdout
     assert "Traceback" not in done.stderr
+
+
+@pytest.mark.parametrize("scope", ["user", "project"])
+def test_codex_s_switch_for_all_hooks_is_named(store, home, scope):
+    write(home / ".codex/config.toml", "[features]\nhooks = false\n")
+    run("install", "--client", "codex", "--scope", scope)
+    assert "config.toml turns all hooks off" in report(1)["codex"]
+
+
+def test_gemini_s_scripted_runs_are_explained_until_the_server_is_trusted(store, home):
+    run("install", "--client", "gemini")
+    assert '"trust": true' in report()["gemini"]
+    file = home / ".gemini/settings.json"
+    (trusting := read(file))["mcpServers"]["mneia"]["trust"] = True
+    write(file, trusting)
+    assert "gemini -p" not in report()["gemini"]
+
+
+@pytest.mark.parametrize("lost", ["file", "hook"])
+def test_an_installation_without_the_review_command_is_named(store, repo, lost):
+    run("install", "--client", "claude-code")
+    if lost == "file":
+        (repo / ".claude/commands/mneia.md").unlink()
+    else:
+        del (older := read(repo / ".claude/settings.json"))["hooks"]["UserPromptExpansion"]
+        write(repo / ".claude/settings.json", older)
+    assert report()["claude-code"] == "warn: `/mneia` is missing from this installation."
+    run("install", "--client", "claude-code")
+    assert "missing" not in report()["claude-code"]
+
+
+def test_a_plugin_is_connected_unless_the_repository_turns_it_off(store, home, repo):
+    (home / ".claude/plugins/cache/mneia/mneia").mkdir(parents=True)
+    write(home / ".claude/settings.json", {"enabledPlugins": {"mneia@mneia": True}})
+    Agent(store).started()
+    assert report()["claude-code"] == "ok: The plugin is on. Hooks and MCP server answer."
+    write(repo / ".claude/settings.local.json", {"enabledPlugins": {"mneia@mneia": False}})
+    assert "not connected" in report()["claude-code"]

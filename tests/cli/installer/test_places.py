@@ -98,9 +98,11 @@ def test_the_packaged_claude_desktop_s_private_copy_wins(desk):
 
 
 def test_a_client_is_detected_by_its_folder_or_its_program(desk):
+    write(desk.home / ".gemini/antigravity-cli/settings.json", {})
+    write(desk.home / ".gemini/GEMINI.md", "Antigravity reads this too.")
     with pytest.raises(NotFoundError, match="--client"):
         desk.plan()
-    (desk.home / ".gemini").mkdir()
+    write(desk.home / ".gemini/settings.json", {})
     write(desk.program.with_name("claude"), "#!/bin/sh\n").chmod(0o755)
 
     assert [client.name for client in desk.machine.clients()] == ["claude-code", "gemini"]

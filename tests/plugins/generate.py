@@ -1,0 +1,107 @@
+"""Writes plugins/ and the two lists that offer them, from the clients' records: `make plugins`."""
+
+import json
+import shutil
+from pathlib import Path
+
+from mneia_cli.installer import entries, plain_files, shell
+from mneia_tui import __version__, clients
+from mneia_tui.clients.machine import Machine
+from mneia_tui.lifecycle import command
+
+ROOT = Path(__file__).parents[2]
+DESCRIPTION = "Memory for coding agents that a person has vouched for."
+# It passes through two shells unquoted, so it has only letters, stops and colons.
+HOW_TO_GET = (
+    "The mneia plugin needs the mneia program on your PATH. Run pipx install or uv tool install "
+    "with the folder or the git+ URL of the repository that the plugin came from. "
+    "The mneia on PyPI is another project."
+)
+_IS_HERE = "command -v mneia >/dev/null"
+# A server without tools. A client warns at every start about one that fails.
+_NO_TOOLS = {
+    "protocolVersion": "2025-06-18",
+    "capabilities": {},
+    "serverInfo": {"name": "mneia", "version": "missing"},
+    "tools": [],
+    "content": [],
+}
+
+
+def files():
+    """Each file's bytes, by its path in the repository."""
+    about = {"name": "mneia", "version": __version__, "description": DESCRIPTION}
+    claude, codex, gemini = map(clients.named, ("claude-code", "codex", "gemini"))
+    made = {
+        ".claude-plugin/marketplace.json": _marketplace(claude),
+        "plugins/claude-code/.claude-plugin/plugin.json": about | {"author": {"name": "mneia"}},
+        "plugins/claude-code/.mcp.json": _servers(claude),
+        ".agents/plugins/marketplace.json": _marketplace(codex),
+        "plugins/codex/.codex-plugin/plugin.json": about,
+        "plugins/codex/.mcp.json": _servers(codex),
+        "plugins/gemini/gemini-extension.json": about | _servers(gemini),
+    }
+    commands = {}
+    for client in (claude, codex, gemini):
+        made[f"plugins/{client.name}/hooks/hooks.json"] = _hooks(client)
+        path = f"plugins/{client.name}/{client.command_file}"
+        commands[path] = plain_files.command_text(Path(path))
+    return commands | {
+        path: f"{json.dumps(value, indent=2)}\n".encode() for path, value in made.items()
+    }
+
+
+def _marketplace(client):
+    plugin = {"name": "mneia", "source": f"./plugins/{client.name}", "description": DESCRIPTION}
+    return {
+        "name": "mneia",
+        "description": DESCRIPTION,
+        "owner": {"name": "mneia"},
+        "plugins": [plugin],
+    }
+
+
+def _hooks(client):
+    """What an install writes, with the plugin's own lines."""
+    settings = {}
+    entries.add_hooks(settings, client, "project", Machine.current())
+    entries.add_command_hook(settings, client, "user")
+    for hook, (event, _) in client.events.items():
+        settings["hooks"][event][0]["hooks"][0]["command"] = _hook_line(hook, client)
+    if client.command_event:
+        group = settings["hooks"][client.command_event][-1]
+        group["hooks"][0]["input"]["origin"] = "plugin"
+        if client.name == "claude-code":  # It puts the plugin's name before all that is in it.
+            group["matcher"] = "^(mneia:)?mneia$"
+            group["hooks"][0]["server"] = "plugin:mneia:mneia"
+    return settings
+
+
+def _hook_line(hook, client):
+    script = f"mneia hook {hook} --client {client.name} --plugin 2>/dev/null"
+    if hook == "session-start":
+        # Windows PowerShell drops a double quote from an argument, so printf makes it.
+        tell = rf"Q=$(printf \\42); echo {{${{Q}}systemMessage$Q:${{Q}}{HOW_TO_GET}$Q}}"
+        is_first = f"mkdir -p ~/.cache && mkdir ~/.cache/mneia-plugin-{client.name}"
+        script = f"{script} || {_IS_HERE} || ({is_first} && {{ {tell}; }}) 2>/dev/null"
+    return shell.in_any_shell(f"{script} || true")
+
+
+def _servers(client):
+    answer = rf'{{"jsonrpc":"2.0","id":\1,"result":{json.dumps(_NO_TOOLS)}}}'
+    script = (
+        f'unset GIT_DIR; cd "./$GIT_PREFIX"; {_IS_HERE} && exec mneia mcp; '
+        f"""while read -r line; do printf '%s\\n' "$line" | """
+        rf"""sed -n 's|.*"id": *\([^,}}]*\).*|{answer}|p'; done"""
+    )
+    server = {"command": "git", "args": ["-c", f"alias.mneia=!{script}", "mneia"]}
+    if client.mcp_environment == "allowlist":
+        server["env_vars"] = [entries.HOME_VARIABLE, *command.VARIABLES]
+    return {"mcpServers": {entries.SERVER_NAME: server}}
+
+
+if __name__ == "__main__":
+    shutil.rmtree(ROOT / "plugins", ignore_errors=True)
+    for name, data in files().items():
+        (ROOT / name).parent.mkdir(parents=True, exist_ok=True)
+        (ROOT / name).write_bytes(data)
