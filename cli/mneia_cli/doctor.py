@@ -77,7 +77,7 @@ def _check(client: Client, binding: Binding | None) -> Iterator[Check]:
     faults = [Check(client.name, "fail", each.message, each.fix) for each in found.problems]
     for installation in () if faults else found.installations:
         faults += _try(client, installation, root)
-    if found.has_plugin and not found.installations and not faults:
+    if found.plugin_is_on and not found.installations and not faults:
         faults += _try_plugin(client, root)
     if faults:
         yield from faults
@@ -86,7 +86,7 @@ def _check(client: Client, binding: Binding | None) -> Iterator[Check]:
     elif found.detected:
         fix = f"Run `mneia install --client {client.name}`."
         yield Check(client.name, "warn", f"{client.title} is here, but not connected.", fix)
-    for each in () if found.has_plugin else found.installations:
+    for each in () if found.plugin_is_on else found.installations:
         if each.lacks_command:
             message = f"`{client.review_command}` is missing from this installation."
             fix = f"Run `mneia install --client {client.name} --scope {each.scope}`."
@@ -96,12 +96,12 @@ def _check(client: Client, binding: Binding | None) -> Iterator[Check]:
 def _working(client: Client, found: Inspection, binding: Binding | None) -> Check:
     if not client.events:
         return Check(client.name, "ok", "The MCP server answers.")
-    works = f"{'The plugin is on. ' if found.has_plugin else ''}Hooks and MCP server answer"
+    works = f"{'The plugin is on. ' if found.plugin_is_on else ''}Hooks and MCP server answer"
     note = ""
     if client.needs_trust_in and not any(each.mcp_is_trusted for each in found.installations):
         note = (
             f" `{client.needs_trust_in}` cannot ask before a call, so it offers no mneia tool: "
-            'give it --yolo, or add "trust": true to the server\'s entry in the settings.'
+            'give it --yolo, or add "trust": true to the server that `install` writes.'
         )
     if binding and not any(marker.client == client.name for marker in markers.every(binding)):
         scope = found.installations[0].scope if found.installations else "user"

@@ -48,11 +48,11 @@ class Inspection:
     detected: bool
     installations: list[Installation]
     problems: list[Problem]
-    has_plugin: bool
+    plugin_is_on: bool
 
     @property
     def installed(self) -> bool:
-        return bool(self.installations) or self.has_plugin
+        return bool(self.installations) or self.plugin_is_on
 
 
 def inspect_client(name: str, root: Path | None, *, machine: Machine | None = None) -> Inspection:
@@ -82,16 +82,18 @@ def inspect_client(name: str, root: Path | None, *, machine: Machine | None = No
                     problems.append(Problem(message, _reinstall(client, scope)))
     if sum(bool(each.hooks) for each in installations) > 1:
         problems.append(_twice(client))
-    has_plugin = _has_plugin(client, layers, root, machine)
-    if has_plugin and not machine.which("mneia"):
+    plugin_is_on = _is_plugin_on(client, layers, root, machine)
+    if plugin_is_on and not machine.which("mneia"):
         message = "The plugin runs `mneia` by name, and it is not on PATH."
         problems.append(
             Problem(message, "Run `uv tool install .` or `pipx install .` in its clone.")
         )
-    if client.off_switch and (installations or has_plugin):
+    if client.off_switch and (installations or plugin_is_on):
         deciding = _strongest(layers, client.off_switch[0])
         problems += _hooks_off(deciding) if deciding else ()
-    return Inspection(machine.has(client), installations, list(dict.fromkeys(problems)), has_plugin)
+    return Inspection(
+        machine.has(client), installations, list(dict.fromkeys(problems)), plugin_is_on
+    )
 
 
 def _strongest(layers: list[Document], route: tuple[str, ...]) -> Document | None:
@@ -99,7 +101,7 @@ def _strongest(layers: list[Document], route: tuple[str, ...]) -> Document | Non
     return deciding[-1] if deciding else None
 
 
-def _has_plugin(
+def _is_plugin_on(
     client: Client, layers: list[Document], root: Path | None, machine: Machine
 ) -> bool:
     """Whether the client's own command has installed mneia's plugin, and it is on here."""
