@@ -207,7 +207,8 @@ def _split(text: str) -> tuple[dict[str, Any], str]:
 def _value(key: str, node: yaml.Node) -> str | list[str]:
     import yaml
 
-    parts = node.value if key in LISTS and isinstance(node, yaml.SequenceNode) else [node]
+    is_list = key in LISTS and isinstance(node, yaml.SequenceNode)
+    parts: list[Any] = node.value if is_list else [node]
     if not all(isinstance(part.value, str) for part in parts):
         wanted = "a list of texts" if key in LISTS else "text"
         raise BadInputError(f'Its "{key}" is not {wanted}.', _EXAMPLE)
