@@ -18,6 +18,7 @@ from mneia_tui.memory.related import Relations, conflicts, relate
 from mneia_tui.memory.store import Store
 from mneia_tui.memory.verdicts import Ruling, Verdicts
 from mneia_tui.memory.wording import clean
+from mneia_tui.text.words import fingerprint
 
 # Other writers get their turn between batches.
 _BATCH = 2000
@@ -55,11 +56,19 @@ def add(store: Store, actor: Actor, wording: Wording) -> Ruling:
                 f"That was {item.status} as {item.short_id}, and only a person can bring it back.",
                 "Run the command at your own terminal, or use the app.",
             )
-        if item.conflicts_with:
+        if item.conflicts_with or item.sides:
             return Ruling("referred", item, action=action if pipeline.captured.new else "")
         if pipeline.captured.new:
             return verdicts.confirm(item.id)
-        return verdicts.edit(item.id, _as_typed(wording, item))
+        typed = _as_typed(wording, item)
+        is_anothers = item.confirmed is not None and item.confirmed.by != actor.name
+        is_unseen = is_anothers and fingerprint(typed.title) != fingerprint(wording.title)
+        if actor.is_person and is_unseen and typed != item.wording:
+            raise RefusedError(
+                f"Someone else confirmed that in other words, as {item.short_id}: {item.title}",
+                f"Change that one with `mneia edit {item.short_id}`.",
+            )
+        return verdicts.edit(item.id, typed)
 
 
 def _as_typed(typed: Wording, known: Item) -> Wording:

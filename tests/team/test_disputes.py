@@ -2,6 +2,7 @@
 
 import pytest
 
+from mneia_tui.errors import RefusedError
 from mneia_tui.review.card import Card
 from tests.memories import propose
 from tests.team.test_sharing import brief_of
@@ -126,3 +127,18 @@ def test_retiring_one_side_puts_no_name_on_the_other(team, dev, teammate):
     dev.verdicts.undo()
     team.settle()
     assert dev.shared() == teammate.shared() == disputed
+
+
+def test_adding_an_old_wording_neither_settles_a_dispute_nor_signs_a_teammates_words(
+    team, dev, teammate
+):
+    rule = dev.remember("Keep cents")
+    team.settle()
+    teammate.retitle(rule, "Amounts are whole numbers")
+    team.settle()
+    with pytest.raises(RefusedError, match="in other words"):
+        dev.remember("Keep cents", body="Also in refunds.")
+    dev.retitle(rule, "Count pennies")
+    teammate.retitle(rule, "Amounts are integers")
+    team.settle()
+    assert len(dev.remember("Keep cents").sides) == 2

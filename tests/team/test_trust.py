@@ -165,7 +165,9 @@ class Everyone(RuleBasedStateMachine):
         with self.step(place, via) as (store, actor):
             typed = Wording("constraint", self.title(title, "personal" in scope), **scope)
             item = direct.add(store, actor, typed).item
-            if item.title == typed.title:
+            # It may join an item that this person has since reworded.
+            own = {title for name, _, (title, *_) in self.vouched if name == actor.name}
+            if item.title in (typed.title, *own):
                 self.vouch(actor, item.id, item)
             if typed.guard and actor.is_person:
                 self.guarded.add((actor.name, item.id))
