@@ -9,7 +9,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
 
-_SPECIAL = frozenset("*?[\\")
+_SPECIAL = frozenset("?[\\")
 
 
 def matches(globs: Sequence[str], path: str) -> bool:
@@ -62,11 +62,12 @@ def _matches(glob: str, path: str) -> bool:
 
 
 def _is_named(name: str, part: str) -> bool:
-    if _SPECIAL.isdisjoint(part):
+    if not _SPECIAL.isdisjoint(part):
+        return fnmatchcase(name, re.sub(r"\\([*?\[])|\\(.)|\[\^", _as_fnmatch, part))
+    if "*" not in part:
         return name == part
-    if "\\" in part or "^" in part:
-        part = re.sub(r"\\([*?\[])|\\(.)|\[\^", _as_fnmatch, part)
-    return fnmatchcase(name, part)
+    # fnmatch compiles each pattern, and a hook may ask about hundreds: plain misses come first.
+    return all(piece in name for piece in part.split("*")) and fnmatchcase(name, part)
 
 
 def _as_fnmatch(found: re.Match[str]) -> str:
