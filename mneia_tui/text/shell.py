@@ -185,8 +185,9 @@ def _script(program: str, rest: list[str], given: str) -> str:
     if program not in _SHELLS:
         return ""
     for at, word in enumerate(rest[:-1]):
-        # PowerShell's long options have one dash too, and start with a capital.
-        if word == "-Command" or (_is_short_options(word) and word.islower() and "c" in word):
+        # Options join, as in `-ce`, except in PowerShell, whose long ones have one dash too.
+        letters = word[-1:] if program in ("pwsh", "powershell") else word
+        if word == "-Command" or (_is_short_options(word) and "c" in letters):
             return rest[at + 1]
     return given
 

@@ -26,6 +26,8 @@ from tests.text.shell_lines import KNOWN, LineWriter
         ("npm install", "setup() { npm install; }; setup"),
         ("npm install", "cat > README.md <<EOF\nRun `npm install` first.\nEOF"),
         ("npm install", "echo $(( (1 + 2) << 3 ))\nnpm install"),
+        ("npm install", "bash -Ece 'npm install'"),
+        ("npm install", "pwsh -NonInteractive -Command 'npm install'"),
         ("rm -rf", "rm -rf !(keep)"),
         ("git push", "git -C web push"),
         ("git push --force", "git push origin main --force"),
