@@ -136,7 +136,11 @@ def _clauses(words: list[Word]) -> Iterator[list[Word]]:
     explaining = False
     for index, word in enumerate(words):
         following = [w.key for w in words[index + 1 : index + 3]]
-        if word.key in (";", "but") or (word.key in (",", "and", ":") and _opens(following)):
+        if word.sort == "mark" and word.quoted:
+            continue  # Punctuation in code ends no clause.
+        if word.key in (",", "and") and _lacks_a_verb(following):
+            clause.append(_INSTEAD)
+        elif word.key in (";", "but") or (word.key in (",", "and", ":") and _opens(following)):
             yield clause
             clause, explaining = [], False
         elif word.key in known.REASONS:
@@ -146,6 +150,11 @@ def _clauses(words: list[Word]) -> Iterator[list[Word]]:
         elif not explaining and word.key == "," and following[:1] == ["not"]:
             clause.append(_INSTEAD)
     yield clause
+
+
+def _lacks_a_verb(keys: list[str]) -> bool:
+    """As in "deploy from tags and never from branches"."""
+    return len(keys) == 2 and keys[0] == "never" and keys[1] in known.PREPOSITIONS
 
 
 def _opens(keys: list[str]) -> bool:
@@ -168,7 +177,11 @@ def _read(clause: list[Word]) -> Iterator[Claim]:
         claim = replace(claim, lacking=tuple(lacking))
     yield claim
     if loser and not claim.denied:
-        yield Claim(tuple(w for w in loser if w.key != "not"), denied=True, winner=claim.words)
+        yield Claim(
+            tuple(w for w in loser if w.key not in ("not", "never")),
+            denied=True,
+            winner=claim.words,
+        )
 
 
 def _sides(clause: list[Word]) -> tuple[list[Word], list[Word]]:
@@ -202,9 +215,7 @@ def _polarised(clause: list[Word]) -> Claim:
     for index, word in enumerate(clause):
         if word.key in known.NEGATIONS or word.key == LATE_NOT:
             # A negation inside a condition denies the condition, not the rule.
-            if _find(kept, {"if", "when", "that", "which", "with", "until"}) is None or not any(
-                w.key not in known.FILLER | known.GLUE for w in kept[:1] + kept[1:2]
-            ):
+            if not _is_in_condition(kept):
                 denied = True if word.key in ("nor", "neither") else not denied
                 continue
         elif _refuses(clause, index):
@@ -214,6 +225,14 @@ def _polarised(clause: list[Word]) -> Claim:
             continue
         kept.append(word)
     return Claim(tuple(kept), denied)
+
+
+def _is_in_condition(before: list[Word]) -> bool:
+    keys = {word.key for word in before}
+    if keys & {"if", "when"}:
+        return True
+    # In "ensure that nothing is logged" there is no subject yet for "that" to qualify.
+    return bool(keys & {"that", "which", "with", "until"} and topic_of(before[:2]))
 
 
 def _refuses(clause: list[Word], index: int) -> bool:

@@ -75,9 +75,7 @@ def _negation(denial: Claim, assertion: Claim) -> str | None:
     if denial.verb in known.LIGHT_VERBS and (len(denied) > 2 or named):
         missing.discard(denial.verb)
     if not missing:
-        # One bare word is a topic, unless it names a thing: "No npm", not "Do not log".
-        specific = len(denied) > 1 or len(asserted) < 4 or named
-        return _OPPOSED if specific and denied else None
+        return _OPPOSED if denied and _is_about(assertion, denial.topic) else None
     if _object_of(denial) in missing:
         return None  # "No enums in TypeScript" bans enums, and not TypeScript.
     # "Do not concatenate translated strings" bans another action than "Translate all strings".
@@ -93,6 +91,25 @@ def _negation(denial: Claim, assertion: Claim) -> str | None:
     close = len(denied & asserted) >= 3 * len(missing) and len(asserted - denied) != len(missing)
     differs = rivals(denial, assertion) or substituted(denial, assertion)
     return _OPPOSED if close and not differs else None
+
+
+def _is_about(claim: Claim, subject: Topic) -> bool:
+    """Whether a claim that has all the words of a subject has them by more than chance."""
+    places = [index for index, key in enumerate(claim.topic) if key in subject]
+    is_half = 2 * len(places) >= len(claim.topic)
+    together = len(places) > 1 and places[-1] - places[0] < len(places)
+    is_its_action = places == [0] and len(claim.topic) < 4
+    named = any(
+        is_choice(word) and is_choice(claim.topic[key])
+        for key, word in subject.items()
+        if key in claim.topic
+    )
+    return is_half or together or is_its_action or named or _uses(claim, next(iter(subject)))
+
+
+def _uses(claim: Claim, key: str) -> bool:
+    """Whether the word is all that follows "use", up to a preposition."""
+    return any(phrase.lead == "use" and [*phrase.topic] == [key] for phrase in claim.phrases)
 
 
 def _conditional_ban(denial: Claim, assertion: Claim) -> str | None:
@@ -116,16 +133,27 @@ def _object_of(claim: Claim) -> str:
 
 
 def _passed_over(loser: Claim, assertion: Claim) -> str | None:
+    """Whether a claim takes up the losing side of "A instead of B", and for the same job."""
     context = topic_of(loser.winner).keys()
     dropped = [key for key in loser.topic if key not in context]
-    chosen = context - loser.topic.keys()
     if not dropped or dropped[0] not in assertion.topic:
         return None
-    rest = assertion.topic.keys() - dropped[:1]
-    about = (context | loser.topic.keys()) - {dropped[0]}
-    if (chosen and chosen <= rest) or (len(about) > 1 and rest and not rest & about):
+    thing = loser.topic[dropped[0]]
+    said = context | loser.topic.keys()
+    if not is_choice(thing) or thing.key in known.SORTS:
+        if _object_of(loser) not in assertion.topic.keys() | context:
+            return None  # To pass over "global state" says nothing of "global options".
+        is_most = 2 * len(said & assertion.topic.keys()) > len(assertion.topic)
+        if not (is_most or _uses(assertion, dropped[0])):
+            return None  # A common word turns up in many rules.
+    chosen = context - loser.topic.keys()
+    if 2 * len(chosen & assertion.topic.keys()) > len(chosen):
+        return None  # Both choose the same.
+    its_words = {dropped[0], *(key for p in loser.phrases[:1] for key in p.topic)} - context
+    job, other_job = said - its_words, assertion.topic.keys() - its_words
+    if len(job) > 1 and other_job and job.isdisjoint(other_job):
         return None
-    return f"one chooses {loser.topic[dropped[0]].text}, the other passes it over"
+    return f"one chooses {thing.text}, the other passes it over"
 
 
 def _only_says_where(claim: Claim, extra: set[str]) -> bool:
@@ -159,7 +187,7 @@ def _excepts(narrow: Claim, wide: Claim) -> bool:
     lead, everything = quantified
     rest = wide.topic.keys() - everything.keys()
     if not everything:
-        return bool(rest) and rest <= narrow.topic.keys()
+        return bool(rest) and rest <= narrow.topic.keys() and len(narrow.topic) <= 3 * len(rest)
     same_things = [*everything][-1] in narrow.topic
     place = {key for phrase in narrow.phrases if phrase.lead == lead != "" for key in phrase.topic}
     same_place = bool(place) and lead in _PLACE and narrow.topic.keys() - _ONLY <= rest | place
@@ -181,6 +209,8 @@ def _scope(new: Claim, old: Claim) -> str | None:
         return None
     if wide.first_key not in shared and narrow.first_key not in shared:
         return None  # They ask for different things to be done.
+    if 2 * len(shared) < len(narrow.topic) and not _excepts(narrow, wide):
+        return None
     if narrow.exception or wide.keys & known.UNIVERSALS:
         return _NARROWED if missing <= len(shared) / 2 or _excepts(narrow, wide) else None
     return _NARROWED if len(shared) > 1 and not missing else None
@@ -188,6 +218,8 @@ def _scope(new: Claim, old: Claim) -> str | None:
 
 def _someone_else(narrow: Claim, other: Claim) -> bool:
     """Whether one says that only A does a thing, and the other that B does it."""
+    if narrow.keys & {"if", "when"}:
+        return False
     ours, theirs = narrow.own(other), other.own(narrow)
     if not (governed := _quantified(narrow, _ONLY)) or not (0 < len(ours) < 3 > len(theirs) > 0):
         return False
@@ -219,7 +251,7 @@ def revival(choice: Claim, dead_end: Sequence[Claim]) -> str | None:
     picked = any(p.lead in known.MEANS and tried.key in p.topic for p in choice.phrases)
     whole = all(word.key in choice.keys for word in words)
     whole = whole and (len(words) > 1 or is_choice(tried) or picked)
-    if whole or len(shared) > len(choice.topic) / 2:
+    if whole or 3 * len(shared) >= 2 * len(choice.topic):
         return f"one takes up {tried.text}, which the other found a dead end"
     return None
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import product
@@ -42,6 +43,9 @@ _MAX_CHARACTERS = 8000
 _MAX_CLAIMS = 12
 _MAX_WORDS = 60
 _MAX_HEADINGS = 3
+# An aside in brackets, or the marks and target of a link. Read as clauses, these would cut a
+# sentence into pieces that each claim too much. A denial in brackets stays.
+_ASIDE = re.compile(r"[ \]]\((?!not |never )[^()]*\)|\[(?=[^][]*\]\()")
 
 
 def compare(new: Statement, old: Statement) -> Comparison:
@@ -166,7 +170,7 @@ class _Reading:
 @lru_cache(maxsize=4096)
 def _read(text: str) -> _Reading:
     words = phrased(text[:_MAX_CHARACTERS])
-    spelt_out, scope = _without_headings(text[:_MAX_CHARACTERS])
+    spelt_out, scope = _without_headings(_ASIDE.sub("", text[:_MAX_CHARACTERS]))
     claims = claims_of(words if spelt_out == text else phrased(spelt_out))
     return _Reading(
         signature(text, words),

@@ -52,7 +52,7 @@ _WORD = re.compile(
     rf"|(?P<word>(?:(?<![\w.-])(?:--?|[.~/@$]))?[^\W{_CJK}]+"
     rf"(?:(?:[./'@-]|::|(?<=\d)[:,](?=\d))[^\W{_CJK}]+)*(?:\+\+|[#%+])?)"
     r"|(?P<mark>[;,:()?—–。、]|[.!](?=\s|$)|\s-{1,2}\s)"
-    r"|(?P<sign>[<>=!]=?=?|[^\w\s`\"'“”‘’*.「」/-])"
+    r"|(?P<sign>[<>=!]=?=?|(?<=\w )\*(?![\w*./])|[^\w\s`\"'“”‘’*.「」/-])"
 )
 _AMOUNT = re.compile(r"(-?\d{1,15}(?:\.\d{1,9})?)-?([a-z]{1,12}|%)?")
 _THOUSANDS = re.compile(r"(?<=\d),(?=\d{3}(?!\d))")
@@ -211,7 +211,7 @@ def _split(text: str) -> Iterator[Word]:
         elif match.lastgroup == "word":
             yield from _cached_word(match[0], opening, quoted)
         elif match.lastgroup == "mark":
-            yield Word(_MARKS.get(match[0], ";"), "", "mark")
+            yield Word(_MARKS.get(match[0], ";"), "", "mark", quoted)
         else:
             yield Word(match[0], match[0])
         opening = match.lastgroup == "mark"

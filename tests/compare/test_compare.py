@@ -221,3 +221,42 @@ def test_rules_that_only_share_words_seldom_conflict():
     cases = load(PAIRS / "project_rules.txt")
     wrong = [case for case in cases if compare(case.new, case.olds[0]).relation != case.label]
     assert len(wrong) <= 0.04 * len(cases)
+
+
+@pytest.mark.parametrize(
+    ("one", "other"),
+    [
+        ("Never write import *", "Import the settings lazily"),
+        ("Avoid DELETE", "Show deleted drafts in grey"),
+        ("Put helpers (dates, money) in utils.py, not this module", "Give each module a docstring"),
+        ("Read the port from the config, not its name", "Name each worker after its queue"),
+        ("Prefer fixtures over global state", "Global options come first"),
+        ("Write a public guide, not an internal memo", "Prefix internal routes with an underscore"),
+        ("If you are not linting, you are behind", "Lint the templates"),
+        ("Call `warn()` for slow queries", "Do not pass the query: `warn(id)` not `warn(sql)`"),
+        ("Linting needs no network", "The gate covers linting, types, audits and the network"),
+        ("Depend on the SDK and never on the admin app", "The admin app is written in Elm"),
+        ("Needs no [daemon](daemon.md)", "Each night [a daemon](jobs.md) prunes stale exports"),
+        ("All changes must be reviewed", "The weekly review is the only audit of vendor licences"),
+        ("The probe always exits 0", "Unattended imports of large archives exit 2 unless forced"),
+    ],
+)
+def test_a_word_in_common_is_no_conflict(one, other):
+    assert relation(one, other) == relation(other, one) == "unrelated"
+
+
+@pytest.mark.parametrize(
+    ("one", "other"),
+    [
+        ("Use Redis for the job queue", "The job queue uses Postgres instead of Redis"),
+        ("Never write import *", "Write import * in the prelude"),
+        ("Never use `eval`", "Parse the filter expressions from the query string with `eval`"),
+        ("Never use lodash", "Use lodash for deep cloning of settings objects"),
+        ("Prefer composition over inheritance", "Use inheritance for the widgets"),
+        ("Deploy from tags and never from branches", "Deploy from branches"),
+        ("Use pnpm (never npm)", "Use npm to install packages"),
+        ("Store sessions (and carts) in Redis", "Store sessions in Postgres"),
+    ],
+)
+def test_taking_up_what_another_rules_out_is_a_conflict(one, other):
+    assert relation(one, other) == relation(other, one) == "conflict"
