@@ -53,6 +53,11 @@ export const Mneia = async ({ client, directory }) => {
       }
     },
 
+    // A command's text is saved as if the person had typed it. This notes what they did type.
+    "command.execute.before": async ({ arguments: typed }, { parts }) => {
+      for (const part of parts) if (part.type === "text") part.metadata = { ...part.metadata, typed }
+    },
+
     "tool.execute.before": async ({ tool, sessionID }, { args }) => {
       const reply = await hook("tool", sessionID, call(tool, args))
       if (reply.decision) throw new Error(reply.reason)

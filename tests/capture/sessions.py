@@ -320,4 +320,5 @@ class OpenCode:
 
     def run(self, statement, *values):
         with closing(sqlite3.connect(self.database, isolation_level=None)) as db:
+            db.execute("PRAGMA synchronous = OFF")
             db.execute(statement, values)

@@ -129,6 +129,14 @@ def test_an_export_from_opencode_is_the_same_session(desk):
     assert mneia(desk, "list")["items"] == before
 
 
+def test_the_text_of_an_opencode_command_is_not_the_persons(desk):
+    (desk.home / ".config/opencode/commands/tidy.md").write_text("Never use tabs.\n\n$ARGUMENTS")
+    desk.ask("opencode", RULE, "--command", "tidy")
+    captured(desk)
+    assert desk.model.heard("Never use tabs.")
+    assert [item["evidence"][0]["quote"] for item in mneia(desk, "list")["items"]] == [RULE]
+
+
 @pytest.mark.parametrize("installed", [["claude-code"], ["claude-code", "copilot"]], ids="+".join)
 def test_copilot_runs_the_committed_claude_hooks_and_nothing_happens_twice(sandbox, installed):
     sandbox.set_up("copilot")

@@ -97,6 +97,7 @@ class OpenCodeLog(Log):
             form: Form = "summary" if message.get("summary") is True else "message"
             self.add(key, "assistant", form, prose.spoken(text))
         elif message.get("role") == "user" and not self.state.get("parent"):
+            text = string(mapping(part.get("metadata")).get("typed", text))  # From the plugin.
             # `opencode run` puts quotes around an argument that has a space.
             if self.scripted and text.startswith('"') and text.endswith('"'):
                 text = text[1:-1].replace('\\"', '"')
