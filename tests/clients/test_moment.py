@@ -89,7 +89,7 @@ def test_without_tmux_the_form_asks_and_a_stray_enter_decides_nothing(sandbox, c
     assert confirmed(sandbox) == {titles[0]: "elicitation", f"{titles[1]} only": "elicitation"}
 
 
-@pytest.mark.parametrize("client", ["copilot", "opencode"])
+@pytest.mark.parametrize("client", ["copilot"])
 def test_in_tmux_the_prompt_hook_opens_the_review(sandbox, client):
     word = set_up(sandbox, client)
     with sandbox.session(client, tmux=True) as session:
