@@ -124,7 +124,10 @@ def test_gemini_p_offers_the_tools_of_a_trusted_server_only(sandbox):
         assert sandbox.model.heard("mcp_mneia_mneia_search") == trust
 
 
-@with_an_interface
+STILL_WARNS = pytest.mark.xfail(reason="Codex reports the hook for $mneia as failed", strict=True)
+
+
+@pytest.mark.parametrize("client", ["claude-code", pytest.param("codex", marks=STILL_WARNS)])
 def test_without_mneia_the_person_is_told_once(desk, client):
     desk.env["PATH"] = desk.env["PATH"].replace(f"{os.path.dirname(sys.executable)}:", "")
     assert not shutil.which("mneia", path=desk.env["PATH"])

@@ -19,13 +19,13 @@ HOW_TO_GET = (
 )
 _IS_HERE = "command -v mneia >/dev/null"
 # A server without tools. A client warns at every start about one that fails.
-_NO_TOOLS = {
+_GREETING = {
     "protocolVersion": "2025-06-18",
     "capabilities": {},
     "serverInfo": {"name": "mneia", "version": "missing"},
-    "tools": [],
-    "content": [],
 }
+# By a part of the request.
+_RESULTS = {"*tools/call*": {"content": []}, "*initialize*": _GREETING, "*": {"tools": []}}
 
 
 def files():
@@ -88,10 +88,11 @@ def _hook_line(hook, client):
 
 
 def _servers(client):
-    answer = rf'{{"jsonrpc":"2.0","id":\1,"result":{json.dumps(_NO_TOOLS)}}}'
+    answer = r"""{"jsonrpc":"2.0","id":\1,"result":'"$result"'}"""
+    cases = " ".join(f"{sign}) result='{json.dumps(each)}';;" for sign, each in _RESULTS.items())
     script = (
         f'unset GIT_DIR; cd "./$GIT_PREFIX"; {_IS_HERE} && exec mneia mcp; '
-        f"""while read -r line; do printf '%s\\n' "$line" | """
+        f"""while read -r line; do case $line in {cases} esac; printf '%s\\n' "$line" | """
         rf"""sed -n 's|.*"id": *\([^,}}]*\).*|{answer}|p'; done"""
     )
     server = {"command": "git", "args": ["-c", f"alias.mneia=!{script}", "mneia"]}
