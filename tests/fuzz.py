@@ -4,6 +4,7 @@ They are the Hypothesis tests that `make test` runs briefly from a fixed seed, a
 `growth`, which read the clock and so run only here.
 """
 
+import gc
 import os
 import resource
 import signal
@@ -49,12 +50,14 @@ def assert_linear(read, repetition, size):
         text = start + first * count + second * count + end
         signal.signal(signal.SIGVTALRM, lambda *_: pytest.fail(f"Over {MOST_SECONDS} seconds"))
         signal.setitimer(signal.ITIMER_VIRTUAL, MOST_SECONDS)
+        gc.disable()  # A collection takes as long as the whole process is large.
         began = time.process_time()
         try:
             read(text)
+            return time.process_time() - began
         finally:
             signal.setitimer(signal.ITIMER_VIRTUAL, 0)
-        return time.process_time() - began
+            gc.enable()
 
     # Noise does not come three times in a row, and below 50 ms there is little else.
     assert any((whole := seconds(size)) < 0.05 or whole < 24 * seconds(size // 8) for _ in range(3))
