@@ -65,6 +65,7 @@ def compose(db: sqlite3.Connection, binding: Binding, request: Request) -> Brief
     request.branch = request.branch or branch_of(binding.root)
     with Transaction(db, write=False):
         loaded = instruction_files.Loaded(db, binding, request.client)
+        loaded.titles.update(request.known_titles)
         ranked = ranking.rank(db, request, loaded)
         counts = item_counts.by(db, "shelf")
         out_of_force = [] if request.relevant_only else shelves.out_of_force(db, request.branch)

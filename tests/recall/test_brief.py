@@ -195,3 +195,9 @@ def test_a_verdict_composes_a_brief_only_once_it_is_nearly_full(store, monkeypat
         assert not any(line.is_cut for line in whole.lines)
     assert composed
     assert whole.tokens > 0.8 * whole.request.budget
+
+
+def test_a_title_that_the_caller_knows_is_left_out(store):
+    _, other = remember(store, "Pin versions"), remember(store, "Sign every commit")
+    made = compose(store, known_titles={"pin versions"})
+    assert ([line.id for line in made.lines], made.omitted) == ([other.id], 0)
