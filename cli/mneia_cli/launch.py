@@ -6,6 +6,7 @@ import os
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
 
 from mneia_cli import output
 from mneia_tui.base import git
@@ -14,8 +15,9 @@ from mneia_tui.errors import MneiaError, NotSetUpError
 from mneia_tui.jobs import background, staleness
 from mneia_tui.jobs.background import sync_soon
 from mneia_tui.memory import actor
-from mneia_tui.memory.binding import config_for, find_binding, known_bindings
+from mneia_tui.memory.binding import Binding, config_for, find_binding, known_bindings
 from mneia_tui.memory.db import journal_rows
+from mneia_tui.memory.db.location import store_path
 from mneia_tui.memory.entry_types import CHECKPOINT_RECORDED
 from mneia_tui.memory.store import Store
 from mneia_tui.review.session import Review
@@ -31,12 +33,14 @@ def open_app(*, first_run: bool = False, catch_up: bool = True, session: str | N
     limit = None
     try:
         binding = find_binding()
+        root = Path(binding.root) if first_run and _is_new_here(binding) else None
     except NotSetUpError:
         root = git.top_level(".") if first_run else None
         if first_run and root is None and known_bindings():
             return open_all()
         if root is None or config_for(str(root)):
             raise
+    if root:
         from mneia_cli.first_run import run_first_run
 
         if not run_first_run(root):
@@ -48,6 +52,13 @@ def open_app(*, first_run: bool = False, catch_up: bool = True, session: str | N
         task = None if limit else task_to_review(store, session)
         review = Review(store, actor.at_keyboard(binding.root, "app"), limit, task)
         return _sit(review, on_open=(lambda: _catch_up(store)) if catch_up else None)
+
+
+def _is_new_here(binding: Binding) -> bool:
+    """Bound on another machine and never used on this one, as a teammate's clone is."""
+    if os.path.exists(store_path(binding)):
+        return False
+    return all(known.id != binding.id for known in known_bindings())
 
 
 def open_review(*, plain: bool = False, catch_up: bool = True, session: str | None = None) -> int:

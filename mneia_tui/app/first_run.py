@@ -1,4 +1,4 @@
-"""From an unbound repository to a first review: bind, connect the clients, choose a reader."""
+"""From a repository that is new here to a review: bind, connect the clients, choose a reader."""
 
 from __future__ import annotations
 
@@ -21,6 +21,7 @@ from mneia_tui.errors import MneiaError
 from mneia_tui.interop import claude_memory
 from mneia_tui.interop.importing import import_paths
 from mneia_tui.memory.bind import bind
+from mneia_tui.memory.binding import config_for
 from mneia_tui.memory.store import Store
 from mneia_tui.review import consent, phrases
 from mneia_tui.review.page import BLANK, Paragraph, Span, paragraph
@@ -51,6 +52,7 @@ class FirstRun(KeyedApp[bool]):
         super().__init__()
         self.mode = "bind"
         self._root = root
+        self._is_bound = bool(config_for(str(root)))
         self._clients = clients
         self._titles = clients.found()
         self._ticked = list(self._titles)
@@ -172,8 +174,15 @@ class FirstRun(KeyedApp[bool]):
         self.exit(True)
 
     def _bind_page(self) -> list[Paragraph]:
+        if self._is_bound:
+            question, writes = f"{self._root.name} uses mneia. Set it up for you?", ""
+        else:
+            question = f"Give {self._root.name} a memory?"
+            writes = (
+                "This writes .mneia/config.json and a few lines of .gitignore, both fit to commit. "
+            )
         return [
-            paragraph((f"Give {self._root.name} a memory?", "strong")),
+            paragraph((question, "strong")),
             BLANK,
             paragraph(
                 "mneia reads what your agent sessions settle, asks you about the few things that "
@@ -181,16 +190,7 @@ class FirstRun(KeyedApp[bool]):
             ),
             *self._instructions_line(),
             BLANK,
-            paragraph(
-                (
-                    "This writes .mneia/config.json and a few lines of .gitignore, both fit to ",
-                    "muted",
-                ),
-                (
-                    "commit. The memory stays in your home folder.",
-                    "muted",
-                ),
-            ),
+            paragraph((f"{writes}The memory stays in your home folder.", "muted")),
         ]
 
     def _instructions_line(self) -> list[Paragraph]:

@@ -8,7 +8,7 @@ from mneia_tui.memory.store import Store
 from tests.capture.extractors.model.server import found, item
 from tests.capture.extractors.model.stand_in import StandIn, claude_prints
 from tests.capture.sessions import session_path, write_session
-from tests.commands import MNEIA, run
+from tests.commands import MNEIA, git, run
 from tests.interop.test_claude_memory import note, notes_folder
 from tests.memories import propose, titles
 from tests.terminal import ENTER, Terminal, as_person
@@ -58,6 +58,38 @@ def test_from_an_unbound_repository_to_the_few_best_cards(repo, home):
     assert list((home / ".codex").iterdir()) == []
     with Store.open() as store:
         assert len(store.queue()) == 2
+
+
+def test_a_teammates_clone_is_set_up_once_and_stays_unchanged(repo, home, tmp_path, monkeypatch):
+    run("init")
+    as_person("add", RULES[0], "--kind", "constraint")
+    as_person("share")
+    git("add", "--all")
+    git("commit", "-m", "Share our rules")
+    git("clone", repo, clone := tmp_path / "theirs")
+    monkeypatch.chdir(clone)
+    monkeypatch.setenv("MNEIA_HOME", str(tmp_path / "their-memory"))
+    (home / ".codex").mkdir()
+    with Terminal() as terminal:
+        for sign, keys in (
+            ("theirs uses mneia. Set it up for you?", "y"),
+            ("[x] Codex", "y"),
+            ("your approval", ENTER),
+            ("From the team", "q"),
+        ):
+            terminal.wait_for(sign)
+            terminal.send(keys)
+        assert terminal.finish() == 0
+    assert "mneia hook" in (home / ".codex/hooks.json").read_text()
+    assert git("status", "--porcelain") == ""
+    with Terminal() as terminal:
+        terminal.wait_for("Memory 1")
+
+
+def test_a_repository_bound_by_init_goes_straight_to_the_review(repo):
+    run("init")
+    with Terminal() as terminal:
+        terminal.wait_for("Activity")
 
 
 def test_quitting_at_once_writes_nothing(repo):
