@@ -165,6 +165,14 @@ def test_install_asks_once_and_only_on_a_terminal(store, claude, key):
         assert titles(store, eventually(store.queue)) == ["Prices are cents"]
 
 
+def test_install_offers_the_model_of_the_client_that_it_was_given(store, claude, programs):
+    (programs / "codex").symlink_to(programs / "claude")
+    with Terminal("install", "--client", "codex") as terminal:
+        terminal.wait_for("[Y/n]")
+        terminal.send(ENTER)
+        terminal.wait_for("Let Codex write your cards?")
+
+
 @pytest.mark.parametrize("key", ["y", "s"])
 def test_instruction_files_are_noticed_and_claude_codes_notes_are_offered(repo, key):
     (repo / "AGENTS.md").write_text("- Never log card numbers\n")

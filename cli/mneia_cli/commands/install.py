@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from contextlib import nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
@@ -62,7 +63,7 @@ def install(
         plan.warnings.append(Problem(unbound.message, unbound.fix))
     _carry_out(plan, dry_run, as_json)
     if output.has_terminal() and not (dry_run or as_json or agent_shell()):
-        _offer_model(is_bound=unbound is None)
+        _offer_model(clients or (), is_bound=unbound is None)
 
 
 def uninstall(
@@ -80,7 +81,7 @@ def uninstall(
     _carry_out(plan_uninstall(_repository()[0], clients or (), scope), dry_run, as_json)
 
 
-def _offer_model(*, is_bound: bool) -> None:
+def _offer_model(chosen: Sequence[str], *, is_bound: bool) -> None:
     from mneia_tui.capture import backfill
     from mneia_tui.jobs import background
     from mneia_tui.review import consent
@@ -89,6 +90,7 @@ def _offer_model(*, is_bound: bool) -> None:
         sessions = backfill.recent_sessions(store) if store else []
         if not (offers := consent.open_offers(sessions)):
             return
+        offers.sort(key=lambda offer: offer.name not in chosen)
         output.show([BLANK, *consent.offer_page(offers[0], consent.estimate(sessions))])
         output.say("m agrees; any other key declines.")
         if typer.getchar() != "m":
