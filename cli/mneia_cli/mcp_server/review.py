@@ -91,7 +91,7 @@ def _open(context: Context[str | None], session: str) -> Sitting:
             sitting.warnings.append("Run `mneia` in a terminal.")
         if not own and unread.unread(store):
             background.start(store.binding.root, "catch-up")
-            sitting.warnings.append("The last turns are being read now.")
+            sitting.warnings.append("The last turns are being read: more cards may follow.")
         return sitting
 
 
@@ -112,6 +112,6 @@ def _sum_up(context: Context[str | None], sitting: Sitting) -> str:
     with calling(context, "") as caller:
         waiting = item_counts.waiting(caller.store.db)
     rest = f"{plural(waiting, 'card')} waiting." if waiting else "Nothing waiting."
-    return one_line(
-        " ".join([f"{done}." if done else "Nothing was decided.", rest, *sitting.warnings])
-    )
+    if done or waiting:
+        rest = f"{done or 'Nothing was decided'}. {rest}"
+    return one_line(" ".join([rest, *sitting.warnings]))

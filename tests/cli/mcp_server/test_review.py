@@ -97,6 +97,11 @@ def test_the_command_puts_this_task_s_cards_and_says_what_was_decided(store, pro
     assert [item.title for item in store.items(store.ids()) if item.confirmed] == ["Keep cents"]
 
 
+def test_with_no_cards_the_command_says_only_that(store):
+    with Wire() as wire:
+        assert json.loads(type_command(wire))["reason"] == "mneia: Nothing waiting."
+
+
 def test_outside_a_project_only_the_command_gets_an_answer(tmp_path):
     with Wire(cwd=tmp_path) as wire:
         assert type_command(wire, "Fix the build") == ""
