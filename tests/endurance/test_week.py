@@ -1,5 +1,6 @@
 """Seven days of the real loop, against the installed wheel. `pytest -s` prints the tally."""
 
+import re
 import shutil
 from collections import Counter
 
@@ -89,6 +90,8 @@ def test_a_week_of_work(repo, tmp_path, tmp_path_factory, monkeypatch):
 
     times_asked = Counter(asked.item["id"] for asked in week.asked)
     excuses = Counter(a.item["id"] for a in week.asked if a.keys == "s" or a.item["doubt"])
+    # A confirmed rule that the person had to say again comes back, to be scoped or guarded.
+    excuses.update(i["id"] for i in items if re.search("integer cents|card numbers", i["title"]))
     assert all(count == 1 + excuses[item_id] for item_id, count in times_asked.items())
     assert max(week.sittings) <= 5
     assert week.sittings[-1] == 0
@@ -97,4 +100,5 @@ def test_a_week_of_work(repo, tmp_path, tmp_path_factory, monkeypatch):
     keys = sum(len(asked.keys) for asked in week.asked)
     single = sum(len(asked.keys) == 1 for asked in week.asked)
     print(f"\n{tasks} tasks, {cards} cards ({cards / tasks:.2f} a task), sittings {week.sittings}")
-    print(f"{keys} keys; {single} cards took one. Sunday's brief: {len(sundays_briefs[0])} bytes")
+    print(f"{keys} keys on cards; {single} cards took one. {week.widenings} times `a`.")
+    print(f"Sunday's brief: {len(sundays_briefs[0])} bytes")

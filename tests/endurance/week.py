@@ -12,6 +12,7 @@ from tests.terminal import Terminal
 from tests.waiting import eventually
 
 DAYS = ("Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun")
+MORE = "more in the queue"
 WORK = [
     ("user", "Run the tests and fix what fails."),
     ("tool", "pytest -q", "41 passed", False),
@@ -34,6 +35,7 @@ class Week:
     def __init__(self, program, repo, patch):
         self.program, self.repo, self.patch = str(program), repo, patch
         self.sessions, self.asked, self.sittings = [], [], []
+        self.widenings = 0
 
     def at(self, day, hour):
         self.now = f"2026-03-{2 + DAYS.index(day):02}T{hour:02}:00:00Z"
@@ -75,15 +77,34 @@ class Week:
         """One sitting. A card whose title holds a keyword gets those keys; others a yes."""
         self.mneia("catch-up", "--json")
         cards = self.mneia("review", "--json")["items"]
-        for card in cards:
-            keys = next((k for word, k in answers.items() if word in card["title"]), None)
-            self.asked.append(Asked(card, keys or ("2" if card["conflicts_with"] else "y")))
-        with Terminal(program=self.program) as terminal:
+        left = list(cards)
+        with Terminal(program=self.program, size=(160, 50)) as terminal:
             terminal.wait_for("q quit")
-            terminal.send("".join(a.keys for a in self.asked[len(self.asked) - len(cards) :]) + "q")
+            while left:
+                if card := _next_card(terminal, left):
+                    keys = next((k for word, k in answers.items() if word in card["title"]), None)
+                    self.asked.append(Asked(card, keys or ("2" if card["conflicts_with"] else "y")))
+                    terminal.send(self.asked[-1].keys)
+                    left.remove(card)
+                else:
+                    terminal.send("a")
+                    self.widenings += 1
+                    eventually(lambda: terminal.read() and MORE not in terminal.text)
+            terminal.send("q")
             assert terminal.finish() == 0
         self.settle()
         self.sittings.append(len(cards))
+
+
+def _next_card(terminal, cards):
+    """Which of these the cursor comes to. None once the app offers the earlier cards instead."""
+
+    def under_cursor():
+        row = terminal.text.partition("▸")[2].partition("\n")[0]
+        return next((card for card in cards if card["title"][:24] in row), None)
+
+    eventually(lambda: terminal.read() and (under_cursor() or MORE in terminal.text))
+    return under_cursor()
 
 
 class Session:
