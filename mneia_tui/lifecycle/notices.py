@@ -1,4 +1,4 @@
-"""What a hook tells the person: how many items wait, and what failed where nobody was looking."""
+"""What a hook tells the person: how many cards wait, and what failed where nobody was looking."""
 
 from __future__ import annotations
 
@@ -28,7 +28,7 @@ def tell(db: sqlite3.Connection, binding: Binding, marker: Marker, reply: Reply)
 
     if waiting := item_counts.waiting(db):
         marker.told = item_counts.waiting_from(db, marker.session)
-        count = "1 item waits" if waiting == 1 else f"{waiting:,} items wait"
+        count = "1 card waits" if waiting == 1 else f"{waiting:,} cards wait"
         reply.notices.append(f"{count} for your review. {_way_in(binding, marker, waiting)}")
 
 

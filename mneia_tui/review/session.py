@@ -141,7 +141,7 @@ class Review:
         counts = Counter(self.marks.values())
         done = ", ".join(f"{counts[mark]:,} {mark}" for mark in _SUMMARY_ORDER if counts[mark])
         waiting = self.projects.waiting()
-        rest = f"{plural(waiting, 'item')} waiting." if waiting else "Nothing waiting."
+        rest = f"{plural(waiting, 'card')} waiting." if waiting else "Nothing waiting."
         return f"{done}. {rest}" if done else rest
 
     # The list and the cursor

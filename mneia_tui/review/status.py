@@ -48,7 +48,7 @@ def status(store: Store) -> dict[str, Any]:
 def status_page(state: dict[str, Any]) -> list[Paragraph]:
     counts = state["counts"]
     live = counts["pending"] + counts["active"] + counts["disputed"]
-    waiting = f"{plural(state['pending'], 'item')}: run `mneia`" if state["pending"] else "nothing"
+    waiting = f"{plural(state['pending'], 'card')}: run `mneia`" if state["pending"] else "nothing"
     facts = {
         "Memory": f"{state['confirmed']:,} confirmed, {live - state['confirmed']:,} unconfirmed",
         "To review": waiting,

@@ -45,7 +45,7 @@ def test_a_burst_lands_where_it_was_meant(store, ids):
         ("Echo", "active"),
     ]
     assert store.get(ids[0]).confirmed.via == "app"
-    assert "2 confirmed, 1 edited, 1 rejected, 1 skipped. 1 item waiting." in terminal.text
+    assert "2 confirmed, 1 edited, 1 rejected, 1 skipped. 1 card waiting." in terminal.text
 
 
 def test_escape_in_a_long_burst_leaves_the_editor(store, ids):

@@ -25,7 +25,7 @@ def test_each_verdict_moves_on_and_the_last_ends_the_sitting(store, ids):
     review = Review(store, PERSON)
     review.confirm(), review.skip(), review.reject()
     assert (review.card, statuses(store, ids)) == (None, ["active", "pending", "rejected"])
-    assert review.summary() == "1 confirmed, 1 rejected, 1 skipped. 1 item waiting."
+    assert review.summary() == "1 confirmed, 1 rejected, 1 skipped. 1 card waiting."
 
 
 def test_a_card_that_was_passed_over_comes_round_again(store, ids):

@@ -217,6 +217,6 @@ def _report(store: Store, captured: Captured, waiting: int, *, brief: bool) -> l
     if len(captured.new) > _LISTED:
         page.append(paragraph(f"… and {len(captured.new) - _LISTED:,} more."))
     queue = (
-        f"{plural(waiting, 'item')} to review: run `mneia`." if waiting else "Nothing to review."
+        f"{plural(waiting, 'card')} to review: run `mneia`." if waiting else "Nothing to review."
     )
     return [*page, paragraph(queue)]

@@ -38,7 +38,7 @@ def catch_up(
     errors = [result["error"] for result in results if result["error"]]
     lines = [result["did"] for result in results if result["did"]]
     lines.append(
-        f"{plural(waiting, 'item')} to review: run `mneia`." if waiting else "Nothing to review."
+        f"{plural(waiting, 'card')} to review: run `mneia`." if waiting else "Nothing to review."
     )
     output.emit(as_json, {"chores": results, "pending": waiting}, "\n".join(lines))
     for error in () if as_json else errors:

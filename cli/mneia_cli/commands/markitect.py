@@ -117,7 +117,7 @@ def lifecycle(profile: ProfileFile, graph: GraphFile = None, as_json: AsJson = F
     ]
     summary = f"{plural(len(actions), 'action')} planned; none was carried out."
     if waiting := {action.node_id for action in actions if action.review == "waiting"}:
-        summary += f"\n{plural(len(waiting), 'item')} to review: run `mneia`."
+        summary += f"\n{plural(len(waiting), 'card')} to review: run `mneia`."
     data = {"dry_run": True, "actions": [action.to_json() for action in actions]}
     output.emit(as_json, data, [*_capped(lines), paragraph(summary)])
 

@@ -61,7 +61,7 @@ def import_files(
     said = f"Imported {plural(len(done.new), 'item')}; {done.repeats:,} already known."
     if done.removed:
         said += f" Retired {plural(done.removed, 'item')} whose line was changed or deleted."
-    queue = f"\n{plural(waiting, 'item')} to review: run `mneia`." if waiting else ""
+    queue = f"\n{plural(waiting, 'card')} to review: run `mneia`." if waiting else ""
     output.emit(as_json, data, said + queue)
 
 

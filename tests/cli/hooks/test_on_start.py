@@ -139,14 +139,14 @@ def test_a_start_runs_the_chores_and_reads_only_sessions_that_fell_silent(store)
 def test_a_start_says_what_waits_and_a_stop_claims_no_other_task_s_cards(store):
     propose(store, RULE)
     agent = Agent(store)
-    notice = "mneia: 1 item waits for your review. Run `mneia` in a terminal."
+    notice = "mneia: 1 card waits for your review. Run `mneia` in a terminal."
     assert agent.fire("session-start")["systemMessage"] == notice
     assert agent.fire("stop") == {}
 
     propose(store, "Never push to main")
     assert agent.fire("stop") == {}
 
-    assert "2 items wait" in agent.fire("session-start")["systemMessage"]
+    assert "2 cards wait" in agent.fire("session-start")["systemMessage"]
     assert agent.fire("stop") == {}
 
 
