@@ -44,7 +44,7 @@ def test_a_hook_never_loads_it_even_when_it_is_set(store):
     run("catch-up", "--json", code=1)  # So that the hook starts no chores of its own.
     for event in ("session-start", "prompt"):
         loaded = modules_loaded_by("hook", event, "--client", "claude-code", stdin=payload)
-        assert "mneia_tui.recall.brief" in loaded
+        assert "mneia_tui.memory.db.database" in loaded
         assert not loaded & {"numpy", "mneia_tui.memory.semantic"}
 
 

@@ -7,7 +7,9 @@ from pathlib import Path
 ROOT = Path(__file__).parents[2]
 ALLOWED = (
     "mneia_tui/memory/db/",
-    # These have databases of their own: the server's, another tool's, and one held in memory.
+    # These have databases of their own: the server's, other tools', and one held in memory.
+    "mneia_tui/clients/opencode_index.py",
+    "mneia_tui/capture/transcripts/opencode.py",
     "mneia_tui/team/server/",
     "mneia_tui/interop/trajectories/ai_hist.py",
     "mneia_tui/interop/markitect/activation.py",

@@ -315,14 +315,14 @@ def test_a_shared_file_reads_well_and_holds_no_guard_and_no_quote_unless_asked(s
     Verdicts(store, PERSON).edit(item.id, replace(item.wording, guard=True))
 
     [shared] = run_json("share")["items"]
-    assert shared["from_file"] == f".mneia/memory/dont-edit-generated-code.{item.short_id}.md"
-    assert (repo / shared["from_file"]).read_text() == (
+    assert shared["file"] == f".mneia/memory/dont-edit-generated-code.{item.short_id}.md"
+    assert (repo / shared["file"]).read_text() == (
         "---\nkind: constraint\npaths:\n- gen/**\nconfirmed_by: dev\n"
         f"confirmed_on: '{shared['confirmed']['at'][:10]}'\n---\n\n# Don't edit generated code!\n"
     )
     assert run_json("share")["changed"] == []
     run("share", "--quotes")
-    assert "quote: hands off" in (repo / shared["from_file"]).read_text()
+    assert "quote: hands off" in (repo / shared["file"]).read_text()
     run("unshare", item.short_id)
     assert (list((repo / ".mneia/memory").iterdir()), listed()) == ([], [item.title])
 
@@ -345,7 +345,7 @@ def test_share_mends_the_ignore_rules_of_the_released_init(store, repo):
     [shared] = run_json("share")["items"]
 
     seen = git("ls-files", "--others", "--exclude-standard").splitlines()
-    assert seen == [".gitignore", ".mneia/config.json", shared["from_file"]]
+    assert seen == [".gitignore", ".mneia/config.json", shared["file"]]
     assert (repo / ".gitignore").read_text().count("# mneia") == 1
 
 

@@ -30,6 +30,7 @@ FIRST_SIGNS = (
     SHARED_FOLDER,
     *("AGENTS.md", "AGENTS.override.md", "CLAUDE.md", "CLAUDE.local.md", "GEMINI.md"),
     *(".claude/CLAUDE.md", ".claude/rules", ".cursor/rules", ".cursorrules"),
+    ".github/copilot-instructions.md",
 )
 # In place of a stamp: read it again, whatever the disk says.
 STALE = 0
@@ -206,6 +207,8 @@ def related_to(db: sqlite3.Connection, key: str) -> list[str]:
 
 def only_in_files(db: sqlite3.Connection) -> set[str]:
     """The items of every checkout's files that nobody here has decided about."""
+    if db.execute("PRAGMA user_version").fetchone()[0] == 1:
+        return set()  # It is read without being upgraded, and has no such items.
     return {row[0] for row in db.execute("SELECT id FROM main.items WHERE source IS NOT NULL")}
 
 
