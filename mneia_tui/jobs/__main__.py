@@ -16,6 +16,8 @@ from mneia_tui.memory.store import Store
 
 # Claude Code writes its last message up to a tenth of a second after it fires the hook.
 _FLUSH_SECONDS = 0.15
+# A transcript that has not begun is given this many such waits.
+_FLUSH_WAITS = 20
 _LONGEST_WAIT = 20 * clock.MINUTE
 _POLL_SECONDS = 0.5
 _INHERITED_DESCRIPTORS = 256
@@ -32,7 +34,10 @@ def capture(binding: Binding, transcript: str, trigger: Trigger) -> None:
         return
     waiting.release()
     try:
-        time.sleep(_FLUSH_SECONDS)
+        for _ in range(_FLUSH_WAITS):
+            time.sleep(_FLUSH_SECONDS)
+            if markers.has_begun(transcript):
+                break
         if markers.has_begun(transcript) and not failures.has_just_failed(
             binding, transcript, _BORN
         ):

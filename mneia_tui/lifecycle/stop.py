@@ -60,7 +60,8 @@ def flush(binding: Binding, event: Event, *, compacting: bool) -> None:
     if compacting and event.client.brief_goes_with_prompt:
         marker.briefed_to = -1  # The next prompt brings it again.
     size = files.size_of(marker.transcript)
-    if size and size != marker.flushed:
+    # Even with no file yet: Copilot CLI may write a short session only after its last hook.
+    if marker.transcript and size != marker.flushed:
         marker.flushed = size
         _capture(binding, marker, "pre_compaction" if compacting else "task_boundary")
     else:

@@ -277,3 +277,11 @@ def test_each_chore_fails_on_its_own(store):
     assert [chore["name"] for chore in chores if chore["error"]] == ["sessions"]
     assert "Backed up the store." in [chore["did"] for chore in chores]
     assert has_the_rule(store)
+
+
+def test_a_transcript_written_only_after_the_last_hook_is_read(store):
+    agent = Agent(store).started()
+    agent.fire("session-end")
+    agent.says(RULE)
+    agent.settle()
+    assert has_the_rule(store)

@@ -97,6 +97,16 @@ def without(schema: Any, *keywords: str) -> Any:
     return {key: without(part, *keywords) for key, part in schema.items() if key not in keywords}
 
 
+def with_optional(schema: Any, *names: str) -> Any:
+    """A schema that does not require these fields. OpenAI's strict mode takes no such schema."""
+    if not isinstance(schema, dict):
+        return schema
+    loosened = {key: with_optional(part, *names) for key, part in schema.items()}
+    if "required" in schema:
+        loosened["required"] = [name for name in schema["required"] if name not in names]
+    return loosened
+
+
 def quoted(complaint: str) -> str:
     """Another program's complaint, fit to show and to store."""
     return shorten(one_line(redact(complaint[:4000])), 240).rstrip(".") or "no reason given"

@@ -6,17 +6,25 @@ import json
 from pathlib import Path
 
 from mneia_tui.capture.extractors.interface import Usage
-from mneia_tui.capture.extractors.model.call import Reply, Request, count, json_object
+from mneia_tui.capture.extractors.model.call import (
+    Reply,
+    Request,
+    count,
+    json_object,
+    with_optional,
+)
 from mneia_tui.capture.extractors.model.client_route import INSTRUCTIONS, ClientRoute
 from mneia_tui.capture.transcripts.values import mapping, string
 
 
 class ClaudeCode(ClientRoute):
     def _ask_in(self, folder: Path, request: Request) -> Reply:
+        # It checks the answer itself, and would pay for another over a missing empty scope.
+        schema = with_optional(request.schema, "paths", "commands", "personal")
         flags = [
             *("-p", "--safe-mode", "--strict-mcp-config", "--no-session-persistence"),
             *("--tools", "", "--system-prompt-file", INSTRUCTIONS, *self._model_flags),
-            *("--output-format", "json", "--json-schema", json.dumps(request.schema)),
+            *("--output-format", "json", "--json-schema", json.dumps(schema)),
         ]
         # Left alone, it retries even a bad key for minutes.
         done = self._run(folder, flags, request.data, CLAUDE_CODE_MAX_RETRIES="2")
