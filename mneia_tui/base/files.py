@@ -39,7 +39,8 @@ def decode_exactly(data: bytes, name: str) -> tuple[str, str]:
         codec += "-le" if data[0] == 0xFF else "-be"
     if "\0" in decode_loosely(data):
         raise BadInputError(
-            f"{name} is a binary file, not text.", "Check that it is the file you meant."
+            f"{name} is a binary file, not text.",
+            "Check that it is the file you meant. If it is, save it as UTF-8.",
         )
     try:
         return data.decode(codec), codec

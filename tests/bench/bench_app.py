@@ -13,7 +13,7 @@ from tests.bench.measure import Figure, compare
 from tests.bench.stores import candidates, project
 from tests.capture.sessions import write_session
 from tests.memories import AGENT
-from tests.terminal import ESCAPE, TAB, Terminal
+from tests.terminal import ENTER, TAB, Terminal
 
 MINIMAL_APP = """
 from textual.app import App
@@ -114,7 +114,7 @@ def run(scratch):
         "move": {"keys": "j" * 12},
         "confirm": {"keys": "y" * 12, "after": "u" * 12},
         "memory move": {"keys": "j" * 12, "before": TAB},
-        "memory search": {"keys": "bakelo muda", "before": f"{TAB}/", "after": ESCAPE},
+        "memory search": {"keys": "bakelo muda", "before": f"{TAB}/", "after": ENTER},
     }
     for sizes, subject, baseline, target, names in (
         ("10,000 pending / 20", many, few, 2, ("move", "confirm")),

@@ -55,7 +55,9 @@ def _command(name, command):
     arguments = [p for p in command.params if p.param_type_name == "argument"]
     usage = " ".join([name, *map(_argument, arguments)])
     lines = [f"### `{usage}`", "", about.strip(), "", "```sh", " ".join(example.split()), "```"]
-    options = [p for p in command.params if p not in arguments and "--json" not in p.opts]
+    options = [
+        p for p in command.params if p not in arguments and "--json" not in p.opts and not p.hidden
+    ]
     if options:
         lines += ["", "| Option | |", "|---|---|"]
         for option in options:

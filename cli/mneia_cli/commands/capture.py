@@ -117,11 +117,11 @@ def review(
         str | None, typer.Option(metavar="ID", help="This session's cards. By default, the last's.")
     ] = None,
     all_projects: Annotated[
-        bool, typer.Option("--all", help="One queue over all your projects, from any folder.")
+        bool, typer.Option("--all", help="The cards of all your projects, from any folder.")
     ] = False,
     as_json: AsJson = False,
 ) -> None:
-    """Go through the items that need a person. Without a terminal, list them.
+    """Go through the cards that wait. Without a terminal, list them.
 
     Example: mneia review --plain
     """
