@@ -16,7 +16,7 @@ from mneia_tui.compare import can_meet, compare
 from mneia_tui.errors import BadInputError, NotFoundError, UsageError
 from mneia_tui.memory import entries, entry_types, related, scope, trust
 from mneia_tui.memory.actor import MNEIA, Actor
-from mneia_tui.memory.db import local_state
+from mneia_tui.memory.db import item_rows, local_state
 from mneia_tui.memory.disputes import MAX_RIVALS
 from mneia_tui.memory.item import (
     AGENT,
@@ -82,7 +82,7 @@ class Pipeline:
         self.action = action
         self.captured = Captured()
         self._is_extractor = actor.via == "capture"
-        self._session_items: dict[str | None, list[Item]] = {}
+        self._other_routes: dict[tuple[str | None, str | None], list[Item]] = {}
 
     def prepare(
         self,
@@ -177,14 +177,12 @@ class Pipeline:
 
     def _found_by_another_route(self, proposal: Proposal) -> list[Item]:
         """The items that rest on the same words of the session, however they are titled."""
-        session = proposal.provenance.session
-        if session not in self._session_items:
-            self._session_items[session] = session_items(self.store, session)
+        route = proposal.provenance.session, proposal.provenance.extractor
+        if route not in self._other_routes:
+            ids = item_rows.from_other_routes(self.store.db, *route, _SESSION_ITEMS)
+            self._other_routes[route] = self.store.items(reversed(ids))
         return self.store.items(
-            item.id
-            for item in self._session_items[session]
-            if item.provenance.extractor != proposal.provenance.extractor
-            and same_words(proposal.candidate, item)
+            item.id for item in self._other_routes[route] if same_words(proposal.candidate, item)
         )
 
     def _is_unwanted(self, proposal: Proposal, twins: Sequence[Item]) -> bool:

@@ -203,5 +203,13 @@ def numbered(
     return db.execute(query, (json.dumps(numbers), *values)).fetchall()
 
 
+def from_other_routes(
+    db: sqlite3.Connection, session: str | None, extractor: str | None, limit: int
+) -> list[str]:
+    """A session's newest items that something other than this extractor found."""
+    clauses = "WHERE session = ? AND extractor IS NOT ? ORDER BY n DESC LIMIT ?"
+    return _ids(db, clauses, session, extractor, limit)
+
+
 def _ids(db: sqlite3.Connection, clauses: str, *values: object) -> list[str]:
     return [row[0] for row in db.execute(f"SELECT id FROM items {clauses}", values)]
