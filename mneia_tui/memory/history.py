@@ -26,6 +26,7 @@ from mneia_tui.memory.entry_types import (
 )
 from mneia_tui.memory.item import (
     LIVE,
+    SHARED,
     STATED_BY_ASSISTANT,
     STATED_BY_PERSON,
     WORDING_FIELDS,
@@ -140,7 +141,7 @@ class History:
             sides=sides,
             confidence=proposal.data["confidence"],
             guess=proposal.data["guess"] and not _is_stated_by_person(proposal, evidence),
-            decided_by_person=self.decided_by_person,
+            decided_by_person=self.decided_by_person or known.get("source") == SHARED,
             from_team=stance.origin not in (*_THIS_MACHINE, FROM_FILE, UNPROVEN),
             skipped_at=tuple(notes.skips),
             set_aside=_is_old_guess(proposal) and not (confirmation or self.decided_by_person),

@@ -227,7 +227,7 @@ class Item(Worded):
     confidence: float = 0.5
     # Found by the rules, and not in the person's plain words. No agent is told it unconfirmed.
     guess: bool = False
-    # Its status rests on a person's verdict, which only a person may change.
+    # Its status rests on a person's verdict or on a shared file, so only a person may change it.
     decided_by_person: bool = False
     # Its last verdict was given on a teammate's machine.
     from_team: bool = False

@@ -11,7 +11,8 @@ vouches for this much, and no more:
 - Undo, merge and split: as whoever runs them. They raise no script's verdict (`carries_over`).
 - The server: for the user whose token sent the entry.
 - The personal store: as in the project where the verdict was given.
-- A shared file: as a file, and the name in it is shown as the file's claim.
+- A shared file: as a file, and the name in it is shown as the file's claim. It stands for a
+  teammate, so no script overrules it.
 - An export: for nothing, unless a person imports their own (`restorable`).
 """
 

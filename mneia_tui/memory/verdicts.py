@@ -221,12 +221,14 @@ class Verdicts:
                 return self._refer_removal(item, "retire", reason)
             changes = []
             if item.status != status:
-                self.check_standing(item)
                 changes += [self._stance(type, item, status), *self._end_disputes(item)]
             if reason.strip():
                 text = {"reason": reason.strip()}
                 changes.append(Entry(entry_types.EXPLAINED, self.actor, text=text, item=item.id))
-            return self._commit(status, item, *changes) if changes else Ruling("unchanged", item)
+            if not changes:
+                return Ruling("unchanged", item)
+            self.check_standing(item)
+            return self._commit(status, item, *changes)
 
     def _dismiss_all(self, items: Sequence[Item]) -> Ruling:
         """What was confirmed is retired, and the rest is rejected."""

@@ -94,6 +94,14 @@ def test_a_script_cannot_undo_or_reverse_a_rejection(store, person, script):
     assert store.ids() == []
 
 
+def test_a_script_cannot_replace_a_persons_reason(store, person, script):
+    item = person.reject(propose(store, "Use floats").id, "They round").item
+    with pytest.raises(RefusedError):
+        script.reject(item.id, "No reason")
+    assert script.reject(item.id).outcome == "unchanged"
+    assert store.get(item.id).reason == "They round"
+
+
 def test_a_person_can_take_over_a_scripts_confirmation(store, person, script):
     item = script.confirm(propose(store, "Use cents").id).item
     assert (item.confirmed.via, store.queue(), store.unvouched()) == ("script", [], [item.id])

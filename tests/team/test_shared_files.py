@@ -19,7 +19,7 @@ from mneia_tui.memory.verdicts import Verdicts
 from mneia_tui.team import checking, shared_file, sharing
 from tests.app.test_in_a_terminal import sitting
 from tests.commands import git, run, run_json
-from tests.memories import PERSON, propose, remember, titles
+from tests.memories import PERSON, SCRIPT, propose, remember, titles
 
 CENTS = "Store money as integer cents"
 MILLS = "Store money as integer mills"
@@ -274,6 +274,21 @@ def test_a_muted_item_stays_muted_until_undo_and_then_follows_its_file_again(sto
     assert listed() == [CENTS]
     path.unlink()
     assert listed() == []
+
+
+def test_a_script_can_only_ask_a_person_to_overrule_a_shared_file(store, repo):
+    write(repo, "money.md", rule(CENTS, "confirmed_by: Ana"))
+    with Store.open() as opened:
+        script, item = Verdicts(opened, SCRIPT), opened.get(opened.ids()[0])
+        wish = script.edit(item.id, replace(item.wording, title=MILLS))
+        rulings = [wish, script.choose(wish.item.id, "new"), script.choose(wish.item.id, "neither")]
+        rulings += [attempt(item.id) for attempt in (script.reject, script.retire, script.forget)]
+
+        assert {ruling.outcome for ruling in rulings} == {"referred"}
+        assert set(opened.queue()) == {item.id, wish.item.id}
+        assert f"(shared file: confirmed by Ana) {CENTS}" in run("brief").stdout
+        Verdicts(opened, PERSON).retire(item.id)
+    assert CENTS not in run("brief").stdout
 
 
 def test_two_files_in_the_same_words_are_one_item_while_either_is_there(store, repo):
