@@ -5,6 +5,13 @@ from __future__ import annotations
 import os
 import time
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from datetime import UTC, datetime
+else:
+    # The same classes. Python 3.11's `datetime` first defines them in Python, which slows a hook.
+    from _datetime import UTC, datetime
+
 MINUTE = 60
 HOUR = 60 * MINUTE
 DAY = 24 * HOUR
@@ -30,8 +37,6 @@ def days_ago(days: float) -> str:
 
 
 def to_stamp(epoch_seconds: float) -> str:
-    from datetime import UTC, datetime  # A hook with nothing to say never gets here.
-
     moment = datetime.fromtimestamp(epoch_seconds, UTC)
     return moment.isoformat(timespec="milliseconds").replace("+00:00", "Z")
 
@@ -40,8 +45,6 @@ def to_seconds(stamp: object) -> float | None:
     """Read any ISO 8601 time, taken as UTC if it names no zone. Anything else is None."""
     if not isinstance(stamp, str):
         return None
-    from datetime import UTC, datetime
-
     try:
         moment = datetime.fromisoformat(stamp)
         return (moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()

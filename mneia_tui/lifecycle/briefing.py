@@ -1,15 +1,11 @@
-"""Briefs and reminders, as a hook delivers them: without git, and never waiting."""
+"""Putting a brief or a reminder in a hook's reply, and recording that it was told."""
 
 from __future__ import annotations
 
-from mneia_tui.base import files
 from mneia_tui.errors import MneiaError
-from mneia_tui.lifecycle import notices, told
-from mneia_tui.lifecycle.reminders import TASK_CHARACTERS
-from mneia_tui.memory import binding as bindings
+from mneia_tui.lifecycle import told
 from mneia_tui.memory.actor import Actor
-from mneia_tui.memory.db import checkout, continuity, database, spool
-from mneia_tui.memory.db.location import store_state
+from mneia_tui.memory.db import database, spool
 from mneia_tui.recall import brief as briefs
 from mneia_tui.recall.request import Request
 
@@ -18,62 +14,8 @@ if TYPE_CHECKING:
     import sqlite3
     from collections.abc import Mapping, Sequence
 
-    from mneia_tui.capture.markers import Marker
     from mneia_tui.lifecycle.events import Event, Reply
     from mneia_tui.memory.binding import Binding
-
-
-def greet(binding: Binding, marker: Marker, reply: Reply) -> None:
-    """Tell the person what failed and what waits."""
-    reply.notices += notices.newest_failure(binding)
-    db = database.connect(binding, database.HOOK_WAIT_SECONDS)
-    try:
-        checkout.follow(db, binding)
-        reply.notices += _loss(db, binding) + _broken_files(db, binding)
-        notices.tell(db, binding, marker, reply)
-    finally:
-        db.close()
-
-
-def brief(
-    binding: Binding,
-    event: Event,
-    marker: Marker,
-    reply: Reply,
-    *,
-    task: str = "",
-    greeting: bool = False,
-    notes: Sequence[str] = (),
-) -> None:
-    failed = notices.newest_failure(binding)
-    if greeting:
-        reply.notices += failed
-    request = Request(
-        task[:TASK_CHARACTERS],
-        max_bytes=event.client.max_context_bytes,
-        client=marker.client,
-        notes=[*notes, *(f"Tell the person once. {line}" for line in failed)],
-    )
-    db = database.connect(binding, database.HOOK_WAIT_SECONDS)
-    try:
-        checkout.follow(db, binding)
-        reply.notices += _broken_files(db, binding) if greeting else []
-        if lost := _loss(db, binding):
-            reply.notices += lost if greeting else []
-            request.notes = [*request.notes, f"Tell the person once. {lost[0]}"]
-        composed = briefs.compose(db, binding, request)
-        _deliver(db, binding, event, reply, composed)
-        if event.session:
-            event.told(binding).claim([told.BRIEF, *composed.ids])
-        marker.briefed_to = files.size_of(marker.transcript)
-        if greeting:
-            notices.tell(db, binding, marker, reply)
-    finally:
-        db.close()
-    if greeting:
-        marker.store_seen = store_state(binding)
-    # For clients with no working directory, which choose among the projects used here.
-    bindings.remember(binding)
 
 
 def remind(
@@ -101,7 +43,7 @@ def remind(
     # If the claim cannot be written: better twice than never.
     if composed.ids and (won := context.claim(composed.ids)) is not None:
         composed = _only(won, composed, db, binding)
-    _deliver(db, binding, event, reply, composed)
+    deliver(db, binding, event, reply, composed)
 
 
 def hold(
@@ -124,7 +66,7 @@ def hold(
         composed = _only(won, composed, db, binding)
         event.told(binding).claim(composed.ids)
         reply.holds = bool(composed.ids)
-        _deliver(db, binding, event, reply, composed, held=True)
+        deliver(db, binding, event, reply, composed, held=True)
 
 
 def _only(
@@ -138,17 +80,7 @@ def _only(
     return briefs.compose(db, binding, request)
 
 
-def _loss(db: sqlite3.Connection, binding: Binding) -> list[str]:
-    return [f"{continuity.LOSS} {continuity.RESTORE}"] if continuity.has_lost(db, binding) else []
-
-
-def _broken_files(db: sqlite3.Connection, binding: Binding) -> list[str]:
-    faults = checkout.faults(db, binding)
-    more = f" `mneia check` names {len(faults) - 1:,} more." if faults[1:] else ""
-    return [f"Left out {fault}{more}" for fault in faults[:1]]
-
-
-def _deliver(
+def deliver(
     db: sqlite3.Connection,
     binding: Binding,
     event: Event,

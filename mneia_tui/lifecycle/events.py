@@ -6,7 +6,7 @@ import os
 
 from mneia_tui.capture import markers, pauses
 from mneia_tui.errors import NotSetUpError
-from mneia_tui.lifecycle import command, told
+from mneia_tui.lifecycle import told
 from mneia_tui.memory.binding import config_for, find_binding
 
 TYPE_CHECKING = False
@@ -45,6 +45,14 @@ class Event:
     def text(self, name: str) -> str:
         value = self.fields.get(name)
         return value if isinstance(value, str) else ""
+
+    def marker(self, binding: Binding) -> markers.Marker:
+        """For an event that shows the session to be alive. Its start may have been missed."""
+        found = markers.load(binding, self.client.name, self.session)
+        marker = found or markers.Marker(self.client.name, self.session)
+        marker.follow(self.transcript)
+        marker.ended = False
+        return marker
 
     def told(self, binding: Binding) -> told.Claims:
         return told.in_context(binding, self.client.name, self.session, self.agent)
@@ -92,37 +100,40 @@ def answer(hook: str, event: Event) -> Reply | None:
 
 
 def _handle(hook: str, binding: Binding, event: Event, reply: Reply) -> None:
-    # Most tool calls need no answer, so their hooks ask only once they have one.
-    if hook not in ("tool", "after-tool") and event.is_answered_elsewhere(binding, hook):
-        return
-    if hook in ("tool", "after-tool", "subagent-start"):
-        from mneia_tui.lifecycle import reminders
+    """Each hook imports only the module that answers it."""
+    if hook in ("tool", "after-tool"):
+        from mneia_tui.lifecycle import tools
 
-        if hook != "subagent-start" and event.session:
-            reminders.tool(binding, event, reply, has_run=hook == "after-tool")
-        elif event.agent and hook in event.client.events:
-            reminders.subagent(binding, event, reply)
+        # Most calls need no answer, so these ask `is_answered_elsewhere` only once they have one.
+        if event.session:
+            tools.tool(binding, event, reply, has_run=hook == "after-tool")
+    elif event.is_answered_elsewhere(binding, hook):
         return
-    if event.agent and hook != "prompt":
+    elif hook == "subagent-start":
+        from mneia_tui.lifecycle import tools
+
+        if event.agent and hook in event.client.events:
+            tools.subagent(binding, event, reply)
+    elif hook == "prompt":
+        from mneia_tui.lifecycle import prompt
+
+        prompt.prompt(binding, event, reply)
+    elif event.agent:
         # The rest is about the parent's session, which a subagent must not disturb.
         if hook == "pre-compact":
             event.told(binding).clear()
-        return
-    if hook == "prompt" and command.is_typed(event.client, event.text("prompt")):
-        command.answer(binding, event, reply)
-        return
-    if hook in ("session-start", "prompt"):
+    elif hook == "session-start":
         from mneia_tui.lifecycle import start
 
-        (start.start if hook == "session-start" else start.prompt)(binding, event, reply)
-        return
-    from mneia_tui.lifecycle import stop
-
-    event.client.update_transcript(event.session)
-    if hook == "stop":
-        stop.stop(binding, event, reply)
+        start.start(binding, event, reply)
     else:
-        stop.flush(binding, event, compacting=hook == "pre-compact")
+        from mneia_tui.lifecycle import stop
+
+        event.client.update_transcript(event.session)
+        if hook == "stop":
+            stop.stop(binding, event, reply)
+        else:
+            stop.flush(binding, event, compacting=hook == "pre-compact")
 
 
 def _is_kept_out(hook: str, binding: Binding | None, event: Event) -> bool:

@@ -1,39 +1,35 @@
-"""Session start and the prompt: when the agent is told something."""
+"""A session's start: the agent gets the brief, and the person hears what failed and what waits."""
 
 from __future__ import annotations
 
-import os
-
 from mneia_tui.base import files
-from mneia_tui.capture import cues, markers, options
-from mneia_tui.capture.markers import Marker
+from mneia_tui.capture import markers
 from mneia_tui.jobs import background
-from mneia_tui.lifecycle import notices, reminders
-from mneia_tui.text import private
+from mneia_tui.lifecycle import briefing, notices, told
+from mneia_tui.memory import binding as bindings
+from mneia_tui.memory.db import checkout, continuity, database
+from mneia_tui.memory.db.location import store_state
+from mneia_tui.recall import brief as briefs
+from mneia_tui.recall.request import Request
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    import sqlite3
+    from collections.abc import Sequence
+
+    from mneia_tui.capture.markers import Marker
     from mneia_tui.lifecycle.events import Event, Reply
     from mneia_tui.memory.binding import Binding
 
-# The rest of a longer prompt is a paste.
-_PROMPT_CHARACTERS = 100_000
-
 
 def start(binding: Binding, event: Event, reply: Reply) -> None:
-    marker = markers.load(binding, event.client.name, event.session)
-    marker = marker or Marker(event.client.name, event.session)
-    marker.follow(event.transcript)
-    marker.briefed_to, marker.ended = -1, False
+    marker = event.marker(binding)
+    marker.briefed_to = -1
     if event.text("source") != "resume" or event.client.brief_goes_with_prompt:
         event.told(binding).clear()
     try:
-        from mneia_tui.lifecycle import briefing
-
-        if event.client.brief_goes_with_prompt:
-            briefing.greet(binding, marker, reply)
-        else:
-            briefing.brief(binding, event, marker, reply, greeting=True)
+        _greet(binding, event, marker, reply)
+        marker.store_seen = store_state(binding)
     finally:
         # Also when the store failed: the session can be captured once it works again.
         if event.session:
@@ -43,56 +39,64 @@ def start(binding: Binding, event: Event, reply: Reply) -> None:
         background.start(binding.root, "chores")
 
 
-def prompt(binding: Binding, event: Event, reply: Reply) -> None:
-    if not event.session:
-        return
-    if event.agent:
-        reminders.prompt(binding, event, reply, _on_the_record(event.text("prompt")), ())
-        return
-    found = markers.load(binding, event.client.name, event.session)
-    # With none, the start was missed: a cloud agent, or a folder that was bound meanwhile.
-    marker = found or Marker(event.client.name, event.session)
-    marker.follow(event.transcript)
-    marker.ended, marker.stopped_at = False, 0.0
+def brief_with_prompt(
+    binding: Binding, event: Event, marker: Marker, reply: Reply, task: str, notes: Sequence[str]
+) -> None:
+    """For a session that got no brief at its start, or has lost it."""
+    failed = notices.newest_failure(binding)
+    db = database.connect(binding, database.HOOK_WAIT_SECONDS)
     try:
-        if event.client.takes_context_with_prompt:
-            _add_context(binding, marker, event, reply)
-        if event.client.shows_notices:
-            notices.tell_of_news(binding, marker, reply)
+        checkout.follow(db, binding)
+        notes = [*notes, *_to_pass_on(failed + _loss(db, binding))]
+        _brief(db, binding, event, marker, reply, task, notes)
     finally:
-        markers.save(binding, marker)
+        db.close()
 
 
-def _add_context(binding: Binding, marker: Marker, event: Event, reply: Reply) -> None:
-    task, signs = event.text("prompt"), event.client.context_loss_signs
-    if signs and marker.briefed_to >= 0:
-        from mneia_tui.capture import growth
-
-        if growth.holds_any(marker.transcript, marker.briefed_to, signs):
-            marker.briefed_to = -1
-            event.told(binding).clear()
-        else:
-            marker.briefed_to = files.size_of(marker.transcript)
-    is_owed = marker.briefed_to < 0
-    if task.startswith("<task-notification>") and not is_owed:
-        return
-    task, notes = _on_the_record(task), []
-    if cues.may_be_lasting(task) and _is_attended():
-        from mneia_tui.recall import layout
-
-        notes.append(layout.ASK_NOW)
-        marker.cued = True
-    if is_owed:
-        from mneia_tui.lifecycle import briefing
-
-        briefing.brief(binding, event, marker, reply, task=task, notes=notes)
-    else:
-        reminders.prompt(binding, event, reply, task, notes)
+def _greet(binding: Binding, event: Event, marker: Marker, reply: Reply) -> None:
+    failed = notices.newest_failure(binding)
+    reply.notices += failed
+    db = database.connect(binding, database.HOOK_WAIT_SECONDS)
+    try:
+        checkout.follow(db, binding)
+        lost = _loss(db, binding)
+        reply.notices += lost + _broken_files(db, binding)
+        if not event.client.brief_goes_with_prompt:
+            _brief(db, binding, event, marker, reply, "", _to_pass_on(failed + lost))
+        notices.tell(db, binding, marker, reply)
+    finally:
+        db.close()
 
 
-def _on_the_record(prompt: str) -> str:
-    return private.on_the_record(prompt[:_PROMPT_CHARACTERS])
+def _brief(
+    db: sqlite3.Connection,
+    binding: Binding,
+    event: Event,
+    marker: Marker,
+    reply: Reply,
+    task: str,
+    notes: Sequence[str],
+) -> None:
+    client = event.client
+    request = Request(task, max_bytes=client.max_context_bytes, client=client.name, notes=notes)
+    composed = briefs.compose(db, binding, request)
+    briefing.deliver(db, binding, event, reply, composed)
+    if event.session:
+        event.told(binding).claim([told.BRIEF, *composed.ids])
+    marker.briefed_to = files.size_of(marker.transcript)
+    # For clients with no working directory, which choose among the projects used here.
+    bindings.remember(binding)
 
 
-def _is_attended() -> bool:
-    return os.environ.get("CLAUDE_CODE_SESSION_ATTENDED") != "0" or options.load().scripted
+def _to_pass_on(lines: list[str]) -> list[str]:
+    return [f"Tell the person once. {line}" for line in lines]
+
+
+def _loss(db: sqlite3.Connection, binding: Binding) -> list[str]:
+    return [f"{continuity.LOSS} {continuity.RESTORE}"] if continuity.has_lost(db, binding) else []
+
+
+def _broken_files(db: sqlite3.Connection, binding: Binding) -> list[str]:
+    faults = checkout.faults(db, binding)
+    more = f" `mneia check` names {len(faults) - 1:,} more." if faults[1:] else ""
+    return [f"Left out {fault}{more}" for fault in faults[:1]]

@@ -9,7 +9,7 @@ from __future__ import annotations
 import os
 import time
 
-from mneia_tui.base import home
+from mneia_tui.base import files, home
 from mneia_tui.capture import markers
 from mneia_tui.errors import MneiaError
 
@@ -23,6 +23,8 @@ if TYPE_CHECKING:
 BRIEF = "brief"
 # Two hooks for one event run within this time of each other.
 _TWIN_SECONDS = 10
+# The end of a file that holds the events of that time, however long the session has run.
+_TWIN_BYTES = 16 * 1024
 
 
 class Claims:
@@ -51,7 +53,8 @@ class Claims:
         """Whether a hook of another origin has just claimed the occasion."""
         self._append(origin, [occasion])  # If that fails, twice is better than never.
         since = time.time() - _TWIN_SECONDS
-        recent = (name for at, name, ids in self._lines() if at >= since and occasion in ids)
+        lines = self._lines(max(files.size_of(self._path) - _TWIN_BYTES, 0))
+        recent = (name for at, name, ids in lines if at >= since and occasion in ids)
         return next(recent, origin) != origin
 
     def clear(self) -> None:
@@ -70,9 +73,10 @@ class Claims:
             return False
         return True
 
-    def _lines(self) -> list[tuple[int, str, list[str]]]:
+    def _lines(self, offset: int = 0) -> list[tuple[int, str, list[str]]]:
         try:
             with open(self._path, "rb") as file:
+                file.seek(offset)
                 lines = [line.decode("ascii", "replace").split() for line in file]
         except OSError:
             return []

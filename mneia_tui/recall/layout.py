@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import re
 
 from mneia_tui.memory.journal import SHORT_ID
 from mneia_tui.text.plaintext import one_line, plural, shorten
@@ -30,11 +31,6 @@ mneia checkpoint --items - <<'END'
 {"kind": "constraint", "title": "...", "quote": "..."}
 END
 """
-# Added to a prompt that looks like a correction or a rule.
-ASK_NOW = (
-    "If this prompt holds a rule or choice that outlasts this task, "
-    "record it with mneia_assert, quoting the person."
-)
 # By occasion: what a reminder starts with.
 LEADS = {
     "tool": "For this call's files or command:\n",
@@ -101,8 +97,6 @@ def inert(text: str) -> str:
     line = one_line(text)
     if not any(opener in line for opener in _OPENERS):
         return line
-    import re
-
     return re.sub(
         f"[{_OPENERS}]([^{_OPENERS}]*)",
         lambda found: f"‹{found[1]}" if _reads_as_a_tag(found[1]) else found[0],
@@ -112,7 +106,6 @@ def inert(text: str) -> str:
 
 def _reads_as_a_tag(text: str) -> bool:
     """What cannot be seen is skipped, and a letter of another script may stand for any letter."""
-    import re
     import unicodedata
 
     plain = re.sub("[_\u2010-\u2015\u2212]", "-", unicodedata.normalize("NFKD", text).lower())

@@ -12,6 +12,10 @@ if TYPE_CHECKING:
     import sqlite3
     from collections.abc import Collection, Sequence
 
+# A prompt says what it wants early; the rest of a long one is a paste.
+_TASK_CHARACTERS = 2000
+# Words further on can still take that start off the record.
+_PRIVACY_CHARACTERS = 100_000
 _MOST_ITEMS = 5
 _MOST_FILES = 20
 # A shared word counts 1 if one item has it, and less the more items do. The words that an item
@@ -33,6 +37,11 @@ _EVERYDAY = frozenset(
     try two up update use used uses using ve very want way well while work working works write
     wrong yes yet""".split()  # noqa: SIM905 - a list literal would fill a screen
 )
+
+
+def task_in(prompt: str) -> str:
+    """The start of a prompt, without what is private."""
+    return private.on_the_record(prompt[:_PRIVACY_CHARACTERS])[:_TASK_CHARACTERS]
 
 
 def concerns(db: sqlite3.Connection, prompt: str, told: Collection[str] = ()) -> dict[str, float]:
@@ -96,7 +105,7 @@ def _named_files(prompt: str) -> list[str]:
     ]
     return names + [
         name.split("/", depth)[-1]
-        for name in names
+        for name in names[:_MOST_FILES]
         if name.startswith("/")
-        for depth in range(2, name.count("/") + 1)
+        for depth in range(2, min(name.count("/"), _MOST_FILES) + 1)
     ]

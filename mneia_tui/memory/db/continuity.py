@@ -7,7 +7,6 @@ tell: a note of its last entry or, until there is one, its backups.
 from __future__ import annotations
 
 import os
-import sqlite3
 
 from mneia_tui.base import home
 from mneia_tui.errors import StoreError
@@ -15,7 +14,11 @@ from mneia_tui.memory.db import location
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    import sqlite3
+
     from mneia_tui.memory.binding import Binding
+else:
+    import _sqlite3 as sqlite3  # Quicker to import: see database.py.
 
 LOSS = "This project's store has lost entries: its file was deleted, emptied or replaced."
 RESTORE = "Run `mneia doctor --repair` to take back what its backups hold."

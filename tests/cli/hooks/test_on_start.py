@@ -229,7 +229,7 @@ def test_hooks_import_nothing_slow(store, repo):
     agent = Agent(store)
     agent.says("Hello.", 6)
     slow = {"typer", "click", "rich", "textual", "httpx", "mcp", "pydantic", "typing"}
-    slow |= {"dataclasses", "pathlib", "subprocess", "socket"}
+    slow |= {"dataclasses", "pathlib", "subprocess", "socket", "datetime"}
 
     def imported(*arguments):
         command = [sys.executable, "-X", "importtime", *arguments]

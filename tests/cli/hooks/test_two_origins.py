@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from mneia_tui.capture import markers
+from mneia_tui.lifecycle import told
 from tests.cli.hooks.agent import Agent, context
 from tests.commands import run
 
@@ -27,10 +28,10 @@ def replies(agent, hook, *origins, **fields):
 def test_the_brief_is_told_once(store, client):
     run("add", RULE, "--kind", "constraint")
     agent = Agent(store, client)
-    told = replies(agent, "session-start", source="startup")
-    told += replies(agent, "prompt", prompt="Carry on.")
-    assert [RULE in context(reply) for reply in told].count(True) == 1
-    assert sum("systemMessage" in reply for reply in told) <= 1
+    said = replies(agent, "session-start", source="startup")
+    said += replies(agent, "prompt", prompt="Carry on.")
+    assert [RULE in context(reply) for reply in said].count(True) == 1
+    assert sum("systemMessage" in reply for reply in said) <= 1
 
 
 def test_an_event_that_comes_again_is_answered_again(store):
@@ -52,3 +53,11 @@ def test_a_tool_call_with_nothing_to_say_claims_nothing(store):
     call = {"tool_name": "Bash", "tool_input": {"command": "ls"}}
     assert replies(Agent(store), "tool", **call) == []
     assert not os.path.exists(markers.path(store.binding, "claude-code", "s1", "answered"))
+
+
+def test_an_event_late_in_a_long_session_is_still_answered_once(store):
+    claims = told.answered(store.binding, "codex", "s1")
+    for number in range(600):
+        assert not claims.goes_to_another(f"prompt-{number}-{'x' * 40}", "codex")
+    assert not claims.goes_to_another("stop", "plugin")
+    assert claims.goes_to_another("stop", "codex")

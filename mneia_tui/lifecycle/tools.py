@@ -1,4 +1,4 @@
-"""What is told during a session: at a prompt, around a tool call, and to a subagent.
+"""What is told before or after a tool call, and to the subagent that a call starts.
 
 There is mostly nothing to say. Whatever only an answer needs is imported once there is one.
 """
@@ -13,31 +13,13 @@ from mneia_tui.memory.db import database
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     import sqlite3
-    from collections.abc import Sequence
 
     from mneia_tui.lifecycle.events import Event, Reply
     from mneia_tui.memory.binding import Binding
     from mneia_tui.recall.calls import Call
 
-# A prompt says what it wants early; the rest of a long one is a paste.
-TASK_CHARACTERS = 2000
 # A subagent starts within this time of the call that asked for it.
 _DELEGATION_SECONDS = 60
-
-
-def prompt(binding: Binding, event: Event, reply: Reply, task: str, notes: Sequence[str]) -> None:
-    from mneia_tui.recall import prompts
-
-    task = task[:TASK_CHARACTERS]
-    db = database.connect(binding, database.HOOK_WAIT_SECONDS)
-    try:
-        chosen = prompts.concerns(db, task, event.told(binding).ids())
-        if chosen or notes:
-            from mneia_tui.lifecycle import briefing
-
-            briefing.remind(db, binding, event, reply, "prompt", chosen, task, notes)
-    finally:
-        db.close()
 
 
 def tool(binding: Binding, event: Event, reply: Reply, *, has_run: bool) -> None:
@@ -54,7 +36,8 @@ def tool(binding: Binding, event: Event, reply: Reply, *, has_run: bool) -> None
         if not has_run:
             _hold(db, binding, event, reply, call)
         # Some clients drop what is said before a call, and have a hook after it for that.
-        if not reply.holds and has_run == ("after-tool" in event.client.events):
+        tells_afterwards = "after-tool" in event.client.events
+        if not reply.holds and has_run == tells_afterwards:
             known = event.told(binding).ids()
             chosen = call.concerns(db, known, same_program=told.BRIEF in known)
             if chosen and not event.is_answered_elsewhere(binding, "tool"):
@@ -80,9 +63,8 @@ def subagent(binding: Binding, event: Event, reply: Reply) -> None:
 
 def _note_task(db: sqlite3.Connection, binding: Binding, event: Event, task: str) -> None:
     from mneia_tui.recall import prompts
-    from mneia_tui.text import private
 
-    if bearing := prompts.concerns(db, private.on_the_record(task[:TASK_CHARACTERS])):
+    if bearing := prompts.concerns(db, prompts.task_in(task)):
         told.delegated(binding, event.client.name, event.session).claim(bearing)
 
 

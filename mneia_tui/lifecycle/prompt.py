@@ -1,0 +1,92 @@
+"""A prompt: the agent is told the items that bear on it, or the brief if that is still owed.
+
+There is mostly nothing to say. Whatever only an answer needs is imported once there is one.
+"""
+
+from __future__ import annotations
+
+import os
+
+from mneia_tui.base import files
+from mneia_tui.capture import cues, markers, options
+from mneia_tui.lifecycle import command, notices
+from mneia_tui.memory.db import database
+from mneia_tui.recall import prompts
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+
+    from mneia_tui.capture.markers import Marker
+    from mneia_tui.lifecycle.events import Event, Reply
+    from mneia_tui.memory.binding import Binding
+
+# Added to a prompt that looks like a correction or a rule.
+ASK_NOW = (
+    "If this prompt holds a rule or choice that outlasts this task, "
+    "record it with mneia_assert, quoting the person."
+)
+
+
+def prompt(binding: Binding, event: Event, reply: Reply) -> None:
+    if command.is_typed(event.client, event.text("prompt")):
+        command.answer(binding, event, reply)
+        return
+    if not event.session:
+        return
+    if event.agent:
+        _remind(binding, event, reply, prompts.task_in(event.text("prompt")), ())
+        return
+    marker = event.marker(binding)
+    marker.stopped_at = 0.0
+    try:
+        if event.client.takes_context_with_prompt:
+            _add_context(binding, marker, event, reply)
+        if event.client.shows_notices:
+            notices.tell_of_news(binding, marker, reply)
+    finally:
+        markers.save(binding, marker)
+
+
+def _add_context(binding: Binding, marker: Marker, event: Event, reply: Reply) -> None:
+    if event.client.context_loss_signs and marker.briefed_to >= 0:
+        _look_for_lost_context(binding, marker, event)
+    is_owed = marker.briefed_to < 0
+    if event.text("prompt").startswith("<task-notification>") and not is_owed:
+        return
+    task, notes = prompts.task_in(event.text("prompt")), []
+    if cues.may_be_lasting(task) and _is_attended():
+        notes.append(ASK_NOW)
+        marker.cued = True
+    if is_owed:
+        from mneia_tui.lifecycle import start
+
+        start.brief_with_prompt(binding, event, marker, reply, task, notes)
+    else:
+        _remind(binding, event, reply, task, notes)
+
+
+def _look_for_lost_context(binding: Binding, marker: Marker, event: Event) -> None:
+    from mneia_tui.capture import growth
+
+    if growth.holds_any(marker.transcript, marker.briefed_to, event.client.context_loss_signs):
+        marker.briefed_to = -1
+        event.told(binding).clear()
+    else:
+        marker.briefed_to = files.size_of(marker.transcript)
+
+
+def _remind(binding: Binding, event: Event, reply: Reply, task: str, notes: Sequence[str]) -> None:
+    db = database.connect(binding, database.HOOK_WAIT_SECONDS)
+    try:
+        chosen = prompts.concerns(db, task, event.told(binding).ids())
+        if chosen or notes:
+            from mneia_tui.lifecycle import briefing
+
+            briefing.remind(db, binding, event, reply, "prompt", chosen, task, notes)
+    finally:
+        db.close()
+
+
+def _is_attended() -> bool:
+    return os.environ.get("CLAUDE_CODE_SESSION_ATTENDED") != "0" or options.load().scripted
