@@ -63,46 +63,57 @@ class Brief:
 
 def compose(db: sqlite3.Connection, binding: Binding, request: Request) -> Brief:
     request.branch = request.branch or branch_of(binding.root)
+    is_whole_brief = not (request.relevant_only or request.occasion)
     with Transaction(db, write=False):
-        loaded = instruction_files.Loaded(db, binding, request.client)
-        loaded.titles.update(request.known_titles)
-        ranked = ranking.rank(db, request, loaded)
-        counts = item_counts.by(db, "shelf")
-        out_of_force = [] if request.relevant_only else shelves.out_of_force(db, request.branch)
-        handoff = "" if request.relevant_only or request.occasion else inbox.notice(db)
-    items = sum(entry.row["shelf"] != "instruction" for entry in ranked)
-    ranked = [entry for entry in ranked if not ranking.is_in_instructions(entry.row, loaded)]
-    from_files = sum(entry.row["shelf"] == "instruction" for entry in ranked)
-    known = items - (len(ranked) - from_files)
-    told = ("rule", "confirmed") + (() if request.confirmed_only else ("waiting", "aside"))
-    total = sum(counts.get(shelf, 0) - out_of_force.count(shelf) for shelf in told)
-    total = max(total - len(request.exclude) - known, 0) + from_files
-    if request.relevant_only:
-        total = sum(entry.row["shelf"] != "replaced" for entry in ranked)
+        ranked, total = _candidates(db, binding, request)
+        handoff = inbox.notice(db) if is_whole_brief else ""
+
+    def cost(text: str) -> int:
+        return tokens.estimate(text, request.margin)
 
     terse = request.budget < _ROOMY or request.relevant_only
     head = layout.OPEN + ("" if terse else layout.introduction(binding.name))
     head += layout.LEADS.get(request.occasion, "")
-    notes = "".join(f"{layout.inert(note)}\n" for note in request.notes)
-    if tokens.estimate(notes, request.margin) > request.budget // 5:
-        notes = ""
-    if handoff and tokens.estimate(handoff, request.margin) <= request.budget // 4:
+    if handoff and cost(handoff) <= request.budget // 4:
         head += f"{layout.inert(handoff)}\n"
-    tail = notes + ("" if terse or request.occasion else layout.ASK) + layout.CLOSE
-    frame = (head, layout.omission(max(total, 2), brief=terse), tail)
-    room = request.budget - sum(tokens.estimate(part, request.margin) for part in frame)
+    notes = "".join(f"{layout.inert(note)}\n" for note in request.notes)
+    if cost(notes) > request.budget // 5:
+        notes = ""
+    tail = notes + (layout.ASK if is_whole_brief and not terse else "") + layout.CLOSE
+    longest_omission = layout.omission(max(total, 2), brief=terse)
+    room = request.budget - cost(head) - cost(longest_omission) - cost(tail)
 
     lines = packing.pack(ranked, room, request.budget, request.margin)
     omitted = max(total - sum(line.section != "replaced" for line in lines), 0)
-    text = head + _sections(lines) + layout.omission(omitted, brief=terse) + tail
-    if (request.relevant_only or request.occasion) and not (lines or notes):
+    if not (is_whole_brief or lines or notes):
         text = ""
-    elif room < 0:
+    elif room >= 0:
+        text = head + _sections(lines) + layout.omission(omitted, brief=terse) + tail
+    else:
         text = layout.omission(omitted, brief=True)
-        text = text if tokens.estimate(text, request.margin) <= request.budget else ""
-    included = {line.id for line in lines}
-    left_out = [entry for entry in ranked if entry.row["id"] not in included]
-    return Brief(request, text, lines, left_out, omitted)
+        text = text if cost(text) <= request.budget else ""
+    included = {line.ranked for line in lines}
+    return Brief(request, text, lines, [e for e in ranked if e not in included], omitted)
+
+
+def _candidates(
+    db: sqlite3.Connection, binding: Binding, request: Request
+) -> tuple[list[ranking.Ranked], int]:
+    """The best of what the agent does not know yet, and how many such items there are in all."""
+    loaded = instruction_files.Loaded(db, binding, request.client, request.known_titles)
+    ranked, known = [], 0
+    for entry in ranking.rank(db, request, loaded):
+        if not loaded.says(entry.row):
+            ranked.append(entry)
+        elif entry.row["shelf"] != "instruction":
+            known += 1
+    if request.relevant_only:
+        return ranked, sum(entry.row["shelf"] != "replaced" for entry in ranked)
+    counts, out_of_force = item_counts.by(db, "shelf"), shelves.out_of_force(db, request.branch)
+    offered = ("rule", "confirmed") + (() if request.confirmed_only else ("waiting", "aside"))
+    items = sum(counts.get(shelf, 0) - out_of_force.count(shelf) for shelf in offered)
+    from_files = sum(entry.row["shelf"] == "instruction" for entry in ranked)
+    return ranked, max(items - len(request.exclude) - known, 0) + from_files
 
 
 def preview(
@@ -152,12 +163,13 @@ def text_of(pack: journal.Entry) -> str:
 def _sections(lines: list[packing.Line]) -> str:
     parts = []
     for section, heading in layout.HEADINGS.items():
-        group = [line for line in lines if line.section == section]
+        if not (group := [line for line in lines if line.section == section]):
+            continue
         if mark := layout.common_mark([line.ranked.row for line in group]):
             heading = f"{heading.rstrip()} (each {mark})\n"
             for line in group:
                 line.title = line.title.replace(f"({mark}) ", "", 1)
-        parts += [heading, *(line.title + line.body for line in group)] if group else []
+        parts += [heading, *(line.title + line.body for line in group)]
     return "".join(parts)
 
 

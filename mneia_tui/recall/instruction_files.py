@@ -1,4 +1,8 @@
-"""What a client's instruction files already tell it. Light enough for a hook."""
+"""What a client's instruction files already tell it. Light enough for a hook.
+
+The lines that mneia follows are items, but a client loads more than those: the files that they
+import, and the block that mneia exported. So its files are also read here, the way it reads them.
+"""
 
 from __future__ import annotations
 
@@ -26,17 +30,24 @@ _CACHE = ("cache", "instructions")
 
 
 class Loaded:
-    """What a client reads without mneia."""
+    """What an agent knows without mneia: its client's files, and the titles that a caller names."""
 
-    __slots__ = ("ids", "titles")
+    __slots__ = ("_caseless", "ids", "titles")
 
-    def __init__(self, db: sqlite3.Connection, binding: Binding, client: str | None) -> None:
+    def __init__(
+        self,
+        db: sqlite3.Connection,
+        binding: Binding,
+        client: str | None,
+        known_titles: Collection[str] = (),
+    ) -> None:
         # Fingerprints of all that it loads whatever the task, also outside the repository.
-        self.titles: set[str] = set()
+        self.titles = set(known_titles)
         # The items that say what its files say, also those that it loads only for some paths.
         self.ids: set[str] = set()
         if record := clients.find(client):
-            self.titles, always = _always_loaded(binding.root, record)
+            titles, always = _always_loaded(binding.root, record)
+            self.titles.update(titles)
             own = [
                 name
                 for name in checkout.instruction_files(db, binding)
@@ -44,6 +55,28 @@ class Loaded:
                 or _is_loaded_when_needed(name, record)
             ]
             self.ids = checkout.said_in(db, binding, own) if own else set()
+        self._caseless = {title.casefold() for title in self.titles}
+
+    def says(self, row: sqlite3.Row) -> bool:
+        """Whether it holds all that the brief would say of an item."""
+        if not (self.ids or self.titles):
+            return False
+        # A file cannot know that its line was replaced or is in doubt.
+        if row["shelf"] == "replaced" or row["doubt"] or row["status"] == "disputed":
+            return False
+        if row["id"] in self.ids:
+            return True
+        if row["shelf"] == "instruction":
+            return False
+        title, body = row["title"], row["body"]
+        if not body:
+            return self._has(title)
+        return (self._has(title) and self._has(body)) or self._has(f"{title} {body}")
+
+    def _has(self, text: str) -> bool:
+        # A fingerprint is slow to make, and a brief asks about hundreds of texts.
+        is_alike = words.caseless_fingerprint(text) in self._caseless
+        return is_alike and words.fingerprint(text) in self.titles
 
 
 def _is_loaded_when_needed(name: str, client: clients.Client) -> bool:

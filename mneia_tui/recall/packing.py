@@ -40,11 +40,23 @@ class Line:
 def pack(ranked: list[Ranked], room: int, budget: int, margin: float) -> list[Line]:
     """The lines that fit in `room` tokens, in the order in which they are read."""
     packer = _Packer(room, budget // 4, margin)
-    from_files = [entry for entry in ranked if _is_from_a_file(entry)]
-    ranked = [entry for entry in ranked if not _is_from_a_file(entry)]
-    rules = [entry for entry in ranked if entry.row["shelf"] == "rule"]
-    others = [e for e in ranked if e.row["shelf"] != "rule" and not _can_wait(e)]
-    can_wait = [e for e in ranked if e.row["shelf"] != "rule" and _can_wait(e)]
+    rules: list[Ranked] = []
+    others: list[Ranked] = []
+    can_wait: list[Ranked] = []
+    file_lines: list[Ranked] = []
+    imports: list[Ranked] = []
+    for entry in ranked:
+        row = entry.row
+        if row["shelf"] == "instruction":
+            file_lines.append(entry)
+        elif not row["vouched"] and row["extractor"] == "import":
+            imports.append(entry)
+        elif row["shelf"] == "rule":
+            rules.append(entry)
+        elif row["commands"] and not entry.relevance:
+            can_wait.append(entry)
+        else:
+            others.append(entry)
 
     # The oldest rules are the ones that everything since was built on. Should not all titles
     # fit, a few that bear on the task go before them.
@@ -58,44 +70,30 @@ def pack(ranked: list[Ranked], room: int, budget: int, margin: float) -> list[Li
         packer.add_body(line)
     # A dead end is of no use after the command. An item with paths has another way to be told.
     can_wait.sort(key=lambda entry: (entry.row["kind"] != "dead_end", bool(entry.row["paths"])))
-    other_lines += packer.add_titles(can_wait, _MISSES, int(budget * _KEPT_FOR_REMINDERS))
-    other_lines += _fill(packer, from_files, [*rule_lines, *other_lines], budget)
+    kept = int(budget * _KEPT_FOR_REMINDERS)
+    other_lines += packer.add_titles(can_wait, _MISSES, kept)
+
+    # Lines of instruction files, then imports, get only the room that all else has left.
+    file_lines.sort(key=lambda entry: (-entry.relevance, *_seniority(entry)))
+    followed = packer.add_titles(_not_in([*rule_lines, *other_lines], file_lines), _MISSES, kept)
+    imported = packer.add_titles(_not_in(followed, imports), _MISSES)
+    for line in imported:
+        packer.add_body(line)
+    other_lines += followed + imported
 
     rule_lines.sort(key=lambda line: _seniority(line.ranked))
     sections = list(layout.HEADINGS)
     return rule_lines + sorted(other_lines, key=lambda line: sections.index(line.section))
 
 
-def _is_from_a_file(entry: Ranked) -> bool:
-    row = entry.row
-    return bool(
-        row["shelf"] == "instruction" or (row["extractor"] == "import" and not row["vouched"])
-    )
-
-
-def _fill(packer: _Packer, entries: list[Ranked], told: list[Line], budget: int) -> list[Line]:
-    """Lines of instruction files, and imports, get only the room that all else has left."""
+def _not_in(lines: list[Line], entries: list[Ranked]) -> list[Ranked]:
+    """The entries that repeat none of the lines."""
 
     def said(entry: Ranked) -> tuple[str, str | None]:
         return entry.row["title"].casefold().rstrip("."), entry.row["paths"]
 
-    # A followed line goes before an imported copy of it, and otherwise keeps its file's order.
-    lines = [entry for entry in entries if entry.row["shelf"] == "instruction"]
-    lines.sort(key=lambda entry: (-entry.relevance, *_seniority(entry)))
-    known = {said(line.ranked) for line in told}
-    lines = [entry for entry in lines if said(entry) not in known]
-    kept = int(budget * _KEPT_FOR_REMINDERS)
-    added = packer.add_titles(lines, _MISSES, kept)
-    known = {said(line.ranked) for line in added}
-    imports = [e for e in entries if e.row["shelf"] != "instruction" and said(e) not in known]
-    imported = packer.add_titles(imports, _MISSES)
-    for line in imported:
-        packer.add_body(line)
-    return added + imported
-
-
-def _can_wait(entry: Ranked) -> bool:
-    return bool(entry.row["commands"]) and not entry.relevance
+    known = {said(line.ranked) for line in lines}
+    return [entry for entry in entries if said(entry) not in known]
 
 
 def _seniority(entry: Ranked) -> tuple[float, int]:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from mneia_tui.base import clock
 from mneia_tui.memory.db import shelves
-from mneia_tui.text import words
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -14,10 +13,10 @@ if TYPE_CHECKING:
     from mneia_tui.recall.request import Request
 
 REPLACED_DAYS = 30
-MAX_REPLACED = 10
+_MAX_REPLACED = 10
 _MAX_MATCHES = 60
-# No line of a brief costs less, which bounds how many rows are worth reading.
-_CHEAPEST_LINE = 10
+# In tokens: an id and two short words. It bounds how many rows are worth reading.
+_CHEAPEST_LINE = 13
 _HALF_LIFE_DAYS = 30
 _TRUNKS = (None, "main", "master", "trunk", "develop")
 
@@ -72,15 +71,8 @@ def rank(db: sqlite3.Connection, request: Request, loaded: Loaded | None = None)
     if not request.relevant_only:
         for row, strength in _matches(db, _surroundings(request), request):
             ranked(row).nearness = strength
-        rows = request.budget // _CHEAPEST_LINE + len(request.exclude)
-        rows += len(loaded.titles) if loaded else 0
-        limits = {"rule": rows, "confirmed": rows, "waiting": rows // 4, "replaced": MAX_REPLACED}
-        for shelf in ("rule",) if request.occasion == "subagent" else limits:
-            for row in shelves.top_of(db, shelf, limits[shelf] + 1, request.branch):
-                ranked(row)
-        if loaded and request.client and not request.occasion:
-            for row in shelves.instructions(db, loaded.ids, request.budget // _CHEAPEST_LINE):
-                ranked(row)
+        for row in _offered_unasked(db, request, loaded):
+            ranked(row)
         # One shared word is too little to tell an item ahead of its files.
         found = {
             n: entry
@@ -94,20 +86,21 @@ def rank(db: sqlite3.Connection, request: Request, loaded: Loaded | None = None)
     return sorted(offered, key=lambda entry: (-entry.score, -entry.row["n"]))
 
 
-def is_in_instructions(row: sqlite3.Row, loaded: Loaded) -> bool:
-    """Whether the client's instruction files say all that the brief would say of an item."""
-    known = loaded.titles
-    # A file cannot know that its line was replaced or is in doubt.
-    if row["shelf"] == "replaced" or row["doubt"] or row["status"] == "disputed":
-        return False
-    if row["id"] in loaded.ids:
-        return True
-    if not known or row["shelf"] == "instruction":
-        return False
-    parts = [part for part in (row["title"], row["body"]) if part]
-    if all(words.fingerprint(part) in known for part in parts):
-        return True
-    return words.fingerprint(" ".join(parts)) in known
+def _offered_unasked(
+    db: sqlite3.Connection, request: Request, loaded: Loaded | None
+) -> list[sqlite3.Row]:
+    """The top of each shelf, with enough to spare for what the agent has already."""
+    fitting = request.budget // _CHEAPEST_LINE
+    most = fitting + len(request.exclude) + (len(loaded.titles) if loaded else 0)
+    limits = {"rule": most}
+    if request.occasion != "subagent":
+        limits |= {"confirmed": most, "waiting": most // 4, "replaced": _MAX_REPLACED}
+    rows = []
+    for shelf, limit in limits.items():
+        rows += shelves.top_of(db, shelf, limit + 1, request.branch)
+    if loaded and request.client and not request.occasion:
+        rows += shelves.instructions(db, loaded.ids, fitting)
+    return rows
 
 
 def _asked_for(db: sqlite3.Connection, request: Request) -> dict[str, float]:

@@ -98,18 +98,31 @@ def subject_terms(text: str) -> list[str]:
 def fingerprint(title: str) -> str:
     """Equal for exact repeats: spacing, backticks, the last stop and case in prose may differ."""
     kept = (piece if matters else piece.casefold() for piece, matters in cased_pieces(title))
-    return " ".join("".join(kept).split()).rstrip(".!。")
+    return _trimmed("".join(kept))
+
+
+def caseless_fingerprint(title: str) -> str:
+    """The fingerprint with its case folded, at a small part of its cost."""
+    return _trimmed(_normalised(title).replace("`", "").casefold())
+
+
+def _trimmed(text: str) -> str:
+    return " ".join(text.split()).rstrip(".!。")
+
+
+def _normalised(text: str) -> str:
+    if text.isascii():
+        return text
+    import unicodedata
+
+    return unicodedata.normalize("NFKC", text).replace("’", "'")
 
 
 def cased_pieces(text: str) -> list[tuple[str, bool]]:
     """The text without backticks, in pieces, each with whether its case is part of its meaning."""
-    if not text.isascii():
-        import unicodedata
-
-        text = unicodedata.normalize("NFKC", text).replace("’", "'")
     looks_like_code = re.compile(_CASE_MATTERS).search
     pieces, quoted = [], False
-    for piece in re.findall(_TOKEN, text):
+    for piece in re.findall(_TOKEN, _normalised(text)):
         if piece[0] == "`":
             quoted = not quoted
         else:

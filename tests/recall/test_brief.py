@@ -16,7 +16,7 @@ from mneia_tui.memory.db import database, location
 from mneia_tui.memory.item import Candidate, Evidence, Provenance, Wording
 from mneia_tui.memory.store import Store
 from mneia_tui.memory.verdicts import Verdicts
-from mneia_tui.recall import brief, overflow, tokens
+from mneia_tui.recall import brief, tokens
 from mneia_tui.recall.overflow import overflow_warning
 from mneia_tui.recall.request import Request
 from tests.memories import PERSON, SCRIPT, propose, remember
@@ -176,25 +176,11 @@ def test_a_locked_store_still_briefs_and_records_it_later(store):
         assert "Use cents" in brief.text_of(brief.replay(later.db, pack.id))
 
 
-def test_a_verdict_composes_a_brief_only_once_it_is_nearly_full(store, monkeypatch):
-    composed = []
-
-    def counted(*arguments):
-        composed.append(arguments)
-        return brief.compose(*arguments)
-
-    monkeypatch.setattr(overflow, "compose", counted)
-    for number in range(200):
-        wording = Wording("constraint", f"Keep module{number}x small", "It is read often. " * 3)
-        ruling = direct.add(store, PERSON, wording)
-        overflow_warning(store, ruling)
-        if composed:
-            break
-        whole = compose(store, confirmed_only=True)
-        assert not whole.left_out
-        assert not any(line.is_cut for line in whole.lines)
-    assert composed
-    assert whole.tokens > 0.8 * whole.request.budget
+@pytest.mark.parametrize("scope", [{"paths": ("src/**",)}, {"on_branch": "spike"}])
+def test_a_constraint_that_no_first_brief_holds_is_not_said_to_fall_out(store, scope):
+    fill(store, 200, "decision")
+    ruling = direct.add(store, PERSON, Wording("constraint", "Never guess", **scope))
+    assert overflow_warning(store, ruling) == ""
 
 
 def test_a_title_that_the_caller_knows_is_left_out(store):

@@ -3,7 +3,7 @@ import sys
 
 import pytest
 
-from mneia_tui.text.words import fingerprint
+from mneia_tui.text.words import caseless_fingerprint, fingerprint
 from tests.memories import remember
 
 
@@ -40,6 +40,7 @@ def test_case_tells_flags_code_and_units_apart(one, other):
 )
 def test_case_in_prose_makes_no_difference(one, other):
     assert fingerprint(one) == fingerprint(other)
+    assert caseless_fingerprint(one) == fingerprint(other).casefold()
 
 
 @pytest.mark.parametrize(
