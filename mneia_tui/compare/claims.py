@@ -17,7 +17,7 @@ _PHRASES = {
     tuple(map(key_of, phrase.split())): word
     for word, phrases in (
         (_INSTEAD, "instead of,rather than,in place of,as opposed to"),
-        (_NOT, "no longer,not ever,never ever,no more,refrain from,under no circumclaims"),
+        (_NOT, "no longer,not ever,never ever,no more,refrain from,under no circumstances"),
         (Word("maximum", "at most"), "at most,no more than,not more than,up to,not exceed"),
         (Word("minimum", "at least"), "at least,no less than,no fewer than"),
         (Word("except", "except"), "apart from,other than"),

@@ -26,6 +26,7 @@ def relations(*labels):
     ("new", "old", "reason"),
     [
         ("Do not use tabs", "Use tabs", "one affirms what the other denies"),
+        ("Under no circumstances use tabs", "Use tabs", "one affirms what the other denies"),
         ("The timeout is 1 minute", "Set the timeout to 30s", "1 minute against 30s"),
         ("Store sessions in Redis", "Store sessions in Postgres", "Redis against Postgres"),
         ("Send mail through Pigeon", "Send mail through Owl", "Pigeon against Owl"),
