@@ -59,6 +59,8 @@ _MOST_OFFERED = 7
 
 def run_prompt(review: Review) -> None:
     shown = None
+    if review.introduction:
+        output.say(f"{review.introduction} `mneia list` shows them.")
     if task := review.task:
         output.say(" · ".join(filter(None, [task.name, task.at and clock.ago(task.at)])))
     while review.card or review.earlier or review.twins or review.filter_text:

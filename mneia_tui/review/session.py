@@ -62,6 +62,8 @@ class Review:
         self.ids = self.projects.gather(task.queue if task else lambda s: s.queue(limit or -1))
         # What shared files have brought. It asks for nothing, so it is not in the queue.
         self._news: list[str] = []
+        # A line to open with, if this is the person's first look at a repository's shared files.
+        self.introduction = ""
         # None once every card has been seen.
         self.cursor: int | None = 0 if self.ids else None
         # What became of each card.
@@ -148,6 +150,7 @@ class Review:
 
     def list_news(self) -> None:
         """Add what is new from the team since the person last looked."""
+        self.introduction = sharing.introduction(self.projects.each[0].store)
         self._news = self.projects.gather(lambda s: sharing.new_from_team(s, is_looking=True))
         if self._append(self._news) and self.cursor is None:
             self.advance()

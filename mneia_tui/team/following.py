@@ -27,7 +27,7 @@ from mneia_tui.memory.db import checkout
 from mneia_tui.memory.item import INSTRUCTIONS, SHARED, Doubt, Wording
 from mneia_tui.memory.journal import FROM_FILE, SHORT_ID, Entry
 from mneia_tui.memory.store import Store
-from mneia_tui.team import merging, shared_file
+from mneia_tui.team import merging, shared_file, sharing
 from mneia_tui.text import words
 from mneia_tui.text.plaintext import one_line
 
@@ -132,6 +132,8 @@ def catch_up(db: sqlite3.Connection, binding: Binding, *, ask_git: bool) -> None
         is_sure = checkout.STALE not in stamps.values()
         checkout.settle(db, binding, encoded, hash(tuple(found)) if is_sure else checkout.STALE)
         checkout.set_gone(db, binding, gone)
+        if any(source.name == SHARED for source in sources.values()):
+            sharing.note_first_reading(store)
     checkout.attach(db, binding)
     if gone and ask_git:
         for item_id, path in gone.items():

@@ -17,7 +17,11 @@ from mneia_tui.memory.store import Store
 from mneia_tui.memory.verdicts import Ruling
 from mneia_tui.team import shared_file
 from mneia_tui.team.options import load_options
+from mneia_tui.text.plaintext import plural
 
+# In `local_state`: the number of the last item that the first reading of shared files brought,
+# and of the last one that the review has shown.
+_FIRST_READ = "shared-files-first-read"
 _LOOKED_THROUGH = "shared-files-looked-through"
 
 
@@ -97,13 +101,29 @@ def check_not_personal(item: Item) -> None:
         raise RefusedError(f"{item.short_id} is personal.", "Personal items are never shared.")
 
 
+def note_first_reading(store: Store) -> None:
+    """What a repository already shares is not news: a new teammate gets no card for each file."""
+    if store.local(_FIRST_READ) is None:
+        found = checkout.shared_after(store.db, store.binding, 0)
+        store.set_local(_FIRST_READ, max(found.values(), default=0))
+
+
+def introduction(store: Store) -> str:
+    """One line in place of the cards of the first reading, until the person has looked."""
+    if not store.local(_FIRST_READ) or store.local(_LOOKED_THROUGH):
+        return ""
+    count = len(checkout.shared_after(store.db, store.binding, 0))
+    return f"Your agents are told the team's {plural(count, 'shared item')}." if count else ""
+
+
 def new_from_team(store: Store, *, is_looking: bool) -> list[str]:
-    """The items that shared files have brought since the person last looked."""
+    """The items that shared files have brought since the first reading and the last look."""
     found = checkout.shared_after(store.db, store.binding, store.local(_LOOKED_THROUGH) or 0)
     if found and is_looking:
         with suppress(StoreError):
             store.set_local(_LOOKED_THROUGH, max(found.values()))
-    return list(found)
+    first_read = store.local(_FIRST_READ) or 0
+    return [item_id for item_id, number in found.items() if number > first_read]
 
 
 def _paths(store: Store, item_id: str | None) -> list[str]:

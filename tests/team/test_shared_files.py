@@ -383,7 +383,30 @@ def test_the_setting_shares_what_the_person_confirms_and_not_what_a_script_does(
     assert shared_file.listing(str(repo))[0] == [shared_file.name_for(item)]
 
 
+def test_a_new_teammate_gets_one_line_and_only_later_files_are_cards(people):
+    ana, ben = people
+    ana.confirm(CENTS), ana.confirm("Sort imports")
+    run("share")
+    ana.push()
+    ben.sit_down().git("pull", "-q")
+    assert run_json("review")["new_from_team"] == []
+
+    write(ben.folder, "friday.md", rule(FRIDAY))
+    assert [item["title"] for item in run_json("review")["new_from_team"]] == [FRIDAY]
+    first, second = sitting("q", "review").text, sitting("q", "review").text
+    assert ("the team's 3 shared items" in first, "1 of 1" in first) == (True, True)
+    assert ("shared items" in second, "1 of 1" in second) == (False, False)
+
+    # Ana met the files when she wrote hers, so a teammate's first one is news to her.
+    ben.push()
+    ana.sit_down().git("pull", "-q")
+    assert [item["title"] for item in run_json("review")["new_from_team"]] == [FRIDAY]
+
+
 def test_the_review_lists_what_is_new_once_and_r_mutes_it(store, repo):
+    old = write(repo, "old.md", rule("Sort imports"))
+    assert listed() == ["Sort imports"]
+    old.unlink()
     first = write(repo, "a.md", rule(CENTS))
     write(repo, "b.md", rule(FRIDAY))
     waiting = run_json("review")
