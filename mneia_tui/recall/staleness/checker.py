@@ -109,6 +109,8 @@ class _Check:
     def _tie(self, touched: list[str]) -> None:
         cache = self.cache
         cache.due = list(dict.fromkeys([*cache.due, *touched]))
+        if not (cache.due and self.repository.is_usable):
+            return
         named: dict[str, list[str]] = {}
         batch, cache.due = cache.due[-_MAX_READ_AT_ONCE:], cache.due[:-_MAX_READ_AT_ONCE]
         for item_id in reversed(batch):
@@ -117,8 +119,6 @@ class _Check:
                 named[item_id] = names
             elif item_id in cache.watches:
                 cache.earlier[item_id] = cache.watches.pop(item_id)
-        if not (named and self.repository.is_usable):
-            return
         self._look_for([name for names in named.values() for name in names])
         for number, (item_id, names) in enumerate(named.items()):
             if number and not self._has_time():

@@ -59,10 +59,8 @@ class Tree:
     def text(self, path: str) -> str:
         """Empty for whatever is not a text file of a readable size."""
         if path not in self._texts:
-            try:
-                self._texts[path] = files.decode(self._bytes(path), path)
-            except BadInputError:
-                self._texts[path] = ""
+            text = files.decode_loosely(self._bytes(path))
+            self._texts[path] = "" if "\0" in text else text.replace("\r\n", "\n")
         return self._texts[path]
 
     def look_for(self, symbols: Iterable[str]) -> None:
@@ -79,7 +77,8 @@ class Tree:
                 path, _, line = match.removeprefix(f"{self.commit}:").partition("\0")
                 if code.is_code(path):
                     definers = self._definers.get(code.defined_by(line) or "", [])
-                    definers += [] if path in definers else [path]
+                    if path not in definers:
+                        definers.append(path)
 
     def definers(self, symbol: str) -> list[str]:
         self.look_for([symbol])
@@ -99,8 +98,10 @@ class Tree:
             fits = int(git.ask(self.root, "cat-file", "-s", blob) or 0) <= MAX_BYTES
             return os.fsencode((fits and git.ask(self.root, "cat-file", "blob", blob)) or "")
         full = os.path.join(self.root, path)
-        is_plain = os.path.isfile(full) and not os.path.islink(full)
-        return files.read_bytes(full, MAX_BYTES) if is_plain else b""
+        if os.path.isfile(full) and not os.path.islink(full):
+            with suppress(BadInputError):
+                return files.read_bytes(full, MAX_BYTES)
+        return b""
 
 
 class Uncommitted(Tree):

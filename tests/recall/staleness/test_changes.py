@@ -1,5 +1,6 @@
 import os
 import shutil
+from pathlib import Path
 
 import pytest
 
@@ -212,3 +213,21 @@ def test_checks_that_run_out_of_time_finish_the_work_between_them(shop):
     assert len(staleness.check(shop, seconds=0).raised) == 1
     staleness.check(shop, seconds=0)
     assert set(shop.queue()) == {item.id for item in items}
+
+
+@pytest.mark.parametrize("title", [FILE, SYMBOL])
+def test_a_comment_in_a_legacy_encoding_is_a_small_edit(shop, tied, title):
+    item = tied(title)
+    pause()
+    Path("src/old.py").write_bytes(f"# © Müller\n{BILLING}".encode("latin-1"))
+    assert doubt(shop, item) is None
+
+
+def test_what_was_confirmed_while_git_gave_no_answer_is_tied_later(shop):
+    pause()
+    os.rename(".git", "../git-aside")
+    item = remember(shop, FILE)
+    assert doubt(shop, item) is None
+    os.rename("../git-aside", ".git")
+    os.remove("src/old.py")
+    assert doubt(shop, item) == "src/old.py was deleted"
