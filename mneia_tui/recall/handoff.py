@@ -52,14 +52,16 @@ def create(
         raise UsageError("The next action is empty.", "Say what should be done next.")
     to = _checked(to or "", "name", MAX_NAME) or None
     root, handoff_id = store.binding.root, new_id()
+    branch = git.branch(root)
     subject = f"handoff:{handoff_id}"
-    data = {"to": to, "branch": git.branch(root), "commit": git.commit(root)}
+    data = {"to": to, "branch": branch, "commit": git.commit(root)}
     data |= {"client": client, "session": session}
     with store.transaction():
         created = Entry(HANDOFF_CREATED, actor, data, subject=subject, id=handoff_id)
         head = _head(store, created, next_action)
-        shared, shared_ids = _freeze(store, head, Request(next_action, confirmed_only=True))
-        whole, ids = _freeze(store, head, Request(next_action))
+        for_team = Request(next_action, branch=branch, confirmed_only=True)
+        shared, shared_ids = _freeze(store, head, for_team)
+        whole, ids = _freeze(store, head, Request(next_action, branch=branch))
         created.data["items"] = shared_ids
         created.text = {"next_action": next_action, "text": shared}
         store.record(created)

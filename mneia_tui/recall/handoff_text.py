@@ -26,6 +26,7 @@ _HEADINGS = {
     "dead_ends": "## Do not try again\n",
     "others": "## Also bears on the next action\n",
 }
+_CONFIRMED = {"person": "confirmed", "script": "confirmed by a script", "file": "in a shared file"}
 _MAX_CHANGES = 20
 
 
@@ -50,6 +51,7 @@ def memory(db: sqlite3.Connection, request: Request, room: int) -> tuple[str, li
             bearing=bearing,
             recent=recent,
             limit=max(room // 10, 1),
+            branch=request.branch,
             confirmed_only=request.confirmed_only,
         )
         for section, heading in _HEADINGS.items()
@@ -88,9 +90,10 @@ def memory(db: sqlite3.Connection, request: Request, room: int) -> tuple[str, li
 
 def changes(store: Store, handoff: journal.Entry, held_ids: Sequence[str]) -> str:
     """What happened to memory and to the checkout after a handoff was made."""
-    ids = shelves.changed_since(store.db, handoff, held_ids)
+    branch = git.branch(store.binding.root)
+    ids = shelves.changed_since(store.db, handoff, held_ids, branch)
+    confirmed_only = Request().confirmed_only
     lines: list[str] = []
-    request = Request()
     for seen, item_id in enumerate(ids):
         if len(lines) == _MAX_CHANGES:
             lines.append(f"Up to {plural(len(ids) - seen, 'more item')} changed.\n")
@@ -100,21 +103,23 @@ def changes(store: Store, handoff: journal.Entry, held_ids: Sequence[str]) -> st
         if handoff.origin:  # It may have arrived here after what happened since.
             earlier = [e for e in earlier if e.at <= handoff.at]
         now = store.get(item_id)
-        if what := _change(History(earlier).item(), now, item_id in held_ids):
-            is_untold = now.guess or request.confirmed_only
-            if what.startswith("new") and is_untold and not now.confirmed:
+        what = _change(History(earlier).item(), now, item_id in held_ids)
+        if what.startswith("new"):
+            is_untold = not now.confirmed and (now.guess or confirmed_only)
+            if is_untold or shelves.is_held_back(store.db, item_id):
                 continue
-            if what.startswith("new") and shelves.is_held_back(store.db, item_id):
-                continue
+        if what:
             title = layout.inert(now.title)
             lines.append(f"- [{now.short_id}] ({what}) {kind_label(now.kind)}: {title}\n")
-    lines += _checkout_changes(store.binding.root, handoff.data)
+    lines += _checkout_changes(store.binding.root, branch, handoff.data)
     heading = f"## Since then (handed off {clock.ago(handoff.at)})\n"
     return heading + ("".join(lines) or "Nothing has changed.\n")
 
 
 def _title_line(row: sqlite3.Row) -> str:
     line = layout.title_line(row)
+    if row["on_branch"]:  # It may be picked up on another.
+        line = f"{line.rstrip()} (on the branch {layout.inert(row['on_branch'])})\n"
     return line.replace("] ", "] (replaced) ", 1) if row["shelf"] == "replaced" else line
 
 
@@ -122,9 +127,9 @@ def _change(before: Item | None, now: Item, was_handed_off: bool) -> str:
     if not now.is_live:
         mattered = was_handed_off or (before and before.is_live and before.confirmed)
         return f"{now.status}: no longer holds" if mattered else ""
-    trust = "unconfirmed"
-    if now.confirmed:
-        trust = "confirmed" if now.confirmed.by_person else "confirmed by a script"
+    if now.expires and now.expires < clock.today():
+        return "expired: no longer holds"
+    trust = _CONFIRMED[now.confirmed.role] if now.confirmed else "unconfirmed"
     if before is None or not before.is_live:
         return f"new, {trust}"
     found = {
@@ -136,9 +141,9 @@ def _change(before: Item | None, now: Item, was_handed_off: bool) -> str:
     return ", ".join(name for name, holds in found.items() if holds)
 
 
-def _checkout_changes(root: str, then: dict[str, object]) -> list[str]:
+def _checkout_changes(root: str, branch: str | None, then: dict[str, object]) -> list[str]:
     lines = []
-    if then.get("branch") and (branch := git.branch(root)) and branch != then["branch"]:
+    if then.get("branch") and branch and branch != then["branch"]:
         lines.append(f"This checkout is on another branch, {layout.inert(shorten(branch, 80))}.\n")
     commit = then.get("commit")
     if isinstance(commit, str) and re.fullmatch(r"[0-9a-f]{7,64}", commit):

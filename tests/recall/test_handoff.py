@@ -1,6 +1,9 @@
+from pathlib import Path
+
 import pytest
 
 from mneia_tui.base import clock
+from mneia_tui.capture import direct
 from mneia_tui.errors import BadInputError, NotFoundError, UsageError
 from mneia_tui.memory import transfer
 from mneia_tui.memory.actor import Actor
@@ -88,6 +91,36 @@ def test_pickup_gives_the_frozen_text_and_what_changed_since(store):
     assert "1 new commit since" in since
     assert "Sign commits" not in since
     assert "Rust" not in since
+
+
+def scoped(store, title, **scope):
+    return direct.add(store, PERSON, Wording("constraint", title, **scope)).item
+
+
+def test_a_handoff_holds_an_item_for_a_branch_only_there_and_says_so(store):
+    scoped(store, "Skip the slow tests", on_branch="spike")
+    assert "slow tests" not in handoff.create(store, PERSON, "Run the slow ones").text
+    git("switch", "-qc", "spike")
+    text = handoff.create(store, PERSON, "Carry on").text
+    assert "Skip the slow tests (on the branch spike)" in text
+
+
+def test_pickup_calls_new_only_what_holds_now_and_names_what_has_expired(store, monkeypatch):
+    scoped(store, "Deploy nothing", expires=clock.today())
+    handoff.create(store, PERSON, "Carry on")
+    scoped(store, "Skip the slow tests", on_branch="spike")
+    scoped(store, "Answer within the hour", expires=clock.today())
+    Path("CLAUDE.md").write_text("- Always sign your commits\n")
+    monkeypatch.setenv("MNEIA_NOW", clock.days_ago(-2))
+    (line,) = section(run_json("pickup")["text"], "Since then").splitlines()[1:-1]
+    assert line.endswith("(expired: no longer holds) constraint: Deploy nothing")
+
+
+def test_pickup_says_that_a_new_item_is_a_shared_files(store):
+    handoff.create(store, PERSON, "Carry on")
+    Path(".mneia/memory").mkdir()
+    Path(".mneia/memory/money.md").write_text("---\nkind: constraint\n---\n# Use cents\n")
+    assert "(new, in a shared file) constraint: Use cents" in run_json("pickup")["text"]
 
 
 def test_the_brief_names_a_handoff_until_it_is_taken_or_old(store, monkeypatch):

@@ -136,6 +136,7 @@ def handoff_section(
     bearing: Sequence[int],
     recent: float,
     limit: int,
+    branch: str | None,
     confirmed_only: bool,
 ) -> list[sqlite3.Row]:
     """Its best rows, each with the `total`. `bearing` numbers the rows that suit the task."""
@@ -143,17 +144,27 @@ def handoff_section(
     numbers = ", ".join(map(str, bearing))
     query = f"""SELECT *, n IN ({numbers}) AS bears, count(*) OVER () AS total FROM items
         WHERE ({_SECTIONS[section]}) AND {vouched} AND NOT personal AND NOT {_HELD_BACK}
-            AND coalesce(expires >= :today, 1)
+            AND {_IN_FORCE}
         ORDER BY vouched IS NULL, bears DESC, iif(shelf = 'rule', n, -changed), n DESC
         LIMIT :limit"""
-    return db.execute(query, {"recent": recent, "limit": limit, "today": clock.today()}).fetchall()
+    values = {"recent": recent, "limit": limit, "branch": branch, "today": clock.today()}
+    return db.execute(query, values).fetchall()
 
 
-def changed_since(db: sqlite3.Connection, handoff: Entry, held_ids: Sequence[str]) -> list[str]:
+def changed_since(
+    db: sqlite3.Connection, handoff: Entry, held_ids: Sequence[str], branch: str | None
+) -> list[str]:
     """The ids that may matter to whoever picks up a handoff, first those that it held."""
-    query = """SELECT id FROM items WHERE (changed > ?1
-            OR id IN (SELECT item FROM journal WHERE seq > ?2 AND item IS NOT NULL))
-        AND (shelf IS NOT NULL OR vouched IS NOT NULL OR instr(?3, id) OR status = 'rejected')
-        AND NOT personal ORDER BY instr(?3, id) > 0 DESC, vouched IS NULL, n DESC"""
-    values = (clock.to_seconds(handoff.at), handoff.seq, " ".join(map(str, held_ids)))
+    query = f"""SELECT id FROM items WHERE (changed > :at OR expires < :today
+            OR id IN (SELECT item FROM journal WHERE seq > :seq AND item IS NOT NULL))
+        AND (instr(:held, id) OR {_IN_FORCE} AND shelf IS NOT 'instruction'
+            AND (shelf IS NOT NULL OR vouched IS NOT NULL OR status = 'rejected'))
+        AND NOT personal ORDER BY instr(:held, id) > 0 DESC, vouched IS NULL, n DESC"""
+    values = {
+        "at": clock.to_seconds(handoff.at),
+        "seq": handoff.seq,
+        "held": " ".join(map(str, held_ids)),
+        "branch": branch,
+        "today": clock.today(),
+    }
     return [row[0] for row in db.execute(query, values)]
