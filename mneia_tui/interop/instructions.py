@@ -17,18 +17,9 @@ from mneia_tui.interop.source import Source
 from mneia_tui.memory import trust
 from mneia_tui.memory.actor import MNEIA
 from mneia_tui.memory.db import item_rows
-from mneia_tui.memory.item import (
-    IMPORT,
-    Candidate,
-    Evidence,
-    Item,
-    Provenance,
-    Wording,
-)
+from mneia_tui.memory.item import IMPORT, Candidate, Evidence, Item, Provenance, Wording
 from mneia_tui.memory.store import Store
-from mneia_tui.text.statements import (
-    Statement,
-)
+from mneia_tui.text.statements import Statement
 
 # One import asks about its firmest rules only. The rest are kept unconfirmed.
 MAX_CARDS = 5
@@ -86,7 +77,9 @@ class Instructions:
 
 def recognises(source: Source) -> bool:
     if source.path.is_dir():
-        return source.path.name == "rules" and bool(_rule_files(source.path))
+        # A client's own folder counts also when it is empty: its last rule may have been deleted.
+        is_a_clients = source.path.absolute().parent.name in (".claude", ".cursor")
+        return source.path.name == "rules" and (is_a_clients or bool(_rule_files(source.path)))
     if source.path.suffix.lower() in (".txt", ""):
         head = files.decode_loosely(source.head).lstrip("\ufeff \t\r\n")
         if not head.startswith(("[", "{")) and _BULLET.search(head):

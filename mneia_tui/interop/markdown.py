@@ -13,8 +13,9 @@ from mneia_tui.compare import can_meet
 from mneia_tui.errors import BadInputError
 from mneia_tui.interop.source import Source
 from mneia_tui.memory.db import item_rows
-from mneia_tui.memory.item import Item, Wording
+from mneia_tui.memory.item import Confirmation, Item, Wording
 from mneia_tui.memory.store import Store
+from mneia_tui.team.shared_file import BY_SCRIPT
 from mneia_tui.text.plaintext import one_line
 from mneia_tui.text.statements import (
     BLOCK_BEGIN,
@@ -176,7 +177,7 @@ def _find_block(text: str, path: Path) -> slice | None:
 
 def _bullet(item: Item, file_paths: tuple[str, ...]) -> str:
     marks = {
-        "confirmed by a script": item.confirmed and not item.confirmed.by_person,
+        "confirmed by a script": item.confirmed and _is_by_script(item.confirmed),
         "disputed": item.status == "disputed",
         "may be stale": item.doubt and item.doubt.cause in ("stale", "aged"),
     }
@@ -184,6 +185,11 @@ def _bullet(item: Item, file_paths: tuple[str, ...]) -> str:
     line = f"- [{item.short_id}] {f'({marked}) ' if marked else ''}{_as_text(item.title)}"
     notes = filter(None, (_scope_in_words(item, file_paths), item.body))
     return "\n".join([line, *(f"  > {_as_text(note)}" for note in notes)])
+
+
+def _is_by_script(confirmed: Confirmation) -> bool:
+    """Also where a shared file says so. Its other items are the repository's word already."""
+    return confirmed.role == "script" or confirmed.by.startswith(BY_SCRIPT)
 
 
 def _scope_in_words(item: Item, file_paths: tuple[str, ...]) -> str:

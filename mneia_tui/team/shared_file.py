@@ -16,7 +16,7 @@ from mneia_tui.memory.db.checkout import SHARED_FOLDER
 from mneia_tui.memory.item import Item, Wording
 from mneia_tui.memory.wording import clean, parse_kind
 from mneia_tui.text.home_paths import without_home_paths
-from mneia_tui.text.plaintext import one_line, shorten
+from mneia_tui.text.plaintext import one_line, shorten, visible
 from mneia_tui.text.redaction import redact
 
 if TYPE_CHECKING:
@@ -28,6 +28,7 @@ KEYS = (
     *("kind", "title", *LISTS, "on_branch", "expires", "load_bearing"),
     *("confirmed_by", "confirmed_on", "quote"),
 )
+BY_SCRIPT = "a script of "
 _NAME_BYTES = 60
 _SIGNER_CHARACTERS = 60
 _EMPTY = ("", "null", "~")
@@ -101,8 +102,9 @@ def public(wording: Wording) -> Wording:
 
 
 def _as_text(words: str) -> str:
-    """A NUL would make the file a binary one, to git and to mneia."""
-    return without_home_paths(words).replace("\r", "\n").replace("\0", "␀")
+    """Nothing in the file may be hidden from whoever reviews it. Tabs stay."""
+    text = without_home_paths(words).replace("\r", "\n")
+    return "\t".join(map(visible, text.split("\t")))
 
 
 def render(item: Item, *, with_quote: bool = False) -> str:
@@ -113,10 +115,10 @@ def render(item: Item, *, with_quote: bool = False) -> str:
     values["load_bearing"] &= not trust.is_load_bearing(wording.kind, False)
     head = {key: values[key] for key in KEYS if key != "title" and values.get(key)}
     if confirmed := item.confirmed:
-        by = confirmed.by if confirmed.by_person else f"a script of {confirmed.by}"
+        by = confirmed.by if confirmed.by_person else BY_SCRIPT + confirmed.by
         head |= {"confirmed_by": by, "confirmed_on": confirmed.at[:10]}
     if with_quote and item.evidence:
-        head["quote"] = without_home_paths(item.evidence[0].quote)
+        head["quote"] = _as_text(item.evidence[0].quote)
     front = yaml.safe_dump(head, sort_keys=False, allow_unicode=True, width=1000)
     return f"---\n{front}---\n\n# {wording.title}\n\n{wording.body}".rstrip() + "\n"
 
@@ -161,15 +163,16 @@ def parse(text: str) -> SharedFile:
 
 
 def _title_and_body(text: str) -> tuple[str, str]:
-    """The title is a heading, or else the first paragraph."""
-    first, _, rest = text.strip().partition("\n")
+    """The title is a heading, or else the first paragraph. A comment before it is skipped."""
+    text = re.sub(r"(?s)\A(?:\s*<!--.*?-->)*+", "", text).strip()
+    first, _, rest = text.partition("\n")
     if heading := re.match(r"#{1,6}(?:\s+|$)", first):
         return first[heading.end() :], rest
     if first.startswith("```"):
         raise BadInputError("It starts with a Markdown fence (```).", "Remove the fence.")
-    end = r"\n\s*\n|\n[=-]{3,}[ \t]*$|\n(?=[-*] )"
-    title, *more = re.split(end, text.strip(), maxsplit=1, flags=re.MULTILINE)
-    return title.removeprefix("- "), "".join(more)
+    end = r"\n\s*\n|\n[=-]{3,}[ \t]*$|\n(?=[-*+] )"
+    title, *more = re.split(end, text, maxsplit=1, flags=re.MULTILINE)
+    return re.sub(r"^[-*+] ", "", title), "".join(more)
 
 
 def _split(text: str) -> tuple[dict[str, Any], str]:

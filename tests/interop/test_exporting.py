@@ -25,6 +25,12 @@ def test_a_file_that_is_no_export_is_refused(repo, data):
         check_replaceable(repo / "out")
 
 
+def test_a_markdown_name_in_capitals_gets_markdown_and_no_quotes(store, repo):
+    remember(store, "Use tabs")
+    run("export", "-o", "RULES.MD")
+    assert (repo / "RULES.MD").read_text().startswith("<!-- mneia:begin")
+
+
 @pytest.mark.parametrize("make", [os.mkdir, os.mkfifo])
 def test_a_folder_or_a_pipe_is_refused(repo, make):
     make(repo / "out")

@@ -283,6 +283,8 @@ def test_a_folder_is_followed_as_its_files_go_or_change_their_scope(store):
     assert [(i.title, i.paths) for i in store.items(store.ids())] == [
         ("Never log tokens", ("api/**",))
     ]
+    Path(".claude/rules/b.md").unlink()
+    assert import_paths(store, [Path(".claude/rules")]).removed == 1
 
 
 def test_a_file_of_the_same_name_elsewhere_takes_nothing_back(store, tmp_path):

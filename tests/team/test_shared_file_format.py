@@ -20,6 +20,7 @@ PIECES = [*"ab1 \n\r\t#:-*!&|>'\"[]{},?%~/\\`“é\0\x85\u2028\ufeff", "---", "\
 PIECES += ["<<<<<<< ", "```", "# ", "- ", "/home/ana/", "mneia-scope: ", '{"paths": ["a"]}']
 KEYS = [f"\n{key}: " for key in shared_file.KEYS]
 SYNTAX = [*PIECES, *KEYS, "&a ", "*a", "!!", '"\\ud800"', '"\\0"', '"\\U99999999"', "%YAML 1."]
+SYNTAX += ["<!--", "-->"]
 SYNTAX += ["2027-01-31", "0001-01-01T00:00+23:00", "{a,b}", "**/", "[z-a]", "token=", "==="]
 STARTS = ["", "---\n", "---\ntitle: a\npaths: ", "---\ntitle: a\nconfirmed_on: ", "# a\n"]
 texts = texts_of(PIECES, 5)

@@ -91,7 +91,7 @@ def export(
 
     if into and (file or format not in (None, "markdown")):
         raise UsageError("--into keeps a Markdown block in one file.", "Give --into on its own.")
-    is_markdown = into or (file and file.suffix == ".md")
+    is_markdown = into or (file and file.suffix.lower() == ".md")
     chosen = format or ("markdown" if is_markdown else "json")
     if file:
         check_replaceable(file)

@@ -82,6 +82,8 @@ def _node(item: Item) -> Document:
         phase, label = "fluid", "unconfirmed"
     elif item.confirmed.by_person:
         phase, label = "rigid" if item.kind == "constraint" else "stabilized", "reviewed"
+    elif item.confirmed.role == "file":
+        phase, label = "stabilized", "shared-file"
     else:
         phase, label = "stabilized", "script-confirmed"
     title, body = without_home_paths(item.title), without_home_paths(item.body)
