@@ -33,7 +33,7 @@ _MOST_ALIKE = 8
 @dataclass(frozen=True, slots=True)
 class Diagnostic:
     path: str
-    code: Literal["broken", "secret", "contradiction", "scope", "unknown_key"]
+    code: Literal["broken", "secret", "contradiction", "scope", "same_id", "unknown_key"]
     message: str
     fix: str
     severity: Literal["error", "warning"] = "error"
@@ -53,9 +53,9 @@ def check(root: str) -> tuple[int, list[Diagnostic]]:
             found.append(Diagnostic(path, "broken", error.message, error.fix))
             continue
         found += [_unknown_key(path, key) for key in file.unknown_keys]
-        if (file.wording.expires or "~") >= clock.now()[:10]:
+        if (file.wording.expires or "~") >= clock.today():
             holding[path] = file.wording
-    found += [*_contradictions(holding), *_empty_scopes(root, holding)]
+    found += [*_same_ids(paths), *_contradictions(holding), *_empty_scopes(root, holding)]
     return len(paths), sorted(found, key=lambda diagnostic: diagnostic.path)
 
 
@@ -74,6 +74,15 @@ def _unknown_key(path: str, key: str) -> Diagnostic:
     elif near := get_close_matches(key, shared_file.KEYS, 1):
         fix = f'Did you mean "{near[0]}"?'
     return Diagnostic(path, "unknown_key", f'The key "{key}" is ignored.', fix, "warning")
+
+
+def _same_ids(paths: list[str]) -> Iterator[Diagnostic]:
+    """A copied file, or one item that was shared under two titles on two branches."""
+    firsts: dict[str, str] = {}
+    for path in paths:
+        if (key := shared_file.id_in(path)) and (first := firsts.setdefault(key, path)) != path:
+            fix = "If they are one item, delete one file. If not, take the id out of one name."
+            yield Diagnostic(path, "same_id", f"Its name has the id of {first}.", fix, "warning")
 
 
 def _contradictions(holding: dict[str, Wording]) -> Iterator[Diagnostic]:

@@ -147,7 +147,9 @@ def _rows(store: Store, source: Source, path: str) -> Iterator[dict[str, object]
     try:
         statements = source.read(store.binding.root, path)
     except BadInputError as error:
-        yield {"fault": f"{name}: {error}".encode(errors="replace").decode()}
+        # With its key it is still its item's file, so `share` writes no second one.
+        fault = f"{name}: {error}".encode(errors="replace").decode()
+        yield {"fault": fault, "key": shared_file.id_in(path)}
         return
     for said in statements:
         wording = said.wording.to_json()
@@ -207,9 +209,14 @@ def _forget_twins(store: Store, rows: Sequence[dict[str, Any]]) -> None:
 
 
 def _own_among(store: Store, rows: Sequence[dict[str, Any]]) -> dict[str, str]:
-    """The items of this person's that these files said, with the paths."""
-    shared = {row["twin"] or row["item"]: row["path"] for row in rows if row["source"] == SHARED}
-    return {i.id: shared[i.id] for i in store.items(filter(None, shared)) if not i.source}
+    """The items of this person's that these files said or were written from, with the paths."""
+    paths = {
+        item_id: row["path"]
+        for row in rows
+        if row["source"] == SHARED and row["key"]
+        for item_id in (row["twin"] or row["item"], *store.ids_starting(row["key"]))
+    }
+    return {i.id: paths[i.id] for i in store.items(filter(None, paths)) if not i.source}
 
 
 def _ask_if_deleted(store: Store, item_id: str, path: str) -> None:

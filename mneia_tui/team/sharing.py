@@ -37,20 +37,27 @@ class Shared:
 def share(store: Store, ids: Sequence[str] = (), *, with_quotes: bool = False) -> Shared:
     """Without ids: every confirmed item that is not personal. One refused id writes nothing."""
     root = _writable_root(store)
+    items = _named(store, ids) if ids else store.items(item_rows.in_force(store.db))
+    due = [(item, _path_for(store, item)) for item in items]
+    rows = checkout.files(store.db, store.binding)
+    said_in = {row["path"]: row["twin"] or row["item"] for row in rows}
     shared, texts = Shared(), {}
-    for item in _named(store, ids) if ids else store.items(item_rows.in_force(store.db)):
-        path = next(iter(_paths(store, item.id) or _paths(store, item.supersedes)), None)
-        path = path or shared_file.name_for(item)
+    for item, path in due:  # May grow.
         try:
-            if text := _text_to_write(store, item, path, with_quotes):
-                texts[path] = text
+            text = _text_to_write(store, item, path, with_quotes)
         except MneiaError as error:
             if ids:
                 raise
             shared.notes.append(str(error))
             continue
-        shared.items.append(item)
         shared.paths[item.id] = path
+        if text:
+            texts[path] = text
+            # If the person kept a teammate's rewording too, that moves to a file of its own.
+            other = store.lookup(said_in.get(path) or item.id)
+            if other and other.id != item.id and _is_own_and_shareable(other):
+                due.append((other, shared_file.name_for(other)))
+    shared.items = store.items(shared.paths)
     if shared.items:
         fix_ignore_rules(root)
     for path, text in texts.items():
@@ -85,12 +92,15 @@ def after_verdicts(store: Store, rulings: Sequence[Ruling]) -> list[str]:
         shares_all = load_options().share_all
         notes = []
         for ruling in rulings:
-            item, confirmed = ruling.item, ruling.item.confirmed
-            is_new = ruling.outcome in ("confirmed", "edited") and item.status == "active"
-            if is_new and shares_all and confirmed and confirmed.by_person and not item.personal:
+            item = ruling.item
+            if (
+                shares_all
+                and ruling.outcome in ("confirmed", "edited")
+                and _is_own_and_shareable(item)
+            ):
                 share(store, [item.id])
             else:
-                notes += [_note(ruling, path) for path in _paths(store, item.id)]
+                notes += [_note(store, ruling, path) for path in _paths(store, item.id)]
     except MneiaError as error:
         return [f"Not shared. {error}"]  # The verdict itself stands.
     return list(filter(None, notes))
@@ -130,11 +140,25 @@ def _paths(store: Store, item_id: str | None) -> list[str]:
     return checkout.shared_paths(store.db, store.binding, item_id) if item_id else []
 
 
-def _note(ruling: Ruling, path: str) -> str:
+def _path_for(store: Store, item: Item) -> str:
+    """Its own file, or that of the item it replaced, or else a new one."""
+    paths = _paths(store, item.id) or _paths(store, item.supersedes)
+    return paths[0] if paths else shared_file.name_for(item)
+
+
+def _is_own_and_shareable(item: Item) -> bool:
+    by_person = item.confirmed is not None and item.confirmed.by_person
+    return by_person and item.status == "active" and not item.personal
+
+
+def _note(store: Store, ruling: Ruling, path: str) -> str:
     item = ruling.item
     if ruling.outcome == "forgotten":
         return f"{path} still holds the words, as does git's history if it was committed."
     if ruling.outcome in ("rejected", "retired"):
+        written_from = store.items(store.ids_starting(shared_file.id_in(path) or ""))
+        if kept := next(filter(_is_own_and_shareable, written_from), None):
+            return f"{path} has the other words until `mneia share {kept.short_id}`."
         return f"Only for you: the team keeps {path} until `mneia unshare {item.short_id}`."
     is_taken_back = ruling.outcome == "undone" and not item.confirmed
     if is_taken_back or (ruling.outcome == "edited" and item.personal):

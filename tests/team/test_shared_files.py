@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import subprocess
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
@@ -172,6 +173,82 @@ def test_two_people_go_through_a_week(people, home):
     assert [text for text in ("floats again", "Greek", str(home)) if text in history] == []
 
 
+def reword(ana, ben):
+    """Ana shares a rule, and then pulls Ben's rewording of it. Returns her item."""
+    item = ana.confirm(CENTS)
+    run("share")
+    ana.push()
+    ben.git("pull", "-q")
+    ben.file("cents").write_text(rule(MILLS))
+    ben.push()
+    return item
+
+
+def test_share_writes_no_second_file_beside_one_in_a_merge_conflict(people):
+    ana, ben = people
+    item = reword(ana, ben)
+    with ana.verdicts() as verdicts:
+        verdicts.edit(item.id, replace(item.wording, title="Store money as decimals"))
+    run("share")
+    with pytest.raises(subprocess.CalledProcessError):
+        ana.push()
+
+    assert "Finish the merge" in run("share").stdout
+    assert len(shared_file.listing(str(ana.folder))[0]) == 1
+
+
+@pytest.mark.parametrize("by_id", [True, False])
+def test_keeping_both_wordings_shares_both(people, by_id):
+    ana, ben = people
+    item = reword(ana, ben)
+    ana.git("pull", "-q")
+    [card] = ana.cards()
+    with ana.verdicts() as verdicts:
+        verdicts.choose(card.id, "both")
+
+    shared = run_json("share", *[item.id] * by_id)
+    assert sorted(one["file"] for one in shared["items"]) == sorted(shared["changed"])
+    assert run_json("share")["changed"] == []
+    ana.push()
+    ben.git("pull", "-q")
+    assert ben.told() == [f"(shared file: confirmed by Ana) {title}" for title in (CENTS, MILLS)]
+
+
+def test_a_reworded_file_is_still_the_file_of_the_item_that_was_kept(people):
+    ana, ben = people
+    item = reword(ana, ben)
+    ana.git("pull", "-q")
+    [card] = ana.cards()
+    with ana.verdicts() as verdicts:
+        [note] = sharing.after_verdicts(verdicts.store, [verdicts.choose(card.id, "old")])
+    assert note.endswith(f"until `mneia share {item.short_id}`.")
+
+    ben.file("cents").unlink()
+    ben.push()
+    ana.git("pull", "-q")
+    assert [(c.id, c.doubt.summary) for c in ana.cards()] == [
+        (item.id, "its shared file was deleted")
+    ]
+
+
+def test_exports_do_not_take_a_shared_file_for_a_script(store, repo):
+    write(repo, "a.md", rule(CENTS, "confirmed_by: Ana"))
+    write(repo, "b.md", rule(FRIDAY, "confirmed_by: a script of Ana"))
+
+    block = run("export", "--format", "markdown").stdout
+    assert (f"] {CENTS}" in block, f"] (confirmed by a script) {FRIDAY}" in block) == (True, True)
+    nodes = json.loads(run("export", "--format", "markitect").stdout)["nodes"]
+    assert {node["policy"]["labels"][-1] for node in nodes} == {"shared-file"}
+
+
+def test_a_shared_file_hides_nothing_from_its_reviewer(store, repo):
+    remember(store, "Keep \u202eit short", body="Say\U000e0041 \x1b[8mno\n\tto floats")
+
+    [path] = run_json("share")["changed"]
+    assert (repo / path).read_text().endswith("# Keep �it short\n\nSay� ␛[8mno\n\tto floats\n")
+    assert (len(listed()), run_json("share")["changed"]) == (1, [])
+
+
 def test_each_worktree_has_its_own_and_switching_adds_nothing_to_the_journal(people, tmp_path):
     ana, _ = people
     ana.git("branch", "old")
@@ -223,6 +300,8 @@ def test_a_hook_notices_an_edit_in_place_and_names_a_broken_file_without_git(
         f"{CENTS}\n\nNo floats.",
         f"# {CENTS}\nNo floats.\n",
         "- Store money\n  as integer cents\n\nNo floats.",
+        f"* {CENTS}\n\nNo floats.",
+        f"<!-- markdownlint-disable -->\n\n# {CENTS}\nNo floats.",
         f"{CENTS}\n=====\nNo floats.",
         f"---\ntitle: {CENTS}\npaths:\nexpires: null\n---\nNo floats.",
         ("\ufeff" + rule(CENTS) + "No floats.\n").replace("\n", "\r\n"),
@@ -460,10 +539,13 @@ def test_check_names_each_fault_with_no_home_and_writes_nothing(repo, home):
     write(repo, "open.md", "---\nkind: fact\nIt rains")
     write(repo, "star.md", rule(FRIDAY, "paths: *.py"))
     write(repo, "token.md", f"Log in with {token}")
+    write(repo, "copy-a.4f2a9c1d.md", rule("Name things well"))
+    write(repo, "copy-b.4f2a9c1d.md", rule("Write tests first"))
     write(repo, "typo.md", rule("Sort imports", "path: app.py"))
     before = sorted([*repo.rglob("*"), *home.rglob("*")])
 
     assert diagnostics(1) == [
+        ("copy-b.4f2a9c1d.md", "same_id", "warning"),
         ("moved.md", "scope", "error"),
         ("open.md", "broken", "error"),
         ("star.md", "broken", "error"),
