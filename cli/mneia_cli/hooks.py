@@ -61,11 +61,12 @@ def _run(arguments: list[str]) -> None:
     origin = "plugin" if "--plugin" in words else name
     if reply := events.answer(hook, events.Event(client, fields, origin or "")):
         notice = "mneia: " + " ".join(reply.notices) if reply.notices else ""
+        if reply.holds:
+            _write(1, json.dumps(client.reply(hook, "", notice) | client.refusal(reply.context)))
+            return
         if notice and (progress := client.progress(notice)):
             _write(1, json.dumps(progress))
-        if reply.holds:
-            _write(1, json.dumps(client.refusal(reply.context)))
-        elif shaped := client.reply(hook, reply.context, notice) | reply.fields:
+        if shaped := client.reply(hook, reply.context, notice) | reply.fields:
             _write(1, json.dumps(shaped))
 
 

@@ -8,6 +8,7 @@ from mneia_tui.memory.actor import Actor
 from mneia_tui.memory.db import database, spool
 from mneia_tui.recall import brief as briefs
 from mneia_tui.recall.request import Request
+from mneia_tui.text.plaintext import one_line, shorten
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -66,6 +67,10 @@ def hold(
         composed = _only(won, composed, db, binding)
         event.told(binding).claim(composed.ids)
         reply.holds = bool(composed.ids)
+        # A client shows the person only the first line of the reason, as a hook's error.
+        if reply.holds:
+            title = shorten(one_line(composed.lines[0].ranked.row["title"]), 200)
+            reply.notices.append(f"Your guard held this call once: {title}")
         deliver(db, binding, event, reply, composed, held=True)
 
 

@@ -196,6 +196,12 @@ def test_a_guard_holds_the_first_matching_command_of_a_session(store, client, to
     assert "secret-package" not in run("log", "--json").stdout
 
 
+def test_the_person_is_told_which_guard_held_a_call(store):
+    remember(store, "Use pnpm", commands=("npm install",), guard=True)
+    reply = call(Agent(store), "Bash", command="npm install")
+    assert reply["systemMessage"] == "mneia: Your guard held this call once: Use pnpm"
+
+
 def test_a_guard_holds_a_change_and_never_a_read(store):
     remember(store, "Generated code is never edited", paths=("gen/api.py",), guard=True)
     agent = Agent(store)
