@@ -35,6 +35,9 @@ class Clients(Protocol):
     def found(self) -> dict[str, str]:
         """The clients on this machine: titles by name."""
 
+    def wanted(self) -> list[str]:
+        """Those to tick at first."""
+
     def changes(self, names: Sequence[str]) -> dict[Path, str]:
         """The diff of each file that installing would change."""
 
@@ -55,7 +58,7 @@ class FirstRun(KeyedApp[bool]):
         self._is_bound = bool(config_for(str(root)))
         self._clients = clients
         self._titles = clients.found()
-        self._ticked = list(self._titles)
+        self._ticked = clients.wanted()
         self._shows_diff = False
         self._approvals: dict[str, str] = {}
         self._warnings: list[str] = []
@@ -96,6 +99,8 @@ class FirstRun(KeyedApp[bool]):
         elif self.mode == "install" and self._ticked:
             self._approvals, self._warnings = self._clients.install(self._ticked)
             self.mode = "approve"
+            if not (self._approvals or self._warnings):
+                self._offer_reading()
         elif self.mode == "install":
             self._offer_reading()
         elif self.mode == "notes" and self._notes:
@@ -208,7 +213,7 @@ class FirstRun(KeyedApp[bool]):
     def _install_page(self) -> list[Paragraph]:
         page = [
             paragraph(("Connect your agents?", "strong")),
-            paragraph("Each session then starts with the brief, and is read when it ends."),
+            paragraph("Their sessions are then read, and are told what you have confirmed."),
             BLANK,
         ]
         for number, (name, title) in enumerate(self._titles.items(), 1):

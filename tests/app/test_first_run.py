@@ -75,7 +75,7 @@ def test_a_teammates_clone_is_set_up_once_and_stays_unchanged(repo, home, tmp_pa
             ("theirs uses mneia. Set it up for you?", "y"),
             ("[x] Codex", "y"),
             ("your approval", ENTER),
-            ("From the team", "q"),
+            ("the team's 1 shared item", "q"),
         ):
             terminal.wait_for(sign)
             terminal.send(keys)
@@ -84,6 +84,21 @@ def test_a_teammates_clone_is_set_up_once_and_stays_unchanged(repo, home, tmp_pa
     assert git("status", "--porcelain") == ""
     with Terminal() as terminal:
         terminal.wait_for("Memory 1")
+
+
+def test_a_second_repository_keeps_the_choice_of_clients(repo, home):
+    for folder in (".claude", ".codex", ".copilot"):
+        (home / folder).mkdir()
+    run("install", "--client", "codex")
+    with Terminal() as terminal:
+        terminal.wait_for("Give shop a memory?")
+        terminal.send("y")
+        for line in ("[x] Claude Code", "[x] Codex", "[ ] Copilot CLI"):
+            terminal.wait_for(line)
+        terminal.send("y")
+        terminal.wait_for("approve")
+        assert "Claude Code" in terminal.text
+        assert "Codex" not in terminal.text
 
 
 def test_a_repository_bound_by_init_goes_straight_to_the_review(repo):

@@ -117,7 +117,7 @@ def _carry_out(plan: Plan, dry_run: bool, as_json: bool) -> None:
 
     if plan.changes and not as_json:
         output.show(_changes(plan))
-        if output.has_terminal() and not dry_run and not _agrees(len(plan.changes)):
+        if output.has_terminal() and not dry_run and not _agrees(plan):
             output.say("Nothing was changed.")
             raise typer.Exit(1)
     if not dry_run:
@@ -131,8 +131,11 @@ def _carry_out(plan: Plan, dry_run: bool, as_json: bool) -> None:
     output.emit(as_json, data, _outcome(plan, dry_run))
 
 
-def _agrees(count: int) -> bool:
-    return typer.confirm(f"Change {plural(count, 'file')}?", default=True)
+def _agrees(plan: Plan) -> bool:
+    """The changes may have filled the screen, so their gist stands beside the question."""
+    if len(titles := [named(name).title for name in plan.changed_clients]) > 1:
+        output.say(f"This is for {', '.join(titles)}. To choose among them, use --client NAME.")
+    return typer.confirm(f"Change {plural(len(plan.changes), 'file')}?", default=True)
 
 
 def _changes(plan: Plan) -> list[Paragraph]:
@@ -162,6 +165,7 @@ def _outcome(plan: Plan, dry_run: bool) -> list[Paragraph]:
         page += [
             paragraph((f"{named(name).title}: ", "accent"), step, gutter="  ")
             for name, step in plan.approvals.items()
+            if name in plan.changed_clients or not plan.changes
         ]
     for warning in plan.warnings:
         page += [BLANK, paragraph((warning.message, "warn")), paragraph(warning.fix)]

@@ -69,6 +69,10 @@ class Plan:
     warnings: list[Problem] = field(default_factory=list)
 
     @property
+    def changed_clients(self) -> list[str]:
+        return list(dict.fromkeys(change.client for change in self.changes))
+
+    @property
     def approvals(self) -> dict[str, str]:
         """What the person must still do in each client after an install, by the client's name."""
         return {name: clients.named(name).approvals[scope] for name, scope in self.scopes.items()}
