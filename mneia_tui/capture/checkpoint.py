@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
-from contextlib import nullcontext
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path
@@ -117,7 +116,7 @@ class _Checkpoint:
             return Captured(warnings=[pauses.NOTICE])
         total = self._follow_rewinds()
         if self.turns:
-            with progress.reading(self.store.binding) if self.is_model else nullcontext():
+            with progress.reading(self.store.binding, str(self.path)):
                 self._extract(total, trigger, summary)
         elif summary:
             self._store(Extraction(0), (), True, trigger, summary)

@@ -1,37 +1,66 @@
-"""Whether sessions are being read just now, for the app to show."""
+"""Whether sessions are being read just now. Light enough for a hook.
+
+Each reader keeps an empty file as its sign, named after the transcript that it reads.
+"""
 
 from __future__ import annotations
 
 import os
-import tempfile
 import time
-from collections.abc import Iterator
+import zlib
 from contextlib import contextmanager, suppress
-from pathlib import Path
 
 from mneia_tui.base import clock, home
-from mneia_tui.memory.binding import Binding
-from mneia_tui.memory.store import Store
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
+    from mneia_tui.memory.binding import Binding
+    from mneia_tui.memory.store import Store
 
 # The past sessions that are still to read, and how many there were.
 BACKFILL = "backfill"
 # A reader that was killed leaves its sign behind.
 _GIVEN_UP_AFTER = 10 * clock.MINUTE
 _STARTS_WITHIN = 5
+_EXPECTED = "expected"
 _BAR = 12
 
 
+def expect(binding: Binding, transcript: str) -> None:
+    """Stand in for a reader whose process is still starting."""
+    _put_up(binding, f"{_name(transcript)}.{_EXPECTED}")
+
+
 @contextmanager
-def reading(binding: Binding) -> Iterator[None]:
-    with tempfile.NamedTemporaryFile(dir=home.folder("reading", binding.key)):
+def reading(binding: Binding, transcript: str = "") -> Iterator[None]:
+    sign = _put_up(binding, f"{_name(transcript)}.{os.urandom(4).hex()}")
+    _take_down(home.path("reading", binding.key, f"{_name(transcript)}.{_EXPECTED}"))
+    try:
         yield
+    finally:
+        _take_down(sign)
+
+
+def is_reading(binding: Binding, transcript: str = "") -> bool:
+    """That transcript, or else any of the project's."""
+    with suppress(OSError):
+        for sign in list(os.scandir(home.path("reading", binding.key))):
+            limit = _STARTS_WITHIN if sign.name.endswith(_EXPECTED) else _GIVEN_UP_AFTER
+            with suppress(OSError):
+                if abs(time.time() - sign.stat().st_mtime) > limit:
+                    os.unlink(sign)
+                elif not transcript or sign.name.startswith(_name(transcript)):
+                    return True
+    return False
 
 
 def line(store: Store) -> str:
     """Empty while nothing is being read."""
     backfill = store.local(BACKFILL)
     is_starting = backfill and 0 <= time.time() - backfill["planned"] < _STARTS_WITHIN
-    if not (is_starting or _is_reading(store.binding)):
+    if not (is_starting or is_reading(store.binding)):
         return ""
     if not backfill:
         return "Reading the last session…"
@@ -41,10 +70,15 @@ def line(store: Store) -> str:
     return f"Reading past sessions {'█' * filled}{'░' * (_BAR - filled)} {done} of {total}"
 
 
-def _is_reading(binding: Binding) -> bool:
-    for sign in Path(home.path("reading", binding.key)).glob("*"):
-        with suppress(OSError):
-            if time.time() - sign.stat().st_mtime < _GIVEN_UP_AFTER:
-                return True
-            os.unlink(sign)
-    return False
+def _name(transcript: str) -> str:
+    return f"{zlib.crc32(os.fsencode(transcript)):08x}"
+
+
+def _put_up(binding: Binding, name: str) -> str:
+    with open(sign := os.path.join(home.folder("reading", binding.key), name), "wb"):
+        return sign
+
+
+def _take_down(sign: str) -> None:
+    with suppress(OSError):
+        os.unlink(sign)

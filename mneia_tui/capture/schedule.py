@@ -22,14 +22,18 @@ _READS, _PERIOD = 2, 30 * clock.MINUTE
 
 def after_stop(marker: Marker) -> str | None:
     """`NOW`, `WHEN_IDLE`, or None if there is nothing to read yet."""
-    tried = marker.tried.get(marker.transcript, 0)
-    entries = growth.count_entries(marker.client, marker.transcript, tried, TASK_ENTRIES)
-    if not entries:
+    if not (entries := new_entries(marker)):
         return None
     if not options.uses_a_model():
         return NOW if entries >= TASK_ENTRIES else None
-    commits = growth.has_commit(marker.transcript, tried)
+    commits = growth.has_commit(marker.transcript, marker.tried.get(marker.transcript, 0))
     return for_a_model(entries, commits, marker.reads, clock.seconds())
+
+
+def new_entries(marker: Marker) -> int:
+    """Since the last attempt to read, counted up to `TASK_ENTRIES`."""
+    tried = marker.tried.get(marker.transcript, 0)
+    return growth.count_entries(marker.client, marker.transcript, tried, TASK_ENTRIES)
 
 
 def for_a_model(entries: int, commits: bool, reads: list[float], now: float) -> str:

@@ -8,7 +8,7 @@ import time
 from collections.abc import Callable
 
 from mneia_tui.base import clock, files, locks
-from mneia_tui.capture import failures, markers, options, schedule
+from mneia_tui.capture import failures, markers, options, progress, schedule
 from mneia_tui.capture.outcome import Trigger
 from mneia_tui.jobs import background
 from mneia_tui.memory.binding import Binding, find_binding
@@ -25,7 +25,14 @@ _BORN = time.time()
 
 
 def capture(binding: Binding, transcript: str, trigger: Trigger) -> None:
-    """Read a transcript. Behind a capture that is under way, only one more waits its turn."""
+    with progress.reading(binding, transcript):
+        _read_in_turn(binding, transcript, trigger)
+    if background.chores_are_due(binding):
+        chores_unasked(binding)
+
+
+def _read_in_turn(binding: Binding, transcript: str, trigger: Trigger) -> None:
+    """Behind a capture that is under way, only one more waits its turn."""
     from mneia_tui.capture.checkpoint import checkpoint
     from mneia_tui.capture.unread import reading_lock
 
@@ -47,8 +54,6 @@ def capture(binding: Binding, transcript: str, trigger: Trigger) -> None:
         failures.record(binding, transcript, failures.explained(error))
     finally:
         reading.release()
-    if background.chores_are_due(binding):
-        chores_unasked(binding)
 
 
 def capture_when_idle(binding: Binding, client: str, session: str) -> None:

@@ -68,6 +68,15 @@ def flush(binding: Binding, event: Event, *, compacting: bool) -> None:
         markers.save(binding, marker)
 
 
+def read_now(binding: Binding, client: str, session: str) -> str:
+    """The person asks for the cards, so no turn waits any longer. Returns the transcript."""
+    if (marker := markers.load(binding, client, session)) is None:
+        return ""
+    if schedule.new_entries(marker):
+        _capture(binding, marker, "task_boundary")
+    return marker.transcript
+
+
 def _wait_for_commit(binding: Binding, before: str) -> None:
     deadline = time.monotonic() + _RULES_SECONDS
     while store_state(binding) == before and time.monotonic() < deadline:
@@ -76,6 +85,9 @@ def _wait_for_commit(binding: Binding, before: str) -> None:
 
 
 def _capture(binding: Binding, marker: Marker, trigger: str) -> None:
+    from mneia_tui.capture import progress
+
+    progress.expect(binding, marker.transcript)
     marker.cued = False
     schedule.note_read(marker, files.size_of(marker.transcript))
     markers.save(binding, marker)

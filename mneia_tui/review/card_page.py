@@ -60,7 +60,9 @@ def sign(kind: Kind) -> Span:
 
 def title(item: Item) -> list[Span]:
     name = f"{SIGNS[item.kind]} {kind_label(item.kind).capitalize()}"
-    return [(name, item.kind), (" · load-bearing" if item.load_bearing else "", "muted")]
+    # Nearly every card that is asked is load-bearing, so there the word tells nothing.
+    is_marked = item.load_bearing and item.status != "pending"
+    return [(name, item.kind), (" · load-bearing" if is_marked else "", "muted")]
 
 
 def standing(item: Item) -> str:

@@ -3,14 +3,20 @@
 from __future__ import annotations
 
 import os
+from collections import Counter
+from collections.abc import Iterable
 
 from mneia_tui import clients
 from mneia_tui.base import clock
 from mneia_tui.memory.item import INSTRUCTIONS, Evidence, Item, Worded
 from mneia_tui.memory.verdicts import Ruling
-from mneia_tui.text.plaintext import one_line, shorten
+from mneia_tui.text.plaintext import one_line, plural, shorten
 
 _STATES = {"conflict": "in conflict", "script": "confirmed by a script"}
+_SUMMARY_ORDER = (
+    *("confirmed", "edited", "added", "merged"),
+    *("rejected", "retired", "replaced", "referred", "skipped"),
+)
 
 
 def client_name(client: str | None) -> str:
@@ -127,6 +133,14 @@ def outcome(ruling: Ruling, width: int = 100) -> str:
     if ruling.outcome == "amended":
         return shorten(f"{scope(ruling.item) or 'Told everywhere in this project'}.", width)
     return shorten(f"{_verb(ruling)}: {one_line(ruling.item.title)}", max(width, 40))
+
+
+def summary(outcomes: Iterable[str], waiting: int) -> str:
+    """What a sitting came to: "2 confirmed, 1 rejected. Nothing waiting."."""
+    counts = Counter("replaced" if outcome == "superseded" else outcome for outcome in outcomes)
+    done = ", ".join(f"{counts[name]:,} {name}" for name in _SUMMARY_ORDER if counts[name])
+    rest = f"{plural(waiting, 'card')} waiting." if waiting else "Nothing waiting."
+    return f"{done}. {rest}" if done else rest
 
 
 def _verb(ruling: Ruling) -> str:

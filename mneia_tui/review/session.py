@@ -6,7 +6,6 @@ returns, and the cursor has moved by then, so the next key always meets the next
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
 
@@ -18,16 +17,11 @@ from mneia_tui.memory.item import Item, Wording
 from mneia_tui.memory.store import Store
 from mneia_tui.memory.verdicts import Choice, Ruling, Verdicts
 from mneia_tui.recall.overflow import overflow_warning
+from mneia_tui.review import phrases
 from mneia_tui.review.card import Card
 from mneia_tui.review.projects import Projects
 from mneia_tui.review.task import Task
 from mneia_tui.team import sharing
-from mneia_tui.text.plaintext import plural
-
-_SUMMARY_ORDER = (
-    *("confirmed", "edited", "added", "merged"),
-    *("rejected", "retired", "replaced", "referred", "skipped"),
-)
 
 Verdict = Callable[[Verdicts, Item], Ruling]
 
@@ -140,11 +134,7 @@ class Review:
         return "This task is done." if is_settled else "Done for now."
 
     def summary(self) -> str:
-        counts = Counter(self.marks.values())
-        done = ", ".join(f"{counts[mark]:,} {mark}" for mark in _SUMMARY_ORDER if counts[mark])
-        waiting = self.projects.waiting()
-        rest = f"{plural(waiting, 'card')} waiting." if waiting else "Nothing waiting."
-        return f"{done}. {rest}" if done else rest
+        return phrases.summary(self.marks.values(), self.projects.waiting())
 
     # The list and the cursor
 

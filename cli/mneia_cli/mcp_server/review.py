@@ -1,7 +1,7 @@
 """The two ways to the review: the agent's `mneia_review`, and the person's `/mneia`."""
 
 import json
-from collections import Counter
+import time
 from typing import Annotated
 
 from mcp.server.mcpserver import Context
@@ -13,20 +13,21 @@ from mneia_cli.mcp_server.arguments import Project, Text, described
 from mneia_cli.mcp_server.caller import calling
 from mneia_cli.mcp_server.forms import Sitting
 from mneia_tui import clients
-from mneia_tui.capture import unread
-from mneia_tui.jobs import background
-from mneia_tui.lifecycle import command
+from mneia_tui.capture import progress
+from mneia_tui.lifecycle import command, stop
 from mneia_tui.lifecycle.events import Event
-from mneia_tui.memory.db import item_counts
-from mneia_tui.memory.item import Item
+from mneia_tui.memory import entry_types
+from mneia_tui.memory.db import item_counts, journal_rows
 from mneia_tui.memory.store import Store
-from mneia_tui.text.plaintext import one_line, plural
+from mneia_tui.review import phrases
+from mneia_tui.text.plaintext import one_line
 
 _LISTED = 20
 # A client may give up on a call that asks too many times. The SDK's does after ten.
 _MOST_FORMS = 8
-# The summary of a popup covers this many cards beyond the task's.
-_WATCHED = 200
+# How long a form waits for the task's cards to be written.
+_READING_SECONDS = 90
+_POLL_SECONDS = 0.1
 
 
 async def mneia_review(
@@ -34,7 +35,7 @@ async def mneia_review(
     id: Annotated[Text, described("string", "The item to put. Default: the first.")] = "",
     project: Project = "",
 ) -> str | InputRequiredResult:
-    """List the items that wait for the person, and ask them about one if this client can."""
+    """List the cards that wait for the person, and ask them about one if this client can."""
 
     def begin() -> Sitting:
         with calling(context, project) as caller:
@@ -67,51 +68,61 @@ async def mneia_command(
             if event.is_answered_elsewhere(caller.store.binding, "command"):
                 return ""
         line = await forms.put(
-            context, lambda: _open(context, session), lambda sitting: _sum_up(context, sitting)
+            context,
+            lambda: _open(context, client, session),
+            lambda sitting: _sum_up(context, sitting),
         )
     except ToolError as error:
         line = str(error)
     return json.dumps(command.refusal(record, line)) if isinstance(line, str) else line
 
 
-def _open(context: Context[str | None], session: str) -> Sitting:
+def _open(context: Context[str | None], client: str, session: str) -> Sitting:
     """This task's cards, or else the earlier ones: in a popup if possible, or else as forms."""
     with calling(context, "") as caller:
         store = caller.store
-        own = item_counts.waiting_from(store.db, session)
-        ids = own or store.queue(_LISTED)
-        before = store.items(dict.fromkeys([*ids, *store.queue(_WATCHED)]))
-        popup = ids and command.open_popup(store.binding, session if own else None, wait=True)
-        if popup == "open":
-            return Sitting([], warnings=[command.IS_OPEN])
-        if popup == "closed":
-            return Sitting([], outcomes=[*filter(None, (_outcome(store, i) for i in before))])
+        transcript = stop.read_now(store.binding, client, session)
+
+        def own() -> list[str]:
+            return item_counts.waiting_from(store.db, session)
+
+        def is_reading() -> bool:
+            return bool(transcript) and progress.is_reading(store.binding, transcript)
+
+        # The app opens at once and shows the reading. Later, it would take keys meant for a prompt.
+        is_about_task = is_reading() or own()
+        if is_about_task or store.queue(1):
+            seq = journal_rows.last_seq(store.db)
+            popup = command.open_popup(store.binding, session if is_about_task else None, wait=True)
+            if popup == "open":
+                return Sitting([], warnings=[command.IS_OPEN])
+            if popup == "closed":
+                return Sitting([], outcomes=_decided_in_the_app(store, seq))
+        deadline = time.monotonic() + _READING_SECONDS
+        while is_reading() and not own() and time.monotonic() < deadline:
+            time.sleep(_POLL_SECONDS)
+        ids = own() or store.queue(_LISTED)
         sitting = Sitting(forms.cards_to_put(context, store, ids[:_LISTED])[:_MOST_FORMS])
         if ids and not sitting.cards:
             sitting.warnings.append("Run `mneia` in a terminal.")
-        if not own and unread.unread(store):
-            background.start(store.binding.root, "catch-up")
-            sitting.warnings.append("The last turns are being read: more cards may follow.")
         return sitting
 
 
-def _outcome(store: Store, before: Item) -> str:
-    """What became of a card while the app was open."""
-    now = store.lookup(before.id)
-    if now is None or not now.is_live:
-        return now.status if now else "forgotten"
-    if now.wording != before.wording:
-        return "edited"
-    return "confirmed" if now.confirmed != before.confirmed else ""
+def _decided_in_the_app(store: Store, after: int) -> list[str]:
+    entries = [e for e in journal_rows.after(store.db, after) if e.actor.via == "app"]
+    undone = {entry.data["entry"] for entry in entries if entry.type == entry_types.UNDONE}
+    verdicts = (e for e in entries if e.type in entry_types.STANCES and e.id not in undone)
+    return list({entry.item: entry_types.of(entry).label for entry in verdicts}.values())
 
 
 def _sum_up(context: Context[str | None], sitting: Sitting) -> str:
     if command.IS_OPEN in sitting.warnings:
         return command.IS_OPEN
-    done = ", ".join(f"{count:,} {name}" for name, count in Counter(sitting.outcomes).items())
     with calling(context, "") as caller:
         waiting = item_counts.waiting(caller.store.db)
-    rest = f"{plural(waiting, 'card')} waiting." if waiting else "Nothing waiting."
-    if done or waiting:
-        rest = f"{done or 'Nothing was decided'}. {rest}"
-    return one_line(" ".join([rest, *sitting.warnings]))
+        if progress.is_reading(caller.store.binding):
+            sitting.warnings.append("The last turns are being read: more cards may follow.")
+    said = [phrases.summary(sitting.outcomes, waiting), *sitting.warnings]
+    if waiting and not sitting.outcomes:
+        said.insert(0, "Nothing was decided.")
+    return one_line(" ".join(said))

@@ -166,7 +166,8 @@ class ReviewPane(CardPane):
     def reload(self) -> None:
         if arrived := self.review.refresh():
             self._arrived = True
-            self.host.tell(f"{plural(arrived, 'new card')} at the end of the list.")
+            if len(self.review.ids) > arrived:
+                self.host.tell(f"{plural(arrived, 'new card')} at the end of the list.")
 
     def leave(self) -> None:
         self.action_leave_search()
@@ -259,19 +260,25 @@ class ReviewPane(CardPane):
                 paragraph(review.summary()),
             ]
         else:
-            page = [paragraph(("Nothing to review.", "strong"))]
+            is_of_task = review.task and review.is_narrow and review.earlier
+            said = "This task left no cards." if is_of_task else "Nothing to review."
+            page = [paragraph((said, "strong"))]
         if not review.marks and (confirmed := item_counts.confirmed(self.store.db)):
             page.append(
                 paragraph(f"The next brief draws on {plural(confirmed, 'confirmed item')}.")
             )
         elif not review.marks:
             page += [
-                paragraph("What an agent session settles will wait here for your word."),
-                BLANK,
                 paragraph(
-                    "captures every session from now on", label=("mneia install    ", "accent")
+                    "Work with your agent as usual. When a task leaves cards, ",
+                    ("/mneia", "accent"),
+                    " opens them.",
                 ),
-                paragraph("reads the last one now", label=("mneia checkpoint ", "accent")),
+                BLANK,
+                paragraph("reads the last session now", label=("mneia checkpoint ", "accent")),
+                paragraph(
+                    "connects any agent that is not yet", label=("mneia install    ", "accent")
+                ),
             ]
         if unlisted := review.unlisted():
             what = "more in the queue" if review.earlier else "kept without asking"
