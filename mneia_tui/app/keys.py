@@ -67,7 +67,7 @@ GROUPS: dict[str, tuple[Action, ...]] = {
         Action("yes", "y", "yes", "Go ahead", "ask bind install notes read", "ask bind install notes read"),
         Action("no", "n,escape,q", "no", "Leave things as they are", "ask", "ask"),
         Action("pick", "1,2,3,4,5", "or another number chooses", "Choose where to split, or which item stays", "choose", "choose", gives_way=True),
-        Action("toggle_client", "1,2,3,4,5", "choose", "Tick or untick a client", "install"),
+        Action("toggle_client", "1,2,3,4,5,6,7,8,9", "choose", "Tick or untick a client", "install"),
         Action("diff", "d", "diff", "Show what would be written", "install", "install"),
         Action("pass_over", "s,n", "skip", "Skip this step", "install notes read", "install notes read"),
         Action("no_model", "n,s,escape", "no", "Decline the model; it is not offered again", "consent", "consent"),

@@ -3,6 +3,8 @@ import shutil
 
 import pytest
 
+from mneia_tui import clients
+from mneia_tui.app.keys import Keymap
 from mneia_tui.base import settings
 from mneia_tui.memory.store import Store
 from tests.capture.extractors.model.server import found, item
@@ -84,6 +86,10 @@ def test_a_teammates_clone_is_set_up_once_and_stays_unchanged(repo, home, tmp_pa
     assert git("status", "--porcelain") == ""
     with Terminal() as terminal:
         terminal.wait_for("Memory 1")
+
+
+def test_every_client_has_a_key_that_unticks_it():
+    assert Keymap().find("install", str(len(clients.NAMES))).id == "toggle_client"
 
 
 def test_a_second_repository_keeps_the_choice_of_clients(repo, home):
