@@ -34,7 +34,7 @@ def _reword_all(review: Review) -> Ruling:
 
 
 def _reword_externally(review: Review) -> Ruling:
-    return review.edit(edit_externally(review.current().item.wording))
+    return review.edit(reword_in_editor(review.current().item.wording))
 
 
 def _move(review: Review, by: int) -> str:
@@ -60,7 +60,7 @@ _MOST_OFFERED = 7
 def run_prompt(review: Review) -> None:
     shown = None
     if review.introduction:
-        output.say(f"{review.introduction} `mneia list` shows them.")
+        output.say(f"{review.introduction} See `mneia list`.")
     if task := review.task:
         output.say(" · ".join(filter(None, [task.name, task.at and clock.ago(task.at)])))
     while review.card or review.earlier or review.twins or review.filter_text:
@@ -130,6 +130,18 @@ def _perform(review: Review, action: Action) -> None:
         output.say(action.report(result, _KEYS.__getitem__))
     if isinstance(result, Ruling) and review.warning:
         output.say(review.warning)
+
+
+def reword_in_editor(wording: Wording) -> Wording:
+    """Words that are refused go back into the editor, so none is lost. An empty file gives up."""
+    while (wording := edit_externally(wording)).title:
+        try:
+            return clean(wording)
+        except BadInputError as error:
+            output.say(str(error))
+            if input("Go back to the editor? (Y/n) ").strip().lower().startswith("n"):
+                break
+    return wording
 
 
 def _ask_title(wording: Wording) -> Wording:

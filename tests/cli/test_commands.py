@@ -182,3 +182,15 @@ def test_help_shows_no_type_beside_a_flag(command):
     shown = run(*command.split(), "--help").stdout
     assert "--json" in shown
     assert "bool" not in shown
+
+
+def test_words_that_are_refused_go_back_into_the_editor(store, tmp_path):
+    item = propose(store, "Use tabs")
+    editor = tmp_path / "editor.sh"
+    # The first time it writes too long a title, and the second time it cuts that short.
+    editor.write_text('grep -q ^000 "$1" && sed -i "s/^0*/Kept /" "$1" || printf %0900d 7 >"$1"')
+    with Terminal("edit", item.id, env={"EDITOR": f"sh {editor}"}) as terminal:
+        terminal.wait_for("Go back to the editor?")
+        terminal.send(ENTER)
+        assert terminal.finish() == 0
+    assert store.get(item.id).title == "Kept 7"

@@ -119,9 +119,9 @@ def edit(
         if not changes:
             if as_json or not output.has_terminal():
                 raise UsageError("There is nothing to change.", "Give --title, --body or --kind.")
-            from mneia_tui.review.external_editor import edit_externally
+            from mneia_cli.prompt import reword_in_editor
 
-            new = edit_externally(old)
+            new = reword_in_editor(old)
         _report(verdicts, [verdicts.edit(item_id, new)], as_json)
 
 
