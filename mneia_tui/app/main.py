@@ -64,7 +64,7 @@ class MneiaApp(KeyedApp[None]):
         elif failed := failures.standing(self.store.binding):
             self.tell(f"A capture failed: {failed[0].message} {failed[0].fix}", "warn")
         elif self.review.introduction:
-            self.tell(f"{self.review.introduction} The Memory tab lists them.")
+            self.tell(f"{self.review.introduction} See the Memory tab.")
         self.redraw()
         self.set_interval(_POLL_SECONDS, self._poll)
         self.theme_changed_signal.subscribe(self, self._remember_theme)

@@ -296,6 +296,7 @@ class Review:
         gone = {item.id: "merged" for item in ruling.others if item.merged_into}
         made = tuple(item.id for item in ruling.others if ruling.outcome == "split")
         self._note(_Step(ruling, gone, made))
+        self.warning = self._follow_up([ruling])
         for item_id in made:
             self.projects.adopt(item_id, verdicts)
             self.ids.insert((self.cursor or 0) + 1, item_id)

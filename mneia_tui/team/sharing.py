@@ -19,6 +19,7 @@ from mneia_tui.team import shared_file
 from mneia_tui.team.options import load_options
 from mneia_tui.text.plaintext import plural
 
+_REWORDED = ("edited", "amended", "split")
 # In `local_state`: the number of the last item that the first reading of shared files brought,
 # and of the last one that the review has shown.
 _FIRST_READ = "shared-files-first-read"
@@ -95,7 +96,7 @@ def after_verdicts(store: Store, rulings: Sequence[Ruling]) -> list[str]:
             item = ruling.item
             if (
                 shares_all
-                and ruling.outcome in ("confirmed", "edited")
+                and ruling.outcome in ("confirmed", *_REWORDED)
                 and _is_own_and_shareable(item)
             ):
                 share(store, [item.id])
@@ -161,9 +162,9 @@ def _note(store: Store, ruling: Ruling, path: str) -> str:
             return f"{path} has the other words until `mneia share {kept.short_id}`."
         return f"Only for you: the team keeps {path} until `mneia unshare {item.short_id}`."
     is_taken_back = ruling.outcome == "undone" and not item.confirmed
-    if is_taken_back or (ruling.outcome == "edited" and item.personal):
+    if is_taken_back or (ruling.outcome in _REWORDED and item.personal):
         return f"It is still in {path} until `mneia unshare {item.short_id}`."
-    if ruling.outcome == "edited":
+    if ruling.outcome in _REWORDED:
         return f"{path} has the old words until `mneia share {item.short_id}`."
     return ""
 

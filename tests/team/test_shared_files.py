@@ -17,6 +17,7 @@ from mneia_tui.memory.db import checkout, journal_rows, projection
 from mneia_tui.memory.item import Wording
 from mneia_tui.memory.store import Store
 from mneia_tui.memory.verdicts import Verdicts
+from mneia_tui.review.session import Review
 from mneia_tui.team import checking, shared_file, sharing
 from tests.app.test_in_a_terminal import sitting
 from tests.commands import git, run, run_json
@@ -441,6 +442,15 @@ def test_share_mends_the_ignore_rules_of_the_released_init(store, repo):
     seen = git("ls-files", "--others", "--exclude-standard").splitlines()
     assert seen == [".gitignore", ".mneia/config.json", shared["file"]]
     assert (repo / ".gitignore").read_text().count("# mneia") == 1
+
+
+def test_the_review_names_a_file_that_a_new_scope_leaves_behind(store):
+    item = remember(store, "Answer briefly")
+    path = sharing.share(store, [item.id]).paths[item.id]
+    review = Review(store, PERSON)
+    review.go_to(item.id)
+    review.amend(replace(item.wording, personal=True))
+    assert review.warning == f"It is still in {path} until `mneia unshare {item.short_id}`."
 
 
 def test_one_key_confirms_and_shares_a_card(store, repo):
