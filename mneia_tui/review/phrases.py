@@ -143,6 +143,10 @@ def summary(outcomes: Iterable[str], waiting: int) -> str:
     return f"{done}. {rest}" if done else rest
 
 
+def to_review(waiting: int) -> str:
+    return f"{plural(waiting, 'card')} to review: run `mneia`." if waiting else "Nothing to review."
+
+
 def _verb(ruling: Ruling) -> str:
     item = ruling.item
     state = flag(item) or "confirmed"

@@ -17,6 +17,7 @@ from mneia_tui.errors import UsageError
 from mneia_tui.memory import actor
 from mneia_tui.memory.db import item_counts
 from mneia_tui.memory.store import Store
+from mneia_tui.review import phrases
 from mneia_tui.review.page import Paragraph, paragraph
 from mneia_tui.text.plaintext import plural
 
@@ -216,7 +217,4 @@ def _report(store: Store, captured: Captured, waiting: int, *, brief: bool) -> l
     page += listing.lines(store.items(captured.new[:_LISTED]))
     if len(captured.new) > _LISTED:
         page.append(paragraph(f"… and {len(captured.new) - _LISTED:,} more."))
-    queue = (
-        f"{plural(waiting, 'card')} to review: run `mneia`." if waiting else "Nothing to review."
-    )
-    return [*page, paragraph(queue)]
+    return [*page, paragraph(phrases.to_review(waiting))]

@@ -10,7 +10,7 @@ from mneia_cli import options, output
 from mneia_cli.options import AsJson
 from mneia_tui.memory.db import item_counts
 from mneia_tui.memory.store import Store
-from mneia_tui.text.plaintext import plural
+from mneia_tui.review import phrases
 
 
 def register(app: typer.Typer) -> None:
@@ -37,9 +37,7 @@ def catch_up(
         waiting = item_counts.waiting(store.db)
     errors = [result["error"] for result in results if result["error"]]
     lines = [result["did"] for result in results if result["did"]]
-    lines.append(
-        f"{plural(waiting, 'card')} to review: run `mneia`." if waiting else "Nothing to review."
-    )
+    lines.append(phrases.to_review(waiting))
     output.emit(as_json, {"chores": results, "pending": waiting}, "\n".join(lines))
     for error in () if as_json else errors:
         output.warn(f"mneia: {error['message']}\n{error['fix']}")

@@ -112,7 +112,8 @@ def _decided_in_the_app(store: Store, after: int) -> list[str]:
     entries = [e for e in journal_rows.after(store.db, after) if e.actor.via == "app"]
     undone = {entry.data["entry"] for entry in entries if entry.type == entry_types.UNDONE}
     verdicts = (e for e in entries if e.type in entry_types.STANCES and e.id not in undone)
-    return list({entry.item: entry_types.of(entry).label for entry in verdicts}.values())
+    last = {entry.item: entry for entry in verdicts}.values()
+    return [entry_types.of(entry).label for entry in last if entry.data["status"] != "pending"]
 
 
 def _sum_up(context: Context[str | None], sitting: Sitting) -> str:
