@@ -7,6 +7,8 @@ import sys
 import time
 from collections.abc import Callable
 
+from filelock import BaseFileLock
+
 from mneia_tui.base import clock, files, locks
 from mneia_tui.capture import failures, markers, options, progress, schedule
 from mneia_tui.capture.outcome import Trigger
@@ -21,7 +23,7 @@ _FLUSH_WAITS = 20
 _LONGEST_WAIT = 20 * clock.MINUTE
 _POLL_SECONDS = 0.5
 _INHERITED_DESCRIPTORS = 256
-_BORN = time.time()
+_STARTED_AT = time.time()
 
 
 def capture(binding: Binding, transcript: str, trigger: Trigger) -> None:
@@ -32,22 +34,19 @@ def capture(binding: Binding, transcript: str, trigger: Trigger) -> None:
 
 
 def _read_in_turn(binding: Binding, transcript: str, trigger: Trigger) -> None:
-    """Behind a capture that is under way, only one more waits its turn."""
     from mneia_tui.capture.checkpoint import checkpoint
     from mneia_tui.capture.unread import reading_lock
 
-    waiting, reading = reading_lock(transcript, "wait"), reading_lock(transcript)
-    if not (locks.take(waiting) and locks.take(reading, _LONGEST_WAIT)):
+    reading = reading_lock(transcript)
+    if not _wait_for(reading, queue=reading_lock(transcript, "wait")):
         return
-    waiting.release()
     try:
         for _ in range(_FLUSH_WAITS):
             time.sleep(_FLUSH_SECONDS)
             if markers.has_begun(transcript):
                 break
-        if markers.has_begun(transcript) and not failures.has_just_failed(
-            binding, transcript, _BORN
-        ):
+        has_just_failed = failures.has_just_failed(binding, transcript, _STARTED_AT)
+        if markers.has_begun(transcript) and not has_just_failed:
             with Store(binding) as store:
                 checkpoint(store, transcript, trigger=trigger, named=False)
     except Exception as error:
@@ -61,7 +60,7 @@ def capture_when_idle(binding: Binding, client: str, session: str) -> None:
     name = os.path.basename(markers.path(binding, client, session, "idle"))
     # One that is about to give up may still hold the lock.
     if not locks.take(lock := locks.named(name), 3 * _POLL_SECONDS):
-        return None
+        return
     idle_seconds = options.load().idle_seconds
     stopped_at, deadline = 0.0, 0.0
     while (marker := markers.load(binding, client, session)) and marker.stopped_at:
@@ -71,9 +70,9 @@ def capture_when_idle(binding: Binding, client: str, session: str) -> None:
             schedule.note_read(marker, files.size_of(marker.transcript))
             markers.save(binding, marker)
             lock.release()
-            return capture(binding, marker.transcript, "task_boundary")
+            capture(binding, marker.transcript, "task_boundary")
+            return
         time.sleep(_POLL_SECONDS)
-    return None
 
 
 def catch_up(binding: Binding, idle_minutes: int = 0) -> None:
@@ -96,15 +95,21 @@ def sync(binding: Binding) -> None:
 
 
 def staleness(binding: Binding) -> None:
-    """Behind a check that is under way, only one more waits its turn."""
-    waiting, checking = (locks.named(f"{role}-{binding.key}") for role in ("next", "check"))
-    if not (locks.take(waiting) and locks.take(checking, _LONGEST_WAIT)):
+    checking = locks.named(f"check-{binding.key}")
+    if not _wait_for(checking, queue=locks.named(f"next-{binding.key}")):
         return
-    waiting.release()
     from mneia_tui.recall.staleness import check
 
     with Store(binding) as store:
         check(store, _LONGEST_WAIT)
+
+
+def _wait_for(lock: BaseFileLock, *, queue: BaseFileLock) -> bool:
+    """Take the lock. False if another job waits for it already: that one will do the work."""
+    if not (locks.take(queue) and locks.take(lock, _LONGEST_WAIT)):
+        return False
+    queue.release()
+    return True
 
 
 _JOBS: dict[str, Callable[..., None]] = {

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from mneia_tui.clients import Client
     from mneia_tui.memory.binding import Binding
 
-# What tells one event of a hook from the next, as far as a client says.
+# The fields that tell one event from the next of its kind. A client sends only some of them.
 _OCCASION = (
     *("agent_id", "source", "trigger", "generation_id", "prompt_id", "turn_id"),
     *("tool_use_id", "timestamp"),
@@ -58,7 +58,7 @@ class Event:
         return told.in_context(binding, self.client.name, self.session, self.agent)
 
     def is_answered_elsewhere(self, binding: Binding, hook: str) -> bool:
-        """Ask before acting. With hooks of two origins, only the first to ask hears no."""
+        """A client may run two of mneia's hooks for an event. False for the first that asks."""
         occasion = ascii([hook, *map(self.text, _OCCASION)]).replace(" ", "")
         claims = told.answered(binding, self.client.name, self.session)
         return claims.goes_to_another(occasion, self.origin)

@@ -16,8 +16,7 @@ if TYPE_CHECKING:
     from mneia_tui.lifecycle.events import Event, Reply
     from mneia_tui.memory.binding import Binding
 
-# How long a stop waits for the rules, when a prompt has made a card likely. A hook is back within
-# a second.
+# How long a stop waits for the offline extractor, when a prompt has made a card likely.
 _RULES_SECONDS = 0.8
 _POLL_SECONDS = 0.05
 

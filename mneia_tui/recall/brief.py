@@ -71,7 +71,7 @@ def compose(db: sqlite3.Connection, binding: Binding, request: Request) -> Brief
     def cost(text: str) -> int:
         return tokens.estimate(text, request.margin)
 
-    terse = request.budget < _ROOMY or request.relevant_only
+    terse = request.budget < _ROOMY * request.margin or request.relevant_only
     head = layout.OPEN + ("" if terse else layout.introduction(binding.name))
     head += layout.LEADS.get(request.occasion, "")
     if handoff and cost(handoff) <= request.budget // 4:
@@ -80,7 +80,7 @@ def compose(db: sqlite3.Connection, binding: Binding, request: Request) -> Brief
     if cost(notes) > request.budget // 5:
         notes = ""
     tail = notes + (layout.ASK if is_whole_brief and not terse else "") + layout.CLOSE
-    longest_omission = layout.omission(max(total, 2), brief=terse)
+    longest_omission = layout.omission(max(total, 2), terse=terse)
     room = request.budget - cost(head) - cost(longest_omission) - cost(tail)
 
     lines = packing.pack(ranked, room, request.budget, request.margin)
@@ -88,9 +88,9 @@ def compose(db: sqlite3.Connection, binding: Binding, request: Request) -> Brief
     if not (is_whole_brief or lines or notes):
         text = ""
     elif room >= 0:
-        text = head + _sections(lines) + layout.omission(omitted, brief=terse) + tail
+        text = head + _sections(lines) + layout.omission(omitted, terse=terse) + tail
     else:
-        text = layout.omission(omitted, brief=True)
+        text = layout.omission(omitted, terse=True)
         text = text if cost(text) <= request.budget else ""
     included = {line.ranked for line in lines}
     return Brief(request, text, lines, [e for e in ranked if e not in included], omitted)

@@ -58,7 +58,7 @@ def memory(db: sqlite3.Connection, request: Request, room: int) -> tuple[str, li
     }
     total = sum(rows[0]["total"] for rows in sections.values() if rows)
     fixed = "".join(heading for heading, rows in sections.items() if rows)
-    room -= tokens.estimate(fixed + layout.omission(total, brief=False), request.margin)
+    room -= tokens.estimate(fixed + layout.omission(total, terse=False), request.margin)
 
     chosen: dict[str, str] = {}
 
@@ -85,7 +85,7 @@ def memory(db: sqlite3.Connection, request: Request, room: int) -> tuple[str, li
     for heading, rows in sections.items():
         if lines := "".join(chosen.get(row["id"], "") for row in rows):
             text += heading + lines
-    return text + layout.omission(total - len(chosen), brief=False), list(chosen)
+    return text + layout.omission(total - len(chosen), terse=False), list(chosen)
 
 
 def changes(store: Store, handoff: journal.Entry, held_ids: Sequence[str]) -> str:

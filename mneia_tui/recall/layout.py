@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     import sqlite3
 
 OPEN, CLOSE = "<mneia-brief>\n", "</mneia-brief>"
-# How the tags begin that an agent takes for a frame, and what looks like their first character.
+# The starts of the tags that an agent takes for a frame, and the characters that look like `<`.
 _TAGS = ("mneia-", "system-reminder", "hook-context")
 _OPENERS = "<\uff1c\ufe64\u02c2\u1438\u2329\u3008\u27e8\u276c\u276e\u2770\u227a"
 HEADINGS = {
@@ -51,10 +51,10 @@ def introduction(project: str) -> str:
     )
 
 
-def omission(count: int, *, brief: bool) -> str:
+def omission(count: int, *, terse: bool) -> str:
     if not count:
         return ""
-    how = "" if brief else "; search with mneia_search or `mneia search`"
+    how = "" if terse else "; search with mneia_search or `mneia search`"
     return f"{plural(count, 'item')} left out{how}.\n"
 
 

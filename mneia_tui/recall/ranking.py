@@ -34,10 +34,6 @@ class Ranked:
         self.is_at_hand = False
 
     @property
-    def is_relevant(self) -> bool:
-        return self.relevance > 0 or self.nearness > 0
-
-    @property
     def why(self) -> str:
         shelf = self.row["shelf"]
         if self.relevance and (self.row["paths"] or self.row["commands"]):
@@ -48,8 +44,10 @@ class Ranked:
             return "in a file that this client does not load"
         if shelf == "replaced":
             return "recently replaced"
-        if self.is_relevant:
-            return "bears on the task" if self.relevance else "bears on the branch or its files"
+        if self.relevance:
+            return "bears on the task"
+        if self.nearness:
+            return "bears on the branch or its files"
         return "confirmed" if shelf == "confirmed" else "load-bearing, not yet reviewed"
 
 
@@ -57,7 +55,7 @@ def rank(db: sqlite3.Connection, request: Request, loaded: Loaded | None = None)
     found: dict[int, Ranked] = {}
 
     def ranked(row: sqlite3.Row) -> Ranked:
-        return found.get(row["n"]) or found.setdefault(row["n"], Ranked(row))
+        return found.setdefault(row["n"], Ranked(row))
 
     chosen = request.chosen
     if not request.occasion:

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from mneia_tui.base import clock
+from mneia_tui.base import clock, settings_writer
 from mneia_tui.capture import direct
 from mneia_tui.capture.inputs import parse_items
 from mneia_tui.capture.pipeline import Pipeline
@@ -181,6 +181,12 @@ def test_a_constraint_that_no_first_brief_holds_is_not_said_to_fall_out(store, s
     fill(store, 200, "decision")
     ruling = direct.add(store, PERSON, Wording("constraint", "Never guess", **scope))
     assert overflow_warning(store, ruling) == ""
+
+
+def test_a_wide_margin_drops_the_frames_explanations_before_the_items(store):
+    item = remember(store, "Use cents")
+    settings_writer.change("brief", "margin", 10)
+    assert compose(store).ids == [item.id]
 
 
 def test_a_title_that_the_caller_knows_is_left_out(store):

@@ -21,7 +21,7 @@ class Change:
 
 def judge(repository: Repository, tie: Tie) -> Change | Literal["holds", "unknown"]:
     """Also keeps the tie up with code that was merely committed, merged or moved."""
-    if not _is_at_home(repository, tie):
+    if not _counts_here(repository, tie):
         tip = repository.tips.get(tie.branch or "")
         if tip and tie.is_committed and repository.holds(tip, tie.commit):
             return _change(repository, replace(tie), repository.tree(tip)) or "unknown"
@@ -31,7 +31,8 @@ def judge(repository: Repository, tie: Tie) -> Change | Literal["holds", "unknow
     return "holds"
 
 
-def _is_at_home(repository: Repository, tie: Tie) -> bool:
+def _counts_here(repository: Repository, tie: Tie) -> bool:
+    """Whether the tie's branch is checked out. A merged or deleted branch passes the tie on."""
     branch = repository.branch
     if not tie.is_committed and tie.holds_in(repository.disk):
         tie.settle(repository)

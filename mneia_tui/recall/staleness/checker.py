@@ -69,8 +69,9 @@ class _Check:
         self.deadline = deadline
         self.repository = Repository(store.binding.root)
         self.cache = Cache.load(store.binding)
+        # The doubts to raise and to lift, and whether the cache must be saved.
         self.news: list[Entry] = []
-        self.has_learnt = False
+        self.has_changes = False
 
     def run(self) -> Checked:
         last_seq = journal_rows.last_seq(self.store.db)
@@ -80,7 +81,7 @@ class _Check:
         self._age(is_due=bool(touched))
         self._tie(touched)
         self._judge()
-        checked = self._commit(last_seq) if self.has_learnt else Checked()
+        checked = self._commit(last_seq) if self.has_changes else Checked()
         checked.is_finished = self._has_time()
         return checked
 
@@ -94,7 +95,7 @@ class _Check:
         now = clock.seconds()
         if not is_due and abs(now - self.cache.aged_at) < clock.HOUR:
             return
-        self.has_learnt, self.cache.aged_at = True, now
+        self.has_changes, self.cache.aged_at = True, now
         for kind, days in AGES_AFTER_DAYS.items():
             doubt = Doubt("aged", f"this {kind_label(kind)} was confirmed over {days} days ago")
             before = now - days * clock.DAY
@@ -114,7 +115,7 @@ class _Check:
         named: dict[str, list[str]] = {}
         batch, cache.due = cache.due[-_MAX_READ_AT_ONCE:], cache.due[:-_MAX_READ_AT_ONCE]
         for item_id in reversed(batch):
-            self.has_learnt = True
+            self.has_changes = True
             if names := names_in(item_rows.words_in_force(self.store.db, item_id)):
                 named[item_id] = names
             elif item_id in cache.watches:
@@ -155,6 +156,7 @@ class _Check:
     def _first_tie(
         self, name: str, names: list[str], then: Moment, last: Watch | None
     ) -> Tie | None:
+        """To the text that a card showed, if the disk may differ from it; else as it was then."""
         old = next((tie for tie in last.ties if tie.name == name), None) if last else None
         sketch = last.shown.get(name) if last else None
         if old and sketch is not None:
@@ -186,12 +188,17 @@ class _Check:
         watches = self.cache.watches
         if not (watches and self.repository.is_usable):
             return
-        due = {i: watch for i, watch in watches.items() if watch.judged != self._looks(watch)}
+        # Only where a tied file or the state of the checkout differs from the last time.
+        due = {
+            item_id: watch
+            for item_id, watch in watches.items()
+            if watch.judged != self._stamps(watch) + self._position(watch)
+        }
         self._look_for([name for watch in due.values() for name in watch.loose])
         for number, (item_id, watch) in enumerate(due.items()):
             if number and not self._has_time():
                 break
-            self.has_learnt = True
+            self.has_changes = True
             self._tie_loose_names(watch)
             # Taken first, so that a file saved meanwhile is judged again.
             stamps = self._stamps(watch)
@@ -232,14 +239,11 @@ class _Check:
         text = tie.text_in(repository.tree(tip) if tip else repository.disk)
         return None if text is None else code.sketch(text)
 
-    def _looks(self, watch: Watch) -> str:
-        """Differs from the last time if anything that the ties depend on may have changed."""
-        return self._stamps(watch) + self._position(watch)
-
     def _stamps(self, watch: Watch) -> str:
         return " ".join(self.repository.stamp(tie.path) for tie in watch.ties)
 
     def _position(self, watch: Watch) -> str:
+        """The branch, and those commits that the ties depend on."""
         repository = self.repository
         away = [tie.branch or "" for tie in watch.ties if tie.branch != repository.branch]
         is_settled = all(tie.is_committed and not tie.path.endswith("/") for tie in watch.ties)
