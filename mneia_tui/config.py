@@ -173,7 +173,7 @@ def _parse(name: str, typed: str) -> object:
         return typed.lower() == "true"
     if kind is not str:
         if isinstance(number := settings.as_number(typed), str):
-            raise UsageError(f"{name} needs a number.", "Give one, such as 4000.")
+            raise UsageError(f"{name} needs a number.", "Give one, such as 4000 or 1.5.")
         return number
     if typed and name == "team.ca_file":
         return os.path.abspath(os.path.expanduser(typed))  # Syncs run in other folders.

@@ -15,6 +15,8 @@ else:
 MINUTE = 60
 HOUR = 60 * MINUTE
 DAY = 24 * HOUR
+# 9999-12-31T23:59:59Z. Some programs write "never" as the very end of that second.
+_LAST = 253_402_300_799
 
 
 def seconds() -> float:
@@ -37,7 +39,7 @@ def days_ago(days: float) -> str:
 
 
 def to_stamp(epoch_seconds: float) -> str:
-    moment = datetime.fromtimestamp(epoch_seconds, UTC)
+    moment = datetime.fromtimestamp(min(epoch_seconds, _LAST), UTC)
     return moment.isoformat(timespec="milliseconds").replace("+00:00", "Z")
 
 

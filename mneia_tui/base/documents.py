@@ -5,7 +5,6 @@ YAML is read by its 1.2 core schema, so `no`, `2026-01-05` and `1:30` stay text.
 
 from __future__ import annotations
 
-import gc
 import json
 import math
 import os
@@ -46,9 +45,10 @@ def parse(text: str, name: str) -> Any:
     if is_json or text.lstrip()[0] in "{[":
         try:
             return _parse_json(text, name)
-        except json.JSONDecodeError as error:
-            if is_json:
-                raise files.invalid_json(name, error) from error
+        except BadInputError as error:
+            # Wrong syntax for JSON may still be right for YAML, as in `{a: 1}`.
+            if is_json or not isinstance(error.__cause__, json.JSONDecodeError):
+                raise
     try:
         return _Yaml(text, name).document()
     except yaml.YAMLError as error:
@@ -82,29 +82,11 @@ def _parse_json(text: str, name: str) -> Any:
 
     def finite(spelled: str) -> float:
         if not math.isfinite(number := float(spelled)):
-            raise ValueError(spelled)
+            raise BadInputError(f"{name} holds a number that is not finite.", "Write it as text.")
         return number
 
-    files.check_density(text, name)
-    # Parsing makes no cycles, and searching for them would double the time on a large document.
-    was_collecting = gc.isenabled()
-    gc.disable()
-    try:
-        document = json.loads(
-            text, object_pairs_hook=mapping, parse_float=finite, parse_constant=finite
-        )
-    except json.JSONDecodeError:
-        raise
-    except RecursionError as error:
-        raise _too_deep(name) from error
-    except ValueError as error:
-        raise BadInputError(
-            f"{name} holds a number that is oversized or not finite.", "Write it as text."
-        ) from error
-    finally:
-        if was_collecting:
-            gc.enable()
-    return _within_depth(document, name)
+    hooks = {"object_pairs_hook": mapping, "parse_float": finite, "parse_constant": finite}
+    return _within_depth(files.parse_json(text, name, **hooks), name)
 
 
 def _within_depth(document: Any, name: str) -> Any:

@@ -110,12 +110,13 @@ def read_text(path: str | os.PathLike[str], limit: int = DEFAULT_LIMIT) -> str:
     return decode(read_bytes(path, limit), str(path))
 
 
-def parse_json(text: str, name: str) -> Any:
-    check_density(text, name)
+def parse_json(text: str, name: str, **hooks: Any) -> Any:
+    """`hooks` are those of `json.loads`."""
+    _check_density(text, name)
     try:
-        return json.loads(text)
+        return json.loads(text, **hooks)
     except json.JSONDecodeError as error:
-        raise invalid_json(name, error) from error
+        raise _invalid_json(name, error) from error
     except (RecursionError, ValueError) as error:
         raise BadInputError(
             f"{name} is nested too deeply, or holds an oversized number.",
@@ -123,7 +124,7 @@ def parse_json(text: str, name: str) -> Any:
         ) from error
 
 
-def check_density(text: str, name: str) -> None:
+def _check_density(text: str, name: str) -> None:
     """Refuse, before parsing it, JSON that would take many times its own size in memory."""
     most = max(MAX_COLLECTIONS, len(text) // _CHARACTERS_PER_COLLECTION)
     if len(text) <= most or text.count("{") + text.count("[") <= most:
@@ -145,7 +146,7 @@ def is_deeper_than(limit: int, value: Any) -> bool:
     return bool(level)
 
 
-def invalid_json(name: str, error: json.JSONDecodeError) -> BadInputError:
+def _invalid_json(name: str, error: json.JSONDecodeError) -> BadInputError:
     # Python points at a trailing comma since 3.13, and before that at what follows it.
     before = error.doc[max(error.pos - 200, 0) : error.pos].rstrip()[-1:]
     rest = error.doc[error.pos : error.pos + 200]

@@ -8,6 +8,7 @@ import subprocess
 from pathlib import Path
 
 _TIMEOUT_SECONDS = 20
+_MOST_CHANGED = 20
 
 
 def ask(folder: str | Path, *arguments: str) -> str | None:
@@ -61,7 +62,7 @@ def worktrees(root: str | Path) -> list[Path]:
     return list(dict.fromkeys([Path(root), *(Path(top, prefix) for top in tops)]))
 
 
-def changed_files(folder: str | Path, limit: int = 20) -> list[str]:
-    """Tracked files with uncommitted changes: what is being worked on."""
+def changed_files(folder: str | Path) -> list[str]:
+    """The first few tracked files with uncommitted changes: what is being worked on."""
     listing = ask(folder, "diff", "--name-only", "-z", "HEAD") or ""
-    return [name for name in listing.split("\0") if name][:limit]
+    return [name for name in listing.split("\0") if name][:_MOST_CHANGED]

@@ -34,8 +34,10 @@ def as_number(value: Any) -> Any:
     """A number that was typed as text, or saved in quotes. Any other value stays as it is."""
     if not isinstance(value, str):
         return value
+    # A comma may part thousands. "1,5" is not fifteen.
+    digits = re.sub(r",(?=\d{3}\b)", "", value)
     try:
-        return float(value) if "." in value else int(value.replace(",", ""))
+        return float(digits) if "." in digits else int(digits)
     except ValueError:
         return value
 

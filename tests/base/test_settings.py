@@ -84,3 +84,9 @@ def test_unreadable_settings_name_the_cause(text, said):
 def test_setting_a_key_where_keys_is_no_table_is_an_error():
     saved(b"keys = 1\n")
     assert "keys" in run_json("config", "keys.skip", "n", code=1)["message"]
+
+
+def test_a_comma_parts_thousands_and_is_never_dropped_from_a_fraction():
+    assert "needs a number" in run_json("config", "extractor.timeout", "1,5", code=2)["message"]
+    typed = ["4,000", "1,000.5", "1,5", "40,00"]
+    assert list(map(settings.as_number, typed)) == [4000, 1000.5, "1,5", "40,00"]
