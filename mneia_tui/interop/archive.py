@@ -111,11 +111,9 @@ def _is_export(document: object) -> bool:
 
 def _checked(entry: Entry) -> Entry:
     data, text = _SHAPES.get(entry.type, ({}, {}))
-    lists = [entry.data.get(key, []) for key in ("items", "merged", "cited")]
     if not (
         all(isinstance(entry.data.get(key), kind) for key, kind in data.items())
         and (entry.text is None or all(isinstance(entry.text.get(k), t) for k, t in text.items()))
-        and all(isinstance(ids, list) and all(isinstance(i, str) for i in ids) for ids in lists)
     ):
         raise BadInputError(f"A journal entry has a malformed {entry.type[:40]}.", _AFRESH)
     return entry

@@ -79,6 +79,9 @@ def check(entry: Entry) -> None:
     entry_type = of(entry)
     check_shape(entry.data, entry_type.data, entry.type)
     expect(entry.item is not None or not entry_type.needs_item, "item")
+    for name in ("items", "merged", "cited"):
+        ids = entry.data.get(name, [])
+        expect(isinstance(ids, list) and all(isinstance(one, str) for one in ids), name)
     if entry.item:
         for name in ("after", "settles", "conflicts_with", "seen", "copied_from"):
             links = entry.data.get(name, [])
@@ -117,6 +120,7 @@ def _check_stance(entry: Entry) -> None:
         if part is not None and (name in part or spec.is_always_written):
             expect(spec.accepts(part.get(name)), name)
     expect(data["kind"] in KINDS and data["status"] in STATUSES, "kind or status")
+    expect(isinstance(data.get("claimed_by"), MAYBE_TEXT), "name")
     if text is not None:
         expect(0 < len(text["title"]) <= MAX_TITLE and len(text["body"]) <= MAX_BODY, "length")
         scope.check(text)

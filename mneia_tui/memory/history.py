@@ -215,11 +215,12 @@ class History:
 
     def _find_heads(self) -> list[Entry]:
         heads: dict[str, Entry] = {}
-        stands_for: dict[str, list[Entry]] = {}
+        # A stance stands for itself. One that is void stands for those that it had seen.
+        stands_for: dict[str, set[Entry]] = {}
         for entry in self.entries:
             if entry.type not in STANCES:
                 continue
-            seen = [s for earlier in entry.data["after"] for s in stands_for.get(earlier, ())]
+            seen = {s for earlier in entry.data["after"] for s in stands_for.get(earlier, ())}
             by_person = any(stance.actor.is_person for stance in seen)
             if not trust.may_overrule(entry.actor, decided_by_person=by_person):
                 self._void.add(entry.id)
@@ -230,7 +231,7 @@ class History:
             for stance in seen:
                 heads.pop(stance.id, None)
             heads[entry.id] = entry
-            stands_for[entry.id] = [entry]
+            stands_for[entry.id] = {entry}
         return list(heads.values())
 
     def _contenders(self) -> list[Entry]:

@@ -16,7 +16,7 @@ from mneia_tui.base import home
 from mneia_tui.errors import StoreError
 from mneia_tui.memory import entry_types
 from mneia_tui.memory.binding import Binding
-from mneia_tui.memory.db import database, erasure, journal_rows, local_state, projection, sharing
+from mneia_tui.memory.db import continuity, database, erasure, journal_rows, local_state, projection
 from mneia_tui.memory.db.location import store_path
 from mneia_tui.memory.db.personal import BINDING, COPIED_THROUGH, ever_personal
 from mneia_tui.memory.history import History
@@ -58,8 +58,8 @@ def _pass_on(db: sqlite3.Connection, binding: Binding) -> None:
     with closing(database.connect(BINDING, _WAIT_SECONDS)) as personal:
         with database.Transaction(db), database.Transaction(personal):
             for item_id in local_state.get(db, _DUE):
-                ours = History(journal_rows.about_item(db, item_id))
-                kept = History(journal_rows.about_item(personal, item_id))
+                ours = projection.replay(db, item_id)
+                kept = projection.replay(personal, item_id)
                 is_forgotten = bool(kept.entries) and ours.is_forgotten
                 if is_forgotten or _is_personal(ours) or _is_personal(kept):
                     _add(personal, BINDING, [e for e in ours.entries if e.type not in _NOT_COPIED])
@@ -77,8 +77,8 @@ def catch_up(db: sqlite3.Connection, binding: Binding) -> None:
         closing(database.connect(BINDING, _WAIT_SECONDS)) as personal,
         database.Transaction(db),
     ):
-        last = sharing.entry(personal, local_state.get(db, COPIED_THROUGH) or "")
-        if new := journal_rows.after(personal, last.seq if last else 0):
+        copied = continuity.place_of(personal, local_state.get(db, COPIED_THROUGH))
+        if new := journal_rows.after(personal, copied):
             _add(db, binding, new)
             local_state.put(db, COPIED_THROUGH, new[-1].id)
 
@@ -86,21 +86,17 @@ def catch_up(db: sqlite3.Connection, binding: Binding) -> None:
 def without_personal(db: sqlite3.Connection, entries: Sequence[Entry]) -> Iterator[Entry]:
     """A project's journal as a file may hold it: with no word of a personal item."""
     once = ever_personal(db)
-    now = {i: History(journal_rows.about_item(db, i)).item() for i in once}
+    now = {i: projection.replay(db, i).item() for i in once}
     private = {item_id for item_id, item in now.items() if item is None or item.personal}
     for entry in entries:
         data = entry.data
-        is_quote_from_elsewhere = (entry.type, entry.origin) == (
-            entry_types.EVIDENCE,
-            FROM_PERSONAL,
-        )
-        if entry.item in private or is_quote_from_elsewhere:
+        is_quote = entry.type == entry_types.EVIDENCE
+        if entry.item in private or (is_quote and entry.origin == FROM_PERSONAL):
             continue
+        rivals = [data.get("with"), *data.get("conflicts_with", ())]
         if data.get("personal") or not once.isdisjoint(data.get("items", ())):
             entry.text = None
-        elif entry.text and not once.isdisjoint(
-            [data.get("with"), *data.get("conflicts_with", ())]
-        ):
+        elif entry.text and not once.isdisjoint(rivals):
             entry.text.pop("conflict", None)
         yield entry
 
@@ -116,11 +112,8 @@ def _add(db: sqlite3.Connection, binding: Binding, entries: Sequence[Entry]) -> 
         entry.origin = FROM_PERSONAL
         if journal_rows.append(db, entry) and entry.item:
             touched[entry.item] = None
-    for item_id in touched:
-        history = History(journal_rows.about_item(db, item_id))
-        projection.update(db, item_id, history)
-        if history.is_forgotten:
-            erasure.erase_texts(db, binding, item_id)
+    forgotten = [item_id for item_id in touched if projection.refresh(db, item_id).is_forgotten]
+    erasure.erase_texts(db, binding, forgotten)
 
 
 def _erase_other_copies(binding: Binding) -> None:

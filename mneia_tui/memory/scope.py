@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING, Any
 from mneia_tui.errors import BadInputError
 from mneia_tui.memory.item import WORDING_FIELDS, Candidate, Item, Worded, Wording
 from mneia_tui.text.plaintext import one_line, shorten
-from mneia_tui.text.redaction import redact
+from mneia_tui.text.redaction import storable
 
 if TYPE_CHECKING:
     from mneia_tui.memory.store import Store
@@ -198,7 +198,7 @@ def _folders(paths: Iterable[str]) -> tuple[str, ...]:
 
 
 def _line(text: str) -> str:
-    return one_line(redact(text.encode(errors="replace").decode()))
+    return one_line(storable(text))
 
 
 def _lines(texts: Iterable[str]) -> list[str]:

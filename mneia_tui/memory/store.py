@@ -27,7 +27,7 @@ from mneia_tui.memory.db import (
 from mneia_tui.memory.history import History
 from mneia_tui.memory.item import LIVE, Item
 from mneia_tui.memory.journal import SHORT_ID, Entry
-from mneia_tui.text.redaction import redact
+from mneia_tui.text.redaction import storable
 
 
 @dataclass(frozen=True, slots=True)
@@ -138,11 +138,11 @@ class Store:
 
     def history(self, item_id: str) -> History:
         if self._histories is None:
-            return History(journal_rows.about_item(self.db, item_id))
+            return projection.replay(self.db, item_id)
         if self._histories_at != self.db.total_changes:
             self._histories, self._histories_at = {}, self.db.total_changes
         if item_id not in self._histories:
-            self._histories[item_id] = History(journal_rows.about_item(self.db, item_id))
+            self._histories[item_id] = projection.replay(self.db, item_id)
         return self._histories[item_id]
 
     def lookup(self, item_id: str, *, as_of: int | None = None) -> Item | None:
@@ -210,10 +210,10 @@ class Store:
     def set_local(self, key: str, value: Any) -> None:
         local_state.put(self.db, key, value)
 
-    def erase_texts(self, item_id: str) -> None:
-        """Delete a forgotten item's words. Call `scrub_if_due` after the transaction."""
+    def erase_texts(self, *item_ids: str) -> None:
+        """Delete forgotten items' words. Call `scrub_if_due` after the transaction."""
         with self.transaction():
-            erasure.erase_texts(self.db, self.binding, item_id)
+            erasure.erase_texts(self.db, self.binding, item_ids)
 
     def scrub_if_due(self) -> None:
         erasure.scrub_if_due(self.db, self.binding)
@@ -223,8 +223,7 @@ class Store:
 def masked(value: Any) -> Any:
     """A JSON value with the secrets in its strings masked."""
     if isinstance(value, str):
-        # A lone surrogate cannot be stored.
-        return redact(value).encode(errors="replace").decode()
+        return storable(value)
     if isinstance(value, dict):
         return {key: masked(part) for key, part in value.items()}
     if isinstance(value, list | tuple):

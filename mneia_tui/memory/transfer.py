@@ -76,8 +76,7 @@ def as_claim(theirs: History, ours: History) -> list[Entry]:
 
 def absorb(store: Store, arriving: Iterable[Entry]) -> int:
     """Add the entries that are new here, keeping their ids and versions. Returns how many."""
-    added = 0
-    touched: dict[str, None] = {}
+    added, forgotten = [], []
     with store.transaction():
         for entry in arriving:
             entry.text = masked(entry.text)
@@ -85,13 +84,12 @@ def absorb(store: Store, arriving: Iterable[Entry]) -> int:
             entry.data.pop("guard", None)
             entry.data.pop("personal", None)
             if journal_rows.append(store.db, entry):
-                added += 1
-                touched.update({entry.item: None} if entry.item else {})
-        for item_id in touched:
-            item_history = store.history(item_id)
-            projection.update(store.db, item_id, item_history)
-            personal.note_change(store.db, item_id, item_history)
-            if item_history.is_forgotten:
-                store.erase_texts(item_id)
+                added.append(entry.item)
+        for item_id in dict.fromkeys(filter(None, added)):
+            history = projection.refresh(store.db, item_id)
+            personal.note_change(store.db, item_id, history)
+            if history.is_forgotten:
+                forgotten.append(item_id)
+        store.erase_texts(*forgotten)
     store.scrub_if_due()
-    return added
+    return len(added)

@@ -180,7 +180,9 @@ class Verdicts:
     def undo(self) -> Ruling:
         """Take back the last verdict that still stands, whenever it was given."""
         with self.store.transaction():
-            done = self._last_action()
+            if not (last := journal_rows.last_verdict(self.store.db)):
+                raise NotFoundError("There is nothing to undo.", "`mneia log` shows what was done.")
+            done = [entry for entry in last if self.store.lookup(entry.item or "")]
             for item_id in {entry.item or "" for entry in done}:
                 later = [e for e in self.store.history(item_id).heads if e.seq > done[-1].seq]
                 by_person = any(entry.actor.is_person for entry in (*done, *later))
@@ -206,11 +208,6 @@ class Verdicts:
                 gone = replace(before, status="retired", confirmed=None)
                 return Ruling("undone", gone, action=done[0].action or "")
             return self._ruling("undone", before.id, done)
-
-    def _last_action(self) -> list[Entry]:
-        if not (done := journal_rows.last_verdict(self.store.db)):
-            raise NotFoundError("There is nothing to undo.", "`mneia log` shows what was done.")
-        return [entry for entry in done if self.store.lookup(entry.item or "")]
 
     def _dismiss(
         self, item_id: str, status: Literal["rejected", "retired"], type: str, reason: str

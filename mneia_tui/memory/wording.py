@@ -7,7 +7,7 @@ from dataclasses import replace
 from mneia_tui.errors import BadInputError
 from mneia_tui.memory import scope
 from mneia_tui.memory.item import KINDS, MAX_BODY, MAX_TITLE, Kind, Wording
-from mneia_tui.text.redaction import redact
+from mneia_tui.text.redaction import storable
 
 # A longer text is too far past its limit to be worth the time that masking takes.
 MAX_READ = 200_000
@@ -26,8 +26,8 @@ def clean(wording: Wording) -> Wording:
     """Mask secrets, put the title on one line, check the scope, and hold all to their limits."""
     title, body = wording.title, wording.body
     if max(len(title), len(body)) <= MAX_READ:
-        title = " ".join(_storable(title).split())
-        body = _storable(body).replace("\r\n", "\n").strip()
+        title = " ".join(storable(title).split())
+        body = storable(body).replace("\r\n", "\n").strip()
     if not title:
         raise BadInputError("The title is empty.", "Say in one sentence what should be remembered.")
     if len(title) > MAX_TITLE:
@@ -47,7 +47,3 @@ def clean(wording: Wording) -> Wording:
             "Shorten the body, or give fewer paths.",
         )
     return wording
-
-
-def _storable(text: str) -> str:
-    return redact(text.encode(errors="replace").decode())

@@ -154,6 +154,11 @@ def redact(text: str) -> str:
     return text
 
 
+def storable(text: str) -> str:
+    """Masked, and without the lone surrogates that SQLite refuses."""
+    return redact(text.encode(errors="replace").decode())
+
+
 def _mask(text: str) -> str:
     lowered, original = _lower(text), text
     if "private" in lowered:

@@ -109,23 +109,19 @@ class Line:
         ]
 
 
-def runs(commands: Iterable[str], line: str) -> bool:
-    return Line(line).runs(commands)
-
-
 def patched_files(patch: str) -> list[str]:
     """The files that a patch in the form of Codex's `apply_patch` changes."""
     heads = (line for line in patch.splitlines() if line.startswith(_PATCH_HEADS))
     return [line.partition(": ")[2].strip() for line in heads]
 
 
-def program_name(word: str) -> str:
+def _program_name(word: str) -> str:
     return word.rpartition("/")[2].removesuffix(".exe")
 
 
 def _begins_with(words: Sequence[str], first: Sequence[str]) -> bool:
     """Options may stand anywhere: `git -C web push origin --force` is `git push --force`."""
-    if words[0] != program_name(first[0]):
+    if words[0] != _program_name(first[0]):
         return False
     options = {word.partition("=")[0] for word in words if word.startswith("-")} | set(words)
     letters = {letter for word in words if _is_short_options(word) for letter in word[1:]}
@@ -158,7 +154,7 @@ def _unwrapped(words: list[str]) -> Iterator[list[str]]:
             at += 1
         if at >= len(words):
             return
-        layer = [program_name(words[at]), *words[at + 1 :]]
+        layer = [_program_name(words[at]), *words[at + 1 :]]
         yield layer
         wrapper = _named_in(_WRAPPERS, layer)
         if not wrapper or layer[:2] in (["command", "-v"], ["command", "-V"]):

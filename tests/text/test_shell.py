@@ -39,7 +39,7 @@ from tests.text.shell_lines import KNOWN, LineWriter
     ],
 )
 def test_a_command_is_found_wherever_it_runs(command, line):
-    assert shell.runs([command], line)
+    assert shell.Line(line).runs([command])
 
 
 @pytest.mark.parametrize(
@@ -65,7 +65,7 @@ def test_a_command_is_found_wherever_it_runs(command, line):
     ],
 )
 def test_a_command_that_is_only_mentioned_is_not_run(command, line):
-    assert not shell.runs([command], line)
+    assert not shell.Line(line).runs([command])
 
 
 @pytest.mark.parametrize(
@@ -107,7 +107,7 @@ PIECES += [
 
 @given(texts_of(PIECES))
 def test_a_broken_line_is_read_as_far_as_it_goes(rest):
-    assert shell.runs(["npm install"], f"npm install\n{rest}")
+    assert shell.Line(f"npm install\n{rest}").runs(["npm install"])
 
 
 @settings(max_examples=300)
@@ -122,4 +122,4 @@ def test_the_commands_found_are_those_that_were_put_in(chance):
 @growth
 @given(repetitions(PIECES))
 def test_time_grows_with_the_line(repetition):
-    assert_linear(lambda line: shell.runs(["git push -f"], line), repetition, 16_000)
+    assert_linear(lambda line: shell.Line(line).runs(["git push -f"]), repetition, 16_000)

@@ -18,8 +18,8 @@ if TYPE_CHECKING:
 
     from mneia_tui.memory.binding import Binding
 else:
-    # `sqlite3` is this module plus adapters for dates. mneia uses none, and a hook that runs
-    # before every tool call cannot afford to import `datetime` for them.
+    # `sqlite3` is this module plus adapters for dates. mneia uses none, and importing `datetime`
+    # for them would add a tenth to the hook that runs before every tool call.
     import _sqlite3 as sqlite3
 
 WAIT_SECONDS = 30.0
@@ -27,6 +27,7 @@ WAIT_SECONDS = 30.0
 HOOK_WAIT_SECONDS = 0.1
 # An upgrade replays the whole journal. Who cannot wait this long for a lock leaves it to others.
 _UPGRADE_SECONDS = 1.0
+_HELD = (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED)
 _NO_ROOM = (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR)
 _NO_RIGHT = (sqlite3.SQLITE_READONLY, sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_PERM)
 
@@ -202,9 +203,14 @@ def _code(error: BaseException | None) -> int:
     return getattr(error, "sqlite_errorcode", 0) & 0xFF
 
 
+def is_damage(error: sqlite3.Error) -> bool:
+    """Any other error is about a sound file that cannot be used just now."""
+    return _code(error) not in _HELD + _NO_ROOM + _NO_RIGHT
+
+
 def explain(error: sqlite3.Error) -> StoreError:
     code = _code(error)
-    if code in (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED):
+    if code in _HELD:
         return StoreBusyError(
             "Another process is holding the store.", "Nothing was changed. Try again in a moment."
         )
@@ -275,6 +281,6 @@ def _enter_wal_mode(db: sqlite3.Connection, wait: float) -> None:
             db.execute("PRAGMA journal_mode = WAL")
             return
         except sqlite3.OperationalError as error:
-            if not isinstance(explain(error), StoreBusyError) or time.monotonic() > deadline:
+            if _code(error) not in _HELD or time.monotonic() > deadline:
                 raise
             time.sleep(0.01)

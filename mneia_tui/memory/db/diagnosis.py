@@ -18,11 +18,6 @@ _WAIT_SECONDS = 3
 _REPAIR = "Run `mneia doctor --repair`. It keeps a copy of the file as it is now."
 _MALFORMED = """SELECT 1 FROM journal WHERE NOT json_valid(data)
     UNION ALL SELECT 1 FROM texts WHERE NOT json_valid(text) LIMIT 1"""
-# What SQLite says of a file that is sound, but that cannot be used just now.
-_CIRCUMSTANCES = (
-    *(sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED, sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR),
-    *(sqlite3.SQLITE_READONLY, sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_PERM),
-)
 
 
 @dataclass(frozen=True, slots=True)
@@ -75,7 +70,7 @@ def _lacks_its_backup(db: sqlite3.Connection, binding: Binding) -> bool:
 
 
 def _of_error(error: sqlite3.Error) -> Diagnosis:
-    if getattr(error, "sqlite_errorcode", 0) & 0xFF not in _CIRCUMSTANCES:
+    if database.is_damage(error):
         return _damaged(str(error))
     failure = database.explain(error)
     status: Literal["warn", "fail"] = "warn" if isinstance(failure, StoreBusyError) else "fail"

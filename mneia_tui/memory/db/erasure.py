@@ -48,30 +48,45 @@ def check_can_erase(db: sqlite3.Connection, binding: Binding) -> None:
         )
 
 
-def erase_texts(db: sqlite3.Connection, binding: Binding, item_id: str) -> None:
-    """Delete a forgotten item's words, forget its copies, and cut its words out of other texts."""
+def erase_texts(db: sqlite3.Connection, binding: Binding, item_ids: Sequence[str]) -> None:
+    """Delete forgotten items' words, forget their copies, and cut their words out of other texts.
+
+    It reads the whole journal, so give it all of the items at once.
+    """
+    if not item_ids:
+        return
     with database.Transaction(db):
         spool.drain(db, binding)
         local_state.put(db, _SCRUB_DUE, True)
-        gone = [_history(db, item_id)]
-        forgetters = [entry.actor for entry in gone[0].entries if entry.type == FORGOTTEN]
-        actor = max(forgetters, key=lambda one: one.is_person)
-        for past in gone:  # Grows as copies are found.
-            gone += [_forget(db, copy) for copy in _copies(db, past, actor)]
-        holders = {holder for past in gone for holder in _delete_texts(db, past)}
+        groups = [_with_copies(db, projection.replay(db, item_id)) for item_id in item_ids]
+        gone = [past for group in groups for past in group]
+        holders = _delete_texts(db, gone)
         holders |= {holder for past in gone for holder in _cut_from_original(db, past)}
-        holders |= _cut_from_other_texts(db, gone, actor)
+        for group in groups:
+            holders |= _cut_from_other_texts(db, group, _forgetter(group[0]))
         for holder in holders:
-            projection.update(db, holder, _history(db, holder))
+            projection.refresh(db, holder)
 
 
 def erase_again(db: sqlite3.Connection, binding: Binding) -> None:
     """After a repair, whose backups may be older than an erasure."""
     query = """SELECT DISTINCT item FROM journal JOIN texts USING (seq)
         WHERE item IN (SELECT item FROM journal WHERE type = ?)"""
-    for (item_id,) in db.execute(query, (FORGOTTEN,)).fetchall():
-        if _history(db, item_id).is_forgotten:
-            erase_texts(db, binding, item_id)
+    worded = [row[0] for row in db.execute(query, (FORGOTTEN,))]
+    erase_texts(db, binding, [i for i in worded if projection.replay(db, i).is_forgotten])
+
+
+def _forgetter(past: History) -> Actor:
+    actors = [entry.actor for entry in past.entries if entry.type == FORGOTTEN]
+    return max(actors, key=lambda actor: actor.is_person)
+
+
+def _with_copies(db: sqlite3.Connection, first: History) -> list[History]:
+    """Forget the copies of a forgotten item, and theirs in turn. The item itself comes first."""
+    group = [first]
+    for past in group:  # Grows as copies are found.
+        group += [_forget(db, copy) for copy in _copies(db, past, _forgetter(first))]
+    return group
 
 
 def _copies(db: sqlite3.Connection, past: History, actor: Actor) -> Iterator[History]:
@@ -90,7 +105,7 @@ def _copies(db: sqlite3.Connection, past: History, actor: Actor) -> Iterator[His
     ).fetchall()
     alike = [other for title in titles for other in item_rows.ever_titled(db, title, limit=-1)]
     for other_id in dict.fromkeys([*(row[0] for row in linked), *alike]):
-        other = _history(db, other_id)
+        other = projection.replay(db, other_id)
         item = other.item()
         if not item or (item.is_live and item.confirmed) or not trust.may_forget(actor, item):
             continue
@@ -109,47 +124,48 @@ def _forget(db: sqlite3.Connection, past: History) -> History:
     data = {"seen": past.stance_ids}
     entry = Entry(FORGOTTEN, MNEIA, data, item=last.item, version=last.version + 1)
     journal_rows.append(db, entry)
-    projection.update(db, last.item or "", forgotten := _history(db, last.item or ""))
-    return forgotten
+    return projection.refresh(db, last.item or "")
 
 
-def _delete_texts(db: sqlite3.Connection, past: History) -> set[str]:
-    """Its own, and each brief, reminder or handoff that told it.
+def _delete_texts(db: sqlite3.Connection, gone: Sequence[History]) -> set[str]:
+    """Their own, and each brief, reminder or handoff that told one.
 
-    Returns the other items that lost a copy of its evidence.
+    Returns the other items that lost a copy of their evidence.
     """
-    item_id = past.entries[0].item
+    ids = (json.dumps([past.entries[0].item for past in gone]),)
+    is_gone = "IN (SELECT value FROM json_each(?1))"
     db.execute(
         f"""WITH naming AS (
-            SELECT seq, id FROM journal WHERE item IS NULL
-                AND instr(json_extract(data, '$.items', '$.merged', '$.withdrawn'), ?1)
+            SELECT seq, journal.id
+            FROM journal, json_tree(json_extract(data, '$.items', '$.merged', '$.withdrawn'))
+            WHERE item IS NULL AND atom {is_gone}
         ) DELETE FROM texts WHERE seq IN (
-            SELECT seq FROM journal WHERE item = ?1
+            SELECT seq FROM journal WHERE item {is_gone}
             UNION SELECT seq FROM naming
             UNION SELECT seq FROM journal WHERE item IS NULL
                 AND json_extract(data, '$.{journal_rows.SAME_AS}') IN (SELECT id FROM naming)
         )""",
-        (item_id,),
+        ids,
     )
-    # The prompts of a session in which it was said name that session, and are its briefs' tasks.
+    # The prompts of a session in which one was said name that session, and are its briefs' tasks.
     db.execute(
-        """UPDATE texts SET text = json_replace(json_remove(text, '$.prompt'), '$.task', '')
+        f"""UPDATE texts SET text = json_replace(json_remove(text, '$.prompt'), '$.task', '')
         WHERE seq IN (SELECT seq FROM journal WHERE subject IN (
-            SELECT 'session:' || json_extract(data, '$.session') FROM journal WHERE item = ?
+            SELECT 'session:' || json_extract(data, '$.session') FROM journal WHERE item {is_gone}
         ))""",
-        (item_id,),
+        ids,
     )
-    # Why another item contradicts this one can name its words.
+    # The reason why another item contradicts one of them can hold its words.
     db.execute(
-        """UPDATE texts SET text = json_remove(text, '$.conflict')
-        WHERE instr(text, '"conflict":')
-            AND instr((SELECT data FROM journal WHERE journal.seq = texts.seq), ?)""",
-        (item_id,),
+        f"""UPDATE texts SET text = json_remove(text, '$.conflict')
+        WHERE instr(text, '"conflict":') AND EXISTS (
+            SELECT 1 FROM journal, json_tree(data) WHERE seq = texts.seq AND atom {is_gone})""",
+        ids,
     )
     copies = db.execute(
-        """SELECT seq, item FROM journal
-        WHERE instr(data, '"copied_from"') AND instr(json_extract(data, '$.copied_from'), ?)""",
-        (item_id,),
+        f"""SELECT seq, item FROM journal, json_each(data, '$.copied_from')
+        WHERE instr(data, '"copied_from"') AND atom {is_gone}""",
+        ids,
     ).fetchall()
     db.executemany("DELETE FROM texts WHERE seq = ?", [(seq,) for seq, _ in copies])
     return {holder for _, holder in copies}
@@ -159,7 +175,7 @@ def _cut_from_original(db: sqlite3.Connection, past: History) -> Iterator[str]:
     """The item that this one was split from has these words in its earlier wordings."""
     for entry in past.entries:
         if entry.text and isinstance(original_id := entry.data.get("split_from"), str):
-            original = _history(db, original_id)
+            original = projection.replay(db, original_id)
             for earlier in original.entries:
                 if earlier.type in STANCES and earlier not in original.heads:
                     _cut(db, earlier, _phrases([past], shortest=1))
@@ -185,7 +201,7 @@ def _cut_from_other_texts(
         SELECT seq FROM json_each(?) CROSS JOIN texts WHERE instr(texts.text, value))"""
     holders = set()
     for entry in journal_rows.select(db, holding, json.dumps(stored)):
-        is_persons = entry.item is not None and _history(db, entry.item).decided_by_person
+        is_persons = bool(entry.item and projection.replay(db, entry.item).decided_by_person)
         if entry.type not in STANCES and trust.may_overrule(actor, decided_by_person=is_persons):
             _cut(db, entry, phrases)
             holders.add(entry.item)
@@ -209,10 +225,6 @@ def _cut(db: sqlite3.Connection, entry: Entry, phrases: Sequence[str]) -> None:
                 "UPDATE texts SET text = json_patch(text, json_object(?, ?)) WHERE seq = ?",
                 (key, cut, entry.seq),
             )
-
-
-def _history(db: sqlite3.Connection, item_id: str) -> History:
-    return History(journal_rows.about_item(db, item_id))
 
 
 def _needs_backups(db: sqlite3.Connection, binding: Binding) -> bool:

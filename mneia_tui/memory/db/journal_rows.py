@@ -87,8 +87,8 @@ def of_type(db: sqlite3.Connection, type: str, limit: int = -1, since: str = "")
     return select(db, clauses, type, since, limit)
 
 
-def after(db: sqlite3.Connection, seq: int, limit: int = -1) -> list[Entry]:
-    return select(db, "WHERE seq > ? ORDER BY seq LIMIT ?", seq, limit)
+def after(db: sqlite3.Connection, seq: int) -> list[Entry]:
+    return select(db, "WHERE seq > ? ORDER BY seq", seq)
 
 
 def latest(db: sqlite3.Connection, limit: int) -> list[Entry]:
@@ -176,17 +176,19 @@ def _as_stored(db: sqlite3.Connection, entry_id: str) -> Entry | None:
 
 
 def _dump(value: dict[str, Any]) -> str:
+    try:
+        text = json.dumps(value, ensure_ascii=False, separators=(",", ":"), allow_nan=False)
+    except ValueError:
+        # Python reads NaN and Infinity as JSON. Stored so, they would fail every query of SQLite's.
+        return _dump(json.loads(json.dumps(value), parse_constant=lambda _: None))
     # A lone surrogate, from a badly encoded argument or file name, cannot be stored.
-    text = json.dumps(value, ensure_ascii=False, separators=(",", ":"))
     return text if text.isascii() else text.encode(errors="replace").decode()
 
 
 def _entry(row: sqlite3.Row) -> Entry:
-    seq, entry_id, entry_type, at, name, via, data, item, version, subject, action, origin, text = (
-        row
-    )
+    seq, entry_id, type, at, name, via, data, item, version, subject, action, origin, text = row
     return Entry(
-        entry_type,
+        type,
         Actor(name, via),
         json.loads(data),
         None if text is None else json.loads(text),

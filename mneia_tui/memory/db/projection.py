@@ -16,6 +16,17 @@ from mneia_tui.text import words
 TABLES = ("items", "item_words", "wordings", "conflicts", "tallies", "forgotten_turns", "uses")
 
 
+def replay(db: sqlite3.Connection, item_id: str) -> History:
+    return History(journal_rows.about_item(db, item_id))
+
+
+def refresh(db: sqlite3.Connection, item_id: str) -> History:
+    """Bring an item's rows in step with its entries."""
+    history = replay(db, item_id)
+    update(db, item_id, history)
+    return history
+
+
 def update(db: sqlite3.Connection, item_id: str, history: History) -> None:
     n = history.first_seq
     item = history.item()
@@ -52,7 +63,7 @@ def rebuild(db: sqlite3.Connection) -> None:
         db.execute(f"DELETE FROM main.{table}")
     listing = "SELECT item FROM journal WHERE item IS NOT NULL GROUP BY item ORDER BY min(seq)"
     for (item_id,) in db.execute(listing).fetchall():
-        update(db, item_id, History(journal_rows.about_item(db, item_id)))
+        refresh(db, item_id)
     for entry_type in uses.ENTRY_TYPES:
         uses.count(db, journal_rows.of_type(db, entry_type))
 

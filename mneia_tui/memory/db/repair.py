@@ -6,6 +6,7 @@ import json
 import os
 import shutil
 import sqlite3
+from collections import defaultdict
 from contextlib import closing
 from pathlib import Path
 
@@ -24,7 +25,7 @@ from mneia_tui.memory.db import (
     projection,
 )
 from mneia_tui.memory.db.diagnosis import diagnose
-from mneia_tui.memory.db.location import store_state
+from mneia_tui.memory.history import History
 from mneia_tui.memory.journal import Entry
 from mneia_tui.memory.transfer import parse_entry
 from mneia_tui.text.plaintext import plural
@@ -48,13 +49,13 @@ def repair(binding: Binding) -> str:
             projection.rebuild(db)
         return f"Rebuilt the items from the journal. The earlier file is kept as {kept}."
     _check_unused(binding)
-    state = store_state(binding)
+    state = location.store_state(binding)
     kept = _keep(binding)
     # Built under another name, so that a kill or a full disk leaves the store as it was.
     draft = Binding(binding.root, binding.workspace, binding.project, f"repair-{journal.new_id()}")
     try:
         outcome = _salvage(kept, backups.newest_first(binding), draft)
-        if store_state(binding) != state:
+        if location.store_state(binding) != state:
             raise _in_use()
         _remove_logs(binding)
         os.replace(location.store_path(draft), location.store_path(binding))
@@ -111,15 +112,21 @@ def _entries(file: Path) -> dict[int, Entry]:
             if entry := _entry(rows[seq], text):
                 found[seq] = entry
                 break
-    # A page that SQLite has let go of can still hold words that were erased.
-    forgotten = {str(entry.item) for entry in found.values() if entry.type == entry_types.FORGOTTEN}
-    by_id = {entry.id: entry for entry in found.values()}
-    for entry in found.values() if forgotten else ():
-        first = by_id.get(str(entry.data.get(journal_rows.SAME_AS)), entry)
-        mentioned = f"{entry.item} {first.data.get('items')}"
-        if any(item_id in mentioned for item_id in forgotten):
-            entry.text = None
+    _erase_forgotten(list(found.values()))
     return found
+
+
+def _erase_forgotten(entries: list[Entry]) -> None:
+    """A page that SQLite has let go of can still hold words that were erased."""
+    by_item = defaultdict(list)
+    for entry in entries:
+        by_item[entry.item].append(entry)
+    forgotten = {item for item, own in by_item.items() if item and History(own).is_forgotten}
+    by_id = {entry.id: entry for entry in entries}
+    for entry in entries:
+        first = by_id.get(str(entry.data.get(journal_rows.SAME_AS)), entry)
+        if not forgotten.isdisjoint([entry.item, *first.data.get("items", ())]):
+            entry.text = None
 
 
 def _entry(row: dict[str, pages.Value], text: str) -> Entry | None:

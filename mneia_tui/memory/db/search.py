@@ -75,7 +75,7 @@ def match_quickly(
 
 
 def holders(db: sqlite3.Connection, term: str) -> tuple[list[int], set[int]]:
-    """The `n` of the items with a term, and of those with it in the title. None if it is common."""
+    """The `n` of the items with a term, and of those with it in the title. Empty if it's common."""
     query = "SELECT rowid FROM item_words WHERE item_words MATCH ?"
     if not 0 < _count(db, _quote(term)) < _COMMON:
         return [], set()

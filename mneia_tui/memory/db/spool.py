@@ -45,7 +45,7 @@ def drain(db: sqlite3.Connection, binding: Binding) -> None:
                     entry.text = None
                 journal_rows.append(db, entry)
             os.unlink(path)
-        except FileNotFoundError:
-            continue  # Another process drained it.
-        except ValueError:
+        except OSError:
+            continue  # Another process drained it, or it belongs to another user.
+        except (ValueError, LookupError, TypeError):
             os.replace(path, f"{path}.damaged")

@@ -6,13 +6,15 @@ from pathlib import Path
 import pytest
 
 from mneia_tui.errors import StoreBusyError, StoreError
+from mneia_tui.memory import entry_types, transfer
 from mneia_tui.memory.db import backups, journal_rows, location, pages
 from mneia_tui.memory.db.diagnosis import diagnose
 from mneia_tui.memory.db.repair import repair
+from mneia_tui.memory.journal import Entry
 from mneia_tui.memory.store import Store
 from mneia_tui.memory.verdicts import Verdicts
 from tests.commands import run
-from tests.memories import PERSON, remember
+from tests.memories import PERSON, SCRIPT, remember
 
 PAGE = 4096
 
@@ -135,6 +137,18 @@ def test_forgetting_reaches_the_kept_file(store, file, home):
     with Store(store.binding) as mended:
         Verdicts(mended, PERSON).forget(mended.search("t41")[0])
     assert not any(b"t41" in path.read_bytes() for path in home.rglob("*") if path.is_file())
+
+
+def test_an_item_that_outlived_a_scripts_forget_is_salvaged_with_its_words(store):
+    item = remember(store, "Keep tables private")
+    transfer.absorb(store, [Entry(entry_types.FORGOTTEN, SCRIPT, item=item.id, version=9)])
+    store.close()
+    overwrite(Path(location.store_path(store.binding)), 0)
+
+    repair(store.binding)
+
+    with Store(store.binding) as repaired:
+        assert repaired.get(item.id) == item
 
 
 def test_backups_roll_and_a_damaged_store_makes_none(store, monkeypatch):
