@@ -163,7 +163,9 @@ def _invalid_json(name: str, error: json.JSONDecodeError) -> BadInputError:
 
 
 def fix_for_paste(text: str) -> str | None:
-    """For text that does not parse: what a paste from a chat or a web page may have left in it."""
+    """For text that does not parse: what a paste or a merge may have left in it."""
+    if text.startswith("<<<<<<< ") or "\n<<<<<<< " in text:
+        return "Settle git's merge conflict in it."
     if text[:200].lstrip().startswith("```"):
         return "Remove the Markdown fence (```) around it."
     if (at := text.find("\xa0")) >= 0:

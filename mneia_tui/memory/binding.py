@@ -12,7 +12,8 @@ from mneia_tui.base import files, home
 from mneia_tui.errors import BadInputError, CopiedBindingError, MneiaError, NotSetUpError
 
 CONFIG = os.path.join(".mneia", "config.json")
-_RESTORE = "Restore it from git, or delete it and run `mneia init`."
+_RESTORE = "Or restore it from git. A new one from `mneia init` would start an empty memory."
+_CORRECT = f"Correct that. {_RESTORE}"
 _MOST_NOTED = 200
 
 
@@ -103,15 +104,15 @@ def read_binding(config: str, root: str) -> Binding:
     try:
         fields = files.parse_json(files.read_text(config, limit=files.MIB), config)
     except BadInputError as error:
-        raise NotSetUpError(error.message, _RESTORE) from error
+        raise NotSetUpError(error.message, f"{error.fix} {_RESTORE}") from error
     if not isinstance(fields, dict):
-        raise NotSetUpError(f"{config} does not hold a JSON object.", _RESTORE)
+        raise NotSetUpError(f"{config} does not hold a JSON object.", _CORRECT)
     for name in ("workspace", "project", "id", "endpoint"):
         value = fields.get(name)
         if value is None and name in ("id", "endpoint"):
             continue
         if not (isinstance(value, str) and value.strip() and value.isprintable()):
-            raise NotSetUpError(f'{config} needs "{name}" as a line of text.', _RESTORE)
+            raise NotSetUpError(f'{config} needs "{name}" as a line of text.', _CORRECT)
     names = fields["workspace"], fields["project"]
     return Binding(root, *names, fields.get("id") or "", fields.get("endpoint"))
 
@@ -123,10 +124,9 @@ class _Note:
 
     def __init__(self, key: str) -> None:
         self.path = home.path("projects", f"{key}.json")
-        # The checkout that was used last, each one's `_identity`, and what their clones share.
-        self.root = ""
-        self.repositories: list[str] = []
-        self.origins: list[str] = []
+        self.root = ""  # The checkout that was used last.
+        self.repositories: list[str] = []  # The `_identity` of each.
+        self.origins: list[str] = []  # Their `git.origins`, which a clone has too.
         try:
             with open(self.path, "rb") as file:
                 fields = json.loads(file.read())

@@ -1,4 +1,4 @@
-"""The disputes that a verdict stirs up, by putting words into force beside their opposite."""
+"""The disputes that a verdict raises when it confirms words that contradict another item."""
 
 from __future__ import annotations
 
@@ -12,6 +12,7 @@ from mneia_tui.memory.store import Store
 
 # A card has room for this many rivals, and "take the new" replaces only what the card showed.
 MAX_RIVALS = 3
+_COMPARED = ("title", "body", *scope.SHARED)
 
 # Finds the items that some wording contradicts: the reason, by id.
 Contradicted = Callable[[Wording], dict[str, str]]
@@ -21,17 +22,8 @@ def raised_by(
     store: Store, item: Item, wording: Wording, contradicted: Contradicted | None
 ) -> list[Entry]:
     """The entries to record with a verdict that makes `item` hold, in this wording."""
-    past = store.history(item.id)
-    outlived = (as_recorded := past.item()) is not None and bool(as_recorded.conflicts_with)
-    compared = ("title", "body", *scope.SHARED)
-    same_words = all(getattr(wording, name) == getattr(item, name) for name in compared)
-    if (
-        same_words
-        and item.is_live
-        and not outlived
-        and (item.confirmed or item.status == "pending")
-    ):
-        return []  # These words were compared when they came in, and nothing has changed since.
+    if _was_compared(store, item, wording):
+        return []
     reasons = contradicted(wording) if contradicted else _contradicted(store, wording)
     replaced = item.supersedes and not item.confirmed and store.lookup(item.supersedes)
     if item.superseded_by:
@@ -48,6 +40,17 @@ def raised_by(
         and not (item.is_live and _kept_together(store, item, rival))
     ]
     return [_dispute(item, rival, reasons[rival.id]) for rival in rivals[:MAX_RIVALS]]
+
+
+def _was_compared(store: Store, item: Item, wording: Wording) -> bool:
+    """Whether the comparison that these words had when they came in still holds."""
+    if not (item.is_live and (item.confirmed or item.status == "pending")):
+        return False
+    if any(getattr(wording, name) != getattr(item, name) for name in _COMPARED):
+        return False
+    # The history also lists rivals that are gone. Another item may have taken the place of one.
+    recorded = store.history(item.id).item()
+    return not (recorded and recorded.conflicts_with)
 
 
 def _contradicted(store: Store, wording: Wording) -> dict[str, str]:

@@ -52,7 +52,7 @@ class History:
             entries = [entry for entry in entries if entry.origin != UNPROVEN]
         self.entries = sorted(entries, key=lambda entry: (entry.version, entry.id))
         self._void = _undone(self.entries)
-        # A script's stances that reached for a person's. They count for nothing.
+        # A script's stances that tried to follow a person's. They count for nothing.
         self.overruled: set[str] = set()
         # The stances that nothing has followed. More than one means that people worked apart.
         self.heads = self._find_heads()
@@ -205,7 +205,7 @@ class History:
         return by_people - set(forgetting.data.get("seen", ()))
 
     def _worded(self, head: Entry) -> Entry:
-        """A teammate's rejection of words that never left their machine borrows the last known."""
+        """A teammate's rejection may come with no words. It is shown with the last known ones."""
         if head.text or head.data["status"] in LIVE:
             return head
         worded = copy(head)

@@ -17,16 +17,14 @@ KINDS: tuple[Kind, ...] = get_args(Kind)
 STATUSES: tuple[Status, ...] = get_args(Status)
 LIVE: tuple[Status, ...] = ("pending", "active", "disputed")
 
-# `Provenance.extractor` of the rules' items, and of those that an agent recorded.
-RULES, AGENT = "offline", "agent"
-# And of mneia's offer to make a rule personal.
-OFFER = "offer"
-# And, as well as `Item.source`, of the files in `.mneia/memory/`.
-SHARED = "shared"
-# The same, of the lines of AGENTS.md and its like.
-INSTRUCTIONS = "instructions"
-# That of the lines and items which `import` read from a file.
+# Values of `Provenance.extractor`. The last two are also those of `Item.source`.
+RULES = "offline"
+AGENT = "agent"
 IMPORT = "import"
+OFFER = "offer"  # mneia's offer to make a rule personal
+SHARED = "shared"  # a file in `.mneia/memory/`
+INSTRUCTIONS = "instructions"  # a line of AGENTS.md or its like
+
 # The rules say by their confidence who stated something in so many words.
 STATED_BY_PERSON, STATED_BY_ASSISTANT = 0.9, 0.7
 

@@ -35,7 +35,9 @@ def merge(verdicts: Verdicts, kept_id: str, other_ids: Sequence[str]) -> Ruling:
                     "A personal item cannot be merged with one of the project's.",
                     "Make both personal, or neither.",
                 )
-        wording = reduce(scope.widened, filter(scope.is_stated, others), kept.wording)
+        # A candidate with no scope leaves it open, but a confirmed item with none holds everywhere.
+        scoped = [other for other in others if other.confirmed or scope.is_stated(other)]
+        wording = reduce(scope.widened, scoped, kept.wording)
         if wording != kept.wording:
             verdicts.check_standing(kept)
             verdicts.amend(kept.id, wording)

@@ -37,7 +37,7 @@ def parse_entry(fields: object) -> Entry:
 
 
 def as_claim(theirs: History, ours: History) -> list[Entry]:
-    """An item as a file leaves it, unconfirmed and with nobody's name on it.
+    """An item as an export has it, but unconfirmed and with nobody's name on it.
 
     The entries are new ones, so the true ones can still arrive, by a sync or a restore.
     """

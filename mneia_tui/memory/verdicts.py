@@ -30,7 +30,7 @@ Outcome = Literal[
     "added",
     "undone",
     "unchanged",
-    # A script reached for a person's item, and its wish now waits in the queue.
+    # A script tried to change a person's item, and its request now waits in the queue.
     "referred",
 ]
 
@@ -83,8 +83,8 @@ class Verdicts:
             # Disputed with no rival left: the other side was forgotten or taken back.
             gone = self.store.history(item.id).item() if item.status == "disputed" else None
             more = {"settles": list(gone.conflicts_with)} if gone else {}
-            stirred = disputes.raised_by(self.store, item, item.wording, self._contradicted)
-            return self._commit("confirmed", item, self._confirmation(item, **more), *stirred)
+            raised = disputes.raised_by(self.store, item, item.wording, self._contradicted)
+            return self._commit("confirmed", item, self._confirmation(item, **more), *raised)
 
     def edit(self, item_id: str, wording: Wording) -> Ruling:
         """Reword and confirm. A contradiction is reworded only: that choice is still to make."""
@@ -110,7 +110,7 @@ class Verdicts:
             return self._commit("edited", item, *changes)
 
     def amend(self, item_id: str, wording: Wording) -> Ruling:
-        """Reword without vouching: only what the actor could call their own stays confirmed."""
+        """Reword without confirming. A script's confirmation lapses if a person rewords it."""
         with self.store.transaction():
             item = self.store.get(item_id)
             if not item.is_live or item.sides:
@@ -122,8 +122,8 @@ class Verdicts:
             if (wording := clean(wording)).guard and not item.guard:
                 trust.check_guard(self.actor, wording)
             stance = self._stance(entry_types.EDITED, item, "pending", wording)
-            stirred = disputes.raised_by(self.store, item, wording, self._contradicted)
-            return self._commit("amended", item, stance, *stirred)
+            raised = disputes.raised_by(self.store, item, wording, self._contradicted)
+            return self._commit("amended", item, stance, *raised)
 
     def reject(self, item_id: str, reason: str = "") -> Ruling:
         """Say that it is wrong or not worth keeping. On a rejected item, only adds the reason."""
@@ -291,7 +291,7 @@ class Verdicts:
         return self._commit("confirmed", item, *changes)
 
     def _end_disputes(self, *gone: Item) -> list[Entry]:
-        """Free their rivals. That confirms none: whoever decides may never have seen them."""
+        """End their rivals' disputes. That confirms no rival: the actor may never have seen it."""
         ids = {item.id for item in gone}
         rivals = {rival for item in gone for rival in item.conflicts_with} - ids
         return [

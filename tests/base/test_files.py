@@ -18,6 +18,7 @@ PARSERS = pytest.mark.parametrize("parse", [files.parse_json, documents.parse])
         ('{"a": 1,\n}', "comma"),
         ("{“a”: 1}", "straight double quotes"),
         ('{\n"a":\xa01}', "no-break space in line 2"),
+        ('{\n<<<<<<< HEAD\n"a": 1\n=======\n"a": 2\n>>>>>>> fix\n}', "merge conflict"),
         ('{"a" 1}', "Correct that line."),
     ],
 )

@@ -91,7 +91,7 @@ def test_a_committed_id_cannot_choose_a_path(repo, home):
 def test_a_broken_binding_says_how_to_restore_it(repo, content):
     (repo / ".mneia").mkdir()
     (repo / ".mneia/config.json").write_text(content)
-    with pytest.raises(NotSetUpError, match="Restore it"):
+    with pytest.raises(NotSetUpError, match="restore it from git"):
         find_binding(repo)
 
 
@@ -185,3 +185,11 @@ def test_init_in_a_subfolder_says_what_it_renamed_and_can_make_a_project_there(s
     assert (find_binding(api).project, find_binding(repo).project) == ("gateway", "api")
     assert (remembered_in(api), remembered_in(repo)) == ([], ["Use integer cents"])
     assert "api/.mneia/config.json" in git("status", "--porcelain", "-uall")
+
+
+def test_a_slip_in_the_binding_is_named_and_nobody_is_told_to_delete_it(store, repo):
+    (repo / ".mneia" / "config.json").write_text('{"workspace": "acme", "project": "shop",}')
+    with pytest.raises(NotSetUpError) as refusal:
+        find_binding(repo)
+    assert "Remove the comma" in refusal.value.fix
+    assert "would start an empty memory" in refusal.value.fix

@@ -155,3 +155,15 @@ def test_neither_side_of_a_conflict_holds_if_a_person_says_so(store, person):
     assert [item.status for item in store.items([old.id, new.id])] == ["retired", "rejected"]
     person.undo()
     assert store.items([old.id, new.id]) == [old, new]
+
+
+@pytest.mark.parametrize("is_confirmed", [True, False])
+def test_a_merge_never_narrows_a_confirmed_item(store, person, is_confirmed):
+    kept = remember(store, "Store money as integer cents")
+    person.edit(kept.id, replace(kept.wording, paths=("src/",), expires="2099-01-31"))
+    other = (remember if is_confirmed else propose)(store, "Keep prices whole")
+
+    merged = merge(person, kept.id, [other.id]).item
+
+    wanted = ((), None) if is_confirmed else (("src/",), "2099-01-31")
+    assert (merged.paths, merged.expires) == wanted

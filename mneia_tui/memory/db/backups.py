@@ -25,7 +25,12 @@ def newest_first(binding: Binding) -> list[Path]:
 
 def last_entry(backup: Path) -> str | None:
     """The id of a backup's newest entry; None if the backup is empty or damaged itself."""
-    return continuity.last_in_backup(backup, _LAST_IF_SOUND)
+    return continuity.ask_backup(backup, _LAST_IF_SOUND)
+
+
+def continues(later: Path, earlier: Path) -> bool:
+    query = "SELECT id FROM journal WHERE id = ?"
+    return bool(continuity.ask_backup(later, query, last_entry(earlier)))
 
 
 def keep_daily(store: Store) -> str:
@@ -33,7 +38,7 @@ def keep_daily(store: Store) -> str:
     seq = journal_rows.last_seq(store.db)
     if not seq or any(path.stem == label for path in newest_first(store.binding)):
         return ""
-    # A damaged copy must not push out a sound one. (SQLite 3.40's quick_check cries wolf.)
+    # A damaged copy must not push out a sound one. In SQLite 3.40, quick_check fails sound ones.
     if store.db.execute("PRAGMA integrity_check(1)").fetchone()[0] != "ok":
         raise StoreError("The store is damaged.", "Run `mneia doctor` for the way back.")
     copy = Path(database.back_up(store.db, store.binding, label))

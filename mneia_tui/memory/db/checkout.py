@@ -125,7 +125,7 @@ def shared_paths(db: sqlite3.Connection, binding: Binding, item_id: str) -> list
 
 
 def shared_after(db: sqlite3.Connection, binding: Binding, n: int) -> dict[str, int]:
-    """The undisputed items of shared files that were first read after item `n`, with their own."""
+    """The `n` of each undisputed item of a shared file that was first read after item `n`."""
     query = """SELECT id, n FROM main.items WHERE n > ? AND source = 'shared' AND +status = 'active'
         AND id IN (SELECT item FROM checkout_files WHERE root = ? AND shown) ORDER BY n"""
     return dict(map(tuple, db.execute(query, (n, _root(binding)))))

@@ -66,19 +66,19 @@ def _known_entries(binding: Binding) -> list[str]:
         return [noted]
     folder, found = location.backups_folder(binding), []
     for name in os.listdir(folder) if os.path.isdir(folder) else ():
-        if name.endswith(".db") and (last := last_in_backup(os.path.join(folder, name))):
+        if name.endswith(".db") and (last := ask_backup(os.path.join(folder, name), _LAST_ENTRY)):
             found.append(last)
     return found
 
 
-def last_in_backup(path: str | os.PathLike[str], query: str = _LAST_ENTRY) -> str | None:
-    """None if the backup is empty or cannot be read."""
+def ask_backup(path: str | os.PathLike[str], query: str, *values: object) -> str | None:
+    """The query's first value. None if it finds nothing, or the backup cannot be read."""
     from contextlib import closing
     from pathlib import Path
 
     try:
         with closing(sqlite3.connect(f"{Path(path).as_uri()}?immutable=1", uri=True)) as db:
-            row = db.execute(query).fetchone()
+            row = db.execute(query, values).fetchone()
     except (sqlite3.Error, UnicodeError):
         return None
     return str(row[0]) if row else None

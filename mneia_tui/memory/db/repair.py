@@ -76,20 +76,23 @@ def repair(binding: Binding) -> str:
 
 def _salvage(damaged: Path, copies: list[Path], draft: Binding) -> str:
     sound = [copy for copy in copies if backups.last_entry(copy)]
-    # Starting from a backup also brings back reading positions that agree with its journal.
-    if sound:
-        shutil.copyfile(sound[0], location.store_path(draft))
+    # Starting from a backup also brings back reading positions that agree with its journal. One
+    # that was made after a loss will not do: the earlier entries would come after the later ones.
+    start = next((copy for copy in sound if backups.continues(copy, sound[-1])), None)
+    if start:
+        shutil.copyfile(start, location.store_path(draft))
     with closing(database.connect(draft)) as db, database.Transaction(db):
         restored = journal_rows.last_seq(db)
-        for older in sound[1:]:  # It has more only if the store was once emptied.
-            restored += sum(journal_rows.append(db, entry) for entry in _entries(older).values())
+        for copy in reversed(sound):
+            if not continuity.place_of(db, backups.last_entry(copy)):
+                restored += sum(journal_rows.append(db, entry) for entry in _entries(copy).values())
         entries = _entries(damaged)
         added = [entry for entry in entries.values() if journal_rows.append(db, entry)]
         projection.rebuild(db)
     missing = sum(seq not in entries for seq in range(restored + 1, max(entries, default=0)))
     wordless = {e.item for e in added if e.type == entry_types.PROPOSED and e.text is None}
     missing += len(wordless - {e.item for e in added if e.type == entry_types.FORGOTTEN})
-    source = f"{restored:,} from the backup {sound[0].stem}" if sound else "there was no backup"
+    source = f"{restored:,} from the backup {start.stem}" if start else "there was no backup"
     loss = f"At least {missing:,} could not be read in full. " if missing else ""
     return (
         f"Made a fresh store: {plural(len(added), 'journal record')} salvaged, and {source}. "

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from mneia_tui.base import clock
 from mneia_tui.errors import StoreBusyError, StoreError
 from mneia_tui.memory import entry_types, transfer
 from mneia_tui.memory.db import backups, journal_rows, location, pages
@@ -149,6 +150,24 @@ def test_an_item_that_outlived_a_scripts_forget_is_salvaged_with_its_words(store
 
     with Store(store.binding) as repaired:
         assert repaired.get(item.id) == item
+
+
+def test_what_was_lost_comes_back_before_what_was_written_since(store, monkeypatch):
+    remember(store, "Keep tables private")
+    store.set_local("position", 7)
+    backups.keep_daily(store)
+    store.close()
+    Path(location.store_path(store.binding)).unlink()
+    monkeypatch.setenv("MNEIA_NOW", clock.days_ago(-1))
+    with Store(store.binding) as emptied:
+        latest = remember(emptied, "Pin versions")
+        backups.keep_daily(emptied)
+
+    repair(store.binding)
+
+    with Store(store.binding) as repaired:
+        assert repaired.local("position") == 7
+        assert Verdicts(repaired, PERSON).undo().item.id == latest.id
 
 
 def test_backups_roll_and_a_damaged_store_makes_none(store, monkeypatch):
