@@ -101,7 +101,9 @@ def _open(context: Context[str | None], client: str, session: str) -> Sitting:
         deadline = time.monotonic() + _READING_SECONDS
         while is_reading() and not own() and time.monotonic() < deadline:
             time.sleep(_POLL_SECONDS)
-        ids = own() or store.queue(_LISTED)
+        ids = own()
+        if not (ids or is_reading()):
+            ids = store.queue(_LISTED)
         sitting = Sitting(forms.cards_to_put(context, store, ids[:_LISTED])[:_MOST_FORMS])
         if ids and not sitting.cards:
             sitting.warnings.append("Run `mneia` in a terminal.")
