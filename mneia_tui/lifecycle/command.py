@@ -65,7 +65,8 @@ def open_popup(binding: Binding, session: str | None, *, wait: bool) -> Popup | 
         if terminal := _tmux_terminal():
             popup = ["tmux", "display-popup", "-c", terminal, "-E", "-w", "95%", "-h", "95%"]
         elif os.environ.get("ZELLIJ_SESSION_NAME"):
-            popup = ["zellij", "run", "--floating", "--close-on-exit", "--name", "mneia", "--"]
+            popup = ["zellij", "run", "--floating", "--close-on-exit", "--name", "mneia"]
+            popup += ["--x=2%", "--y=5%", "--width=96%", "--height=90%", "--"]
         else:
             return None
         nowhere = subprocess.DEVNULL
