@@ -10,7 +10,7 @@ from typing import Any, Literal
 from mneia_tui.errors import NotFoundError, RefusedError
 from mneia_tui.memory import disputes, entries, entry_types, journal, trust
 from mneia_tui.memory.actor import MNEIA, Actor
-from mneia_tui.memory.db import erasure, journal_rows
+from mneia_tui.memory.db import checkout, erasure, journal_rows
 from mneia_tui.memory.item import INSTRUCTIONS, Doubt, Item, Provenance, Status, Wording
 from mneia_tui.memory.journal import Entry, new_id
 from mneia_tui.memory.store import Store
@@ -328,7 +328,11 @@ class Verdicts:
         )
 
     def _may_decide(self, item: Item) -> bool:
-        return trust.may_overrule(self.actor, decided_by_person=item.decided_by_person)
+        # An unconfirmed import of a shared file's item takes its place, so a verdict reaches both.
+        is_shared = not item.confirmed and bool(
+            checkout.shared_paths(self.store.db, self.store.binding, item.id)
+        )
+        return trust.may_overrule(self.actor, decided_by_person=item.decided_by_person or is_shared)
 
     def _adds_trust(self, item: Item) -> bool:
         if item.confirmed is None:

@@ -11,6 +11,7 @@ from pathlib import Path
 import pytest
 
 from mneia_tui.capture import direct
+from mneia_tui.errors import RefusedError
 from mneia_tui.jobs import background
 from mneia_tui.memory.actor import Actor
 from mneia_tui.memory.db import checkout, journal_rows, projection
@@ -369,6 +370,22 @@ def test_a_script_can_only_ask_a_person_to_overrule_a_shared_file(store, repo):
         assert f"(shared file: confirmed by Ana) {CENTS}" in run("brief").stdout
         Verdicts(opened, PERSON).retire(item.id)
     assert CENTS not in run("brief").stdout
+
+
+def test_a_script_cannot_mute_a_shared_file_through_an_import_of_it(store, tmp_path, monkeypatch):
+    item = remember(store, CENTS)
+    sharing.share(store)
+    run("export", "-o", str(tmp_path / "export.json"))
+    monkeypatch.setenv("MNEIA_HOME", str(tmp_path / "another-home"))
+    run("import", str(tmp_path / "export.json"))
+
+    with Store.open() as opened:
+        script = Verdicts(opened, SCRIPT)
+        for attempt in (script.reject, script.confirm):
+            with pytest.raises(RefusedError):
+                attempt(item.id)
+        assert script.forget(item.id).outcome == "referred"
+    assert listed() == [CENTS]
 
 
 def test_two_files_in_the_same_words_are_one_item_while_either_is_there(store, repo):
