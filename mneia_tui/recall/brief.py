@@ -103,7 +103,7 @@ def _candidates(
     loaded = instruction_files.Loaded(db, binding, request.client, request.known_titles)
     ranked, known = [], 0
     for entry in ranking.rank(db, request, loaded):
-        if not loaded.says(entry.row):
+        if not entry.is_known:
             ranked.append(entry)
         elif entry.row["shelf"] != "instruction":
             known += 1

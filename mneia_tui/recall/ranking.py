@@ -22,10 +22,12 @@ _TRUNKS = (None, "main", "master", "trunk", "develop")
 
 
 class Ranked:
-    __slots__ = ("is_at_hand", "nearness", "relevance", "row", "score")
+    __slots__ = ("is_at_hand", "is_known", "nearness", "relevance", "row", "score")
 
-    def __init__(self, row: sqlite3.Row) -> None:
+    def __init__(self, row: sqlite3.Row, *, is_known: bool) -> None:
         self.row = row
+        # The agent has it already, from its instruction files.
+        self.is_known = is_known
         # From 0 to 1: how well it matches the task, and the branch and files being worked on.
         self.relevance = 0.0
         self.nearness = 0.0
@@ -55,7 +57,7 @@ def rank(db: sqlite3.Connection, request: Request, loaded: Loaded | None = None)
     found: dict[int, Ranked] = {}
 
     def ranked(row: sqlite3.Row) -> Ranked:
-        return found.setdefault(row["n"], Ranked(row))
+        return found.setdefault(row["n"], Ranked(row, is_known=bool(loaded and loaded.says(row))))
 
     chosen = request.chosen
     if not request.occasion:
@@ -69,8 +71,15 @@ def rank(db: sqlite3.Connection, request: Request, loaded: Loaded | None = None)
     if not request.relevant_only:
         for row, strength in _matches(db, _surroundings(request), request):
             ranked(row).nearness = strength
-        for row in _offered_unasked(db, request, loaded):
-            ranked(row)
+        for shelf, limit in _shelf_limits(request).items():
+            for row in shelves.best_first(db, shelf, request.branch):
+                if not (ranked(row).is_known or row["id"] in request.exclude):
+                    limit -= 1
+                if not limit:
+                    break
+        if loaded and request.client and not request.occasion:
+            for row in shelves.instructions(db, loaded.ids, request.budget // _CHEAPEST_LINE):
+                ranked(row)
         # One shared word is too little to tell an item ahead of its files.
         found = {
             n: entry
@@ -84,21 +93,12 @@ def rank(db: sqlite3.Connection, request: Request, loaded: Loaded | None = None)
     return sorted(offered, key=lambda entry: (-entry.score, -entry.row["n"]))
 
 
-def _offered_unasked(
-    db: sqlite3.Connection, request: Request, loaded: Loaded | None
-) -> list[sqlite3.Row]:
-    """The top of each shelf, with enough to spare for what the agent has already."""
-    fitting = request.budget // _CHEAPEST_LINE
-    most = fitting + len(request.exclude) + (len(loaded.titles) if loaded else 0)
-    limits = {"rule": most}
-    if request.occasion != "subagent":
-        limits |= {"confirmed": most, "waiting": most // 4, "replaced": _MAX_REPLACED}
-    rows = []
-    for shelf, limit in limits.items():
-        rows += shelves.top_of(db, shelf, limit + 1, request.branch)
-    if loaded and request.client and not request.occasion:
-        rows += shelves.instructions(db, loaded.ids, fitting)
-    return rows
+def _shelf_limits(request: Request) -> dict[str, int]:
+    """How many items of each shelf are worth reading."""
+    most = request.budget // _CHEAPEST_LINE + 1
+    if request.occasion == "subagent":
+        return {"rule": most}
+    return {"rule": most, "confirmed": most, "waiting": most // 4 + 1, "replaced": _MAX_REPLACED}
 
 
 def _asked_for(db: sqlite3.Connection, request: Request) -> dict[str, float]:

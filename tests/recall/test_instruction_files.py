@@ -66,6 +66,14 @@ def test_an_exported_block_is_not_repeated_until_memory_moves_on(store, repo):
     assert odd.short_id not in told(store)
 
 
+def test_items_that_a_file_repeats_do_not_use_up_the_rows_that_a_brief_reads(store, repo):
+    known = [remember(store, f"Keep module{n}x small").title for n in range(20)]
+    remember(store, "Use cents")
+    (repo / "AGENTS.md").write_text("".join(f"- {title}\n" for title in known))
+    made = brief.compose(store.db, store.binding, Request(budget=100, client="codex"))
+    assert ("Use cents" in made.text, made.omitted) == (True, 0)
+
+
 def test_a_body_that_the_file_lacks_is_still_told(store, repo):
     remember(store, "Never store money as floats", body="Use integer cents.")
     (repo / "AGENTS.md").write_text(RULE)

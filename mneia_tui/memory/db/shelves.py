@@ -9,7 +9,7 @@ from mneia_tui.base import clock
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     import sqlite3
-    from collections.abc import Collection, Sequence
+    from collections.abc import Collection, Iterator, Sequence
 
     from mneia_tui.memory.journal import Entry
 
@@ -53,15 +53,12 @@ _SECTIONS = {
 }
 
 
-def top_of(
-    db: sqlite3.Connection, shelf: str, limit: int, branch: str | None = None
-) -> list[sqlite3.Row]:
+def best_first(db: sqlite3.Connection, shelf: str, branch: str | None) -> Iterator[sqlite3.Row]:
     """What a brief offers unasked. An item that has only paths waits until a file comes up."""
     query = f"""SELECT * FROM items WHERE shelf = :shelf AND {_IN_FORCE} AND NOT {_HELD_BACK}
         AND (paths IS NULL OR commands IS NOT NULL OR shelf = 'replaced')
-        ORDER BY weight DESC, n LIMIT :limit"""
-    values = {"shelf": shelf, "limit": limit, "branch": branch, "today": clock.today()}
-    return db.execute(query, values).fetchall()
+        ORDER BY weight DESC, n"""
+    return db.execute(query, {"shelf": shelf, "branch": branch, "today": clock.today()})
 
 
 def instructions(db: sqlite3.Connection, without: Collection[str], limit: int) -> list[sqlite3.Row]:

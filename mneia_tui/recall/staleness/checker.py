@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import time
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 
 from mneia_tui.base import clock
 from mneia_tui.memory import entries, entry_types
@@ -29,13 +29,11 @@ _MAX_READ_AT_ONCE = 10_000
 _LATEST_ENTRIES = 100
 
 
-@dataclass(slots=True)
+@dataclass(frozen=True, slots=True)
 class Checked:
-    """The ids of the items that were put in doubt, and of those that were cleared."""
-
-    raised: list[str] = field(default_factory=list)
-    lifted: list[str] = field(default_factory=list)
-    is_finished: bool = True
+    # The ids of the items that were put in doubt.
+    raised: list[str]
+    is_finished: bool
 
 
 def check(store: Store, seconds: float = 60.0) -> Checked:
@@ -81,9 +79,8 @@ class _Check:
         self._age(is_due=bool(touched))
         self._tie(touched)
         self._judge()
-        checked = self._commit(last_seq) if self.has_changes else Checked()
-        checked.is_finished = self._has_time()
-        return checked
+        raised = self._commit(last_seq) if self.has_changes else []
+        return Checked(raised, is_finished=self._has_time())
 
     def _touched_after(self, seq: int) -> list[str]:
         if not seq:
@@ -257,8 +254,9 @@ class _Check:
     def _has_time(self) -> bool:
         return time.monotonic() < self.deadline
 
-    def _commit(self, last_seq: int) -> Checked:
-        checked, cache = Checked(), self.cache
+    def _commit(self, last_seq: int) -> list[str]:
+        """Returns the ids of the items that were put in doubt."""
+        cache = self.cache
         with self.store.transaction():
             # What was decided, doubted or forgotten meanwhile is left to the next check.
             moved = set(self._touched_after(last_seq)) if last_seq else set()
@@ -266,15 +264,11 @@ class _Check:
                 cache.watches[item_id].judged = ""
             news = [entry for entry in self.news if entry.item not in moved]
             if any(self.store.history(item_id).is_forgotten for item_id in moved):
-                return checked
+                return []
             self.store.record(*news)
             cache.seq = last_seq if moved else journal_rows.last_seq(self.store.db)
             cache.save(self.store.binding)
-        for entry in news:
-            ids = checked.raised if entry.type == entry_types.DOUBTED else checked.lifted
-            if entry.item and entry.item not in ids:
-                ids.append(entry.item)
-        return checked
+        return sorted({e.item for e in news if e.item and e.type == entry_types.DOUBTED})
 
 
 def _lift(item_id: str, cause: str) -> Entry:

@@ -120,7 +120,7 @@ def test_a_doubt_is_raised_once_and_lifted_when_the_file_returns(shop, tied):
     assert staleness.check(shop).raised == [item.id]
     assert staleness.check(shop).raised == []
     git("checkout", "src/old.py")
-    assert staleness.check(shop).lifted == [item.id]
+    assert doubt(shop, item) is None
     assert shop.queue() == []
 
 
