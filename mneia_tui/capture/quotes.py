@@ -25,7 +25,10 @@ _PLAIN_QUOTES = str.maketrans("‘’“”", "''\"\"")
 # Two quotes that share this many letters in a row point at the same words.
 _SHARED_RUN = 24
 _LEAD = 120
-_QUALIFIER = r"(?i)\b(?:not|no|never|dont|stop|avoid|without|if|unless|whether)\b|n't|不|別|别|禁止"
+_QUALIFIER = (
+    r"(?i)\b(?:not|no|never|cannot|neither|nor|stop|avoid|without|if|unless|whether)\b"
+    r"|\b(?:do|does|did|ca|wo|is|are|should|must)nt\b|n['’]t|不|別|别|禁止"
+)
 
 
 def speaker_of(turn: Turn) -> Speaker | None:
@@ -37,16 +40,17 @@ def speaker_of(turn: Turn) -> Speaker | None:
 
 def flatten(text: str) -> str:
     """Text as compared with a quote: only spacing and the style of quotation marks may differ."""
-    return (
-        " ".join(text.split())
-        if text.isascii()
-        else " ".join(text.translate(_PLAIN_QUOTES).split())
-    )
+    return " ".join(_straightened(text).split())
+
+
+def _straightened(text: str) -> str:
+    """With straight quotation marks, and every character in its place."""
+    return text if text.isascii() else text.translate(_PLAIN_QUOTES)
 
 
 def find_respaced(quote: str, text: str) -> re.Match[str] | None:
-    """The quote in the text, however either is spaced or wrapped."""
-    return re.search(r"\s+".join(map(re.escape, quote.split())), text)
+    """Where the quote is in the text, whatever their spacing and their quotation marks."""
+    return re.search(r"\s+".join(map(re.escape, flatten(quote).split())), _straightened(text))
 
 
 def overlap(quote: str, other: str) -> bool:
@@ -88,8 +92,10 @@ def _locate(quote: str, text: str) -> tuple[int, int] | None:
 
 def _with_qualifier(quote: str, text: str) -> str | None:
     """The quote from its sentence's start, if it was cut off from a "not" or an "if"."""
-    found = find_respaced(quote, text) if quote not in text else None
-    start, end = found.span() if found else _locate(quote, text) or (0, 0)
+    span = _locate(quote, text)
+    if span is None and (found := find_respaced(quote, text)):
+        span = found.span()
+    start, end = span or (0, 0)
     lead = re.split(r"[.!?:;]\s|[\n。！？；]", text[max(start - _LEAD, 0) : start])[-1]
     return lead + text[start:end] if re.search(_QUALIFIER, lead) else None
 

@@ -240,6 +240,16 @@ def test_a_quote_cannot_be_clipped_into_something_else(store, session, quote, ke
     assert (evidence.quote, evidence.verified) == (kept, verified)
 
 
+@pytest.mark.parametrize(
+    "lead", ["Don’t", "We cannot", "We cant", "You shouldnt", "Neither tests nor scripts"]
+)
+@pytest.mark.parametrize("quote", ["call the “old” API", 'call the  "old" API'])
+def test_a_negation_is_put_back_however_it_was_typed(store, session, lead, quote):
+    path = session(("user", f"Yes. {lead} call the “old” API."))
+    (evidence,) = submitted(store, quote, transcript=path).evidence
+    assert evidence.quote == f"{lead} call the “old” API"
+
+
 def test_the_brief_follows_a_mind_changed_twice(store, session):
     for day, verb in enumerate(("Always", "Never", "Always"), 1):
         said = ("user", f"{verb} use tabs for indentation in this repo.")

@@ -9,6 +9,7 @@ from typing import Any
 from mneia_tui.capture.extractors.model import prompts
 from mneia_tui.capture.extractors.model.call import quoted
 from mneia_tui.capture.extractors.model.chunks import Chunk, Piece
+from mneia_tui.capture.quotes import flatten
 from mneia_tui.capture.transcripts.values import mappings, string
 from mneia_tui.compare import Comparison, compare, may_repeat
 from mneia_tui.errors import BadInputError
@@ -117,4 +118,4 @@ def _evidence(entry: dict[str, Any], chunk: Chunk) -> Evidence:
 
 
 def _holds(piece: Piece, quote: str) -> bool:
-    return bool(quote.strip()) and " ".join(quote.split()) in " ".join(piece.text.split())
+    return bool(quote.strip()) and flatten(quote) in flatten(piece.text)
