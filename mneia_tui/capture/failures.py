@@ -64,10 +64,7 @@ def record(binding: Binding, transcript: str, error: MneiaError) -> None:
 
 
 def clear(binding: Binding, transcript: str) -> None:
-    try:
-        os.unlink(_path(binding, transcript))
-    except OSError:
-        return
+    _remove(_path(binding, transcript))
 
 
 def has_just_failed(binding: Binding, transcript: str, since: float) -> bool:
@@ -89,8 +86,7 @@ def tell_once(binding: Binding) -> bool:
 
 
 def model_works(binding: Binding) -> None:
-    if os.path.exists(told := _told_path(binding)):
-        os.unlink(told)
+    _remove(_told_path(binding))
 
 
 def standing(binding: Binding) -> list[Failure]:
@@ -105,6 +101,13 @@ def standing(binding: Binding) -> list[Failure]:
             continue
     recent = [failure for failure in found if failure.at > clock.days_ago(SHOWN_DAYS)]
     return sorted(recent, key=lambda failure: failure.at, reverse=True)
+
+
+def _remove(path: str) -> None:
+    try:
+        os.unlink(path)
+    except OSError:
+        return
 
 
 def _told_path(binding: Binding) -> str:

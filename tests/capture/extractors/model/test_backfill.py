@@ -36,6 +36,14 @@ def test_the_newest_is_read_first_with_progress(store, server, past):
     assert progress.line(store) == ""
 
 
+def test_a_read_that_outlasts_its_sign_still_ends_well(store, home):
+    with progress.reading(store.binding):
+        assert progress.line(store) == "Reading the last session…"
+        (sign,) = home.glob(".mneia/reading/*/*")
+        os.utime(sign, (0, 0))
+        assert progress.line(store) == ""
+
+
 def test_after_consent_the_model_reads_what_only_the_rules_had_read_and_only_once(
     store, server, past
 ):
