@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path
@@ -51,8 +52,9 @@ def checkpoint(
     try:
         chosen = extractor
         if chosen is None or isinstance(chosen, str):
-            chosen = choose_extractor(chosen, tokens_spent_today=spending.tokens_today(store))
-        captured = _Checkpoint(store, path, chosen, again, named).run(trigger, summary)
+            chosen = choose_extractor(chosen, spent_today=lambda: spending.tokens_today(store))
+        with nullcontext() if chosen.name == RULES else _model_lock(path):
+            captured = _Checkpoint(store, path, chosen, again, named).run(trigger, summary)
     except MneiaError as error:
         # Whoever typed a wrong path has just been told so, and needs no reminder.
         if trigger != "manual" or isinstance(error, ExtractorError):
@@ -73,6 +75,13 @@ def serve_meanwhile(store: Store, transcript: Path, *, named: bool = False) -> C
 def redacted(turns: Sequence[Turn]) -> Sequence[Turn]:
     """The turns as an extractor is given them: with their secrets masked."""
     return mask_turns(turns)
+
+
+def _model_lock(transcript: Path) -> AbstractContextManager[object]:
+    """A hook, a backfill and a command may all come at once. Only the first pays for the turns."""
+    from mneia_tui.capture.unread import reading_lock  # The rules need not load the lock library.
+
+    return reading_lock(str(transcript), "model")
 
 
 class _Checkpoint:

@@ -31,7 +31,7 @@ class Tail:
 
 
 def reading_lock(transcript: str, role: str = "read") -> BaseFileLock:
-    """Held while a transcript is read, so that no model is paid twice for the same turns."""
+    """Each transcript has one lock for each role."""
     return locks.named(f"{role}-{zlib.crc32(os.fsencode(transcript)):08x}")
 
 
@@ -56,7 +56,6 @@ def unread(store: Store, idle_minutes: float = 0) -> list[Tail]:
 
 def read(store: Store, idle_minutes: float = 0) -> Captured:
     """Capture every tail. One that fails is raised after the others have had their turn."""
-
     from mneia_tui.capture.checkpoint import checkpoint  # The app's start only asks what is unread.
 
     total = Captured()

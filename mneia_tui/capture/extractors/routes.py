@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import shutil
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from mneia_tui import clients
@@ -37,7 +38,9 @@ class Offer:
     cost: str
 
 
-def choose_extractor(name: str | None = None, *, tokens_spent_today: int = 0) -> Extractor:
+def choose_extractor(
+    name: str | None = None, *, spent_today: Callable[[], int] = lambda: 0
+) -> Extractor:
     """The extractor of that name, which is consent for this run, or else the person's setting."""
     if name is not None and name not in NAMES:
         raise UsageError(f"There is no extractor {name!r}.", f"Use one of: {', '.join(NAMES)}.")
@@ -49,7 +52,7 @@ def choose_extractor(name: str | None = None, *, tokens_spent_today: int = 0) ->
 
     from mneia_tui.capture.extractors.model.extractor import ModelExtractor
 
-    return ModelExtractor(options, tokens_spent_today)
+    return ModelExtractor(options, spent_today)
 
 
 def _options_for(name: str | None) -> Options:

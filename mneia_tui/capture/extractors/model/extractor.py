@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from dataclasses import replace
 from importlib import import_module
 
@@ -39,12 +39,16 @@ class ModelExtractor:
     """An `Extractor` and a `Judge`. Nothing is run or contacted until there is something to ask."""
 
     def __init__(
-        self, options: Options, tokens_spent_today: int = 0, route: Route | None = None
+        self,
+        options: Options,
+        spent_today: Callable[[], int] = lambda: 0,
+        route: Route | None = None,
     ) -> None:
+        """`spent_today` is asked before each call, since other readers spend from the same cap."""
         self.name = options.name
         self._route = route or _route(options)
         self._cap = options.daily_tokens
-        self._spent = tokens_spent_today
+        self._spent_today = spent_today
         self._chunk_tokens = options.chunk_tokens or self._route.chunk_tokens
         # A small chunk means a small context, which the answer has to share.
         self._answer_tokens = min(self._chunk_tokens // 2, MAX_ANSWER_TOKENS)
@@ -58,7 +62,7 @@ class ModelExtractor:
         if start == len(pieces):
             yield Extraction(len(passage.turns))
         while start < len(pieces):
-            room = min(self._chunk_tokens, self._cap - self._spent - _INSTRUCTION_TOKENS)
+            room = min(self._chunk_tokens, self._cap - self._spent_today() - _INSTRUCTION_TOKENS)
             if room < _SMALLEST_CHUNK:
                 raise self._capped()
             chunk = next_chunk(pieces, start, passage.earlier, room)
@@ -90,7 +94,6 @@ class ModelExtractor:
         try:
             reply = self._ask(request)
         except TimedOutError:
-            self._spent += request.tokens
             reply = Reply("", Usage(tokens_in=request.tokens))
         answer = answers.find_list(reply.text, "answers") or {}
         asked = answers.comparisons(answer, pairs[: len(shown)])
@@ -133,20 +136,19 @@ class ModelExtractor:
         )
 
     def _ask(self, request: Request) -> Reply:
-        if self._spent + request.tokens > self._cap:
+        if self._spent_today() + request.tokens > self._cap:
             raise self._capped()
         reply = self._route.ask(replace(request, answer_tokens=self._answer_tokens))
         # The cap counts journaled tokens, so a route that reports none must not be free.
         tokens_in = reply.usage.tokens_in or request.tokens
         tokens_out = reply.usage.tokens_out or estimate_tokens(reply.text)
-        self._spent += tokens_in + tokens_out
         usage = replace(reply.usage, tokens_in=tokens_in, tokens_out=tokens_out)
         return replace(reply, usage=usage)
 
     def _capped(self) -> ExtractorError:
         return ExtractorError(
             f"The daily cap of {self._cap:,} tokens leaves no room for another request "
-            f"({self._spent:,} are spent).",
+            f"({self._spent_today():,} are spent).",
             f"The unread turns wait for tomorrow, or raise {setting('daily_tokens')}.",
         )
 
@@ -161,7 +163,6 @@ def _route(options: Options) -> Route:
 
         return ROUTES[options.name](options)
 
-    route: Route = import_module(f"{__package__}.{clients.named(options.name).module}").ROUTE(
-        options
-    )
+    module = import_module(f"{__package__}.{clients.named(options.name).module}")
+    route: Route = module.ROUTE(options)
     return route

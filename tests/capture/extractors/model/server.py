@@ -40,11 +40,17 @@ def configure(**table):
     path.write_text(tomli_w.dumps({"extractor": table}))
 
 
-def read(passage=None, **options):
+def read(passage=None, spent_before=0, **options):
     """Run the configured extractor: the parts that it yielded, and the error that stopped it."""
     parts = []
+
+    def spent():
+        used = [part.usage for part in parts if part.usage]
+        return spent_before + sum(usage.tokens_in + (usage.tokens_out or 0) for usage in used)
+
     try:
-        for part in choose_extractor(**options).extract(passage or Passage(turns(RULE))):
+        extractor = choose_extractor(spent_today=spent, **options)
+        for part in extractor.extract(passage or Passage(turns(RULE))):
             parts.append(part)
     except ExtractorError as error:
         return parts, error

@@ -4,11 +4,13 @@ import json
 import subprocess
 import sys
 import threading
+from contextlib import suppress
 
 import pytest
 
 from mneia_tui.capture import failures, spending, watermark
 from mneia_tui.capture.checkpoint import checkpoint
+from mneia_tui.capture.extractors.interface import Usage
 from mneia_tui.errors import ExtractorError
 from mneia_tui.memory.store import Filter, Store
 from tests.capture.extractors.model.server import (
@@ -142,6 +144,37 @@ def test_answers_that_are_no_use_still_run_into_the_cap(store, server, transcrip
             checkpoint(store, transcript)
     assert "daily cap" in raised.value.message
     assert spending.tokens_today(store) == 950 * len(server.heard) <= 8000
+
+
+def test_what_another_reader_spends_meanwhile_counts_against_the_cap(store, server, transcript):
+    def while_another_spends(heard):
+        with Store(store.binding) as other:
+            spending.record(other, "openai", Usage(tokens_in=500_000))
+        return Says(found())
+
+    configure(name="openai", url=server.url)
+    server.will(while_another_spends)
+    with pytest.raises(ExtractorError, match="daily cap"):
+        checkpoint(store, transcript)
+    assert len(server.heard) == 1
+
+
+def test_two_checkpoints_at_once_pay_for_each_turn_once(store, server, transcript):
+    configure(name="openai", url=server.url, chunk_tokens=100_000)
+    command = [*MNEIA, "checkpoint", "--transcript", transcript]
+    others = []
+
+    def while_another_starts(heard):
+        if not others:
+            others.append(subprocess.Popen(command, stdout=subprocess.DEVNULL))
+            with suppress(subprocess.TimeoutExpired):
+                others[0].wait(2)
+        return attentive(heard)
+
+    server.will(while_another_starts)
+    checkpoint(store, transcript)
+    assert others[0].wait(30) == 0
+    assert texts(server.heard).count(RULE) == 1
 
 
 def test_a_secret_is_not_sent_and_an_invented_quote_is_not_kept(store, server, tmp_path):

@@ -187,7 +187,7 @@ def test_an_item_is_withdrawn_only_by_words_that_were_said(server):
 
 
 def test_at_the_daily_cap_nothing_is_sent(server):
-    parts, failure = read(tokens_spent_today=499_900)
+    parts, failure = read(spent_before=499_900)
     assert (parts, server.heard) == ([], [])
     assert "extractor.daily_tokens" in failure.fix
 
@@ -243,5 +243,5 @@ def test_the_rules_answer_for_pairs_that_the_judge_passed_over(server):
 def test_a_judge_keeps_to_the_cap(server):
     pair = (Candidate("fact", "One"), Candidate("fact", "Two"))
     with pytest.raises(ExtractorError, match="daily cap"):
-        choose_extractor(tokens_spent_today=500_000).judge([pair])
+        choose_extractor(spent_today=lambda: 500_000).judge([pair])
     assert server.heard == []
