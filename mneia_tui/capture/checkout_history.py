@@ -39,7 +39,7 @@ class CheckoutHistory:
         if len(later) == len(self._moves):
             return branch, commit  # The reflog does not reach back that far.
         left = next((move.left_branch for move in reversed(later) if move.left_branch), None)
-        then = left or git.branch(self._checkout)
+        then = left or self._branch_now
         if branch and branch != then:
             return branch, commit
         # Leaving a detached head is logged with the commit in the branch's place.
@@ -58,6 +58,10 @@ class CheckoutHistory:
             if any(s.path.resolve() == self._transcript for s in find_sessions([root])):
                 return root
         return None
+
+    @cached_property
+    def _branch_now(self) -> str | None:
+        return git.branch(self._checkout or self._root)
 
     @cached_property
     def _moves(self) -> list[_Move]:

@@ -9,11 +9,11 @@ from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 
-from mneia_tui.capture import failures, options, pauses, progress, spending, watermark
+from mneia_tui.capture import failures, matching, options, pauses, progress, spending, watermark
 from mneia_tui.capture.extractors.interface import Extraction, Extractor, Judge, Passage
 from mneia_tui.capture.extractors.routes import choose_extractor
 from mneia_tui.capture.outcome import Captured, Trigger, first_prompt
-from mneia_tui.capture.pipeline import Pipeline, Proposal, is_withdrawable, session_items
+from mneia_tui.capture.pipeline import Pipeline, Proposal, is_withdrawable
 from mneia_tui.capture.quotes import SessionText, mask_turns, on_the_record
 from mneia_tui.capture.transcripts.reader import read_transcript
 from mneia_tui.capture.transcripts.turn import Turn
@@ -26,6 +26,8 @@ from mneia_tui.memory.store import Store
 from mneia_tui.text.plaintext import shorten
 
 _CONTEXT_TURNS = 60
+# How many of the session's items an extractor is shown. People take back what they said lately.
+_EARLIER_ITEMS = 100
 # Marks a position that has unread turns of a script before it.
 _PASSED_OVER = "passed_over"
 # How many of a candidate's nearest items a model compares it with.
@@ -170,8 +172,8 @@ class _Checkpoint:
                 if not any(evidence.turn in raced for evidence in proposal.candidate.evidence)
             )
             if self.is_model:
-                guesses = self._resting_on({turn.key for turn in covered})
-                unseen = [item for item in guesses if item.guess]
+                keys = {turn.key for turn in covered}
+                unseen = [item for item in self._resting_on(keys, self.actor.name) if item.guess]
                 pipeline.withdraw(unseen, "a model read the same turns, and did not keep it")
             if self.marks_read:
                 captured.turns = len(covered)
@@ -208,24 +210,24 @@ class _Checkpoint:
             proposal.judged[item_id] = answer
 
     def _earlier(self) -> dict[str, Candidate]:
-        """A model is not shown what the rules found, or it would leave that out as known."""
-        return {
-            item.id: item.as_candidate()
-            for item in session_items(self.store, self.reading.session)
-            if item.is_live and not (self.is_model and self._is_ahead(item))
-        }
+        """A model is not shown what the rules found in its turns, or it would leave that out."""
+        ahead = {turn.key for turn in self.turns} if self.is_model else set()
 
-    def _is_ahead(self, item: Item) -> bool:
-        """Whether the rules found it, unconfirmed, in turns that are about to be read."""
-        if item.provenance.extractor != RULES or not is_withdrawable(item):
-            return False
-        return any(turn.key == source.turn for source in item.evidence for turn in self.turns)
+        def is_hidden(item: Item) -> bool:
+            is_the_rules = item.provenance.extractor == RULES and is_withdrawable(item)
+            return is_the_rules and any(source.turn in ahead for source in item.evidence)
 
-    def _resting_on(self, keys: set[str]) -> list[Item]:
+        items = matching.session_items(
+            self.store, self.reading.session, str(self.path), limit=_EARLIER_ITEMS
+        )
+        return {i.id: i.as_candidate() for i in items if i.is_live and not is_hidden(i)}
+
+    def _resting_on(self, keys: set[str], not_by: str | None = None) -> list[Item]:
         """The session's unconfirmed items that have no source but these turns."""
+        session, path = self.reading.session, str(self.path)
         return [
             item
-            for item in session_items(self.store, self.reading.session)
+            for item in matching.session_items(self.store, session, path, not_by=not_by)
             if is_withdrawable(item) and all(source.turn in keys for source in item.evidence)
         ]
 

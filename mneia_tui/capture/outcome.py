@@ -101,11 +101,11 @@ class Captured:
 
 def first_prompt(store: Store, session: str | None, turns: Sequence[Turn]) -> str:
     """What names a session, from its masked turns. It is kept once, so `forget` is for good."""
-    earlier = journal_rows.about_subject(store.db, f"session:{session}")
-    if any(entry.data.get("named") for entry in earlier):
-        return ""
     prompts = (t for t in turns if (t.role, t.form) == ("user", "message") and t.text.strip())
     first = next(prompts, None)
     if first is None or local_state.forgotten_turns(store.db, [first.key]):
+        return ""
+    earlier = journal_rows.about_subject(store.db, f"session:{session}")
+    if any(entry.data.get("named") for entry in earlier):
         return ""
     return shorten(one_line(first.text), _PROMPT_LENGTH)

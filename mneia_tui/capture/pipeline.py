@@ -5,18 +5,18 @@ A candidate becomes a new item, more evidence for an old one, or nothing.
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 
-from mneia_tui.capture import scoping
+from mneia_tui.capture import matching, scoping
 from mneia_tui.capture.inputs import Refusal
 from mneia_tui.capture.outcome import Captured
 from mneia_tui.capture.quotes import SessionText, same_words
-from mneia_tui.compare import can_meet, compare
+from mneia_tui.compare import compare
 from mneia_tui.errors import BadInputError, NotFoundError, UsageError
 from mneia_tui.memory import entries, entry_types, related, scope, trust
 from mneia_tui.memory.actor import MNEIA, Actor
-from mneia_tui.memory.db import item_rows, local_state
+from mneia_tui.memory.db import local_state
 from mneia_tui.memory.disputes import MAX_RIVALS
 from mneia_tui.memory.item import (
     AGENT,
@@ -33,15 +33,12 @@ from mneia_tui.memory.item import (
 )
 from mneia_tui.memory.journal import Entry
 from mneia_tui.memory.related import Relations
-from mneia_tui.memory.store import Filter, Store
+from mneia_tui.memory.store import Store
 from mneia_tui.memory.wording import clean
 from mneia_tui.text import words
 
 # Past this, one more source adds nothing but the time to load it.
 MAX_EVIDENCE = 100
-# How many of a session's own items a later turn can take back or repeat in other words.
-_SESSION_ITEMS = 200
-_CHOICES = {"decision", "constraint"}
 
 
 @dataclass(slots=True)
@@ -56,13 +53,8 @@ class Proposal:
     judged: Relations = field(default_factory=dict)
     # What the session changed right after the quote, which a card offers as a scope.
     files: tuple[str, ...] = ()
-
-
-def session_items(store: Store, session: str | None) -> list[Item]:
-    """Of any status, oldest first."""
-    if session is None:
-        return []
-    return store.items(reversed(store.ids(Filter(statuses=(), session=session), _SESSION_ITEMS)))
+    # The file in which the quote was found.
+    transcript: str | None = None
 
 
 def is_withdrawable(item: Item) -> bool:
@@ -82,7 +74,10 @@ class Pipeline:
         self.action = action
         self.captured = Captured()
         self._is_extractor = actor.via == "capture"
-        self._other_routes: dict[tuple[str | None, str | None], list[Item]] = {}
+        self._other_routes: dict[tuple[str | None, ...], list[Item]] = {}
+        # The ids in `captured.merged` and `captured.gone`, which may be very long lists.
+        self._merged: set[str] = set()
+        self._gone: set[str] = set()
 
     def prepare(
         self,
@@ -93,17 +88,19 @@ class Pipeline:
         check_quote: bool = True,
     ) -> Proposal | None:
         """The slow half, which takes no lock. An extractor's invented quote gives None."""
-        is_verified, files, root = False, tuple[str, ...](), self.store.binding.root
+        root = self.store.binding.root
+        files: tuple[str, ...] = ()
+        transcript = None
         if self._is_extractor:
             candidate = scoping.with_real_paths(candidate, root)
         for session in sessions:
             candidate = session.without_private(candidate)
-            if check_quote and not is_verified and (evidence := session.verify(candidate.evidence)):
-                candidate, is_verified = replace(candidate, evidence=evidence), True
+            if check_quote and not transcript and (evidence := session.verify(candidate.evidence)):
+                candidate, transcript = replace(candidate, evidence=evidence), session.source
                 provenance = session.place(evidence[0], provenance)
-                files = scoping.changed_next(candidate, session.turns.values(), root)
+                files = scoping.changed_next(session.turns_after(evidence[0]), root)
                 candidate = scoping.as_said(candidate, provenance.branch, files)
-        if self._is_extractor and not is_verified:
+        if self._is_extractor and not transcript:
             return None
         try:
             wording = clean(candidate.wording)
@@ -114,7 +111,7 @@ class Pipeline:
         load_bearing = trust.is_load_bearing(candidate.kind, candidate.load_bearing)
         wording = replace(wording, load_bearing=load_bearing)
         masked = replace(candidate, **wording.wording_fields())
-        return Proposal(masked, provenance, files=files)
+        return Proposal(masked, provenance, files=files, transcript=transcript)
 
     def admit_all(self, proposals: Iterable[Proposal]) -> None:
         """One that would replace an unknown item is named and left out, and the rest are kept."""
@@ -140,7 +137,7 @@ class Pipeline:
             if self._is_unwanted(proposal, twins):
                 return None
             repeats, relations = self._compare(proposal, target)
-            repeats = [self._heir_of(item) for item in repeats]
+            repeats = [matching.heir_of(self.store, item) for item in repeats]
             replaced = [item for item in (*twins, *repeats) if self._replaces(proposal, item)]
             live = [item for item in repeats if item.is_live and item not in replaced]
             live.sort(key=lambda item: item.provenance.extractor == OFFER)
@@ -156,7 +153,8 @@ class Pipeline:
                 if gone.provenance.extractor == OFFER and not candidate.personal:
                     continue  # Only the offer to make it personal was turned down.
                 if not gone.is_live and not self._may_return(candidate, gone):
-                    if gone.id not in self.captured.gone:
+                    if gone.id not in self._gone:
+                        self._gone.add(gone.id)
                         self.captured.gone.append(gone.id)
                     return gone.id
             self.withdraw(replaced, "it was recorded in better words")
@@ -164,25 +162,20 @@ class Pipeline:
                 _with_evidence_of(candidate, replaced),
                 supersedes=target.id if target and target.is_live else None,
             )
-            rivals = self._rivals(target, repeats, relations)
+            rivals = matching.rivals(self.store, target, repeats, relations)
             return self._propose(replace(proposal, candidate=candidate), rivals)
-
-    def _heir_of(self, item: Item) -> Item:
-        """The item that it was merged into, or else itself."""
-        seen = set()
-        while item.merged_into and item.id not in seen:
-            seen.add(item.id)
-            item = self.store.lookup(item.merged_into) or item
-        return item
 
     def _found_by_another_route(self, proposal: Proposal) -> list[Item]:
         """The items that rest on the same words of the session, however they are titled."""
-        route = proposal.provenance.session, proposal.provenance.extractor
+        candidate, provenance = proposal.candidate, proposal.provenance
+        route = provenance.session, proposal.transcript, provenance.extractor
         if route not in self._other_routes:
-            ids = item_rows.from_other_routes(self.store.db, *route, _SESSION_ITEMS)
-            self._other_routes[route] = self.store.items(reversed(ids))
+            self._other_routes[route] = matching.session_items(
+                self.store, provenance.session, proposal.transcript, not_by=provenance.extractor
+            )
+        # Loaded again, since an earlier candidate may have changed them.
         return self.store.items(
-            item.id for item in self._other_routes[route] if same_words(proposal.candidate, item)
+            item.id for item in self._other_routes[route] if same_words(candidate, item)
         )
 
     def _is_unwanted(self, proposal: Proposal, twins: Sequence[Item]) -> bool:
@@ -212,16 +205,16 @@ class Pipeline:
 
     def _compare(self, proposal: Proposal, target: Item | None) -> tuple[list[Item], Relations]:
         """The items that it repeats, and how it relates to its nearest."""
-        repeats = list(self._exact_repeats(proposal.candidate))
+        exact = matching.exact_repeats(self.store, proposal.candidate)
         # An import asks for items of its own, also from a file that is being followed.
         ignored = INSTRUCTIONS if proposal.provenance.extractor == IMPORT else ""
-        repeats = [item for item in repeats if item.source != ignored]
+        repeats = [item for item in exact if item.source != ignored]
         if any(item.is_live and not self._replaces(proposal, item) for item in repeats):
             return repeats, {}
         relations = proposal.relations
         if relations is None:
             relations = related.relate(self.store, proposal.candidate)
-        relations = _combined(relations, proposal.judged)
+        relations = matching.combined(relations, proposal.judged)
         if ignored:
             relations = {
                 i.id: relations[i.id] for i in self.store.items(relations) if i.source != ignored
@@ -230,32 +223,6 @@ class Pipeline:
         # Naming an item to replace says that the two differ, however alike they read.
         known = {item.id for item in (*repeats, target) if item}
         return repeats + self.store.items(i for i in restated if i not in known), relations
-
-    def _exact_repeats(self, candidate: Candidate) -> Iterator[Item]:
-        """Items that have, or before an edit had, the candidate's title."""
-        fingerprint = words.fingerprint(candidate.title)
-        for item in self.store.titled(candidate.title):
-            if not (self._is_same_sort(candidate, item) and can_meet(candidate, item)):
-                continue
-            if words.fingerprint(item.title) != fingerprint:
-                # An edit may have turned the meaning round, and then this is no longer its item.
-                if compare(candidate, item).relation != "conflict":
-                    yield item
-            elif (
-                not candidate.body
-                or words.fingerprint(candidate.body) == words.fingerprint(item.body)
-                or not (item.body or candidate.supersedes)
-                or compare(candidate, item).relation == "repeat"
-            ):
-                yield item
-
-    def _is_same_sort(self, candidate: Candidate, item: Item) -> bool:
-        """One title means different things as a choice, a fact, a dead end and a question."""
-        kinds = {candidate.kind, item.kind}
-        is_loose = not item.is_live or item.source == INSTRUCTIONS
-        if kinds <= _CHOICES or (is_loose and kinds <= {*_CHOICES, "fact"}):
-            return True
-        return len(kinds) == 1 or candidate.kind in self.store.history(item.id).kinds()
 
     def _must_ask_about_body(self, candidate: Candidate, item: Item) -> bool:
         """A body may hold an exception, and only a person can add one to a confirmed item."""
@@ -312,7 +279,8 @@ class Pipeline:
                 )
             )
         self.store.record(*changes)
-        if unseen and item.id not in self.captured.merged:
+        if unseen and item.id not in self._merged:
+            self._merged.add(item.id)
             self.captured.merged.append(item.id)
         return item.id
 
@@ -321,19 +289,6 @@ class Pipeline:
         if self.actor.is_person or (gone.status == "retired" and not gone.decided_by_person):
             return True
         return any(_is_fresh(evidence, gone.evidence) for evidence in candidate.evidence)
-
-    def _rivals(
-        self, target: Item | None, repeats: Sequence[Item], relations: Relations
-    ) -> list[tuple[Item, str]]:
-        reasons = {target.id: "it was proposed as a replacement"} if target else {}
-        for gone in repeats:
-            if gone.superseded_by:
-                reasons.setdefault(gone.superseded_by, "it brings back what that one replaced")
-        for item_id, reason in related.conflicts(relations).items():
-            reasons.setdefault(item_id, reason)
-        live = [item for item in self.store.items(reasons) if item.is_live and not item.set_aside]
-        live.sort(key=lambda item: (not target or item.id != target.id, item.confirmed is None))
-        return [(item, reasons[item.id]) for item in live]
 
     def _propose(self, proposal: Proposal, rivals: list[tuple[Item, str]]) -> str:
         """Two guesses at odds are not the person's problem: the one said later stands."""
@@ -356,6 +311,8 @@ class Pipeline:
         self.store.record(*made)
         item_id = made[0].item or ""
         self.captured.new.append(item_id)
+        if proposal.transcript and not provenance.session:
+            matching.note_from_export(self.store, proposal.transcript, item_id)
         self.withdraw(
             self.store.items([item_id]) if is_outdated else guesses, "the opposite was said later"
         )
@@ -380,17 +337,6 @@ class Pipeline:
                 self.captured.note_withdrawn(item.id)
             elif item.status == "active" and not item.doubt:
                 self.store.record(entries.doubt(item.id, MNEIA, Doubt("challenged", reason)))
-
-
-def _combined(ruled: Relations, judged: Relations) -> Relations:
-    """A model's word stands, except that what looks like a contradiction is never merged."""
-    kept = {
-        item_id: found
-        for item_id, found in ruled.items()
-        if item_id not in judged
-        or (found.relation, judged[item_id].relation) == ("conflict", "repeat")
-    }
-    return judged | kept
 
 
 def _with_evidence_of(candidate: Candidate, replaced: Sequence[Item]) -> Candidate:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cache, cached_property
 from pathlib import Path
@@ -130,7 +130,8 @@ class SessionText:
     def __init__(self, root: str, path: Path, reading: Reading, turns: Sequence[Turn]) -> None:
         self.reading = reading
         self.source = str(path)
-        self.turns = {turn.key: turn for turn in turns}
+        self.turns = turns
+        self._index = {turn.key: index for index, turn in enumerate(turns)}
         self._checkouts = CheckoutHistory(root, path, reading.cwd)
 
     def without_private(self, candidate: Candidate) -> Candidate:
@@ -150,14 +151,19 @@ class SessionText:
     def place(self, evidence: Evidence, provenance: Provenance) -> Provenance:
         """Where verified words were said. A known checkout stands unless the session differs."""
         placed = replace(provenance, client=evidence.client, session=evidence.session)
-        branch, commit = self._checkouts.of(self.turns[evidence.turn or ""])
+        branch, commit = self._checkouts.of(self.turns[self._index[evidence.turn or ""]])
         if commit or branch not in (None, provenance.branch):
             return replace(placed, branch=branch, commit=commit)
         return placed
 
+    def turns_after(self, verified: Evidence) -> Iterator[Turn]:
+        for index in range(self._index[verified.turn or ""] + 1, len(self.turns)):
+            yield self.turns[index]
+
     def _verified(self, evidence: Evidence) -> Evidence | None:
         quote = flatten(evidence.quote)
-        found = self._find(quote, self.turns.get(evidence.turn or "")) if quote else None
+        named = self.turns[self._index[evidence.turn]] if evidence.turn in self._index else None
+        found = self._find(quote, named) if quote else None
         if found is None:
             return None
         turn, speaker = found
@@ -188,4 +194,4 @@ class SessionText:
 
     @cached_property
     def _flat_turns(self) -> list[tuple[Turn, str]]:
-        return [(turn, flatten(turn.text)) for turn in self.turns.values()]
+        return [(turn, flatten(turn.text)) for turn in self.turns]

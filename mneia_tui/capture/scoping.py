@@ -11,7 +11,7 @@ import re
 from collections.abc import Iterable
 from dataclasses import replace
 from datetime import date, datetime, timedelta
-from itertools import dropwhile, islice
+from itertools import takewhile
 
 from mneia_tui.base import clock, git
 from mneia_tui.capture.quotes import speaker_of
@@ -35,19 +35,18 @@ _DOUBT = re.compile(
 _TRUNKS = ("main", "master", "trunk", "develop", "HEAD")
 
 
-def changed_next(candidate: Candidate, turns: Iterable[Turn], root: str) -> tuple[str, ...]:
-    """The repository's files that were changed between the quote and the person's next words."""
-    key = candidate.evidence[0].turn
-    files = []
-    for turn in islice(dropwhile(lambda turn: turn.key != key, turns), 1, None):
-        if speaker_of(turn) == "user":
-            break
-        if turn.changed and not turn.failed:
+def changed_next(turns: Iterable[Turn], root: str) -> tuple[str, ...]:
+    """The repository's files that these turns change before the person speaks again."""
+    inside = os.path.join(os.path.realpath(root), "")
+    files: dict[str, None] = {}
+    for turn in takewhile(lambda turn: speaker_of(turn) != "user", turns):
+        if turn.changed and not turn.failed and "\0" not in turn.changed:
             path = os.path.realpath(os.path.join(root, turn.changed))
-            if path.startswith(inside := os.path.join(os.path.realpath(root), "")):
-                files.append(path.removeprefix(inside).replace(os.sep, "/"))
-    unique = tuple(dict.fromkeys(files))
-    return unique if len(unique) <= _MAX_FILES else ()
+            if path.startswith(inside):
+                files[path.removeprefix(inside).replace(os.sep, "/")] = None
+        if len(files) > _MAX_FILES:
+            return ()
+    return tuple(files)
 
 
 def as_said(candidate: Candidate, branch: str | None, files: tuple[str, ...]) -> Candidate:

@@ -72,8 +72,9 @@ def submit(
             pipeline.admit(proposals[0])  # Alone, what is wrong with it is an error.
         else:
             pipeline.admit_all(filter(None, proposals))
-        summary = texts[0].reading.without_private(summary) if texts else summary
-        turns = list(texts[0].turns.values()) if path and whole else []
+        for text in texts:
+            summary = text.reading.without_private(summary)
+        turns = texts[0].turns if path and whole else []
         source, prompt = str(path) if path else None, first_prompt(store, session, turns)
         store.record(
             captured.to_entry(actor, provenance, trigger, summary, source, [], turns, prompt)

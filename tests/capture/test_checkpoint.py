@@ -189,6 +189,28 @@ def test_a_rewind_withdraws_what_it_took_back(store, session):
     assert store.queue() == []
 
 
+def export(*turns):
+    path = Path("chat.md")
+    path.write_text("".join(f"## {role.title()}\n\n{text}\n\n" for role, text in turns))
+    return path
+
+
+@pytest.mark.parametrize(
+    "later", [[("user", RULE), OK, ("user", "Scratch that.")], [("user", "Start over.")]]
+)
+def test_a_later_export_of_a_chat_takes_back_like_a_session(store, later):
+    hello = [("user", "Hello."), ("assistant", "Hi.")]
+    (item_id,) = checkpoint(store, export(*hello, ("user", RULE), OK)).new
+    assert checkpoint(store, export(*hello, *later)).withdrawn == [item_id]
+
+
+def test_another_chat_saved_under_the_same_name_takes_nothing_back(store):
+    hello = ("user", "Hello.")
+    (item_id,) = checkpoint(store, export(hello, ("assistant", "Hi."), ("user", RULE), OK)).new
+    checkpoint(store, export(hello, ("assistant", "Good morning.")))
+    assert store.queue() == [item_id]
+
+
 def test_the_commit_is_that_of_the_moment_never_todays(store, session, repo, monkeypatch):
     commits = []
     for day in ("2026-01-04", "2026-01-06"):
@@ -265,9 +287,10 @@ def test_a_quote_finds_its_own_session_among_those_running(store, home, repo):
     assert submitted(store, RULE).provenance.session == "mine"
 
 
+@pytest.mark.parametrize("is_export", [True, False])
 @pytest.mark.parametrize("agent_first", [True, False])
-def test_a_statement_found_by_two_routes_is_one_card(store, session, agent_first):
-    path = session(("user", RULE), OK)
+def test_a_statement_found_by_two_routes_is_one_card(store, session, agent_first, is_export):
+    path = (export if is_export else session)(("user", RULE), OK)
     steps = [lambda: submitted(store, RULE, transcript=path), lambda: checkpoint(store, path)]
     for step in steps if agent_first else steps[::-1]:
         step()

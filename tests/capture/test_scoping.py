@@ -46,7 +46,7 @@ def test_the_persons_words_give_a_branch_or_a_last_day(store, tmp_path, said, br
 
 
 def test_files_changed_next_are_only_offered(store, repo, tmp_path):
-    edits = [repo / "src/billing/money.py", tmp_path / "outside.py"]
+    edits = [repo / "src/billing/money.py", tmp_path / "outside.py", "no\0path"]
     item = recorded(store, tmp_path, "Never use floats for money", edits)
     assert item.paths == ()
     offered = [choice.paths for choice in scope.choices(store, item)]

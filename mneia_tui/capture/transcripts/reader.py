@@ -224,9 +224,10 @@ def _since(reading: Reading, position: Position) -> Reading:
     keys = [turn.key for turn in reading.turns]
     recent, live = texts(position.get("recent")), set(keys)
     reading.position = {"recent": keys[-_RECENT_TURNS:]}
-    # With nothing in common, the file was replaced rather than continued or rewound.
     if kept := [key for key in recent if key in live]:
-        reading.abandoned = set(recent) - live
+        # With only the first prompt of many turns in common, it is another chat by the same name.
+        if len(kept) > 1 or len(recent) <= 2:
+            reading.abandoned = set(recent) - live
         reading.turns = reading.turns[_last_prompt(reading.turns[: keys.index(kept[-1]) + 1]) :]
     return reading
 
