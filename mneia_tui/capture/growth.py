@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import re
 
 from mneia_tui import clients
 from mneia_tui.base import files
@@ -21,7 +22,7 @@ def count_entries(client: str, transcript: str, offset: int, enough: int) -> int
     is_known = False
     for number, line in enumerate(lines):
         try:
-            record = json.loads(line.decode(errors="replace").lstrip("\ufeff"))
+            record = json.loads(line)
         except (ValueError, RecursionError):
             # Cursor writes its next entry over its closing line, so the offset lands inside it.
             if number == 0 and offset and line.endswith(b"]}}"):
@@ -40,8 +41,6 @@ def count_entries(client: str, transcript: str, offset: int, enough: int) -> int
 
 def has_commit(transcript: str, offset: int) -> bool:
     """Whether the agent has run `git commit` since `offset`, which often ends a task."""
-    import re
-
     call = rb'"(?:command|cmd|arguments|input)": ?[^\n]{0,400}?\bgit commit\b'
     data = _since(transcript, offset) or b""
     return b"git commit" in data and re.search(call, data) is not None

@@ -11,7 +11,7 @@ from pathlib import Path
 from statistics import median
 
 from mneia_tui.capture.checkpoint import checkpoint
-from mneia_tui.capture.extractors.offline import OfflineExtractor
+from mneia_tui.capture.extractors.offline.extractor import OfflineExtractor
 from mneia_tui.capture.transcripts.reader import read_transcript
 from mneia_tui.memory.bind import bind
 from mneia_tui.memory.store import Store

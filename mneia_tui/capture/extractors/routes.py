@@ -46,7 +46,7 @@ def choose_extractor(
         raise UsageError(f"There is no extractor {name!r}.", f"Use one of: {', '.join(NAMES)}.")
     options = _options_for(name)
     if options.name == OFFLINE:
-        from mneia_tui.capture.extractors.offline import OfflineExtractor
+        from mneia_tui.capture.extractors.offline.extractor import OfflineExtractor
 
         return OfflineExtractor()
 

@@ -53,7 +53,6 @@ class CodexLog(Log):
         self.follows_rewinds = True
         self.ordinals: dict[int, int] = {}
         self._calls: dict[str, tuple[str, Record]] = {}
-        self._note_git()
 
     @staticmethod
     def find(project: Project) -> Found:
@@ -146,12 +145,7 @@ class CodexLog(Log):
             elif "history_mode" in meta:
                 self.remember(events="yes")
         git = mapping(meta.get("git"))
-        self.remember(branch=string(git.get("branch")), commit=string(git.get("commit_hash")))
-        self._note_git()
-
-    def _note_git(self) -> None:
-        self.branch = self.state.get("branch") or None
-        self.commit = self.state.get("commit") or None
+        self.note_checkout(string(git.get("branch")), string(git.get("commit_hash")))
 
     def _note_turn(self, payload: Record) -> None:
         if (turn := string(payload.get("turn_id"))) and turn != self.state.get("turn"):

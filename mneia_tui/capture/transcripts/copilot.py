@@ -28,7 +28,6 @@ class CopilotLog(Log):
         self._lines: dict[str, int] = {}
         self._calls: dict[str, str] = {}
         self._prompt_line = 0
-        self._recall_checkout()
 
     @staticmethod
     def find(project: Project) -> Found:
@@ -36,7 +35,8 @@ class CopilotLog(Log):
             path = os.path.join(folder.path, "events.jsonl")
             records = source.first_records(Path(path))
             context = mapping(mapping(next(records, {}).get("data")).get("context"))
-            if project.owns(path, string(context.get("cwd"))):
+            branch, commit = string(context.get("branch")), string(context.get("headCommit"))
+            if project.owns(path, string(context.get("cwd")), branch=branch, commit=commit):
                 system = next((r for r in records if r.get("type") == "system.message"), {})
                 yield path, folder.name, _is_unattended(mapping(system.get("data")))
 
@@ -81,14 +81,8 @@ class CopilotLog(Log):
             self._rewind(data)
 
     def _checkout(self, context: Record) -> None:
-        cwd = self.state.get("cwd") or string(context.get("cwd"))
-        branch, commit = string(context.get("branch")), string(context.get("headCommit"))
-        self.remember(cwd=cwd, branch=branch, commit=commit)
-        self._recall_checkout()
-
-    def _recall_checkout(self) -> None:
-        self.branch = self.state.get("branch") or None
-        self.commit = self.state.get("commit") or None
+        self.remember(cwd=self.state.get("cwd") or string(context.get("cwd")))
+        self.note_checkout(string(context.get("branch")), string(context.get("headCommit")))
 
     def _user(self, key: str, data: Record) -> None:
         # A skill, another agent or the client itself is named as the source of what it wrote.

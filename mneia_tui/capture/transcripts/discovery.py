@@ -16,7 +16,7 @@ from mneia_tui.clients.machine import Machine
 from mneia_tui.errors import BadInputError
 
 # mneia runs a client as its extractor in a scratch folder named like this.
-_EXTRACTION_PREFIX = "mneia-extract-"
+SCRATCH_PREFIX = "mneia-extract-"
 # Claude Code cuts a longer folder name, and adds a hash.
 NAME_LIMIT = 180
 _GLANCE = 2048
@@ -72,7 +72,7 @@ class Project:
         """Whether a session ran in one of the project's folders, also one that was removed."""
         if self.holds(cwd):
             return True
-        if self.removed is None or _EXTRACTION_PREFIX in cwd:
+        if self.removed is None or SCRATCH_PREFIX in cwd:
             return False
         return self.removed.held(Path(session), cwd, **git)
 
@@ -83,7 +83,7 @@ class Project:
 
     def _holds(self, cwd: str) -> bool:
         folder = Path(os.path.realpath(cwd))
-        if any(part.startswith(_EXTRACTION_PREFIX) for part in folder.parts):
+        if any(part.startswith(SCRATCH_PREFIX) for part in folder.parts):
             return False
         for above in (folder, *folder.parents):
             if above in self.roots:

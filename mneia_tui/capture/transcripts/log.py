@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import IO, TYPE_CHECKING, ClassVar, Self
 
 from mneia_tui import clients
-from mneia_tui.capture.transcripts import prose, source, tools
-from mneia_tui.capture.transcripts.turn import Form, Role, Turn
+from mneia_tui.capture.transcripts import privacy, prose, source, tools
+from mneia_tui.capture.transcripts.turn import Form, Reading, Role, Turn
 from mneia_tui.capture.transcripts.values import Record, digest, parse
 
 if TYPE_CHECKING:
@@ -52,8 +52,8 @@ class Log:
         self.abandoned: set[str] = set()
         # The provenance of the turns that are added next.
         self.at: str | None = None
-        self.branch: str | None = None
-        self.commit: str | None = None
+        self.branch = self.state.get("branch") or None
+        self.commit = self.state.get("commit") or None
         self.scripted = self.state.get("author") == "script"
 
     @staticmethod
@@ -84,12 +84,11 @@ class Log:
         skims, feed = self.skims, self.feed
         for line, end in source.lines(file, self.offset):
             self.end = end
-            if end < tail_from and self.passes_over(line):
-                pass
-            elif not skims(line) and (record := parse(line)) is not None:
+            is_done = (end < tail_from and self.passes_over(line)) or skims(line)
+            if not is_done and (record := parse(line)) is not None:
                 self.mark = (self.offset, self.line, self.state)
                 feed(record)
-            if line[-1] == 10:
+            if line.endswith(b"\n"):
                 self.offset = end
                 self.line += 1
         self.finish()
@@ -105,18 +104,24 @@ class Log:
             self.scripted = scripted
             self.remember(author="script" if scripted else "person")
 
+    def note_checkout(self, branch: str, commit: str) -> None:
+        """For a client that says where it is only when that changes."""
+        self.remember(branch=branch, commit=commit)
+        self.branch, self.commit = branch or None, commit or None
+
+    def reading(self) -> Reading:
+        """The live turns, without their private words."""
+        session, cwd = self.state.get("session") or None, self.state.get("cwd") or None
+        turns, words = privacy.withhold(list(self.turns.values()))
+        return Reading(self.client, session, cwd, {}, turns, private=words)
+
     def place(self) -> str:
         """A name for a record that lacks the id it should have."""
         return digest(self.state.get("session") or self.path.name, str(self.line), self.at or "")
 
     def add(self, key: str, role: Role, form: Form, text: str, about: str = "") -> None:
         if text := prose.without_memory(text):
-            where = (self.line, self.at, self.branch, self.commit)
-            self.keep(
-                Turn(
-                    key, role, form, text, *where, prose.without_memory(about), False, self.scripted
-                )
-            )
+            self._keep(key, role, form, text, prose.without_memory(about), failed=False)
 
     def add_typed(self, key: str, text: str) -> None:
         for index, (form, piece) in enumerate(prose.typed(text)):
@@ -124,15 +129,13 @@ class Log:
 
     def add_tool(self, key: str, about: str, failure: str | None = None) -> None:
         text = tools.excerpt(failure) if failure else ""
-        where = (self.line, self.at, self.branch, self.commit)
-        self.keep(
-            Turn(key, "tool", "tool", text, *where, about, failure is not None, self.scripted)
-        )
+        self._keep(key, "tool", "tool", text, about, failed=failure is not None)
 
-    def keep(self, turn: Turn) -> None:
+    def _keep(self, key: str, role: Role, form: Form, text: str, about: str, failed: bool) -> None:
         """Add a turn, or replace the one with its key where it stands."""
-        self.turns[turn.key] = turn
-        self.marks.setdefault(turn.key, self.mark)
+        where = (self.line, self.at, self.branch, self.commit)
+        self.turns[key] = Turn(key, role, form, text, *where, about, failed, self.scripted)
+        self.marks.setdefault(key, self.mark)
 
     def abandon(self, doomed: Callable[[int], bool]) -> None:
         """Drop the turns whose line numbers a rewind left behind."""

@@ -47,10 +47,11 @@ class PrivateWords:
         # Names in a longer passage. One that the person also uses openly is no secret.
         self._mentioned: set[str] = set()
         self._open: set[str] = set()
+        # What was typed openly, and is not yet split into the words of `_open`.
         self._unsplit: list[str] = []
-        # Words of scripts that are written without spaces, which are found inside longer ones.
-        # They are kept by their first character, and all names by their first three.
+        # By first character: words of scripts without spaces, which are found inside longer ones.
         self._unspaced: dict[str, set[str]] = {}
+        # By their first three characters: all private words, to know one that was cut short.
         self._starting: dict[str, set[str]] = {}
         self._sentences_with: dict[str, list[int]] = {}
         # For each private sentence, how many of its words another needs to count as a retelling.

@@ -10,7 +10,7 @@ from typing import IO
 
 from mneia_tui import clients
 from mneia_tui.base import files
-from mneia_tui.capture.transcripts import markdown, privacy, source
+from mneia_tui.capture.transcripts import exports, source
 from mneia_tui.capture.transcripts.log import HistoryNeededError, Log, Mark, readers
 from mneia_tui.capture.transcripts.turn import Position, Reading, Turn
 from mneia_tui.capture.transcripts.values import Record, mapping, parse, string, texts
@@ -50,7 +50,7 @@ def _read(path: Path, position: Position | None) -> Reading:
         kind = _detect(file)
         if kind and head.startswith("{"):
             return _read_log(kind, path, file, position)
-        if head.startswith("{") and _is_one_torn_line(file):
+        if head.startswith("{") and not any(source.lines(file, 0)):
             raise BadInputError(
                 f"{path} ends in the middle of its first line.",
                 "If a client is still writing it, try again in a moment.",
@@ -62,7 +62,6 @@ def _read(path: Path, position: Position | None) -> Reading:
         raise _binary(path)
     if reading is None:
         raise BadInputError(f"{path} is not a transcript in a format that mneia knows.", _FIX)
-    reading.turns, reading.private = privacy.withhold(reading.turns)
     return _since(reading, position or {})
 
 
@@ -80,10 +79,6 @@ def _detect(file: IO[bytes]) -> type[Log] | None:
     return None
 
 
-def _is_one_torn_line(file: IO[bytes]) -> bool:
-    return next(source.lines(file, 0), None) is None
-
-
 def _read_log(kind: type[Log], path: Path, file: IO[bytes], position: Position | None) -> Reading:
     if position is None:
         return _read_log_tail(kind(path), file)
@@ -96,37 +91,35 @@ def _read_log(kind: type[Log], path: Path, file: IO[bytes], position: Position |
             log = kind(path, restart, position["end"]).run(file)
     from_start = log is None
     log = log or kind(path).run(file)
-    turns, words = privacy.withhold(list(log.turns.values()))
+    reading = log.reading()
     if restart and from_start:
-        known = sum(log.marks[turn.key][0] < position["end"] for turn in turns)
-        turns = turns[_last_prompt(turns[:known]) :]
-    offset, line, state = _next_restart(log, turns)
-    following: Position = {
+        known = sum(log.marks[turn.key][0] < position["end"] for turn in reading.turns)
+        del reading.turns[: _last_prompt(reading.turns[:known])]
+    offset, line, state = _next_restart(log, reading.turns)
+    reading.position = {
         "client": kind.client,
         "offset": offset,
         "line": line,
         "state": state,
         "end": log.end,
         "seal": source.seal(file, offset, log.end),
-        "private": words.found,
+        "private": reading.private.found,
     }
     if kind.is_rewritten:
-        following["recent"] = _follow_rewrite(log, texts(position.get("recent")))
-    session, cwd = log.state.get("session") or None, log.state.get("cwd") or None
-    abandoned = log.abandoned - log.turns.keys()
-    return Reading(kind.client, session, cwd, following, turns, abandoned, words)
+        reading.position["recent"] = _follow_rewrite(log, texts(position.get("recent")))
+    reading.abandoned = log.abandoned - log.turns.keys()
+    return reading
 
 
 def _read_log_tail(log: Log, file: IO[bytes]) -> Reading:
     tail_from = file.seek(0, 2) - _TAIL_BYTES
-    turns, words = privacy.withhold(list(log.run(file, tail_from).turns.values()))
-    if tail_from > 0:
-        earlier = [turn for turn in turns if log.marks[turn.key][0] < tail_from]
-        # The prompt that the first of these turns answer is kept, however far back it is.
-        prompt = [turn for turn in earlier[_last_prompt(earlier) :] if turn.role == "user"]
-        turns = prompt + [turn for turn in turns if log.marks[turn.key][0] >= tail_from]
-    session, cwd = log.state.get("session") or None, log.state.get("cwd") or None
-    return Reading(log.client, session, cwd, {}, turns, private=words)
+    reading = log.run(file, tail_from).reading()
+    earlier = [turn for turn in reading.turns if log.marks[turn.key][0] < tail_from]
+    tail = [turn for turn in reading.turns if log.marks[turn.key][0] >= tail_from]
+    # The prompt that the first of these turns answer is kept, however far back it is.
+    prompt = [turn for turn in earlier[_last_prompt(earlier) :] if turn.role == "user"]
+    reading.turns = prompt + tail
+    return reading
 
 
 def _restart(kind: type[Log], file: IO[bytes], position: Position) -> Mark | None:
@@ -137,12 +130,10 @@ def _restart(kind: type[Log], file: IO[bytes], position: Position) -> Mark | Non
         return None
     if position.get("client") != kind.client or not 0 <= offset <= end <= file.seek(0, 2):
         return None
-    intact = all(string(value) == value for value in state.values())
-    return (
-        (offset, line, state)
-        if intact and source.seal(file, offset, end) == position.get("seal")
-        else None
-    )
+    is_text = all(string(value) == value for value in state.values())
+    if is_text and source.seal(file, offset, end) == position.get("seal"):
+        return offset, line, state
+    return None
 
 
 def _next_restart(log: Log, turns: Sequence[Turn]) -> Mark:
@@ -185,8 +176,8 @@ def _read_document(path: Path, head: str, *, sure: bool) -> Reading | None:
     if head.startswith(tuple(kind.banner for kind in readers() if kind.banner)) and "{" in head:
         head, text = "{", text[text.find("{") :]
     if not head.startswith("{"):
-        reading = markdown.read(text)
-        if reading is None and markdown.is_unbegun(text):
+        reading = exports.read(text)
+        if reading is None and exports.is_unbegun(text):
             raise BadInputError(
                 f"{path} is a chat with nothing said yet.", "Export it again once it has a message."
             )
@@ -213,10 +204,10 @@ def _may_be_json_document(head: str) -> bool:
 
 def _read_json_document(log: Log, document: Record) -> Reading:
     log.feed(document)
-    for turn in log.turns.values():
+    reading = log.reading()
+    for turn in reading.turns:
         turn.line = None
-    session, cwd = log.state.get("session") or None, log.state.get("cwd") or None
-    return Reading(log.client, session, cwd, {}, list(log.turns.values()))
+    return reading
 
 
 def _since(reading: Reading, position: Position) -> Reading:

@@ -91,7 +91,7 @@ def lines(file: IO[bytes], offset: int) -> Iterator[tuple[bytes, int]]:
     readline = file.readline
     while line := readline(LINE_LIMIT):
         offset += len(line)
-        if line[-1] == 10:
+        if line.endswith(b"\n"):
             yield line, offset
         elif len(line) < LINE_LIMIT:
             if parse(line) is not None:

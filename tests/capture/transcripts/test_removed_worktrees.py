@@ -63,7 +63,7 @@ def test_a_removed_worktrees_session_is_found(shop, ran, client, place, merge):
     assert found(shop) == ["s1"]
 
 
-@pytest.mark.parametrize("client", ["claude-code", "codex"])
+@pytest.mark.parametrize("client", ["claude-code", "codex", "copilot"])
 def test_a_commit_shows_whose_worktree_it_was_wherever_it_lay(shop, tmp_path, ran, client):
     tree = tmp_path / "scratch"
     git(shop, "worktree", "add", "-b", "fix", tree)
@@ -91,6 +91,14 @@ def test_a_foreign_commit_outweighs_a_fitting_name(shop, ran, client):
     git(shop, "branch", "fix")
     other = repository(shop.parent / "shop-fix", "fix")
     ran(client, other, [*CHAT, ("tool", "git commit", commit(other), False)])
+    shutil.rmtree(other)
+    assert found(shop) == []
+
+
+@pytest.mark.parametrize("client", ["codex", "copilot"])
+def test_a_foreign_starting_commit_outweighs_a_fitting_name(shop, ran, client):
+    git(shop, "branch", "fix")
+    ran(client, other := repository(shop.parent / "shop-fix", "fix"))
     shutil.rmtree(other)
     assert found(shop) == []
 

@@ -8,6 +8,7 @@ from typing import Any, Protocol
 
 from mneia_tui.base import settings
 from mneia_tui.capture.extractors.interface import Usage
+from mneia_tui.capture.transcripts.values import parse
 from mneia_tui.errors import ExtractorError
 from mneia_tui.text.plaintext import one_line, shorten
 from mneia_tui.text.redaction import redact
@@ -126,8 +127,4 @@ def count(*figures: object) -> int | None:
 
 def json_object(text: str | bytes) -> dict[str, Any]:
     """The object in a JSON text, or an empty one."""
-    try:
-        value = json.loads(text)
-    except (ValueError, RecursionError):
-        return {}
-    return value if isinstance(value, dict) else {}
+    return parse(text) or {}

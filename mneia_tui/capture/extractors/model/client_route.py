@@ -34,6 +34,7 @@ from mneia_tui.capture.extractors.model.call import (
     quoted,
 )
 from mneia_tui.capture.extractors.model.options import Options
+from mneia_tui.capture.transcripts.discovery import SCRATCH_PREFIX
 from mneia_tui.errors import ExtractorError
 
 INSTRUCTIONS = "instructions.md"
@@ -41,8 +42,6 @@ _LOGGED_OUT = re.compile(
     r"\b401\b|logged in|log ?in\b|sign in|authenticat|auth method|unauthorized|(api.|_)key", re.I
 )
 _BUSY = re.compile(r"\b(429|5\d\d)\b|rate.limit|usage limit|hit your|quota|overloaded", re.I)
-# Discovery passes over sessions held in a folder so named.
-SCRATCH_PREFIX = "mneia-extract-"
 # Longer than the longest time-out allowed.
 _ABANDONED_AFTER = 2 * 3600
 

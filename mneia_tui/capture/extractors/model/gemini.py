@@ -11,11 +11,8 @@ from pathlib import Path
 from mneia_tui.base import files
 from mneia_tui.capture.extractors.interface import Usage
 from mneia_tui.capture.extractors.model.call import Reply, Request, count, json_object
-from mneia_tui.capture.extractors.model.client_route import (
-    INSTRUCTIONS,
-    SCRATCH_PREFIX,
-    ClientRoute,
-)
+from mneia_tui.capture.extractors.model.client_route import INSTRUCTIONS, ClientRoute
+from mneia_tui.capture.transcripts.discovery import SCRATCH_PREFIX
 from mneia_tui.capture.transcripts.values import mapping, string
 from mneia_tui.clients.gemini import CLIENT
 from mneia_tui.clients.machine import Machine

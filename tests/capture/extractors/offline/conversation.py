@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from mneia_tui.capture.extractors.interface import Passage
-from mneia_tui.capture.extractors.offline import OfflineExtractor
+from mneia_tui.capture.extractors.offline.extractor import OfflineExtractor
 from mneia_tui.capture.transcripts.turn import Turn
 
 

@@ -1,15 +1,20 @@
-"""Chats exported as Markdown or plain text: speakers' headers with their messages between."""
+"""Exported chats: messages under speakers' headers, or Claude Code's screen as text.
+
+With no ids to go by, a turn is named by its words and by all that came before.
+"""
 
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from mneia_tui import clients
 from mneia_tui.base import clock
-from mneia_tui.capture.transcripts import prose, screen
+from mneia_tui.capture.transcripts import privacy, prose
 from mneia_tui.capture.transcripts.turn import Reading, Role, Turn
 from mneia_tui.capture.transcripts.values import digest
+from mneia_tui.clients.claude_code import CLIENT as CLAUDE_CODE
 
 _SPEAKER = (
     r"(?:(?P<user>user|human|you|me|prompt)"
@@ -42,6 +47,15 @@ _TOOL_BLOCK = re.compile(
     r"|<details>\s{0,40}+<summary>(?:[^<]++|<(?!/?details>))*+</details>"
 )
 
+# On the screen, a mark opens each block. It ends at the margin, or at a tool's or a hook's output.
+_PROMPT = re.compile(r"^[>❯] ", re.MULTILINE)
+_REPLY = re.compile(r"^[⏺●] ", re.MULTILINE)
+_BLOCK = re.compile(r"^(?:([>❯])|[⏺●]) (.*+(?:\n(?: {2}(?! *+⎿).*+|$))*+)", re.MULTILINE)
+_CALL = re.compile(r"[\w:. -]{1,80}(?:\(.*\)| \(MCP\).*|\(ctrl\+o to expand\))$", re.DOTALL)
+_OUTPUT = re.compile(r"\n *+⎿")
+_COMMAND = re.compile(r"/[\w:-]+(?: \S+){0,2}$")
+_BANNER_REACH = 4000
+
 
 @dataclass(slots=True)
 class _Header:
@@ -52,24 +66,15 @@ class _Header:
 
 def read(text: str) -> Reading | None:
     """The conversation in an export, or None if the text is not one."""
-    if screen.is_screen(text):
-        return screen.read(text)
-    lines = text.split("\n")
-    headers = _headers(lines)
-    if not headers:
+    client: str | None
+    if _is_screen(text):
+        client, turns = CLAUDE_CODE.name, _on_screen(text)
+    elif headers := _headers(lines := text.split("\n")):
+        client, turns = _client("\n".join(lines[: headers[0].index])), _under(headers, lines)
+    else:
         return None
-    reading = Reading(_client("\n".join(lines[: headers[0].index])), None, None, {})
-    ends = [header.index for header in headers[1:]] + [len(lines)]
-    key = ""
-    for header, end in zip(headers, ends, strict=True):
-        body = "\n".join(
-            [lines[header.index][header.match.end() :], *lines[header.index + 1 : end]]
-        )
-        body = _TOOL_BLOCK.sub("", body).strip().removesuffix(f"\n{_RULE}").rstrip()
-        # With no ids to go by, a turn is named by its words and by all that came before.
-        key = digest(key, header.role, body)
-        reading.turns += _turns(key, header, "" if body == _RULE else body)
-    return reading
+    kept, words = privacy.withhold(list(turns))
+    return Reading(client, None, None, {}, kept, private=words)
 
 
 def is_unbegun(text: str) -> bool:
@@ -81,16 +86,48 @@ def is_unbegun(text: str) -> bool:
     return only_titles and bool(speakers or _NAMES_A_CHAT.search(text))
 
 
-def _turns(key: str, header: _Header, body: str) -> list[Turn]:
-    time = _TIME.search(header.match["note"] or "")
-    line, at = header.index + 1, clock.normalise(time[0]) if time else None
-    if header.role == "assistant":
+def _turns(key: str, role: Role, body: str, line: int, at: str | None = None) -> list[Turn]:
+    if role == "assistant":
         text = prose.spoken(body)
         return [Turn(key, "assistant", "message", text, line, at)] if text else []
     return [
         Turn(f"{key}#{index}", prose.author(form), form, text, line, at)
         for index, (form, text) in enumerate(prose.typed(body))
     ]
+
+
+def _is_screen(text: str) -> bool:
+    """A session's prompts and replies, with nothing before them but the client's banner."""
+    prompt = _PROMPT.search(text, 0, _BANNER_REACH)
+    if not prompt or not _REPLY.search(text):
+        return False
+    banner = text[: prompt.start()].strip()
+    return not banner or (not banner[0].isascii() and "Claude Code" in banner)
+
+
+def _on_screen(text: str) -> Iterator[Turn]:
+    key, line, counted = "", 1, 0
+    for block in _BLOCK.finditer(text):
+        line, counted = line + text.count("\n", counted, block.start()), block.start()
+        body = "\n".join(row.removeprefix("  ").rstrip() for row in block[2].split("\n")).strip()
+        key = digest(key, body)
+        if block[1]:
+            yield from (t for t in _turns(key, "user", body, line) if not _COMMAND.match(t.text))
+        elif not (_CALL.match(body) and _OUTPUT.match(text, block.end())):
+            yield from _turns(key, "assistant", body, line)
+
+
+def _under(headers: list[_Header], lines: list[str]) -> Iterator[Turn]:
+    ends = [header.index for header in headers[1:]] + [len(lines)]
+    key = ""
+    for header, end in zip(headers, ends, strict=True):
+        rows = [lines[header.index][header.match.end() :], *lines[header.index + 1 : end]]
+        body = _TOOL_BLOCK.sub("", "\n".join(rows)).strip().removesuffix(f"\n{_RULE}").rstrip()
+        key = digest(key, header.role, body)
+        time = _TIME.search(header.match["note"] or "")
+        at = clock.normalise(time[0]) if time else None
+        if body != _RULE:
+            yield from _turns(key, header.role, body, header.index + 1, at)
 
 
 def _headers(lines: list[str]) -> list[_Header]:
