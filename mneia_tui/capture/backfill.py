@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from mneia_tui.base import locks
-from mneia_tui.capture import options, progress, sessions
+from mneia_tui.capture import options, pauses, progress, sessions
 from mneia_tui.capture.checkpoint import checkpoint, serve_meanwhile
 from mneia_tui.capture.extractors.routes import parallel_reads
 from mneia_tui.capture.inputs import Refusal
@@ -51,7 +51,8 @@ def resume(store: Store) -> Captured:
         with progress.reading(store.binding):
             for path, captured in _read_each(store, list(map(Path, left)), again.__contains__):
                 total.absorb(captured)
-                _cross_off(store, path)
+                if not pauses.in_force(store.binding):  # Nothing is read during a pause.
+                    _cross_off(store, path)
     finally:
         lock.release()
     return total

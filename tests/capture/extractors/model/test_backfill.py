@@ -44,6 +44,17 @@ def test_a_read_that_outlasts_its_sign_still_ends_well(store, home):
         assert progress.line(store) == ""
 
 
+def test_a_pause_only_puts_it_off(store, server, past):
+    configure(name="openai", url=server.url)
+    backfill.plan(store, past)
+    run("pause")
+    backfill.resume(store)
+    assert server.heard == []
+    run("resume")
+    backfill.resume(store)
+    assert prompts(server) == PROMPTS[::-1]
+
+
 def test_after_consent_the_model_reads_what_only_the_rules_had_read_and_only_once(
     store, server, past
 ):
