@@ -170,9 +170,9 @@ def _title_and_body(text: str) -> tuple[str, str]:
         return first[heading.end() :], rest
     if first.startswith("```"):
         raise BadInputError("It starts with a Markdown fence (```).", "Remove the fence.")
-    end = r"\n\s*\n|\n[=-]{3,}[ \t]*$|\n(?=[-*+] )"
+    end = r"\n\s*\n|\n[=-]{3,}[ \t]*$|\n(?=[-*+]\s)"
     title, *more = re.split(end, text, maxsplit=1, flags=re.MULTILINE)
-    return re.sub(r"^[-*+] ", "", title), "".join(more)
+    return re.sub(r"^[-*+]\s", "", title), "".join(more)
 
 
 def _split(text: str) -> tuple[dict[str, Any], str]:

@@ -52,10 +52,10 @@ def share(store: Store, ids: Sequence[str] = (), *, with_quotes: bool = False) -
             shared.notes.append(str(error))
             continue
         shared.paths[item.id] = path
-        if text:
+        if text and path not in texts:
             texts[path] = text
             # If the person kept a teammate's rewording too, that moves to a file of its own.
-            other = store.lookup(said_in.get(path) or item.id)
+            other = store.lookup(said_in.get(path) or "")
             if other and other.id != item.id and _is_own_and_shareable(other):
                 due.append((other, shared_file.name_for(other)))
     shared.items = store.items(shared.paths)

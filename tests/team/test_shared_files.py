@@ -216,6 +216,17 @@ def test_keeping_both_wordings_shares_both(people, by_id):
     assert ben.told() == [f"(shared file: confirmed by Ana) {title}" for title in (CENTS, MILLS)]
 
 
+def test_share_mends_two_files_that_hold_each_others_words(store, repo):
+    remember(store, CENTS), remember(store, FRIDAY)
+    one, other = (repo / path for path in run_json("share")["changed"])
+    texts = one.read_text(), other.read_text()
+    one.write_text(texts[1])
+    other.write_text(texts[0])
+
+    run("share")
+    assert (one.read_text(), other.read_text()) == texts
+
+
 def test_a_reworded_file_is_still_the_file_of_the_item_that_was_kept(people):
     ana, ben = people
     item = reword(ana, ben)
@@ -302,7 +313,7 @@ def test_a_hook_notices_an_edit_in_place_and_names_a_broken_file_without_git(
         f"{CENTS}\n\nNo floats.",
         f"# {CENTS}\nNo floats.\n",
         "- Store money\n  as integer cents\n\nNo floats.",
-        f"* {CENTS}\n\nNo floats.",
+        f"*\xa0{CENTS}\n\nNo floats.",
         f"<!-- markdownlint-disable -->\n\n# {CENTS}\nNo floats.",
         f"{CENTS}\n=====\nNo floats.",
         f"---\ntitle: {CENTS}\npaths:\nexpires: null\n---\nNo floats.",
