@@ -23,9 +23,9 @@ def changed_value(new: Claim, old: Claim) -> str | None:
     theirs = [value for value in old.values if value.key not in new.keys]
     for a, b in product(ours, theirs):
         dimensions = {a.key.partition("|")[2], b.key.partition("|")[2]}
-        if len(dimensions) == 1 or (
-            len(dimensions - {"", "#"}) < 2 and "ms-apart" not in dimensions
-        ):
+        # A bare number may be in the other's unit, unless that is how often something happens.
+        one_is_bare = len(dimensions - {"", "#"}) < 2 and "ms-apart" not in dimensions
+        if len(dimensions) == 1 or one_is_bare:
             return f"{a.text} against {b.text}"
     return None
 

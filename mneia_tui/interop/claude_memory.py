@@ -54,7 +54,7 @@ def parse(source: Source) -> list[Instructions]:
     if not source.path.is_dir():
         return [_read(source.path, source.place)]
     notes = [_read(path, f"{source.place}/{path.name}") for path in _notes(source.path)]
-    return [Instructions.joined([Instructions([], [source.place], (), _PROVENANCE), *notes])]
+    return [Instructions([], [source.place], (), _PROVENANCE), *notes]
 
 
 def _notes(folder: Path) -> list[Path]:

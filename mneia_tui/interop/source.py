@@ -30,16 +30,13 @@ class Source:
     @property
     def name(self) -> str:
         """For provenance: its path within the project, or else its bare name."""
-        path = self.path.parent.resolve() / self.path.name
-        if path.is_relative_to(self.root):
-            return path.relative_to(self.root).as_posix()
-        return path.name
+        return self.path.name if Path(self.place).is_absolute() else self.place
 
-    @property
+    @cached_property
     def place(self) -> str:
         """Tells it from any other file: its path within the project, or else its whole path."""
         path = self.path.parent.resolve() / self.path.name
-        return self.name if path.is_relative_to(self.root) else path.as_posix()
+        return (path.relative_to(self.root) if path.is_relative_to(self.root) else path).as_posix()
 
     @cached_property
     def head(self) -> bytes:

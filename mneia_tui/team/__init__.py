@@ -1,1 +1,1 @@
-"""Sharing one memory: the merge policy, the sync client, and the server in `server`."""
+"""Sharing one memory: the merge policy, shared files, the sync client and the server."""

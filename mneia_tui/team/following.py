@@ -2,8 +2,8 @@
 
 A `Source` only lists and reads. What it reads becomes items with `Item.source` (the column
 `source`) set to its name, which lists, search, the brief and comparisons find like any others.
-They are in this checkout only while its file says so. They are never exported, synced or checked
-for staleness. A verdict makes one this person's own, and it then stays.
+They are in this checkout only while its file says so. They are never synced, put in the project's
+JSON export or checked for staleness. A verdict makes one this person's own, and it then stays.
 """
 
 from __future__ import annotations
@@ -29,7 +29,7 @@ from mneia_tui.memory.journal import FROM_FILE, SHORT_ID, Entry
 from mneia_tui.memory.store import Store
 from mneia_tui.team import merging, shared_file, sharing
 from mneia_tui.text import words
-from mneia_tui.text.plaintext import one_line
+from mneia_tui.text.plaintext import one_line, visible
 
 # A file that changed so lately may change again within the same tick of the disk's clock.
 _TICK_NS = 20_000_000
@@ -76,8 +76,7 @@ def _list_instructions(store: Store) -> tuple[list[str], list[str]]:
 
 
 def _read_instructions(root: str, path: str) -> list[Said]:
-    name = one_line(path.encode(errors="replace").decode())
-    return [Said(wording, by=name) for wording in instruction_lines.followed(root, path)]
+    return [Said(wording, by=one_line(path)) for wording in instruction_lines.followed(root, path)]
 
 
 def find_nested_instructions(store: Store) -> None:
@@ -143,13 +142,12 @@ def catch_up(db: sqlite3.Connection, binding: Binding, *, ask_git: bool) -> None
 
 
 def _rows(store: Store, source: Source, path: str) -> Iterator[dict[str, object]]:
-    name = one_line(path.encode(errors="replace").decode())
+    name = one_line(path)
     try:
         statements = source.read(store.binding.root, path)
     except BadInputError as error:
         # With its key it is still its item's file, so `share` writes no second one.
-        fault = f"{name}: {error}".encode(errors="replace").decode()
-        yield {"fault": fault, "key": shared_file.id_in(path)}
+        yield {"fault": visible(f"{name}: {error}"), "key": shared_file.id_in(path)}
         return
     for said in statements:
         wording = said.wording.to_json()

@@ -27,11 +27,11 @@ from mneia_tui.text import words
 from mneia_tui.text.redaction import MASK, redact
 
 ACTIVATION_PLANNED = "markitect.activation_planned"
+PACKAGE_COMPILED = "markitect.package_compiled"
 ACTOR = Actor("markitect", "script")
 
 # A request is journaled and handed on, so it repeats no more diagnostics than this.
 _DIAGNOSTICS_IN_REQUEST = 100
-PACKAGE_COMPILED = "markitect.package_compiled"
 _RULES = ("constraint", "policy", "contract")
 # How many of the best matches bring their neighbours along.
 _LEADS = 10

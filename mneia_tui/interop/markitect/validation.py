@@ -152,8 +152,10 @@ class LocalValidator:
         check.values(top, found.get("budget", {}), _BUDGET, "budget.")
         if fields and not _is_id(fields.get("graph")):
             check.report(top, "missing_field", "names no graph")
-        for part in ("node", "event") if graph else ():
-            known = {member["id"] for member in (graph or {}).get(f"{part}s") or ()}
+        if not graph:
+            return check.diagnostics
+        for part in ("node", "event"):
+            known = {member["id"] for member in graph.get(f"{part}s") or ()}
             for member_id in found.get(f"{part}_ids", ()):
                 check.link(("selection", member_id), part, member_id, known)
         return check.diagnostics

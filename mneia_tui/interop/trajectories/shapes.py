@@ -111,10 +111,8 @@ class _Trajectory:
             question = ""
         title = chosen
         if question and len(chosen.split()) < _STANDS_ALONE:
-            title, question = (
-                f"{question.rstrip('.:')}{'' if question[-1] == '?' else ':'} {chosen}",
-                "",
-            )
+            lead = question if question.endswith("?") else f"{question.rstrip('.:')}:"
+            title, question = f"{lead} {chosen}", ""
         others = "; ".join(
             filter(None, (_option(o) for _, o in numbered(fields.get("alternatives"))))
         )

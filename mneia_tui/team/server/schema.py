@@ -97,11 +97,9 @@ class Database:
         if self.is_sqlite:
             sql.event.listen(self.engine, "connect", _prepare_sqlite)
 
-    @contextmanager
-    def connection(self) -> Iterator[Connection]:
+    def connection(self) -> Connection:
         """Each statement stands alone."""
-        with self.engine.connect() as db:
-            yield db
+        return self.engine.connect()
 
     @contextmanager
     def transaction(self) -> Iterator[Connection]:
