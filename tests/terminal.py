@@ -26,6 +26,11 @@ class _Screen(pyte.Screen):
     def report_device_status(self, *_, **__):
         """pyte fails on the private form of this question, which some clients ask."""
 
+    def select_graphic_rendition(self, *attributes, private=False):
+        """The private form is a question about the keyboard."""
+        if not private:
+            super().select_graphic_rendition(*attributes)
+
 
 class Terminal:
     def __init__(self, *arguments, size=(80, 24), program=MNEIA, env=None, cwd=None):

@@ -9,9 +9,15 @@ export const Mneia = async ({ client, directory }) => {
   const started = new Set()
   const parents = new Map()
   let stopping = Promise.resolve()
+  let greeting
 
-  const show = (message) =>
-    client.tui.showToast({ body: { message, variant: "info", duration: 10000 } }).catch(() => {})
+  // A toast that is up while a session's screen opens stays behind its messages, and so do the
+  // toasts that replace it. So what a start has to say waits for the end of the first turn.
+  function show(notice) {
+    const message = [greeting, notice].filter(Boolean).join("\n")
+    greeting = undefined
+    if (message) client.tui.showToast({ body: { message, variant: "info", duration: 10000 } }).catch(() => {})
+  }
 
   async function hook(name, id, fields = {}) {
     const { timeout, tools } = HOOKS[name]
@@ -22,7 +28,8 @@ export const Mneia = async ({ client, directory }) => {
       const child = execFile(program, words, { timeout, windowsHide: true }, (_, out) => resolve(out))
       child.stdin.on("error", () => {}).end(JSON.stringify({ ...who, cwd: directory, ...fields }))
     }).then(JSON.parse).catch(() => ({}))
-    if (reply.notice) show(reply.notice)
+    if (name === "session-start") greeting = reply.notice
+    else if (reply.notice || name === "stop") show(reply.notice)
     return reply
   }
 

@@ -89,7 +89,7 @@ def test_without_tmux_the_form_asks_and_a_stray_enter_decides_nothing(sandbox, c
     assert confirmed(sandbox) == {titles[0]: "elicitation", f"{titles[1]} only": "elicitation"}
 
 
-@pytest.mark.parametrize("client", ["copilot"])
+@pytest.mark.parametrize("client", ["gemini", "copilot", "opencode"])
 def test_in_tmux_the_prompt_hook_opens_the_review(sandbox, client):
     word = set_up(sandbox, client)
     with sandbox.session(client, tmux=True) as session:
@@ -101,10 +101,10 @@ def test_in_tmux_the_prompt_hook_opens_the_review(sandbox, client):
     assert confirmed(sandbox) == {titles[0]: "app"}
 
 
-@pytest.mark.parametrize("client", ["claude-code", "copilot", "opencode"])
+@pytest.mark.parametrize("client", ["claude-code", "gemini", "copilot", "opencode"])
 def test_a_card_from_the_rules_is_told_at_the_same_stop(sandbox, client):
     word, rule = set_up(sandbox, client), "Never store money as floats in this repo."
-    sandbox.model.on(rule, *[shell("ls")] * 5, say("Cents it is."))
+    sandbox.model.on(rule, *(shell(f"echo {step}") for step in range(5)), say("Cents it is."))
     with sandbox.session(client) as session:
         session.say(rule, "Cents it is.")
         session.terminal.wait_for(f"1 card from this task. {word} opens it.")

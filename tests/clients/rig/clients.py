@@ -84,6 +84,10 @@ trust_level = "trusted"
 class Gemini:
     prompt = ("gemini", "--yolo", "-p")
     transcripts = ".gemini/tmp/*/chats/*.jsonl"
+    interactive = prompt[:-1]
+    ready = "Type your message"
+    completes_commands = True
+    questions = ()
 
     @staticmethod
     def set_up(home, repo, url):

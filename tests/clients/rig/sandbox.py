@@ -75,8 +75,9 @@ class Sandbox:
 
     def terminal(self, *command, env=None, size=(100, 40)):
         """A command on a real terminal, as a person would run it."""
-        inside = [*self._enter[1:], "env", "-C", self.repo, *command]
-        return Terminal(*inside, program=self._enter[0], env=self.env | (env or {}), size=size)
+        variables = [f"{name}={value}" for name, value in (self.env | (env or {})).items()]
+        inside = [*self._enter[1:], "env", "-i", "-C", self.repo, *variables, *command]
+        return Terminal(*inside, program=self._enter[0], size=size)
 
     def session(self, client, *flags, tmux=False, size=(100, 40)):
         """A client's own interface, past its questions and ready for a prompt."""
