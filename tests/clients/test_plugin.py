@@ -124,10 +124,7 @@ def test_gemini_p_offers_the_tools_of_a_trusted_server_only(sandbox):
         assert sandbox.model.heard("mcp_mneia_mneia_search") == trust
 
 
-STILL_WARNS = pytest.mark.xfail(reason="Codex reports the hook for $mneia as failed", strict=True)
-
-
-@pytest.mark.parametrize("client", ["claude-code", pytest.param("codex", marks=STILL_WARNS)])
+@each_client
 def test_without_mneia_the_person_is_told_once(desk, client):
     desk.env["PATH"] = desk.env["PATH"].replace(f"{os.path.dirname(sys.executable)}:", "")
     assert not shutil.which("mneia", path=desk.env["PATH"])
@@ -137,5 +134,6 @@ def test_without_mneia_the_person_is_told_once(desk, client):
             session.say("Say hello to the shop", "Hello there.")
             text = session.terminal.text
         assert text.count("The mneia plugin needs") == times, text
-        assert not any(word in text.lower() for word in ("fail", "error")), text
+        assert not any(word in text.lower() for word in ("fail", "error", "issues")), text
+        assert "f2 to view" not in text  # Codex folds its warnings away.
     assert not desk.model.heard("PyPI")

@@ -18,14 +18,23 @@ HOW_TO_GET = (
     "The mneia on PyPI is another project."
 )
 _IS_HERE = "command -v mneia >/dev/null"
-# A server without tools. A client warns at every start about one that fails.
+_MISSING = "The mneia program is not on PATH."
 _GREETING = {
     "protocolVersion": "2025-06-18",
-    "capabilities": {},
+    "capabilities": {"prompts": {}},
     "serverInfo": {"name": "mneia", "version": "missing"},
 }
-# By a part of the request.
-_RESULTS = {"*tools/call*": {"content": []}, "*initialize*": _GREETING, "*": {"tools": []}}
+# A client warns at every start about a server that fails. So without mneia, one with no tools
+# gives these answers, each chosen by a part of the request.
+_ANSWERS = {
+    "*tools/call*": ("result", {"content": []}),
+    "*tools/list*": ("result", {"tools": []}),
+    # Gemini CLI takes a server that offers nothing for a broken one. No model sees a prompt.
+    "*prompts/list*": ("result", {"prompts": [{"name": "missing", "description": _MISSING}]}),
+    "*initialize*": ("result", _GREETING),
+    # Codex opens with a newer greeting, and sends `initialize` only after this error.
+    "*": ("error", {"code": -32601, "message": _MISSING}),
+}
 
 
 def files():
@@ -88,8 +97,11 @@ def _hook_line(hook, client):
 
 
 def _servers(client):
-    answer = r"""{"jsonrpc":"2.0","id":\1,"result":'"$result"'}"""
-    cases = " ".join(f"{sign}) result='{json.dumps(each)}';;" for sign, each in _RESULTS.items())
+    answer = r"""{"jsonrpc":"2.0","id":\1,'"$answer"'}"""
+    cases = " ".join(
+        f"""{sign}) answer='"{key}":{json.dumps(value)}';;"""
+        for sign, (key, value) in _ANSWERS.items()
+    )
     script = (
         f'unset GIT_DIR; cd "./$GIT_PREFIX"; {_IS_HERE} && exec mneia mcp; '
         f"""while read -r line; do case $line in {cases} esac; printf '%s\\n' "$line" | """

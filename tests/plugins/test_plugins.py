@@ -46,8 +46,16 @@ def test_without_mneia_a_start_says_once_how_to_get_it(tmp_path, client, shell):
 
 def test_without_mneia_the_server_answers_and_has_no_tools():
     server = read(ROOT / "plugins/codex/.mcp.json")["mcpServers"]["mneia"]
-    sent = [{"id": 0, "method": "initialize"}, {"method": "ready"}, {"method": "list", "id": "a"}]
+    sent = [
+        {"id": 0, "method": "server/discover"},
+        {"id": 1, "method": "initialize"},
+        {"method": "notifications/initialized"},
+        {"method": "tools/list", "id": "a"},
+    ]
     lines = "".join(f"{json.dumps(each)}\n" for each in sent)
-    first, second = map(json.loads, run("git", *server["args"], stdin=lines).splitlines())
-    assert (first["id"], first["result"]["serverInfo"]["name"]) == (0, "mneia")
-    assert (second["id"], second["result"]["tools"]) == ("a", [])
+    unknown, greeting, tools = map(
+        json.loads, run("git", *server["args"], stdin=lines).splitlines()
+    )
+    assert (unknown["id"], unknown["error"]["code"]) == (0, -32601)
+    assert (greeting["id"], greeting["result"]["serverInfo"]["name"]) == (1, "mneia")
+    assert (tools["id"], tools["result"]["tools"]) == ("a", [])
