@@ -34,12 +34,13 @@ _INDEX_LINE = re.compile(r"\]\([^)]*\.md\)")
 
 def find(root: str | Path) -> Path | None:
     """This repository's folder of notes, if it has any. All its worktrees share one."""
-    projects = CLIENT.folder(Machine.current()) / "projects"
-    for checkout in git.worktrees(root):
-        folder = projects / re.sub(r"[^A-Za-z0-9]", "-", str(checkout)) / "memory"
-        if _notes(folder):
-            return folder
-    return None
+    machine = Machine.current()
+    names = [re.sub(r"[^A-Za-z0-9]", "-", str(checkout)) for checkout in git.worktrees(root)]
+    # Claude Code heeds this name only in a folder that was moved.
+    if machine.environ.get(CLIENT.folder_variable):
+        names[:0] = filter(None, [machine.environ.get("CLAUDE_CODE_PROJECT_DIR_NAME")])
+    folders = (CLIENT.folder(machine) / "projects" / name / "memory" for name in names)
+    return next(filter(_notes, folders), None)
 
 
 def recognises(source: Source) -> bool:

@@ -3,6 +3,7 @@ from pathlib import Path
 
 import pytest
 
+from mneia_tui.interop import claude_memory
 from tests.commands import run, run_json
 
 
@@ -58,3 +59,11 @@ def test_many_notes_are_a_few_cards_and_a_deleted_note_goes(store, folder):
 def test_another_repositorys_notes_are_not_taken(store, repo):
     (notes_folder(f"{repo}-old") / "a.md").write_text(note("Never mock the database"))
     assert "no notes" in run("import", "--claude-memory", code=1).stderr
+
+
+def test_notes_are_found_in_a_project_folder_that_a_variable_names(repo, tmp_path, monkeypatch):
+    monkeypatch.setenv("CLAUDE_CONFIG_DIR", str(tmp_path / "moved"))
+    monkeypatch.setenv("CLAUDE_CODE_PROJECT_DIR_NAME", "work")
+    (named := tmp_path / "moved/projects/work/memory").mkdir(parents=True)
+    (named / "cents.md").write_text(note("Keep money in cents"))
+    assert claude_memory.find(repo) == named
