@@ -13,12 +13,11 @@ from mneia_tui.memory.actor import Actor
 from mneia_tui.memory.item import MAX_TITLE, Candidate, Evidence, Item, Provenance
 from mneia_tui.memory.store import Store
 from mneia_tui.text.home_paths import without_home_paths
-from mneia_tui.text.plaintext import one_line, shorten
+from mneia_tui.text.plaintext import one_line, shorten, without_colour
 from mneia_tui.text.redaction import redact
 
 _QUOTED_LINES = 8
 _LINE_LENGTH = 240
-_COLOUR = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
 # Tools often sign off with advice or a count, after the line that names the cause.
 _CAUSE = re.compile(r"(?i)(?:error|exception|fatal|panic|failed)(?:\[\w+\])?:")
 
@@ -60,7 +59,7 @@ def _own_lines(output: str, given: Sequence[Item]) -> list[str]:
     """The last lines, less those that repeat a pack: memory must not feed on itself."""
     texts = (one_line(text)[:60] for item in given for text in (item.title, item.body) if text)
     echoes = {"mneia-brief>", *(item.short_id for item in given), *texts}
-    lines = (_tidy(_COLOUR.sub("", line)) for line in output.splitlines()[-200:])
+    lines = (_tidy(without_colour(line)) for line in output.splitlines()[-200:])
     own = (line for line in lines if line and not any(echo in line for echo in echoes))
     return [shorten(line, _LINE_LENGTH) for line in own]
 

@@ -33,6 +33,13 @@ def readable_json(value: object) -> str:
     return "\n".join(lines) + "\n"
 
 
+def without_colour(output: str) -> str:
+    """A program's output without the codes that colour it or move the cursor."""
+    import re
+
+    return re.sub(r"\x1b\[[0-9;?]*[A-Za-z]", "", output)
+
+
 def one_line(text: str) -> str:
     return visible(" ".join(text.split()))
 

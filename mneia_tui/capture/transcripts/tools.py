@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-import re
-
 from mneia_tui.capture.transcripts import prose
 from mneia_tui.capture.transcripts.values import Record, mapping, mappings, string
+from mneia_tui.text.plaintext import without_colour
 from mneia_tui.text.redaction import redact
 
 ABOUT_LIMIT = 200
@@ -16,7 +15,6 @@ _SUBJECTS = (*_FILES, "pattern", "url", "query", "description")
 _SHELL_FLAGS = ("-c", "-lc", "-Command")
 # Far enough past a cut to see the whole of a secret that straddles it.
 _SECRET_REACH = 300
-_COLOUR = re.compile(r"\x1b\[[\d;]{0,40}m")
 
 
 def describe(name: object, arguments: object) -> str:
@@ -39,7 +37,7 @@ def call(text: str) -> str:
 
 
 def excerpt(output: str) -> str:
-    return _shorten(_COLOUR.sub("", output), OUTPUT_LIMIT)
+    return _shorten(without_colour(output), OUTPUT_LIMIT)
 
 
 def dialog(question: Record) -> str:

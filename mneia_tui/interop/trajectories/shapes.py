@@ -16,7 +16,7 @@ from mneia_tui.capture.transcripts.values import mapping
 from mneia_tui.memory.item import MAX_BODY, MAX_TITLE, Candidate, Evidence, Kind
 from mneia_tui.text import words
 from mneia_tui.text.home_paths import without_home_paths
-from mneia_tui.text.plaintext import one_line, shorten
+from mneia_tui.text.plaintext import one_line, shorten, without_colour
 from mneia_tui.text.redaction import redact
 
 # What the tools write by themselves, or when given nothing to say.
@@ -34,7 +34,6 @@ _RETOLD = 0.6
 # Someone chose to write these down, which is surer than any rule of thumb.
 _CONFIDENCE = 0.6
 _LONGEST = 50_000
-_COLOUR = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
 _YEAR_3000_MS = 32_503_680_000_000
 
 
@@ -205,7 +204,7 @@ def text(value: object) -> str:
     """Fit to store: secrets are masked before anything is cut, and home folders are gone."""
     if not isinstance(value, str):
         return ""
-    return without_home_paths(redact(_COLOUR.sub("", value[:_LONGEST]))).strip()
+    return without_home_paths(redact(without_colour(value[:_LONGEST]))).strip()
 
 
 def numbered(value: object) -> Iterator[tuple[int, Any]]:
