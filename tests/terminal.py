@@ -9,11 +9,12 @@ import struct
 import subprocess
 import termios
 import time
+import tty
 
 import pyte
 
 from tests.commands import MNEIA
-from tests.waiting import PATIENCE
+from tests.waiting import PATIENCE, eventually
 
 ENTER, ESCAPE, TAB = "\r", "\x1b", "\t"
 
@@ -73,6 +74,10 @@ class Terminal:
             assert text in self.text or (alive and time.monotonic() < deadline), (
                 f"{text!r} never appeared on:\n{self.text}"
             )
+
+    def wait_for_raw_mode(self):
+        """A prompt for one key drops what was typed before it, so that no stray key answers."""
+        eventually(lambda: not termios.tcgetattr(self._master)[tty.LFLAG] & termios.ICANON)
 
     def finish(self):
         """Wait for the program to end, and return its exit code."""

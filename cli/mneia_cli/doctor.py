@@ -16,6 +16,7 @@ from pathlib import Path
 
 from mneia_cli.hooks import EXTRACTING, PROBE
 from mneia_cli.installer import Inspection, Installation, inspect_client, shell
+from mneia_cli.installer.inspection import reinstall
 from mneia_tui.base import files, home
 from mneia_tui.base.check import Check
 from mneia_tui.capture import markers
@@ -89,8 +90,7 @@ def _check(client: Client, binding: Binding | None) -> Iterator[Check]:
     for each in () if found.plugin_is_on else found.installations:
         if each.lacks_command:
             message = f"`{client.review_command}` is missing from this installation."
-            fix = f"Run `mneia install --client {client.name} --scope {each.scope}`."
-            yield Check(client.name, "warn", message, fix)
+            yield Check(client.name, "warn", message, reinstall(client, each.scope))
 
 
 def _working(client: Client, found: Inspection, binding: Binding | None) -> Check:
@@ -121,18 +121,18 @@ def _try_plugin(client: Client, root: Path | None) -> Iterator[Check]:
 
 
 def _try(client: Client, found: Installation, root: Path | None) -> Iterator[Check]:
-    reinstall = f"Run `mneia install --client {client.name} --scope {found.scope}`."
+    fix = reinstall(client, found.scope)
     if found.scope == "project" and not _is_as_installed(client, found):
         message = "The repository's entries were changed by hand, so they were not run."
-        yield Check(client.name, "warn", message, f"Read them, or restore them. {reinstall}")
+        yield Check(client.name, "warn", message, f"Read them, or restore them. {fix}")
         return
     for hook, line in found.hooks.items():
         if fault := _hook_fault(hook, line, root):
-            yield Check(client.name, "fail", f"The {hook} hook {fault}", reinstall)
+            yield Check(client.name, "fail", f"The {hook} hook {fault}", fix)
             break
     variables = found.mcp_env if found.scope == "user" else {}
     if found.mcp_argv and (fault := _server_fault(found.mcp_argv, variables, root)):
-        yield Check(client.name, "fail", f"The MCP server {fault}", reinstall)
+        yield Check(client.name, "fail", f"The MCP server {fault}", fix)
 
 
 def _is_as_installed(client: Client, found: Installation) -> bool:

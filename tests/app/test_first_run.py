@@ -158,6 +158,7 @@ def test_first_run_asks_before_any_session_is_read(claude, agrees):
         terminal.wait_for("Give shop a memory?")
         terminal.send("ysmy")
         terminal.wait_for("m agrees")
+        terminal.wait_for_raw_mode()
         terminal.wait_for("nothing is sent")
         screen = " ".join(terminal.text.split())
         for words in ("Anthropic", "masked", "About 2,000 tokens"):
@@ -178,6 +179,7 @@ def test_install_asks_once_and_only_on_a_terminal(store, claude, key):
     assert "write your cards" not in run("install").stdout
     with Terminal("install") as terminal:
         terminal.wait_for("m agrees")
+        terminal.wait_for_raw_mode()
         terminal.send(key)
         assert terminal.finish() == 0
     assert settings.load()["extractor"]["name"] == ("claude-code" if key == "m" else "offline")

@@ -35,7 +35,10 @@ def doctor(
     ] = False,
     as_json: AsJson = False,
 ) -> None:
-    """Check the binding, settings, store, clients and last capture. Exits 1 if a check fails.
+    """Check that mneia works here, and say how to mend what does not.
+
+    It checks the binding, the home folder, your settings, the store, the last capture, the model,
+    any pause and each client. It exits 1 if a check fails.
 
     Example: mneia doctor --repair
     """
@@ -83,7 +86,6 @@ def _pause(binding: Binding | None) -> list[Check]:
 
 
 def _last_capture(binding: Binding) -> Check:
-
     if not (failures := notices.standing_failures(binding)):
         return Check("capture", "ok", "No failure stands.")
     last = failures[0]

@@ -79,7 +79,7 @@ def inspect_client(name: str, root: Path | None, *, machine: Machine | None = No
                 problems += _missing_programs(client, found, machine)
                 if machine.is_windows and any(line[0] == "{" for line in found.hooks.values()):
                     message = f"PowerShell does not run the hooks in {found.hooks_file}."
-                    problems.append(Problem(message, _reinstall(client, scope)))
+                    problems.append(Problem(message, reinstall(client, scope)))
     if sum(bool(each.hooks) for each in installations) > 1:
         problems.append(_twice(client))
     plugin_is_on = _is_plugin_on(client, layers, root, machine)
@@ -198,8 +198,11 @@ def _installation(
         found.hooks = {
             hook: lines[event] for hook, (event, _) in client.events.items() if event in lines
         }
-        lacks_hook = entries.lacks_command_hook(documents[files.hooks].settings, client, scope)
-        found.lacks_command = lacks_hook or bool(files.command and not files.command.exists())
+        found.lacks_command = entries.lacks_command_hook(
+            documents[files.hooks].settings, client, scope
+        )
+    if files.command and not os.path.exists(files.command):
+        found.lacks_command = True
     settings = documents[files.mcp].settings if files.mcp in documents else {}
     if server := entries.find_server(settings, client):
         found.mcp_argv = tuple(
@@ -220,7 +223,7 @@ def _plugin_in(path: Path | None) -> bytes:
         return b""
 
 
-def _reinstall(client: Client, scope: Scope) -> str:
+def reinstall(client: Client, scope: Scope) -> str:
     return f"Run `mneia install --client {client.name} --scope {scope}`."
 
 
@@ -247,7 +250,7 @@ def _gaps(client: Client, found: Installation, documents: dict[Path, Document]) 
             gaps.append(f"{found.mcp_file} has no mneia MCP server.")
         elif "mcp" not in found.mcp_argv or not any(map(shell.names_mneia, found.mcp_argv)):
             gaps.append(f"The mneia entry in {found.mcp_file} does not run `mneia mcp`.")
-    return [Problem(gap, _reinstall(client, found.scope)) for gap in gaps]
+    return [Problem(gap, reinstall(client, found.scope)) for gap in gaps]
 
 
 def _missing_programs(client: Client, found: Installation, machine: Machine) -> Iterator[Problem]:
@@ -259,7 +262,7 @@ def _missing_programs(client: Client, found: Installation, machine: Machine) -> 
         elif "\0" in program or not machine.which(os.path.expanduser(os.path.expandvars(program))):
             yield Problem(
                 f"{client.title} is set to run '{one_line(program)}', which cannot be found.",
-                _reinstall(client, found.scope),
+                reinstall(client, found.scope),
             )
 
 

@@ -138,6 +138,12 @@ def test_an_installation_without_the_review_command_is_named(store, repo, lost):
     assert "missing" not in report()["claude-code"]
 
 
+def test_opencode_without_its_command_file_is_named_too(store, home):
+    run("install", "--client", "opencode")
+    (home / ".config/opencode/commands/mneia.md").unlink()
+    assert report()["opencode"] == "warn: `/mneia` is missing from this installation."
+
+
 def test_a_plugin_is_connected_unless_the_repository_turns_it_off(store, home, repo):
     (home / ".claude/plugins/cache/mneia/mneia").mkdir(parents=True)
     write(home / ".claude/settings.json", {"enabledPlugins": {"mneia@mneia": True}})
