@@ -57,14 +57,17 @@ def tell_of_news(binding: Binding, marker: Marker, reply: Reply, *, notify: bool
 
 
 def _way_in(binding: Binding, marker: Marker, count: int) -> str:
-    """The client's own command, if `install` has set it up."""
+    """The client's own command, if `install` or the plugin has set it up."""
     client = clients.named(marker.client)
     if client.command_file:
         usual = os.path.expanduser(f"~/{client.own_folder or client.project_folder}")
         own = os.environ.get(client.folder_variable) or usual
-        for folder in (os.path.join(binding.root, client.project_folder), own):
-            if os.path.exists(os.path.join(folder, client.command_file)):
-                return f"{client.review_command} opens {'it' if count == 1 else 'them'}."
+        folders = [os.path.join(binding.root, client.project_folder), own]
+        signs = [os.path.join(folder, client.command_file) for folder in folders]
+        if client.installed_plugin:
+            signs.append(os.path.join(own, client.installed_plugin))
+        if any(map(os.path.exists, signs)):
+            return f"{client.review_command} opens {'it' if count == 1 else 'them'}."
     return "Run `mneia` in a terminal."
 
 

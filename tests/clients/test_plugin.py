@@ -104,6 +104,21 @@ def test_the_command_opens_one_review(desk, client, installs):
     assert not desk.model.heard("Call the mneia_review tool once")
 
 
+@alone_and_with_install
+@each_client
+def test_what_waits_is_told_once_with_the_command(desk, client, installs):
+    if installs:
+        desk.run("mneia", "install", "--client", client)
+    card = json.dumps([{"kind": "constraint", "title": "Releases are signed"}])
+    desk.run("mneia", "checkpoint", "--items", "-", stdin=card)
+    desk.model.on("Say hello", say("Hello there."))
+    with desk.session(client) as session:
+        session.say("Say hello to the shop", "Hello there.")
+        text = session.terminal.text
+    word = clients.named(client).review_command
+    assert text.count(f"1 card waits for your review. {word} opens it.") == 1, text
+
+
 @pytest.mark.parametrize("client", ["gemini"])
 def test_gemini_s_extension_brings_the_command_and_the_tools(desk, client):
     done = desk.ask(client, "/mneia", check=False)

@@ -35,10 +35,9 @@ def doctor(
     ] = False,
     as_json: AsJson = False,
 ) -> None:
-    """Check that mneia works here, and say how to mend what does not.
+    """Check the binding, home folder, settings, store, last capture, model, pause and clients.
 
-    It checks the binding, the home folder, your settings, the store, the last capture, the model,
-    any pause and each client. It exits 1 if a check fails.
+    Each problem comes with its fix. Exits 1 if a check fails.
 
     Example: mneia doctor --repair
     """
