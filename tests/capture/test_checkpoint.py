@@ -204,6 +204,12 @@ def test_a_later_export_of_a_chat_takes_back_like_a_session(store, later):
     assert checkpoint(store, export(*hello, *later)).withdrawn == [item_id]
 
 
+@pytest.mark.parametrize("chat", ["User: {}\nAssistant: Ok.", "❯\xa0{}\n\n⏺\xa0Ok."])
+def test_no_break_spaces_hide_no_rule(store, chat):
+    (path := Path("chat.txt")).write_text(chat.format(OTHER_RULE.replace(" ", "\xa0")))
+    assert titles(store, checkpoint(store, path).new) == [OTHER_RULE.rstrip(".")]
+
+
 def test_another_chat_saved_under_the_same_name_takes_nothing_back(store):
     hello = ("user", "Hello.")
     (item_id,) = checkpoint(store, export(hello, ("assistant", "Hi."), ("user", RULE), OK)).new

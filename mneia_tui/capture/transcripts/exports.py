@@ -48,9 +48,9 @@ _TOOL_BLOCK = re.compile(
 )
 
 # On the screen, a mark opens each block. It ends at the margin, or at a tool's or a hook's output.
-_PROMPT = re.compile(r"^[>❯] ", re.MULTILINE)
-_REPLY = re.compile(r"^[⏺●] ", re.MULTILINE)
-_BLOCK = re.compile(r"^(?:([>❯])|[⏺●]) (.*+(?:\n(?: {2}(?! *+⎿).*+|$))*+)", re.MULTILINE)
+_PROMPT = re.compile(r"^[>❯][ \xa0]", re.MULTILINE)
+_REPLY = re.compile(r"^[⏺●][ \xa0]", re.MULTILINE)
+_BLOCK = re.compile(r"^(?:([>❯])|[⏺●])[ \xa0](.*+(?:\n(?: {2}(?! *+⎿).*+|$))*+)", re.MULTILINE)
 _CALL = re.compile(r"[\w:. -]{1,80}(?:\(.*\)| \(MCP\).*|\(ctrl\+o to expand\))$", re.DOTALL)
 _OUTPUT = re.compile(r"\n *+⎿")
 _COMMAND = re.compile(r"/[\w:-]+(?: \S+){0,2}$")

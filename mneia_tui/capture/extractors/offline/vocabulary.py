@@ -71,4 +71,4 @@ def _in_full(word: re.Match[str]) -> str:
 
 
 def lowered(text: str) -> str:
-    return written_out(text.lower().replace("’", "'").replace("**", ""))
+    return written_out(text.lower().replace("’", "'").replace("\xa0", " ").replace("**", ""))
