@@ -55,6 +55,13 @@ def mneia(desk, *arguments):
     return json.loads(desk.run("mneia", *arguments, "--json").stdout)
 
 
+def leave_a_card(desk, client, installs):
+    if installs:
+        desk.run("mneia", "install", "--client", client)
+    card = json.dumps([{"kind": "constraint", "title": "Releases are signed"}])
+    desk.run("mneia", "checkpoint", "--items", "-", stdin=card)
+
+
 def doctor(desk, client):
     return next(check for check in mneia(desk, "doctor")["checks"] if check["name"] == client)
 
@@ -92,10 +99,7 @@ def test_everything_is_told_held_and_captured_once(desk, client, installs):
 @alone_and_with_install
 @with_an_interface
 def test_the_command_opens_one_review(desk, client, installs):
-    if installs:
-        desk.run("mneia", "install", "--client", client)
-    card = json.dumps([{"kind": "constraint", "title": "Releases are signed"}])
-    desk.run("mneia", "checkpoint", "--items", "-", stdin=card)
+    leave_a_card(desk, client, installs)
     with desk.session(client) as session:
         session.command(clients.named(client).review_command, "Releases are signed")
         session.press(ESCAPE)
@@ -107,10 +111,7 @@ def test_the_command_opens_one_review(desk, client, installs):
 @alone_and_with_install
 @each_client
 def test_what_waits_is_told_once_with_the_command(desk, client, installs):
-    if installs:
-        desk.run("mneia", "install", "--client", client)
-    card = json.dumps([{"kind": "constraint", "title": "Releases are signed"}])
-    desk.run("mneia", "checkpoint", "--items", "-", stdin=card)
+    leave_a_card(desk, client, installs)
     desk.model.on("Say hello", say("Hello there."))
     with desk.session(client) as session:
         session.say("Say hello to the shop", "Hello there.")
