@@ -31,7 +31,7 @@ from mneia_tui.text.plaintext import shorten
 
 _SMALLEST_CHUNK = 500
 _SMALLEST_ANSWER = 250
-_INSTRUCTION_TOKENS = estimate_tokens(prompts.EXTRACT)
+_INSTRUCTION_TOKENS = estimate_tokens(prompts.EXTRACT_AFTER_CARDS)
 _JUDGED_BODY = 300
 
 
@@ -113,7 +113,8 @@ class ModelExtractor:
         return True
 
     def _read(self, chunk: Chunk) -> Generator[Extraction, None, Extraction]:
-        request = Request(prompts.EXTRACT, chunk.data, prompts.EXTRACT_SCHEMA)
+        instructions = prompts.EXTRACT_AFTER_CARDS if chunk.earlier else prompts.EXTRACT
+        request = Request(instructions, chunk.data, prompts.EXTRACT_SCHEMA)
         label = self._route.label
         for _ in range(2):
             try:

@@ -186,6 +186,21 @@ def test_a_secret_is_not_sent_and_an_invented_quote_is_not_kept(store, server, t
     assert titles(store) == ["Never store money as floats"]
 
 
+def test_a_later_reading_replaces_an_early_card_with_a_better_one(store, server, tmp_path):
+    early, late = "Requests should name us.", "Name us as shop/VERSION."
+    better = item(late, "Requests name us as shop/VERSION", turn=2)
+    server.will(
+        Says(found(item(early, "Requests name us"))),
+        Says(found(better, withdrawn=[{"item": 1, "quote": late}])),
+        Says({"answers": [{"pair": 1, "relation": "repeat", "reason": ""}]}),
+    )
+    path = write_session(tmp_path / "s.jsonl", [("user", early)])
+    checkpoint(store, path)
+    checkpoint(store, write_session(path, [("user", late)], append=True))
+    assert "write the better card" in server.heard[1].body["messages"][0]["content"]
+    assert titles(store) == [better["title"]]
+
+
 def test_a_later_chunk_takes_back_what_an_earlier_one_found(store, server, tmp_path):
     said = [("user", "Search is broken."), *CHATTER, ("user", "Search is fine after all.")]
 
