@@ -37,6 +37,11 @@ def _run(arguments: list[str]) -> int:
 
         return launch.open_app(first_run=not arguments)
 
+    if arguments[:1] == ["from-client"] and len(arguments) == 4:
+        from mneia_cli import launch
+
+        return launch.open_from_client(*arguments[1:])
+
     if arguments == ["mcp"] or (arguments[:2] == ["mcp", "--project"] and len(arguments) == 3):
         # Some clients start their first turn without a server that is slow to answer.
         from mneia_cli.mcp_server.server import serve

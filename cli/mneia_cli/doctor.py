@@ -91,6 +91,9 @@ def _check(client: Client, binding: Binding | None) -> Iterator[Check]:
         if each.lacks_command:
             message = f"`{client.review_command}` is missing from this installation."
             yield Check(client.name, "warn", message, reinstall(client, each.scope))
+        elif each.lacks_mod:
+            message = "The mod that opens the app is missing, changed, or from another version."
+            yield Check(client.name, "warn", message, reinstall(client, each.scope))
 
 
 def _working(client: Client, found: Inspection, binding: Binding | None) -> Check:

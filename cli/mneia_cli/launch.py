@@ -10,13 +10,13 @@ from pathlib import Path
 
 from mneia_cli import output
 from mneia_tui.base import git
-from mneia_tui.capture import progress
+from mneia_tui.capture import pauses, progress
 from mneia_tui.errors import MneiaError, NotSetUpError
 from mneia_tui.jobs import background, staleness
 from mneia_tui.jobs.background import sync_soon
 from mneia_tui.memory import actor
 from mneia_tui.memory.binding import Binding, config_for, find_binding, known_bindings
-from mneia_tui.memory.db import journal_rows
+from mneia_tui.memory.db import item_counts, journal_rows
 from mneia_tui.memory.db.location import store_path
 from mneia_tui.memory.entry_types import CHECKPOINT_RECORDED
 from mneia_tui.memory.store import Store
@@ -70,6 +70,26 @@ def open_review(*, plain: bool = False, catch_up: bool = True, session: str | No
         return _sit(Review(store, person, task=task_to_review(store, session)), plain=True)
 
 
+def open_from_client(client: str, session: str, summary_file: str) -> int:
+    """For a mod, which lends the client's terminal. Left without a summary, it shows the form."""
+    from mneia_tui.lifecycle import stop
+
+    binding = find_binding()
+    person = actor.at_keyboard(binding.root, "app")
+    is_paused = pauses.is_switched_off() or pauses.in_force(binding, session)
+    if is_paused or not (person.is_person and output.has_screen()):
+        return 1
+    with Store(binding, _WAIT_SECONDS) as store:
+        staleness.check_in_passing(store)
+        transcript = stop.read_now(binding, client, session)
+        is_reading = transcript and progress.is_reading(binding, transcript)
+        is_about_task = is_reading or item_counts.waiting_from(store.db, session)
+        review = Review(store, person, task=Task.load(store, session) if is_about_task else None)
+        code = _sit(review, in_client=True) if is_about_task or store.queue(1) else 0
+        Path(summary_file).write_text(review.summary(), encoding="utf-8")
+    return code
+
+
 def open_all(*, plain: bool = False) -> int:
     plain = plain or not output.has_screen()
     with all_stores() as stores:
@@ -96,7 +116,13 @@ def _last_capture(store: Store) -> str:
     return max((e.at for e in journal_rows.of_type(store.db, CHECKPOINT_RECORDED, 1)), default="")
 
 
-def _sit(review: Review, *, plain: bool = False, on_open: Callable[[], None] | None = None) -> int:
+def _sit(
+    review: Review,
+    *,
+    plain: bool = False,
+    on_open: Callable[[], None] | None = None,
+    in_client: bool = False,
+) -> int:
     code = 0
     review.list_news()
     if plain:
@@ -106,13 +132,13 @@ def _sit(review: Review, *, plain: bool = False, on_open: Callable[[], None] | N
     else:
         from mneia_tui.app.main import MneiaApp
 
-        app = MneiaApp(review, on_open)
+        app = MneiaApp(review, on_open, escape_quits=in_client)
         app.run()
         code = app.return_code or 0
     stores = [verdicts.store for verdicts in review.projects.each]
     for store in stores:
         sync_soon(store)
-    if plain or os.isatty(sys.stdout.fileno()):
+    if not in_client and (plain or os.isatty(sys.stdout.fileno())):
         output.say(review.summary())
     for store in stores:
         # Ties what was just confirmed to the files as they are now, committed or not.

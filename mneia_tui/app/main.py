@@ -34,13 +34,20 @@ class MneiaApp(KeyedApp[None]):
     HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (76, "-wide")]  # noqa: RUF012 - as Textual types it
     VERTICAL_BREAKPOINTS = [(0, "-short"), (21, "-usual"), (32, "-tall")]  # noqa: RUF012
 
-    def __init__(self, review: Review, on_open: Callable[[], None] | None = None) -> None:
+    def __init__(
+        self,
+        review: Review,
+        on_open: Callable[[], None] | None = None,
+        *,
+        escape_quits: bool = False,
+    ) -> None:
         """`on_open` runs once the first frame is drawn, and must not block."""
         super().__init__()
         self.review = review
         self.pane: Pane = ReviewPane(review)
         self._panes: dict[str, Pane] = {self.pane.NAME: self.pane}
         self._on_open = on_open
+        self._escape_quits = escape_quits
         self._saved_theme = self.theme
         self._top = Bar(id="top")
         self._checkouts: dict[Store, list[Span]] = {}
@@ -76,6 +83,9 @@ class MneiaApp(KeyedApp[None]):
         return self.screen if isinstance(self.screen, Overlay) else self.pane.front
 
     def handler(self, action: Action) -> Callable[[], object]:
+        has_something_to_clear = self.review.selected or self.review.filter_text
+        if action.id == "clear" and self._escape_quits and not has_something_to_clear:
+            return self.action_quit
         is_own = hasattr(self.pane, f"action_{action.id}")
         if action.call and isinstance(self.pane, CardPane) and not is_own:
             return partial(self.pane.perform, action)

@@ -106,6 +106,8 @@ class Client:
     # matcher, the tool gets every prompt. With no such event, the prompt hook answers the command.
     command_event = ""
     command_matcher = ""
+    # Where in its folder it loads a mod that answers the command: the `.js` file beside its record.
+    mod_folder = ""
     # The `decision` that keeps a prompt from the model.
     prompt_refusal = "block"
     # It passes a hook's `terminalSequence` to the terminal.

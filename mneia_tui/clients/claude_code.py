@@ -67,6 +67,7 @@ class ClaudeCode(Client):
     folder_variable = "CLAUDE_CONFIG_DIR"
     command_event = "UserPromptExpansion"
     command_matcher = "mneia"
+    mod_folder = "skills/mneia-review"
     notifies = True
     local_file = ".claude/settings.local.json"
 

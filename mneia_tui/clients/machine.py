@@ -28,6 +28,8 @@ class Files:
     command: Path | None = None
     # In place of a file of hooks.
     plugin: Path | None = None
+    # A folder of mneia's own.
+    mod: Path | None = None
 
     @property
     def paths(self) -> list[Path]:
@@ -80,7 +82,8 @@ class Machine:
         command = folder / client.command_file if client.command_file else None
         if client.has_plugin:
             return Files(None, mcp, command=command, plugin=hooks)
-        return Files(hooks, mcp, personal if client.local_file else None, command)
+        mod = folder / client.mod_folder if client.mod_folder else None
+        return Files(hooks, mcp, personal if client.local_file else None, command, mod=mod)
 
 
 def _this_program() -> tuple[str, ...]:

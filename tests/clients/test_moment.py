@@ -1,6 +1,8 @@
 """The end of a task at the real interfaces: being told, and reviewing without leaving."""
 
 import json
+import sys
+from pathlib import Path
 
 import pytest
 
@@ -16,16 +18,21 @@ TITLES = ("Mail uses the outbox", "Money is kept in cents", "Dates are stored in
 OLD = "Releases are signed"
 
 
-def set_up(sandbox, client):
+def set_up(sandbox, client, *options):
     sandbox.set_up(client)
     sandbox.run("mneia", "init")
-    sandbox.run("mneia", "install", "--client", client)
+    sandbox.run("mneia", "install", "--client", client, *options)
     old = json.dumps([{"kind": "constraint", "title": OLD}])
     sandbox.run("mneia", "checkpoint", "--items", "-", stdin=old)
     records = [mcp("mneia_assert", kind="constraint", title=title, quote=TASK) for title in TITLES]
     sandbox.model.on(TASK, *records, say("All three are in."))
     sandbox.model.on("Go on", say("On we go."))
     return clients.named(client).review_command
+
+
+def turn_the_mod_off(sandbox, client):
+    if client == "claude-code":
+        sandbox.run("claude", "plugin", "disable", "mneia@skills-dir")
 
 
 def finish_the_task(sandbox, session, word):
@@ -48,9 +55,63 @@ def confirmed(sandbox):
     return {item["title"]: item["confirmed"]["via"] for item in items if item["confirmed"]}
 
 
+@pytest.mark.parametrize(
+    ("scope", "size", "tmux"), [("project", (80, 24), False), ("user", (120, 36), True)]
+)
+def test_claude_code_lends_its_terminal_to_the_app(sandbox, scope, size, tmux):
+    word = set_up(sandbox, "claude-code", "--scope", scope)
+    with sandbox.session("claude-code", size=size, tmux=tmux) as session:
+        titles = finish_the_task(sandbox, session, word)
+        session.command(word, "1 of 3")
+        for key in (ENTER, ENTER, ESCAPE):
+            session.press(key)
+        session.terminal.wait_for("mneia: 4 cards waiting.")
+
+        session.command(word, "1 of 3")
+        for keys in ("y", "e", " only", ENTER, "r"):
+            session.press(keys)
+        session.terminal.wait_for("This task is done")
+        session.press(ESCAPE)
+        session.terminal.wait_for("mneia: 1 confirmed, 1 edited, 1 rejected. 1 card waiting.")
+
+        session.command(word, OLD)
+        session.press("yq")
+        session.terminal.wait_for("mneia: 1 confirmed. Nothing waiting.")
+        session.command(word, "mneia: Nothing waiting.")
+        assert "blocked" not in session.terminal.text
+        go_on(sandbox, session)
+    assert confirmed(sandbox) == dict.fromkeys([titles[0], f"{titles[1]} only", OLD], "app")
+    assert not sandbox.model.heard("1 edited")
+
+
+def test_a_command_that_waited_for_the_turn_leaves_the_next_prompt_its_keys(sandbox):
+    word, gate = set_up(sandbox, "claude-code"), sandbox.repo / "gate"
+    sandbox.model.on("Wait", shell("until [ -e gate ]; do sleep 0.1; done"), say("It is open."))
+    with sandbox.session("claude-code") as session:
+        session.say("Wait for the gate", "esc to interrupt")
+        for keys in (word, ENTER, "and then "):
+            session.press(keys)
+        gate.touch()
+        session.terminal.wait_for("You were typing, so the review did not open.")
+        session.press("yes")
+        session.terminal.wait_for("and then yes")
+    assert confirmed(sandbox) == {}
+
+
+def test_a_teammate_without_mneia_sees_no_error_from_the_mod(sandbox):
+    word = set_up(sandbox, "claude-code")
+    (sandbox.repo / ".claude/settings.local.json").unlink()
+    sandbox.env["PATH"] = sandbox.env["PATH"].replace(f"{Path(sys.executable).parent}:", "")
+    sandbox.model.on("mneia_review", say("Run it in a terminal."))
+    with sandbox.session("claude-code") as session:
+        session.command(word, "Run it in a terminal.")
+        assert "mneia: " not in session.terminal.text
+
+
 @both
 def test_in_tmux_three_keys_settle_three_cards(sandbox, client):
     word = set_up(sandbox, client)
+    turn_the_mod_off(sandbox, client)
     with sandbox.session(client, tmux=True) as session:
         titles = finish_the_task(sandbox, session, word)
         session.command(word, "1 of 3")
@@ -65,6 +126,7 @@ def test_in_tmux_three_keys_settle_three_cards(sandbox, client):
 @both
 def test_without_tmux_the_form_asks_and_a_stray_enter_decides_nothing(sandbox, client):
     word = set_up(sandbox, client)
+    turn_the_mod_off(sandbox, client)
     with sandbox.session(client) as session:
         titles = finish_the_task(sandbox, session, word)
         if client == "claude-code":

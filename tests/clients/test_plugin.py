@@ -103,8 +103,9 @@ def test_the_command_opens_one_review(desk, client, installs):
     with desk.session(client) as session:
         session.command(clients.named(client).review_command, "Releases are signed")
         session.press(ESCAPE)
-        session.terminal.wait_for("Nothing was decided.")
-        assert session.terminal.text.count("Nothing was decided.") == 1
+        summary = "mneia: 1 card waiting." if client == "claude-code" else "Nothing was decided."
+        session.terminal.wait_for(summary)
+        assert session.terminal.text.count(summary) == 1
     assert not desk.model.heard("Call the mneia_review tool once")
 
 

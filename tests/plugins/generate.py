@@ -4,7 +4,7 @@ import json
 import shutil
 from pathlib import Path
 
-from mneia_cli.installer import entries, plain_files, shell
+from mneia_cli.installer import entries, plain_files, plugin, shell
 from mneia_tui import __version__, clients
 from mneia_tui.clients.machine import Machine
 from mneia_tui.lifecycle import command
@@ -50,29 +50,31 @@ def files():
         "plugins/codex/.mcp.json": _servers(codex),
         "plugins/gemini/gemini-extension.json": about | _servers(gemini),
     }
-    commands = {}
+    # The mod's first line is about `mneia install`.
+    mod = plugin.source(claude, ["mneia"]).partition(b"\n")[2]
+    scripts = {f"plugins/claude-code/{plugin.MOD_SCRIPT}": mod}
     for client in (claude, codex, gemini):
         made[f"plugins/{client.name}/hooks/hooks.json"] = _hooks(client)
         path = f"plugins/{client.name}/{client.command_file}"
-        commands[path] = plain_files.command_text(Path(path))
-    return commands | {
+        scripts[path] = plain_files.command_text(Path(path))
+    return scripts | {
         path: f"{json.dumps(value, indent=2)}\n".encode() for path, value in made.items()
     }
 
 
 def _marketplace(client):
-    plugin = {"name": "mneia", "source": f"./plugins/{client.name}", "description": DESCRIPTION}
+    offer = {"name": "mneia", "source": f"./plugins/{client.name}", "description": DESCRIPTION}
     return {
         "name": "mneia",
         "description": DESCRIPTION,
         "owner": {"name": "mneia"},
-        "plugins": [plugin],
+        "plugins": [offer],
     }
 
 
 def _hooks(client):
     """What an install writes, with the plugin's own lines."""
-    settings = {}
+    settings = dict(plugin.MOD_HOOKS) if client.mod_folder else {}
     entries.add_hooks(settings, client, "project", Machine.current())
     entries.add_command_hook(settings, client, "user")
     for hook, (event, _) in client.events.items():

@@ -41,6 +41,7 @@ class Installation:
     mcp_env: dict[str, str] = field(default_factory=dict, repr=False)
     mcp_is_trusted: bool = False
     lacks_command: bool = False
+    lacks_mod: bool = False
 
 
 @dataclass(frozen=True)
@@ -203,6 +204,10 @@ def _installation(
         )
     if files.command and not os.path.exists(files.command):
         found.lacks_command = True
+    if files.mod and found.hooks:
+        named_in_mod = plugin.program_in(_plugin_in(files.mod / plugin.MOD_SCRIPT))
+        mod = plugin.mod_files(client, files.mod, ["mneia"] if scope == "project" else named_in_mod)
+        found.lacks_mod = any(plugin.plain(_plugin_in(path)) != mod[path] for path in mod)
     settings = documents[files.mcp].settings if files.mcp in documents else {}
     if server := entries.find_server(settings, client):
         found.mcp_argv = tuple(

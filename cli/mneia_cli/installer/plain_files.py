@@ -17,6 +17,7 @@ from mneia_tui.lifecycle.command import EXPANSION
 
 _DESCRIPTION = "Review the cards from this task"
 _PLUGIN = "a plugin that runs `mneia hook`"
+_MOD = "part of a mod that opens the review"
 
 
 class Edit(NamedTuple):
@@ -36,6 +37,9 @@ def added(client: Client, files: Files, program: Sequence[str]) -> Iterator[Edit
             yield Edit(files.plugin, before, after, f"+ {_PLUGIN}")
     if files.command and text.read(files.command) is None:
         yield Edit(files.command, None, command_text(files.command), f"+ {client.review_command}")
+    for path, before, after in _mod(client, files, program):
+        if plugin.plain(before or b"") != after:
+            yield Edit(path, before, after, f"+ {_MOD}")
     if exclude := _exclude_file(files):
         before, lines = text.read(exclude), _exclusion(client)
         if lines not in (before or b""):
@@ -48,6 +52,9 @@ def removed(client: Client, files: Files) -> Iterator[Edit]:
     before = text.read(files.command) if files.command else None
     if files.command and before and before.replace(b"\r", b"") == command_text(files.command):
         yield Edit(files.command, before, None, f"- {client.review_command}")
+    for path, before, _ in _mod(client, files, []):
+        if before is not None:
+            yield Edit(path, before, None, f"- {_MOD}")
     if exclude := _exclude_file(files):
         before, lines = text.read(exclude), _exclusion(client)
         if before and lines in before:
@@ -59,6 +66,20 @@ def command_text(path: Path) -> bytes:
         return tomli_w.dumps({"description": _DESCRIPTION, "prompt": EXPANSION}).encode()
     head = f"name: mneia\ndescription: {_DESCRIPTION}\ndisable-model-invocation: true"
     return f"---\n{head}\n---\n{EXPANSION}\n".encode()
+
+
+def _mod(
+    client: Client, files: Files, program: Sequence[str]
+) -> list[tuple[Path, bytes | None, bytes]]:
+    """Each file, as it is and as it should be. None of them, if the folder has another's mod."""
+    if files.mod is None:
+        return []
+    wanted = plugin.mod_files(client, files.mod, program)
+    found = [(path, text.read(path), after) for path, after in wanted.items()]
+    is_ours = plugin.is_ours(text.read(files.mod / plugin.MOD_SCRIPT) or b"")
+    if is_ours or all(not before or plugin.plain(before) == after for _, before, after in found):
+        return found
+    return []
 
 
 def _exclusion(client: Client) -> bytes:

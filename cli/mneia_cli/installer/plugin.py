@@ -1,4 +1,4 @@
-"""The plugin for a client that has no hooks: a whole file of mneia's, which starts `mneia hook`."""
+"""JavaScript that a client runs: a plugin in place of hooks, or a mod that opens the review."""
 
 from __future__ import annotations
 
@@ -6,11 +6,15 @@ import json
 import re
 from collections.abc import Sequence
 from importlib import resources
+from pathlib import Path
 
 from mneia_tui import clients
 from mneia_tui.base import files
 from mneia_tui.clients import Client
 
+MOD_SCRIPT = "mneia.js"
+MOD_HOOKS = {"modules": [f"../{MOD_SCRIPT}"]}
+_MOD_MANIFEST = {"name": "mneia", "description": "Opens mneia's review at /mneia."}
 _MARK = b"// Written by `mneia install`"
 _PROGRAM = re.compile(r"^const PROGRAM = (\[.*\])$", re.MULTILINE)
 _WORD = re.compile(r'"(?:[^"\\\x00-\x1f]|\\["\\/bfnrt]|\\u[0-9a-f]{4})*+"')
@@ -25,6 +29,14 @@ def source(client: Client, program: Sequence[str]) -> bytes:
     template = (resources.files(clients) / f"{client.module}.js").read_text(encoding="utf-8")
     filled = template.replace("HOOKS = {}", f"HOOKS = {json.dumps(hooks)}")
     return filled.replace("PROGRAM = []", f"PROGRAM = {json.dumps(program)}").encode()
+
+
+def mod_files(client: Client, folder: Path, program: Sequence[str]) -> dict[Path, bytes]:
+    return {
+        folder / ".claude-plugin/plugin.json": f"{json.dumps(_MOD_MANIFEST)}\n".encode(),
+        folder / "hooks/hooks.json": f"{json.dumps(MOD_HOOKS)}\n".encode(),
+        folder / MOD_SCRIPT: source(client, program),
+    }
 
 
 def is_ours(data: bytes) -> bool:

@@ -144,6 +144,17 @@ def test_opencode_without_its_command_file_is_named_too(store, home):
     assert report()["opencode"] == "warn: `/mneia` is missing from this installation."
 
 
+@pytest.mark.parametrize("scope", ["project", "user"])
+@pytest.mark.parametrize("name", ["mneia.js", "hooks/hooks.json"])
+def test_a_changed_mod_is_named_and_replaced(store, home, repo, scope, name):
+    run("install", "--client", "claude-code", "--scope", scope)
+    path = (home if scope == "user" else repo) / ".claude/skills/mneia-review" / name
+    path.write_text(f"{path.read_text()}// More.")
+    assert report()["claude-code"].startswith("warn: The mod that opens the app is missing")
+    run("install", "--client", "claude-code", "--scope", scope)
+    assert "The mod" not in report()["claude-code"]
+
+
 def test_a_plugin_is_connected_unless_the_repository_turns_it_off(store, home, repo):
     (home / ".claude/plugins/cache/mneia/mneia").mkdir(parents=True)
     write(home / ".claude/settings.json", {"enabledPlugins": {"mneia@mneia": True}})

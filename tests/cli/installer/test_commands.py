@@ -34,12 +34,12 @@ def test_without_a_terminal_it_sets_up_the_clients_found_and_says_what_is_left(d
     shown = mneia("install", cwd=desk.repo / "src").stdout
 
     assert f"Claude Code: create {desk.repo / '.mcp.json'}\n  + mcpServers.mneia" in shown
-    assert "Changed 8 files." in shown
+    assert "Changed 11 files." in shown
     assert "approve each mneia hook" in shown
     assert "not on PATH" in shown
     assert "mneia init" not in shown
     assert "Already installed." in mneia("install").stdout
-    assert "Changed 8 files." in mneia("uninstall").stdout
+    assert "Changed 11 files." in mneia("uninstall").stdout
     assert desk.snapshot() == before
 
 

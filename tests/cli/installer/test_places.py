@@ -7,6 +7,10 @@ from mneia_tui.errors import NotFoundError, NotSetUpError, UsageError
 from tests.cli.installer.desk import CLIENTS, read, write
 
 DESKTOP = "claude_desktop_config.json"
+MOD = [
+    f"skills/mneia-review/{name}"
+    for name in (".claude-plugin/plugin.json", "hooks/hooks.json", "mneia.js")
+]
 
 
 def planned(desk, *clients, scope=None):
@@ -28,6 +32,7 @@ def test_the_default_files_on_each_system(desk, platform, desktop):
         "shop/.claude/settings.json",
         "shop/.claude/settings.local.json",
         "shop/.claude/commands/mneia.md",
+        *(f"shop/.claude/{name}" for name in MOD),
         "shop/.git/info/exclude",
         "shop/.mcp.json",
         "shop/.cursor/hooks.json",
@@ -51,6 +56,7 @@ def test_a_scope_overrides_the_default(desk):
     assert planned(desk, "claude-code", "cursor", scope="user") == {
         "home/.claude/settings.json",
         "home/.claude/commands/mneia.md",
+        *(f"home/.claude/{name}" for name in MOD),
         "home/.claude.json",
         "home/.cursor/hooks.json",
         "home/.cursor/mcp.json",
@@ -71,7 +77,7 @@ def test_a_scope_overrides_the_default(desk):
             "claude-code",
             "linux",
             "CLAUDE_CONFIG_DIR",
-            ["settings.json", ".claude.json", "commands/mneia.md"],
+            ["settings.json", ".claude.json", "commands/mneia.md", *MOD],
         ),
         ("codex", "darwin", "CODEX_HOME", ["hooks.json", "config.toml", "skills/mneia/SKILL.md"]),
         (

@@ -1,4 +1,4 @@
-"""OpenCode's plugin is a whole file of mneia's."""
+"""OpenCode's plugin and Claude Code's mod are whole files of mneia's."""
 
 import json
 
@@ -36,6 +36,14 @@ def test_a_plugin_of_the_persons_own_with_that_name_is_kept(desk):
     before = desk.snapshot()
     with pytest.raises(BadInputError, match="not mneia's plugin"):
         desk.install("opencode")
+    desk.uninstall()
+    assert desk.snapshot() == before
+
+
+def test_a_mod_of_the_persons_own_in_that_folder_is_kept(desk):
+    write(desk.files("claude-code").mod / ".claude-plugin/plugin.json", {"name": "mine"})
+    before = desk.snapshot()
+    assert not any("skills" in each.path.parts for each in desk.install("claude-code").changes)
     desk.uninstall()
     assert desk.snapshot() == before
 

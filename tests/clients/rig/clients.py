@@ -4,6 +4,8 @@ import json
 
 UP, DOWN, ENTER = "\x1b[A", "\x1b[B", "\r"
 _DUMMY_KEY = "dummy-key-for-the-scripted-model"
+# As a person's shell starts it. A terminal cannot be given back to a group outside the sandbox.
+_AS_A_JOB = ("sh", "-mc", '"$@"; exit', "sh")
 
 
 def _write(path, content):
@@ -15,7 +17,7 @@ class ClaudeCode:
     prompt = ("claude", "--permission-mode", "manual", "--allowedTools", "Bash,mcp__mneia", "-p")
     transcripts = ".claude/projects/*/*.jsonl"
     # Nothing but the shell is allowed here, so mneia's tools run only if `install` allowed them.
-    interactive = ("claude", "--permission-mode", "manual", "--allowedTools", "Bash")
+    interactive = (*_AS_A_JOB, "claude", "--permission-mode", "manual", "--allowedTools", "Bash")
     ready = "manual mode on"
     completes_commands = False
     # In its form: the keys that pick an answer, and those that go on from the title.

@@ -1,0 +1,28 @@
+// At `/mneia`, Claude Code lends its terminal to mneia's app, as it does to an editor.
+// Wherever that fails, the command goes on to mneia's hook, which shows a form.
+
+const PROGRAM = ["mneia"]
+
+// Returns what happened, in one line. With the terminal lent, only a file can bring that back.
+async function review($) {
+  const file = (await $.process.run(["mktemp"])).stdout.trim()
+  try {
+    const words = ["from-client", "claude-code", await $.session.id(), file]
+    await $.process.run([...PROGRAM, ...words], { cwd: await $.session.root(), terminal: true })
+    return await $.fs.read(file)
+  } finally {
+    await $.process.run(["rm", file])
+  }
+}
+
+export function register(on) {
+  on("command.run", { command: ["mneia", "mneia:mneia"] }, async ($, event, next) => {
+    if (event.origin.kind !== "composer") return next(event) // It was not typed at this terminal.
+    // A command that waited for a turn to end must not take the keys of the next prompt.
+    const isTyping = (await $.prompt.read()).text !== ""
+    const text = isTyping
+      ? "You were typing, so the review did not open. /mneia opens it."
+      : await review($).catch(() => "")
+    return text ? { text, isTextDisplayOnly: true } : next(event)
+  })
+}
