@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import posixpath
+import re
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Protocol
 
@@ -223,10 +225,12 @@ class FirstRun(KeyedApp[bool]):
             changes = self._clients.changes(self._ticked) if self._ticked else {}
         except MneiaError as error:
             return [*page, BLANK, paragraph((error.message, "bad")), paragraph(error.fix)]
-        page += [BLANK, paragraph(("Adds to these files, and keeps the rest of them:", "muted"))]
+        page += [BLANK, paragraph(("Adds to these, and keeps the rest of them:", "muted"))]
+        if not self._shows_diff:
+            return [*page, paragraph(_by_folder(map(self._short, changes)), gutter="  ")]
         for path, diff in changes.items():
             page.append(paragraph(self._short(path), gutter="  "))
-            page += [paragraph((diff, "good"), gutter="    ")] if self._shows_diff else []
+            page.append(paragraph((diff, "good"), gutter="    "))
         return page
 
     def _approve_page(self) -> list[Paragraph]:
@@ -259,3 +263,14 @@ class FirstRun(KeyedApp[bool]):
             if path.is_relative_to(base):
                 return f"{prefix}{path.relative_to(base).as_posix()}"
         return str(path)
+
+
+def _by_folder(paths: Iterable[str]) -> str:
+    """Five clients have more files than a screen has lines."""
+    folders: dict[str, list[str]] = {}
+    for path in paths:
+        folders.setdefault(re.sub(r"^((?:~/)?[^/~]+/).*", r"\1", path), []).append(path)
+    return ", ".join(
+        f"{posixpath.commonpath(files)}/ ({len(files)} files)" if files[1:] else files[0]
+        for files in folders.values()
+    )

@@ -92,6 +92,16 @@ def test_every_client_has_a_key_that_unticks_it():
     assert Keymap().find("install", str(len(clients.NAMES))).id == "toggle_client"
 
 
+def test_every_clients_files_fit_on_a_small_screen(repo, home):
+    for folder in (".claude", ".codex", ".copilot", ".config/opencode"):
+        (home / folder).mkdir(parents=True)
+    with Terminal() as terminal:
+        terminal.wait_for("Give shop a memory?")
+        terminal.send("y")
+        for place in (".claude/ (6 files), .mcp.json,", "~/.codex/", "~/.config/opencode/"):
+            terminal.wait_for(place)
+
+
 def test_a_second_repository_keeps_the_choice_of_clients(repo, home):
     for folder in (".claude", ".codex", ".copilot"):
         (home / folder).mkdir()
