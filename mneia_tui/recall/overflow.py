@@ -19,9 +19,11 @@ def overflow_warning(store: Store, ruling: Ruling) -> str:
         with_it = Request(confirmed_only=True)
     except MneiaError:
         return ""  # Faulty settings are the brief's to report, and must not spoil a verdict.
-    now = compose(store.db, store.binding, with_it)
     waits_for_a_file = item.paths and not item.commands
-    if not now.left_out or waits_for_a_file or item.on_branch not in (None, with_it.branch):
+    if waits_for_a_file or item.on_branch not in (None, with_it.branch):
+        return ""
+    now = compose(store.db, store.binding, with_it)
+    if not now.left_out:
         return ""
     without_it = Request(confirmed_only=True, exclude={item.id})
     kept = {line.id for line in now.lines}
