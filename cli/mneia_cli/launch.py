@@ -72,7 +72,7 @@ def open_review(*, plain: bool = False, catch_up: bool = True, session: str | No
 
 def open_from_client(client: str, session: str, summary_file: str) -> int:
     """For a mod, which lends the client's terminal. Left without a summary, it shows the form."""
-    from mneia_tui.lifecycle import stop
+    from mneia_tui.lifecycle import notices, stop
 
     binding = find_binding()
     person = actor.at_keyboard(binding.root, "app")
@@ -86,7 +86,8 @@ def open_from_client(client: str, session: str, summary_file: str) -> int:
         is_about_task = is_reading or item_counts.waiting_from(store.db, session)
         review = Review(store, person, task=Task.load(store, session) if is_about_task else None)
         code = _sit(review, in_client=True) if is_about_task or store.queue(1) else 0
-        Path(summary_file).write_text(review.summary(), encoding="utf-8")
+        said = [review.summary(), *notices.of_reading(binding, client, session)]
+        Path(summary_file).write_text(" ".join(said), encoding="utf-8")
     return code
 
 

@@ -63,6 +63,10 @@ def record(binding: Binding, transcript: str, error: MneiaError) -> None:
         return  # The failure that is being recorded matters more than this one.
 
 
+def stands(binding: Binding, transcript: str) -> bool:
+    return os.path.exists(_path(binding, transcript))
+
+
 def clear(binding: Binding, transcript: str) -> None:
     _remove(_path(binding, transcript))
 

@@ -63,7 +63,7 @@ def line(store: Store) -> str:
     if not (is_starting or is_reading(store.binding)):
         return ""
     if not backfill:
-        return "Reading the last session…"
+        return "Reading the last turns…"
     total = backfill["total"]
     done = total - len(backfill["left"])
     filled = _BAR * done // total

@@ -47,6 +47,9 @@ def refusal(client: Client, line: str) -> dict[str, object]:
 
 def answer(binding: Binding, event: Event, reply: Reply) -> None:
     """In the prompt hook, which has no form to show and too little time to wait for a review."""
+    from mneia_tui.lifecycle import stop
+
+    stop.read_now(binding, event.client.name, event.session)
     if event.client.command_event:
         return  # The MCP server answers. Whatever this hook told the agent would be lost.
     line = IS_OPEN if open_popup(binding, None, wait=False) else "Run `mneia` in a terminal."

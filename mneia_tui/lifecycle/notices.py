@@ -90,6 +90,18 @@ def newest_failure(binding: Binding) -> list[str]:
     return _unreachable_model(binding) or [_describe(failure) for failure in found[:1]]
 
 
+def of_reading(binding: Binding, client: str, session: str) -> list[str]:
+    """After `/mneia`, where "Nothing waiting" alone would say that the task left no cards."""
+    from mneia_tui.capture import progress
+
+    if (marker := markers.load(binding, client, session)) is None:
+        return []
+    if progress.is_reading(binding, marker.transcript):
+        return ["The last turns are being read: more cards may follow."]
+    failed = failures.standing(binding)
+    return [_describe(failure) for failure in failed if failure.transcript == marker.transcript]
+
+
 def _unreachable_model(binding: Binding) -> list[str]:
     """Said once, until the model has worked again. `status` and `doctor` go on saying it."""
     for failure in failures.standing(binding):

@@ -5,7 +5,7 @@ from __future__ import annotations
 import time
 
 from mneia_tui.base import clock, files
-from mneia_tui.capture import markers, options, schedule
+from mneia_tui.capture import failures, markers, options, schedule
 from mneia_tui.jobs import background
 from mneia_tui.lifecycle import notices
 from mneia_tui.memory.db.location import store_state
@@ -18,6 +18,8 @@ if TYPE_CHECKING:
 
 # How long a stop waits for the offline extractor, when a prompt has made a card likely.
 _RULES_SECONDS = 0.8
+# How long after the MCP server the prompt hook may hear of the same command.
+_HOOK_SECONDS = 3
 _POLL_SECONDS = 0.05
 
 
@@ -71,9 +73,26 @@ def read_now(binding: Binding, client: str, session: str) -> str:
     """The person asks for the cards, so no turn waits any longer. Returns the transcript."""
     if (marker := markers.load(binding, client, session)) is None:
         return ""
-    if schedule.new_entries(marker):
+    if _has_unread_turns(binding, marker):
         _capture(binding, marker, "task_boundary")
     return marker.transcript
+
+
+def wait_for_reader(binding: Binding, client: str, session: str) -> str:
+    """As `read_now`, for a process that lacks the model's keys: the prompt hook calls that."""
+    from mneia_tui.capture import progress
+
+    deadline = time.monotonic() + _HOOK_SECONDS
+    while marker := markers.load(binding, client, session):
+        is_owed = _has_unread_turns(binding, marker) and time.monotonic() < deadline
+        if not is_owed or progress.is_reading(binding, marker.transcript):
+            return marker.transcript
+        time.sleep(_POLL_SECONDS)
+    return ""
+
+
+def _has_unread_turns(binding: Binding, marker: Marker) -> bool:
+    return bool(schedule.new_entries(marker)) or failures.stands(binding, marker.transcript)
 
 
 def _wait_for_commit(binding: Binding, before: str) -> None:

@@ -136,7 +136,7 @@ def _fill(scene, shop, patch):
     if scene.stage in ("empty", "reading"):
         store = Store(bind(shop, "acme", "shop"))
         if scene.stage == "reading":
-            patch.setattr(progress, "line", lambda _: "Reading the last session…")
+            patch.setattr(progress, "line", lambda _: "Reading the last turns…")
         return store
     store = sample.make_project(shop)
     if scene.stage == "stale":

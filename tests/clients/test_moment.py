@@ -7,7 +7,8 @@ from pathlib import Path
 import pytest
 
 from mneia_tui import clients
-from tests.clients.rig import mcp, say, shell
+from tests.capture.extractors.model.server import found, item
+from tests.clients.rig import mcp, say, shell, structured
 from tests.terminal import ENTER, ESCAPE
 
 pytestmark = pytest.mark.clients
@@ -170,6 +171,19 @@ def test_a_card_from_the_rules_is_told_at_the_same_stop(sandbox, client):
     with sandbox.session(client) as session:
         session.say(rule, "Cents it is.")
         session.terminal.wait_for(f"1 card from this task. {word} opens it.")
+
+
+@both
+def test_the_command_has_a_short_task_read_with_the_client_s_own_key(sandbox, client):
+    word, said = set_up(sandbox, client), "keep the totals in cents"
+    settings = sandbox.home / ".mneia/settings.toml"
+    settings.write_text(f'[extractor]\nname = "{client}"\n')
+    # Only mneia's request to a model is JSON.
+    sandbox.model.on(f'"text": "{said}', structured(found(item(said, "Totals are integer cents"))))
+    sandbox.model.on(said, say("Cents it is."))
+    with sandbox.session(client) as session:
+        session.say(said, "Cents it is.")
+        session.command(word, "Totals are integer cents")
 
 
 def test_gemini_keeps_the_command_from_its_model(sandbox):

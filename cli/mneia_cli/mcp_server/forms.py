@@ -15,7 +15,7 @@ from mneia_cli.mcp_server.caller import calling
 from mneia_tui.errors import MneiaError
 from mneia_tui.jobs.background import sync_soon
 from mneia_tui.memory.actor import Actor, user_name
-from mneia_tui.memory.item import Item, kind_label
+from mneia_tui.memory.item import Evidence, Item, kind_label
 from mneia_tui.memory.store import Store
 from mneia_tui.memory.verdicts import Ruling
 from mneia_tui.review.actions import CARD_ACTIONS, Action
@@ -34,6 +34,8 @@ _ASKS_IN_ROUNDS = "2026-07-28"
 class Sitting:
     cards: list[Card]
     project: str = ""
+    # The task left no cards, so these come from other ones.
+    is_earlier: bool = False
     position: int = 0
     # What became of each card that was decided, such as "confirmed".
     outcomes: list[str] = field(default_factory=list)
@@ -80,7 +82,8 @@ def _offered(card: Card) -> dict[str, Action]:
 def _schema(sitting: Sitting) -> dict[str, Any]:
     card = sitting.cards[sitting.position]
     choices = [_LATER, *(label for label in _offered(card) if label != "skip")]
-    heading = f"Card {sitting.position + 1} of {len(sitting.cards)}"
+    noun = "Earlier card" if sitting.is_earlier else "Card"
+    heading = f"{noun} {sitting.position + 1} of {len(sitting.cards)}"
     # Claude Code keeps the choices folded until a key is pressed.
     verdict = {"type": "string", "title": heading, "description": " · ".join(choices)}
     fields: dict[str, Any] = {"verdict": verdict | {"enum": choices}}
@@ -128,19 +131,22 @@ def _message(card: Card) -> str:
     item = card.item
     if card.rivals:
         old = "; ".join(rival.title for rival in card.rivals)
-        page = [f"Old: {old}", f"New: {item.title}", _source(item), item.body]
+        page = [f"Old: {old}", f"New: {item.title}", *_quotes(item), item.body]
         page += [f"Old, in full: {rival.body}" for rival in card.rivals if rival.body]
     else:
-        reason = card.why if card.question == "stale" else _source(item)
-        page = [f"{kind_label(item.kind).capitalize()}: {item.title}", item.body, reason]
+        reasons = [card.why] if card.question == "stale" else _quotes(item)
+        page = [f"{kind_label(item.kind).capitalize()}: {item.title}", item.body, *reasons]
     return "\n".join(one_line(line) for line in page if line)
 
 
-def _source(item: Item) -> str:
-    found = next((evidence for evidence in item.evidence if evidence.verified), None)
-    if found is None:
-        return "No quote for this was found in a transcript."
-    who = _SPEAKERS.get(found.speaker or "", "The transcript says")
-    if found.shared_by and found.speaker == "user":
-        who = f"{found.shared_by} said"
-    return f"{who}: “{shorten(one_line(found.quote), 400)}”"
+def _quotes(item: Item) -> list[str]:
+    """Two, because the person's may be only a "yes" to the other."""
+    found = [_quote(evidence) for evidence in item.evidence if evidence.verified]
+    return found[:2] or ["No quote for this was found in a transcript."]
+
+
+def _quote(evidence: Evidence) -> str:
+    who = _SPEAKERS.get(evidence.speaker or "", "The transcript says")
+    if evidence.shared_by and evidence.speaker == "user":
+        who = f"{evidence.shared_by} said"
+    return f"{who}: “{shorten(one_line(evidence.quote), 400)}”"

@@ -14,7 +14,8 @@ from mneia_cli.mcp_server.caller import calling
 from mneia_cli.mcp_server.forms import Sitting
 from mneia_tui import clients
 from mneia_tui.capture import progress
-from mneia_tui.lifecycle import command, stop
+from mneia_tui.clients import Client
+from mneia_tui.lifecycle import command, notices, stop
 from mneia_tui.lifecycle.events import Event
 from mneia_tui.memory import entry_types
 from mneia_tui.memory.db import item_counts, journal_rows
@@ -69,19 +70,20 @@ async def mneia_command(
                 return ""
         line = await forms.put(
             context,
-            lambda: _open(context, client, session),
-            lambda sitting: _sum_up(context, sitting),
+            lambda: _open(context, record, session),
+            lambda sitting: _sum_up(context, sitting, client, session),
         )
     except ToolError as error:
         line = str(error)
     return json.dumps(command.refusal(record, line)) if isinstance(line, str) else line
 
 
-def _open(context: Context[str | None], client: str, session: str) -> Sitting:
+def _open(context: Context[str | None], client: Client, session: str) -> Sitting:
     """This task's cards, or else the earlier ones: in a popup if possible, or else as forms."""
     with calling(context, "") as caller:
         store = caller.store
-        transcript = stop.read_now(store.binding, client, session)
+        read = stop.read_now if client.mcp_environment == "inherited" else stop.wait_for_reader
+        transcript = read(store.binding, client.name, session)
 
         def own() -> list[str]:
             return item_counts.waiting_from(store.db, session)
@@ -102,9 +104,10 @@ def _open(context: Context[str | None], client: str, session: str) -> Sitting:
         while is_reading() and not own() and time.monotonic() < deadline:
             time.sleep(_POLL_SECONDS)
         ids = own()
-        if not (ids or is_reading()):
+        if is_earlier := not (ids or is_reading()):
             ids = store.queue(_LISTED)
-        sitting = Sitting(forms.cards_to_put(context, store, ids[:_LISTED])[:_MOST_FORMS])
+        cards = forms.cards_to_put(context, store, ids[:_LISTED])[:_MOST_FORMS]
+        sitting = Sitting(cards, is_earlier=is_earlier)
         if ids and not sitting.cards:
             sitting.warnings.append("Run `mneia` in a terminal.")
         return sitting
@@ -118,14 +121,13 @@ def _decided_in_the_app(store: Store, after: int) -> list[str]:
     return [entry_types.of(entry).label for entry in last if entry.data["status"] != "pending"]
 
 
-def _sum_up(context: Context[str | None], sitting: Sitting) -> str:
+def _sum_up(context: Context[str | None], sitting: Sitting, client: str, session: str) -> str:
     if command.IS_OPEN in sitting.warnings:
         return command.IS_OPEN
     with calling(context, "") as caller:
         waiting = item_counts.waiting(caller.store.db)
-        if progress.is_reading(caller.store.binding):
-            sitting.warnings.append("The last turns are being read: more cards may follow.")
-    said = [phrases.summary(sitting.outcomes, waiting), *sitting.warnings]
+        unread = notices.of_reading(caller.store.binding, client, session)
+    said = [phrases.summary(sitting.outcomes, waiting), *sitting.warnings, *unread]
     if waiting and not sitting.outcomes:
         said.insert(0, "Nothing was decided.")
     return one_line(" ".join(said))

@@ -91,10 +91,24 @@ def test_the_command_puts_this_task_s_cards_and_says_what_was_decided(store, pro
             "decision": "block",
             "reason": "mneia: 1 edited, 1 rejected. 2 cards waiting.",
         }
+    assert forms[0]["verdict"]["title"] == "Card 1 of 3"
     assert forms[0]["verdict"]["enum"][0] == "later"
     assert sorted(forms[0]) == list(forms[0])
     assert forms[1]["wording"]["default"] == "Money is in cents"
     assert [item.title for item in store.items(store.ids()) if item.confirmed] == ["Keep cents"]
+
+
+def test_a_card_from_another_task_is_called_earlier(store):
+    propose(store, "Releases are signed")
+    headings = []
+
+    def answer(question):
+        headings.append(question["requestedSchema"]["properties"]["verdict"]["title"])
+        return choosing("later")
+
+    with Wire(answer=answer, env={"TMUX": "", "ZELLIJ_SESSION_NAME": ""}) as wire:
+        type_command(wire)
+    assert headings == ["Earlier card 1 of 1"]
 
 
 def test_with_no_cards_the_command_says_only_that(store):

@@ -38,7 +38,7 @@ def test_the_newest_is_read_first_with_progress(store, server, past):
 
 def test_a_read_that_outlasts_its_sign_still_ends_well(store, home):
     with progress.reading(store.binding):
-        assert progress.line(store) == "Reading the last session…"
+        assert progress.line(store) == "Reading the last turns…"
         (sign,) = home.glob(".mneia/reading/*/*")
         os.utime(sign, (0, 0))
         assert progress.line(store) == ""
