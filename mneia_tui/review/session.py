@@ -9,6 +9,7 @@ from __future__ import annotations
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
 
+from mneia_tui.base import clock
 from mneia_tui.errors import RefusedError
 from mneia_tui.memory import scope
 from mneia_tui.memory.actor import Actor
@@ -69,6 +70,7 @@ class Review:
         self.filter_text = ""
         # What the last verdict pushed out of the brief, or left behind in a shared file.
         self.warning = ""
+        self._began = clock.now()
         self._steps: list[_Step] = []
         self._cards: dict[str, Card | None] = {}
         self._scopes: list[Wording] = []
@@ -197,6 +199,17 @@ class Review:
             listed = set(self.ids)
             wanted = [i for i in wanted if i not in listed][: max(self.limit - len(listed), 0)]
         return self._append(wanted)
+
+    def drop_withdrawn(self) -> Item | None:
+        """Unlist the current card if a reading has taken it back, and leave none current."""
+        if self.cursor is None or self.selected or (item_id := self.ids[self.cursor]) in self.marks:
+            return None
+        item = self.store.lookup(item_id)
+        if not item or item.status != "retired" or item.confirmed or item.changed_at < self._began:
+            return None
+        self.ids.remove(item_id)
+        self.cursor, self.twins = None, ()
+        return item
 
     def forget_shown(self) -> None:
         """The current card has left the screen, so it may be read afresh."""

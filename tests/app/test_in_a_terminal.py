@@ -7,6 +7,8 @@ from contextlib import closing
 import pytest
 
 from mneia_tui.base import clock
+from mneia_tui.capture.pipeline import Pipeline
+from mneia_tui.memory.actor import MNEIA as MNEIA_ITSELF
 from mneia_tui.memory.db import location
 from tests.capture.sessions import write_session
 from tests.commands import MNEIA, run
@@ -373,6 +375,18 @@ def test_a_card_that_another_app_has_just_decided_is_not_decided_again(store, id
         other.send("r")
         other.wait_for("changed elsewhere")
     assert outcome(store, ids[:2]) == [("Alpha", "active"), ("Bravo", "pending")]
+
+
+def test_a_card_that_a_reading_takes_back_leaves_and_the_next_follows(store, ids):
+    with Terminal() as terminal:
+        terminal.wait_for("1 of 5")
+        with store.transaction():
+            Pipeline(store, MNEIA_ITSELF).withdraw([store.get(ids[0])], "it was reworded")
+        terminal.wait_for("That card was taken back: it was reworded.")
+        terminal.wait_for("1 of 4")
+        terminal.send("yq")
+        assert terminal.finish() == 0
+    assert outcome(store, ids[:2]) == [("Alpha", "retired"), ("Bravo", "active")]
 
 
 def test_an_agents_shell_is_no_person(store, ids):

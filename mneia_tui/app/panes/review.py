@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import time
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
@@ -59,6 +60,7 @@ class ReviewPane(CardPane):
         self._progress = progress.line(review.store)
         self._progress_bar = Bar()
         self._arrived = False
+        self._emptied_at = 0.0
         self._earlier = 0
         self._search: SearchLine | None = None
         self._brief_view = ExcerptView(classes="frame")
@@ -164,10 +166,14 @@ class ReviewPane(CardPane):
         self._card.scroll_pages(-1)
 
     def reload(self) -> None:
+        withdrawn = None if self.is_editing else self.review.drop_withdrawn()
         if arrived := self.review.refresh():
             self._arrived = True
             if len(self.review.ids) > arrived:
                 self.host.tell(f"{plural(arrived, 'new card')} at the end of the list.")
+        if withdrawn:
+            self._arrived, self._emptied_at = True, time.monotonic()
+            self.host.tell(f"That card was taken back: {withdrawn.reason or 'it no longer holds'}.")
 
     def leave(self) -> None:
         self.action_leave_search()
@@ -200,7 +206,9 @@ class ReviewPane(CardPane):
             self._search.display = False
 
     def tick(self, idle_seconds: float) -> bool:
-        if self._arrived and self.review.cursor is None and idle_seconds > _QUIET_SECONDS:
+        # A key that was meant for a withdrawn card must not decide the next.
+        quiet_seconds = min(idle_seconds, time.monotonic() - self._emptied_at)
+        if self._arrived and self.review.cursor is None and quiet_seconds > _QUIET_SECONDS:
             self._arrived = False
             self.review.advance()
             return True
