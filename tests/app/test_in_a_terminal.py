@@ -65,6 +65,7 @@ def test_a_bare_escape_leaves_the_editor(store, ids):
         terminal.wait_for("q quit")
         terminal.send("e junk")
         terminal.wait_for("Alpha junk")
+        terminal.wait_for("esc cancel")
         terminal.send(ESCAPE)
         terminal.wait_for("y confirm")
         terminal.send(f"re!{ENTER}q")

@@ -75,9 +75,9 @@ def test_two_people_share_a_rule_settle_a_dispute_and_outlast_the_server(
         run("sync", **dev)
         with Terminal(**teammate) as app:
             app.wait_for("synced just now")
-            app.wait_for("Dispute")
+            for part in ("Dispute", "dev's wording", "teammate's wording"):
+                app.wait_for(part)
             (key,) = re.findall(r"(\d)  dev's wording", app.text)
-            assert "teammate's wording" in app.text
             app.send(key)
             app.wait_for("✓")
             app.send("q")

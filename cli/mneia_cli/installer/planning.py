@@ -106,7 +106,7 @@ def plan_install(
                 if _claim(owners, path, files):
                     _plan_addition(plan, Document(path, client), files, chosen, machine)
             added = plain_files.added(client, files, entries.program_for(chosen, machine))
-            _plan_plain_files(plan, client, chosen, added)
+            _plan_plain_files(plan, client, chosen, added, root)
         except BadInputError as error:
             others = "" if len(names) == 1 else " Or name only the other clients, with --client."
             raise BadInputError(error.message, error.fix + others) from error
@@ -130,7 +130,7 @@ def plan_uninstall(
             files = machine.files(client, chosen, root)
             if files is None:
                 continue
-            _plan_plain_files(plan, client, chosen, plain_files.removed(client, files))
+            _plan_plain_files(plan, client, chosen, plain_files.removed(client, files), root)
             for path in _settings_files(files):
                 planned = {os.path.realpath(change.path) for change in plan.changes}
                 if os.path.realpath(path) not in planned and (document := _ours(path, client)):
@@ -143,14 +143,16 @@ def _settings_files(files: Files) -> list[Path]:
 
 
 def _plan_plain_files(
-    plan: Plan, client: Client, scope: Scope, edits: Iterable[plain_files.Edit]
+    plan: Plan, client: Client, scope: Scope, edits: Iterable[plain_files.Edit], root: Path | None
 ) -> None:
     for path, before, after, diff in edits:
         receipt = None
         if before is None:
             receipt = Receipt(True, [str(each) for each in path.parents if not each.exists()])
         elif after is None:
-            receipt = load_receipt(path.resolve()) or Receipt(True, [str(path.parent)])
+            in_project = [each for each in path.parents if root in each.parents]
+            likely = in_project if scope == "project" else [path.parent]
+            receipt = load_receipt(path.resolve()) or Receipt(True, list(map(str, likely)))
         plan.changes.append(Change(client.name, scope, path, diff, before, after, receipt))
 
 
