@@ -191,6 +191,8 @@ class Review:
         stays = {*wanted, *unvouched, *self._news, *self.marks, *self.selected, current}
         self.ids = [item_id for item_id in self.ids if item_id in stays]
         self.cursor = self.ids.index(current) if current else None
+        if self.task and not self.task.prompt:  # Its first reading may have come since.
+            self.task = Task.load(self.projects.each[0].store, self.task.session)
         if self.filter_text:
             return 0
         if self.task and self.is_narrow:

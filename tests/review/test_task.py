@@ -55,6 +55,12 @@ def test_earlier_cards_wait_until_the_person_moves_onto_their_row(store, two_tas
     assert review.ending == "All done."
 
 
+def test_a_task_that_was_opened_before_its_reading_gets_its_name_with_its_cards(store):
+    review = Review(store, PERSON, task=Task.load(store, "refunds"))
+    work(store, "refunds", "Fix rounding in refunds", f"{FLOATS}.")
+    assert (review.refresh(), review.task.name) == (1, "Fix rounding in refunds")
+
+
 def test_a_backfill_of_old_sessions_is_no_task(store):
     work(store, "old", f"{FLOATS}.", start="2025-12-01T09:00:00Z")
     assert just_finished(store) is None
