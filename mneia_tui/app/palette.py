@@ -136,6 +136,6 @@ async def _offer(pane: Pane, offer: Offer) -> None:
 
     estimate = consent.estimate(backfill.recent_sessions(pane.store))
     page = [paragraph(offer.sends), BLANK, paragraph(f"{estimate} {offer.cost}")]
-    await pane.ask(f"Let {offer.label} read your sessions?", page, accept)
-    # A key typed ahead of the offer is no consent.
+    # A key typed ahead of the offer is no consent. `ask` draws it before it returns.
     pane.host.drop_typed_ahead()
+    await pane.ask(f"Let {offer.label} read your sessions?", page, accept)

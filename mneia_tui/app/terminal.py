@@ -65,7 +65,11 @@ class Decoder:
         self._held = ""
         self._paste: list[str] | None = None
 
-    def feed(self, text: str) -> Iterator[Message]:
+    def feed(self, text: str) -> list[Message]:
+        """All at once, since the time at which an event is made says if it was typed ahead."""
+        return list(self._events(text))
+
+    def _events(self, text: str) -> Iterator[Message]:
         # A terminal sends Alt and its key in one piece, so an Escape that came alone is a key.
         if self._held == _ESC and self._paste is None and text[:1] not in "[O]P_":
             yield from self.after_silence(_ESCAPE_SECONDS)
@@ -184,7 +188,7 @@ class TerminalDriver(LinuxDriver):
             if select.select([self.fileno], [], [], _ESCAPE_SECONDS)[0]:
                 found, heard_at = decoder.feed(decode(self._receive())), time.monotonic()
             else:
-                found = decoder.after_silence(time.monotonic() - heard_at)
+                found = list(decoder.after_silence(time.monotonic() - heard_at))
             for message in found:
                 self.process_message(message)
 
