@@ -91,6 +91,8 @@ class Client:
     takes_context_with_prompt = True
     # What it is told at a session's start gets lost, so the brief waits for the prompt.
     brief_goes_with_prompt = False
+    # It runs the first prompt's hook while that of the session's start is still at work.
+    starts_beside_prompt = False
     # The `trigger` of a compaction event after which nothing is compacted.
     false_compaction_trigger: str | None = None
     # What its transcript gains when it drops history and sends no start event.

@@ -52,6 +52,7 @@ class Copilot(Client):
     matchers = {"tool": "|".join(tools)}
     required_keys = {"version": 1}
     off_switch = (("disableAllHooks",), True)
+    starts_beside_prompt = True
     context_loss_signs = (b'"session.compaction_complete"', b'"session.snapshot_rewind"')
 
     review_command = "/mneia"

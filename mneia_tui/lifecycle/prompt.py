@@ -6,6 +6,7 @@ There is mostly nothing to say. Whatever only an answer needs is imported once t
 from __future__ import annotations
 
 import os
+import time
 
 from mneia_tui.base import files
 from mneia_tui.capture import cues, markers, options
@@ -26,6 +27,9 @@ ASK_NOW = (
     "If this prompt holds a rule or choice that outlasts this task, "
     "record it with mneia_assert, quoting the person."
 )
+# How long a first prompt waits for a start that runs beside it, and may have been missed.
+_START_SECONDS = 2
+_POLL_SECONDS = 0.01
 
 
 def prompt(binding: Binding, event: Event, reply: Reply) -> None:
@@ -37,6 +41,8 @@ def prompt(binding: Binding, event: Event, reply: Reply) -> None:
     if event.agent:
         _remind(binding, event, reply, prompts.task_in(event.text("prompt")), ())
         return
+    if event.client.starts_beside_prompt:
+        _wait_for_start(binding, event)
     marker = event.marker(binding)
     marker.stopped_at = 0.0
     try:
@@ -46,6 +52,16 @@ def prompt(binding: Binding, event: Event, reply: Reply) -> None:
             notices.tell_of_news(binding, marker, reply)
     finally:
         markers.save(binding, marker)
+
+
+def _wait_for_start(binding: Binding, event: Event) -> None:
+    """Otherwise both would send the brief, and one would write over the other's marker."""
+    deadline = time.monotonic() + _START_SECONDS
+    while time.monotonic() < deadline:
+        marker = markers.load(binding, event.client.name, event.session)
+        if marker and not marker.ended:
+            return
+        time.sleep(_POLL_SECONDS)
 
 
 def _add_context(binding: Binding, marker: Marker, event: Event, reply: Reply) -> None:

@@ -64,6 +64,8 @@ def test_a_rule_stated_in_one_client_reaches_the_others(desk, first):
         desk.model.requests.clear()
         desk.ask(other, "Add refunds to the checkout.")
         assert in_brief(desk, item), other
+        line = f"[{item['id'][:8]}]"
+        assert max(json.dumps(request).count(line) for request in desk.model.requests) == 1, other
 
     checks = {check["name"]: check["status"] for check in mneia(desk, "doctor")["checks"]}
     assert [checks[client] for client in CLIENTS] == ["ok"] * len(CLIENTS)

@@ -167,7 +167,9 @@ def test_in_tmux_the_prompt_hook_opens_the_review(sandbox, client):
 @pytest.mark.parametrize("client", ["claude-code", "gemini", "copilot", "opencode"])
 def test_a_card_from_the_rules_is_told_at_the_same_stop(sandbox, client):
     word, rule = set_up(sandbox, client), "Never store money as floats in this repo."
-    sandbox.model.on(rule, *(shell(f"echo {step}") for step in range(5)), say("Cents it is."))
+    # Copilot CLI may not write its log between steps that take no time.
+    work = [shell(f"echo {step}; sleep 0.5") for step in range(5)]
+    sandbox.model.on(rule, *work, say("Cents it is."))
     with sandbox.session(client) as session:
         session.say(rule, "Cents it is.")
         session.terminal.wait_for(f"1 card from this task. {word} opens it.")

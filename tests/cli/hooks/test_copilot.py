@@ -1,8 +1,19 @@
 """What Copilot CLI sends that Claude Code does not."""
 
+import json
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from mneia_tui.capture import markers
 from mneia_tui.clients.copilot import CLIENT
-from mneia_tui.lifecycle import command
+from mneia_tui.lifecycle import command, events, prompt
 from mneia_tui.lifecycle.events import Event
+from tests.cli.hooks.agent import Agent
+from tests.memories import remember
+from tests.waiting import PATIENCE
+
+RULE = "Releases are signed"
 
 
 def test_a_subagents_event_belongs_to_its_parents_session(monkeypatch, tmp_path):
@@ -22,3 +33,24 @@ def test_only_mneias_own_skill_opens_the_review():
         return command.is_typed(CLIENT, Event(CLIENT, {"prompt": prompt}).text("prompt"))
 
     assert (opens("mneia"), opens("mneia-notes")) == (True, False)
+
+
+@pytest.mark.parametrize("source", ["new", "resume"])
+def test_a_prompt_that_overtakes_the_start_leaves_the_brief_to_it(store, monkeypatch, source):
+    monkeypatch.setattr(prompt, "_START_SECONDS", PATIENCE)
+    agent = Agent(store, "copilot")
+    if source == "resume":
+        agent.started().fire("session-end")
+        agent.settle()
+    remember(store, RULE)
+    event = Event(CLIENT, json.loads(agent.payload(prompt="Releases must be signed by CI.")))
+    with ThreadPoolExecutor() as pool:
+        at_prompt = pool.submit(events.answer, "prompt", event)
+        assert RULE in agent.fire("session-start", source=source)["additionalContext"]
+    assert RULE not in at_prompt.result().context
+    assert markers.load(store.binding, "copilot", "s1").cued
+
+
+def test_the_prompt_brings_the_brief_if_no_start_comes(store):
+    remember(store, RULE)
+    assert RULE in Agent(store, "copilot").fire("prompt", prompt="Go on.")["additionalContext"]
