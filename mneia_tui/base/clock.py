@@ -7,6 +7,7 @@ import time
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable
     from datetime import UTC, datetime
 else:
     # The same classes. Python 3.11's `datetime` first defines them in Python, which slows a hook.
@@ -68,3 +69,10 @@ def ago(stamp: str) -> str:
         if (count := int(elapsed // size)) > 0:
             return f"{count} {unit}{'' if count == 1 else 's'} ago"
     return "just now"
+
+
+def wait_until(holds: Callable[[], object], at_most: float, every: float) -> None:
+    """For what another process does. Gives up in silence; the times are real seconds."""
+    deadline = time.monotonic() + at_most
+    while not holds() and time.monotonic() < deadline:
+        time.sleep(every)

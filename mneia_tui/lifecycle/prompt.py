@@ -6,9 +6,8 @@ There is mostly nothing to say. Whatever only an answer needs is imported once t
 from __future__ import annotations
 
 import os
-import time
 
-from mneia_tui.base import files
+from mneia_tui.base import clock, files
 from mneia_tui.capture import cues, markers, options
 from mneia_tui.lifecycle import command, notices
 from mneia_tui.memory.db import database
@@ -42,7 +41,8 @@ def prompt(binding: Binding, event: Event, reply: Reply) -> None:
         _remind(binding, event, reply, prompts.task_in(event.text("prompt")), ())
         return
     if event.client.starts_beside_prompt:
-        _wait_for_start(binding, event)
+        # Otherwise both would send the brief, and one would write over the other's marker.
+        clock.wait_until(lambda: _has_started(binding, event), _START_SECONDS, _POLL_SECONDS)
     marker = event.marker(binding)
     marker.stopped_at = 0.0
     try:
@@ -54,14 +54,9 @@ def prompt(binding: Binding, event: Event, reply: Reply) -> None:
         markers.save(binding, marker)
 
 
-def _wait_for_start(binding: Binding, event: Event) -> None:
-    """Otherwise both would send the brief, and one would write over the other's marker."""
-    deadline = time.monotonic() + _START_SECONDS
-    while time.monotonic() < deadline:
-        marker = markers.load(binding, event.client.name, event.session)
-        if marker and not marker.ended:
-            return
-        time.sleep(_POLL_SECONDS)
+def _has_started(binding: Binding, event: Event) -> bool:
+    marker = markers.load(binding, event.client.name, event.session)
+    return marker is not None and not marker.ended
 
 
 def _add_context(binding: Binding, marker: Marker, event: Event, reply: Reply) -> None:

@@ -96,9 +96,7 @@ def _has_unread_turns(binding: Binding, marker: Marker) -> bool:
 
 
 def _wait_for_commit(binding: Binding, before: str) -> None:
-    deadline = time.monotonic() + _RULES_SECONDS
-    while store_state(binding) == before and time.monotonic() < deadline:
-        time.sleep(_POLL_SECONDS)
+    clock.wait_until(lambda: store_state(binding) != before, _RULES_SECONDS, _POLL_SECONDS)
     time.sleep(_POLL_SECONDS)  # The file grows a moment before its commit can be read.
 
 

@@ -1,7 +1,6 @@
 """The two ways to the review: the agent's `mneia_review`, and the person's `/mneia`."""
 
 import json
-import time
 from typing import Annotated
 
 from mcp.server.mcpserver import Context
@@ -13,6 +12,7 @@ from mneia_cli.mcp_server.arguments import Project, Text, described
 from mneia_cli.mcp_server.caller import calling
 from mneia_cli.mcp_server.forms import Sitting
 from mneia_tui import clients
+from mneia_tui.base import clock
 from mneia_tui.capture import progress
 from mneia_tui.clients import Client
 from mneia_tui.lifecycle import command, notices, stop
@@ -100,9 +100,7 @@ def _open(context: Context[str | None], client: Client, session: str) -> Sitting
                 return Sitting([], warnings=[command.IS_OPEN])
             if popup == "closed":
                 return Sitting([], outcomes=_decided_in_the_app(store, seq))
-        deadline = time.monotonic() + _READING_SECONDS
-        while is_reading() and not own() and time.monotonic() < deadline:
-            time.sleep(_POLL_SECONDS)
+        clock.wait_until(lambda: not is_reading() or own(), _READING_SECONDS, _POLL_SECONDS)
         ids = own()
         if is_earlier := not (ids or is_reading()):
             ids = store.queue(_LISTED)
