@@ -1,9 +1,13 @@
 PYTHON ?= python3
 MINUTES ?= 10
-BIN := .venv/bin
-READY := .venv/.ready
+VENV ?= .venv
+BIN := $(VENV)/bin
+READY := $(VENV)/.ready
+OLDEST := 3.11
+NEWEST := 3.15
 
-.PHONY: demo test lint bench fuzz screenshots reference plugins test-clients test-models test-soak
+.PHONY: demo test lint bench fuzz screenshots reference plugins test-clients test-models test-soak \
+	test-wheel test-pythons
 
 demo: $(READY)  ## The whole loop on a bundled sample, in a throwaway home
 	@$(BIN)/mneia demo
@@ -41,9 +45,21 @@ test-models: $(READY)  ## The tests that download a small model
 test-soak: $(READY)  ## A thousand kills at random points
 	$(BIN)/pytest -m soak -n auto
 
+test-wheel: $(READY)  ## Install the wheel on the newest Python, with no compiler, and run the loop
+	rm -rf dist
+	$(BIN)/hatchling build --target wheel
+	"$$(.ci/python $(NEWEST))" -m venv dist/venv
+	CC=false dist/venv/bin/pip install --quiet --disable-pip-version-check --no-cache-dir dist/*.whl
+	dist/venv/bin/python tests/endurance/loop.py "$(CURDIR)/dist/venv/bin/mneia"
+
+test-pythons:  ## The tests on the oldest and the newest Python
+	for version in $(OLDEST) $(NEWEST); do \
+	    $(MAKE) test PYTHON="$$(.ci/python $$version)" VENV=.venv-$$version || exit; \
+	done
+
 $(READY): pyproject.toml requirements.lock
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "mneia needs Python 3.11 or later: try make PYTHON=python3.12")'
-	@echo "Setting up .venv (once)…" >&2
-	@$(PYTHON) -m venv .venv
+	@echo "Setting up $(VENV) (once)…" >&2
+	@$(PYTHON) -m venv $(VENV)
 	@$(BIN)/pip install --quiet --disable-pip-version-check -r requirements.lock -e .
 	@touch $@

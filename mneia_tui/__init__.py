@@ -1,3 +1,3 @@
 """Memory for coding agents that a person has vouched for."""
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"

@@ -58,6 +58,7 @@ SETTINGS = {
     "capture.idle_seconds": Setting(int, capture.DEFAULTS["idle_seconds"], capture.Options),
     "extractor.name": Setting(str, _EXTRACTOR.name, extractor.parse_options),
     "extractor.model": Setting(str, None, extractor.parse_options),
+    "extractor.cheaper": Setting(bool, _EXTRACTOR.cheaper, extractor.parse_options),
     "extractor.url": Setting(str, None, extractor.parse_options),
     "extractor.key_variable": Setting(str, None, extractor.parse_options),
     "extractor.daily_tokens": Setting(int, _EXTRACTOR.daily_tokens, extractor.parse_options),

@@ -49,6 +49,16 @@ class ExtractorError(MneiaError):
     kind = "extractor"
 
 
+class AccountError(ExtractorError):
+    """A session cannot be read with the provider and login that it ran with, so it is not read."""
+
+    kind = "account"
+
+
+class StoppedError(MneiaError):
+    """The person paused, or chose another reader, while a model was reading."""
+
+
 class UsageError(MneiaError):
     kind = "usage"
     exit_code = 2

@@ -21,7 +21,6 @@ from mneia_tui.base import files, home
 from mneia_tui.base.check import Check
 from mneia_tui.capture import markers
 from mneia_tui.clients import Client, every
-from mneia_tui.clients.machine import Machine
 from mneia_tui.errors import MneiaError
 from mneia_tui.memory.binding import Binding
 from mneia_tui.text.plaintext import one_line, shorten
@@ -114,8 +113,8 @@ def _working(client: Client, found: Inspection, binding: Binding | None) -> Chec
 
 
 def _try_plugin(client: Client, root: Path | None) -> Iterator[Check]:
-    """The plugin starts mneia by name and through git, as a repository's hooks do."""
-    line = shell.hook_line("session-start", client, "project", Machine.current())
+    """The plugin starts mneia by name and through git."""
+    line = shell.in_any_shell(f"mneia hook session-start --client {client.name}")
     fix = "Install mneia again: `uv tool install .` or `pipx install .` in its clone."
     if fault := _hook_fault("session-start", line, root):
         yield Check(client.name, "fail", f"The plugin's hook {fault}", fix)
@@ -125,11 +124,13 @@ def _try_plugin(client: Client, root: Path | None) -> Iterator[Check]:
 
 def _try(client: Client, found: Installation, root: Path | None) -> Iterator[Check]:
     fix = reinstall(client, found.scope)
-    if found.scope == "project" and not _is_as_installed(client, found):
+    if found.scope == "project" and not _is_as_installed(found):
         message = "The repository's entries were changed by hand, so they were not run."
         yield Check(client.name, "warn", message, f"Read them, or restore them. {fix}")
         return
     for hook, line in found.hooks.items():
+        if found.scope == "project":  # The repository's own text is never handed to a shell.
+            line = shell.in_any_shell(f"mneia hook {hook} --client {client.name}")
         if fault := _hook_fault(hook, line, root):
             yield Check(client.name, "fail", f"The {hook} hook {fault}", fix)
             break
@@ -138,14 +139,10 @@ def _try(client: Client, found: Installation, root: Path | None) -> Iterator[Che
         yield Check(client.name, "fail", f"The MCP server {fault}", fix)
 
 
-def _is_as_installed(client: Client, found: Installation) -> bool:
+def _is_as_installed(found: Installation) -> bool:
     """Anyone can commit a command. The doctor runs only the ones that mneia itself would write."""
-    machine = Machine.current()
-    return (found.mcp_argv or ())[:2] in ((), ("mneia", "mcp")) and all(
-        line
-        in (shell.hook_line(hook, client, "project", machine), shell.sh_only_line(hook, client))
-        for hook, line in found.hooks.items()
-    )
+    is_ours = (found.mcp_argv or ())[:2] in ((), ("mneia", "mcp"))
+    return is_ours and all(map(shell.is_by_name, found.hooks.values()))
 
 
 def _hook_fault(hook: str, line: str, root: Path | None) -> str:

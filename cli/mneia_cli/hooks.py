@@ -58,7 +58,9 @@ def _run(arguments: list[str]) -> None:
             client = clients.named(other)
     if hook == "tool" and fields.get("hook_event_name") in _AFTER_TOOL:
         hook = "after-tool"
-    origin = "plugin" if "--plugin" in words else name
+    # Git sets GIT_PREFIX for an alias, which is how repositories' lines used to be written.
+    is_teams = "--team" in words or "GIT_PREFIX" in os.environ
+    origin = "plugin" if "--plugin" in words else f"{name}{'-team' * is_teams}"
     if reply := events.answer(hook, events.Event(client, fields, origin or "")):
         notice = "mneia: " + " ".join(reply.notices) if reply.notices else ""
         if reply.holds:

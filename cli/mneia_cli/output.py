@@ -68,7 +68,9 @@ def guarded(run: Callable[[], int], *, as_json: bool) -> int:
     """Run a command, turning each failure that the world can cause into a message and a code."""
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="replace")
+            # A pipe on Windows would get a code page that has no arrows, let alone Chinese.
+            is_legacy = sys.platform == "win32" and not stream.isatty()
+            stream.reconfigure(encoding="utf-8" if is_legacy else None, errors="replace")
     try:
         return run()
     except KeyboardInterrupt:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from dataclasses import replace
 
 from mneia_cli import output
@@ -70,7 +71,7 @@ def run_prompt(review: Review) -> None:
             output.show([BLANK, *card_page(card, " · ".join(filter(None, position))), BLANK])
         shown = card
         try:
-            typed = input(f"{', '.join(_offered(review))}, ? more, q quit > ").strip().lower()
+            typed = _ask(f"{', '.join(_offered(review))}, ? more, q quit > ").strip().lower()
             if typed in ("q", "quit") or not (typed or card):
                 return
             _obey(review, typed)
@@ -112,16 +113,16 @@ def _perform(review: Review, action: Action) -> None:
         result = result.then(wording) if wording.title else ""
     elif isinstance(result, Choose):
         output.show(result.page)
-        then = result.answer(input(f"{result.heading} Its number: ").strip())
+        then = result.answer(_ask(f"{result.heading} Its number: ").strip())
         result = then() if then else "Nothing was changed."
     elif isinstance(result, ShowSource):
         output.show(result.source.page())
         return
     elif isinstance(result, AskLine):
-        result = result.then(input(f"{result.heading} "))
+        result = result.then(_ask(f"{result.heading} "))
     elif isinstance(result, AskFirst):
         output.show(result.page)
-        agrees = input(f"{result.heading} (y/n) ").strip().lower() in ("y", "yes")
+        agrees = _ask(f"{result.heading} (y/n) ").strip().lower() in ("y", "yes")
         result = result.then() if agrees else ""
     elif isinstance(result, Show):
         output.show(result.page)
@@ -139,7 +140,7 @@ def reword_in_editor(wording: Wording) -> Wording:
             return clean(wording)
         except BadInputError as error:
             output.say(str(error))
-            if input("Go back to the editor? (Y/n) ").strip().lower().startswith("n"):
+            if _ask("Go back to the editor? (Y/n) ").strip().lower().startswith("n"):
                 break
     return wording
 
@@ -175,13 +176,18 @@ def _ask_all(wording: Wording) -> Wording:
 def _amend(label: str, text: str) -> str:
     """Ask for a line that starts out as `text`, with the cursor at its end."""
     shown = visible(text)
-    try:
-        import readline
-    except ImportError:
-        return input(f"{label} [{shown}]: ").strip() or text
-    readline.set_startup_hook(lambda: readline.insert_text(shown))
-    try:
-        typed = input(f"{label}: ").strip()
-    finally:
-        readline.set_startup_hook()
+    if not output.has_screen():
+        return _ask(f"{label} [{shown}]: ").strip() or text
+    typed = _ask(f"{label}: ", shown).strip()
     return text if typed == shown else typed
+
+
+def _ask(question: str, start: str = "") -> str:
+    """Every question goes through one reader, or it would keep keys typed ahead from the next."""
+    if not output.has_screen():
+        return input(question)
+    from prompt_toolkit import prompt
+
+    # It would ask the terminal where the cursor is, and complain of one that does not say.
+    os.environ["PROMPT_TOOLKIT_NO_CPR"] = "1"
+    return prompt(question, default=start)

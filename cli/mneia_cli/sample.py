@@ -74,7 +74,7 @@ class _RecordedModel:
 
 
 def recorded_extractor() -> Extractor:
-    return ModelExtractor(Options("claude-code"), route=_RecordedModel())
+    return ModelExtractor(Options("claude-code"), _RecordedModel())
 
 
 def make_project(folder: Path) -> Store:

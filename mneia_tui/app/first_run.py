@@ -5,6 +5,7 @@ from __future__ import annotations
 import posixpath
 import re
 from collections.abc import Iterable, Sequence
+from functools import cached_property
 from pathlib import Path
 from typing import Protocol
 
@@ -16,8 +17,7 @@ from mneia_tui.app.keyed_app import Front, KeyedApp
 from mneia_tui.app.widgets.bars import Bar
 from mneia_tui.app.widgets.page_view import PageView
 from mneia_tui.app.widgets.tones import set_titles
-from mneia_tui.capture import backfill, instruction_lines, options
-from mneia_tui.capture.extractors.routes import Offer
+from mneia_tui.capture import backfill, instruction_lines
 from mneia_tui.capture.transcripts.discovery import SessionFile
 from mneia_tui.errors import MneiaError
 from mneia_tui.interop import claude_memory
@@ -40,10 +40,10 @@ class Clients(Protocol):
     def wanted(self) -> list[str]:
         """Those to tick at first."""
 
-    def changes(self, names: Sequence[str]) -> dict[Path, str]:
+    def changes(self, names: Sequence[str], for_team: bool) -> dict[Path, str]:
         """The diff of each file that installing would change."""
 
-    def install(self, names: Sequence[str]) -> tuple[dict[str, str], list[str]]:
+    def install(self, names: Sequence[str], for_team: bool) -> tuple[dict[str, str], list[str]]:
         """Install. Returns what the person must still approve in each, and any warnings."""
 
 
@@ -65,8 +65,8 @@ class FirstRun(KeyedApp[bool]):
         self._approvals: dict[str, str] = {}
         self._warnings: list[str] = []
         self._sessions: list[SessionFile] = []
-        self._offers: list[Offer] = []
-        self._estimate = ""
+        self._question: consent.Question | None = None
+        self._for_team = False
         nested = instruction_lines.find_nested(str(root))
         self._instruction_files, _ = instruction_lines.listing(str(root), nested)
         self._notes = claude_memory.find(root)
@@ -99,7 +99,7 @@ class FirstRun(KeyedApp[bool]):
             if not self._titles:
                 self._offer_reading()
         elif self.mode == "install" and self._ticked:
-            self._approvals, self._warnings = self._clients.install(self._ticked)
+            self._approvals, self._warnings = self._clients.install(self._ticked, self._for_team)
             self.mode = "approve"
             if not (self._approvals or self._warnings):
                 self._offer_reading()
@@ -120,8 +120,8 @@ class FirstRun(KeyedApp[bool]):
 
     def action_use_model(self) -> None:
         # A key typed ahead of the offer is no consent.
-        if self.last_key.time > self._offered_at:
-            consent.accept(self._offers[0])
+        if self._question and self.last_key.time > self._offered_at:
+            self._question.accept()
             self._read()
 
     def action_no_model(self) -> None:
@@ -129,7 +129,15 @@ class FirstRun(KeyedApp[bool]):
         self._read()
 
     def action_other_model(self) -> None:
-        self._offers.append(self._offers.pop(0))
+        if self._question:
+            self._question.show_next()
+
+    def action_cheaper_model(self) -> None:
+        if self._question:
+            self._question.switch_cheaper()
+
+    def action_for_team(self) -> None:
+        self._for_team = not self._for_team
 
     def action_which_model(self) -> None:
         agree, decline = map(self.keys.display, ("use_model", "no_model"))
@@ -167,12 +175,10 @@ class FirstRun(KeyedApp[bool]):
             return
         with Store.open(self._root) as store:
             self._sessions = backfill.recent_sessions(store)
-        self._offers = consent.open_offers(self._sessions)
-        if self._offers or options.uses_a_model():
-            self._estimate = consent.estimate(self._sessions)
-        self.mode = "consent" if self._offers else "read"
+        self._question = consent.open_question(str(self._root), self._sessions)
+        self.mode = "consent" if self._question else "read"
         self._offered_at = Message().time
-        if not (self._offers or self._sessions):
+        if not (self._question or self._sessions):
             self.exit(True)
 
     def _read(self) -> None:
@@ -185,9 +191,7 @@ class FirstRun(KeyedApp[bool]):
             question, writes = f"{self._root.name} uses mneia. Set it up for you?", ""
         else:
             question = f"Give {self._root.name} a memory?"
-            writes = (
-                "This writes .mneia/config.json and a few lines of .gitignore, both fit to commit. "
-            )
+            writes = "This writes .mneia/config.json, which is meant to be committed. "
         return [
             paragraph((question, "strong")),
             BLANK,
@@ -222,10 +226,16 @@ class FirstRun(KeyedApp[bool]):
             tick = "[x]" if name in self._ticked else "[ ]"
             page.append(paragraph((f"{number} ", "accent"), f"{tick} {title}"))
         try:
-            changes = self._clients.changes(self._ticked) if self._ticked else {}
+            changes = self._clients.changes(self._ticked, self._for_team) if self._ticked else {}
         except MneiaError as error:
             return [*page, BLANK, paragraph((error.message, "bad")), paragraph(error.fix)]
-        page += [BLANK, paragraph(("Adds to these, and keeps the rest of them:", "muted"))]
+        whom, other = "Just for you, in every repository.", "also adds hooks here, for the team."
+        if self._for_team:
+            whom, other = "For you, and for the team.", "leaves the repository as it is."
+        switch: Span = (self.keys.display("for_team"), "accent")
+        page += [BLANK, paragraph(f"{whom} ", switch, (f" {other}", "muted"))]
+        adds = "Adds to these, and keeps the rest of them:" if changes else "All is in place."
+        page.append(paragraph((adds, "muted")))
         if not self._shows_diff:
             return [*page, paragraph(_by_folder(map(self._short, changes)), gutter="  ")]
         for path, diff in changes.items():
@@ -242,21 +252,30 @@ class FirstRun(KeyedApp[bool]):
         return page
 
     def _consent_page(self) -> list[Paragraph]:
-        page = consent.offer_page(self._offers[0], self._estimate)
-        if self._offers[1:]:
+        assert self._question
+        page = [
+            paragraph((self._question.heading, "strong")),
+            paragraph("A model finds far more of what a session settled, and words it well."),
+            *self._question.page(self.keys.display("cheaper_model")),
+        ]
+        if self._question.offers[1:]:
             other: Span = (self.keys.display("other_model"), "accent")
-            page.append(paragraph(other, (f" offers {self._offers[1].label} instead.", "muted")))
+            page.append(paragraph(other, (" offers another reader.", "muted")))
         return page
 
     def _read_page(self) -> list[Paragraph]:
         names = dict.fromkeys(phrases.client_name(found.client) for found in self._sessions)
-        how = f"Your model reads them. {self._estimate}" if self._estimate else "This runs offline."
-        return [
+        page = [
             paragraph((f"Read {plural(len(self._sessions), 'past session')}?", "strong")),
             paragraph(f"From {', '.join(names)}, in this repository."),
             BLANK,
-            paragraph((f"{how} You will be shown the few best cards.", "muted")),
         ]
+        lines = [*self._readers, "You will be shown the few best cards."]
+        return page + [paragraph((line, "muted")) for line in lines]
+
+    @cached_property
+    def _readers(self) -> list[str]:
+        return consent.chosen_readers(str(self._root), self._sessions)
 
     def _short(self, path: Path) -> str:
         for base, prefix in ((self._root, ""), (Path.home(), "~/")):

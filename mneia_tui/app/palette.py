@@ -20,13 +20,18 @@ from mneia_tui.app.panes.pane import Pane
 from mneia_tui.app.widgets.field import Field
 from mneia_tui.app.widgets.rows import Row, Rows
 from mneia_tui.capture import backfill
-from mneia_tui.capture.extractors.routes import Offer, offers
+from mneia_tui.capture.extractors.offers import offers
 from mneia_tui.errors import MneiaError
 from mneia_tui.jobs import background
 from mneia_tui.review import consent
-from mneia_tui.review.page import BLANK, paragraph
 
-_NOT_LISTED = {"palette", "use_model", "which", *(action.id for action in GROUPS["Moving"])}
+_NOT_LISTED = {
+    "palette",
+    "use_model",
+    "cheaper_model",
+    "which",
+    *(action.id for action in GROUPS["Moving"]),
+}
 
 
 @dataclass(frozen=True, slots=True)
@@ -121,21 +126,23 @@ def _settings(pane: Pane) -> Iterator[Command]:
         "Choose one; it is remembered",
     )
     with suppress(MneiaError):
-        for offer in offers():
-            ask = partial(_offer, pane, offer)
+        for offer in offers(None, {}):
+            ask = partial(_offer, pane, offer.name)
             yield Command(f"Extract with {offer.name}", ask, "Says what is sent, and asks")
     yield Command(
         "Extract offline", lambda: app.tell(consent.decline(), "good"), "Send nothing to any model"
     )
 
 
-async def _offer(pane: Pane, offer: Offer) -> None:
-    def accept() -> None:
-        pane.host.tell(consent.accept(offer, pane.store), "good")
-        background.start(pane.store.binding.root, "catch-up")
+async def _offer(pane: Pane, name: str) -> None:
+    root = pane.store.binding.root
+    question = consent.Question(root, backfill.recent_sessions(pane.store))
+    question.show(name)
 
-    estimate = consent.estimate(backfill.recent_sessions(pane.store))
-    page = [paragraph(offer.sends), BLANK, paragraph(f"{estimate} {offer.cost}")]
+    def accept() -> None:
+        pane.host.tell(question.accept(pane.store), "good")
+        background.start(root, "catch-up")
+
     # A key typed ahead of the offer is no consent. `ask` draws it before it returns.
     pane.host.drop_typed_ahead()
-    await pane.ask(f"Let {offer.label} read your sessions?", page, accept)
+    await pane.ask(f"Let {question.offer.label} read your sessions?", question.page(), accept)

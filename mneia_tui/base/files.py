@@ -6,6 +6,7 @@ import json
 import os
 import re
 import stat
+import time
 
 from mneia_tui.errors import BadInputError, MneiaError
 
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
 
 MIB = 1024 * 1024
 DEFAULT_LIMIT = 64 * MIB
+_REPLACE_TRIES = 200
 # Lists and objects in one JSON document. A long one may have more, in proportion.
 MAX_COLLECTIONS = 1_000_000
 _CHARACTERS_PER_COLLECTION = 16
@@ -190,7 +192,7 @@ def write_atomically(path: str | os.PathLike[str], data: bytes, mode: int | None
             os.fsync(file.fileno())
         if mode is not None:
             os.chmod(draft, mode)
-        os.replace(draft, target)
+        replace(draft, target)
     except OSError as error:
         if os.path.exists(draft):
             os.unlink(draft)
@@ -198,3 +200,13 @@ def write_atomically(path: str | os.PathLike[str], data: bytes, mode: int | None
             f"Cannot write {path}: {error.strerror}.",
             "The file is as it was. Check its permissions and the free space, then try again.",
         ) from error
+
+
+def replace(draft: str, target: str) -> None:
+    """`os.replace`, which Windows refuses while another process is reading the file."""
+    for _ in range(_REPLACE_TRIES if os.name == "nt" else 0):
+        try:
+            return os.replace(draft, target)
+        except PermissionError:
+            time.sleep(0.01)
+    return os.replace(draft, target)

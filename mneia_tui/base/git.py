@@ -7,6 +7,8 @@ import re
 import subprocess
 from pathlib import Path
 
+from mneia_tui.base import repository
+
 _TIMEOUT_SECONDS = 20
 _MOST_CHANGED = 20
 
@@ -31,7 +33,9 @@ def top_level(folder: str | Path) -> Path | None:
 
 
 def branch(folder: str | Path) -> str | None:
-    return ask(folder, "symbolic-ref", "--quiet", "--short", "HEAD")
+    return repository.branch_of(os.path.abspath(folder)) or ask(
+        folder, "symbolic-ref", "-q", "--short", "HEAD"
+    )
 
 
 def commit(folder: str | Path) -> str | None:
@@ -39,12 +43,27 @@ def commit(folder: str | Path) -> str | None:
 
 
 def origins(folder: str | Path) -> list[str]:
-    """What a clone or a fork would have too: an old commit, the last one, and the remote."""
+    """What a clone or a fork would have too: an old commit, the last one, and the remotes."""
     commits = (ask(folder, "rev-list", "--first-parent", "-1000", "HEAD", "--") or "").split()
-    remote = ask(folder, "remote", "get-url", "origin") or ""
-    # One spelling for SSH and HTTPS, with no password in it.
-    remote = re.sub(r"^(?:\w+://)?(?:.*@)?|(?:\.git)?/*$", "", remote).replace(":", "/")
-    return [origin for origin in (*commits[-1:], *commits[:1], remote) if origin]
+    return [*commits[-1:], *commits[:1], *remotes(folder)]
+
+
+def remotes(folder: str | Path) -> list[str]:
+    listing = ask(folder, "config", "--local", "--get-regexp", r"^remote\..*\.url$") or ""
+    return [address(line.partition(" ")[2]) for line in listing.splitlines()]
+
+
+def address(url: str) -> str:
+    """One spelling for a remote's SSH and HTTPS forms, with no password in it."""
+    return re.sub(r"^(?:\w+://)?(?:.*@)?|/*(?:\.git)?/*$", "", url.strip()).replace(":", "/")
+
+
+def ignores(folder: str | Path | os.PathLike[str], name: str) -> bool:
+    return ask(os.fspath(folder), "check-ignore", "--", name) is not None
+
+
+def tracks(folder: str | Path, name: str | Path) -> bool:
+    return bool(ask(folder, "ls-files", "--", f":(literal){name}"))
 
 
 def has_any(folder: str | Path, names: list[str]) -> bool:

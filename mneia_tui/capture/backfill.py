@@ -4,19 +4,20 @@ from __future__ import annotations
 
 import threading
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from mneia_tui.base import locks
-from mneia_tui.capture import options, pauses, progress, sessions
+from mneia_tui.capture import accounts, options, progress, sessions
 from mneia_tui.capture.checkpoint import checkpoint, serve_meanwhile
+from mneia_tui.capture.extractors.model.account import notes_now
 from mneia_tui.capture.extractors.routes import parallel_reads
 from mneia_tui.capture.inputs import Refusal
 from mneia_tui.capture.outcome import Captured, Trigger
 from mneia_tui.capture.progress import BACKFILL
 from mneia_tui.capture.transcripts.discovery import SessionFile
-from mneia_tui.errors import BadInputError, ExtractorError
+from mneia_tui.errors import AccountError, BadInputError, ExtractorError
 from mneia_tui.memory.db import journal_rows
 from mneia_tui.memory.entry_types import CHECKPOINT_RECORDED
 from mneia_tui.memory.item import AGENT, RULES
@@ -36,6 +37,8 @@ def plan(store: Store, found: Sequence[SessionFile]) -> None:
     uses_a_model = options.uses_a_model()
     left = {str(s.path): uses_a_model and _readers(store, s) == {RULES} for s in found}
     state = {"left": left, "total": len(left), "planned": time.time()}
+    # A hook of some other session may go on with the reading, and has that session's account.
+    state["accounts"] = notes_now(store.binding.root)
     store.set_local(BACKFILL, state if left else None)
 
 
@@ -46,12 +49,14 @@ def resume(store: Store) -> Captured:
     if not (store.local(BACKFILL) and locks.take(lock)):
         return total
     try:
-        left = (store.local(BACKFILL) or {}).get("left", {})
+        state = store.local(BACKFILL) or {}
+        left, agreed = state.get("left", {}), state.get("accounts")
         again = {Path(path) for path, is_again in left.items() if is_again}
         with progress.reading(store.binding):
-            for path, captured in _read_each(store, list(map(Path, left)), again.__contains__):
+            paths = list(map(Path, left))
+            for path, captured in _read_each(store, paths, again.__contains__, agreed=agreed):
                 total.absorb(captured)
-                if not pauses.in_force(store.binding):  # Nothing is read during a pause.
+                if not captured.is_cut_short:
                     _cross_off(store, path)
     finally:
         lock.release()
@@ -81,16 +86,17 @@ def _read_each(
     is_again: Callable[[Path], bool],
     extractor: str | None = None,
     trigger: Trigger = "manual",
+    agreed: Mapping[str, accounts.Note] | None = None,
 ) -> Iterator[tuple[Path, Captured]]:
     """Yield each session that is done with. An unreadable one is named and passed over.
 
     Once the model fails, the rules serve for the rest, and the failure is raised at the end.
     """
     model_failures: list[ExtractorError] = []
-    stopped = threading.Event()
+    stopped, reader = threading.Event(), options.extractor_name()
 
     def read(path: Path) -> Captured | None:
-        if stopped.is_set():
+        if stopped.is_set() or options.extractor_name() != reader:
             return None
         with Store(store.binding) as own:
             try:
@@ -102,11 +108,14 @@ def _read_each(
                         trigger=trigger,
                         again=is_again(path),
                         named=False,
+                        agreed=agreed,
                     )
                 if extractor is None:
                     serve_meanwhile(own, path)
             except BadInputError as error:
                 return Captured(refused=[Refusal(f"session {path.stem}", error.message, error.fix)])
+            except AccountError as error:
+                return Captured(warnings=[str(error)], is_cut_short=True)  # Others may be readable.
             except ExtractorError as error:
                 model_failures.append(error)
         return None

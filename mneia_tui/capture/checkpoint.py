@@ -3,21 +3,32 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 
-from mneia_tui.capture import failures, matching, options, pauses, progress, spending, watermark
+from mneia_tui.base import git
+from mneia_tui.capture import (
+    accounts,
+    failures,
+    matching,
+    options,
+    pauses,
+    progress,
+    spending,
+    watermark,
+)
 from mneia_tui.capture.extractors.interface import Extraction, Extractor, Judge, Passage
+from mneia_tui.capture.extractors.model import account
 from mneia_tui.capture.extractors.routes import choose_extractor
 from mneia_tui.capture.outcome import Captured, Trigger, first_prompt
 from mneia_tui.capture.pipeline import Pipeline, Proposal, is_withdrawable
 from mneia_tui.capture.quotes import SessionText, mask_turns, on_the_record
 from mneia_tui.capture.transcripts.reader import read_transcript
-from mneia_tui.capture.transcripts.turn import Turn
-from mneia_tui.errors import ExtractorError, MneiaError
+from mneia_tui.capture.transcripts.turn import Reading, Turn
+from mneia_tui.errors import ExtractorError, MneiaError, StoppedError
 from mneia_tui.memory import related
 from mneia_tui.memory.actor import Actor
 from mneia_tui.memory.item import MAX_BODY, MAX_TITLE, RULES, Candidate, Item, Provenance
@@ -44,19 +55,33 @@ def checkpoint(
     summary: str = "",
     again: bool = False,
     named: bool = True,
+    agreed: Mapping[str, accounts.Note] | None = None,
 ) -> Captured:
     """Capture the turns that no checkpoint has read, or with `again` all of them.
 
     After a failure, what was stored stays and the rest is read next time. A transcript that
     nobody `named`, as in a hook or a backfill, is read without the turns that a script began.
+    `agreed` has, by client, the account for a session that no hook has seen.
     """
     path = Path(transcript).resolve()
+
+    def choose(reading: Reading) -> Extractor:
+        if not (extractor is None or isinstance(extractor, str)):
+            return extractor
+        return choose_extractor(
+            extractor,
+            client=reading.client,
+            account_for=lambda client: account.for_session(
+                client, store.binding, reading, str(path), (agreed or {}).get(client.name)
+            ),
+            spent_today=lambda: spending.tokens_today(store),
+            is_paused=lambda: bool(pauses.in_force(store.binding, reading.session)),
+        )
+
+    name = extractor if isinstance(extractor, str) else extractor and extractor.name
     try:
-        chosen = extractor
-        if chosen is None or isinstance(chosen, str):
-            chosen = choose_extractor(chosen, spent_today=lambda: spending.tokens_today(store))
-        with nullcontext() if chosen.name == RULES else _model_lock(path):
-            captured = _Checkpoint(store, path, chosen, again, named).run(trigger, summary)
+        with nullcontext() if (name or options.extractor_name()) == RULES else _model_lock(path):
+            captured = _Checkpoint(store, path, choose, again, named).run(trigger, summary)
     except MneiaError as error:
         # Whoever typed a wrong path has just been told so, and needs no reminder.
         if trigger != "manual" or isinstance(error, ExtractorError):
@@ -71,7 +96,8 @@ def checkpoint(
 def serve_meanwhile(store: Store, transcript: Path, *, named: bool = False) -> Captured:
     """Let the rules read what a model cannot just now. The turns stay unread, for the model."""
     rules = choose_extractor(RULES)
-    return _Checkpoint(store, transcript, rules, False, named, marks_read=False).run("manual", "")
+    reading = _Checkpoint(store, transcript, lambda _: rules, False, named, marks_read=False)
+    return reading.run("manual", "")
 
 
 def redacted(turns: Sequence[Turn]) -> Sequence[Turn]:
@@ -91,23 +117,23 @@ class _Checkpoint:
         self,
         store: Store,
         path: Path,
-        extractor: Extractor,
+        choose: Callable[[Reading], Extractor],
         again: bool,
         named: bool,
         marks_read: bool = True,
     ) -> None:
         self.store = store
         self.path = path
-        self.extractor = extractor
         self.again = again
         self.marks_read = marks_read
-        self.is_model = extractor.name != RULES
-        self.actor = Actor(extractor.name, "capture")
         self.position = None if again else watermark.position(store, path)
         has_gaps = bool(self.position and self.position.get(_PASSED_OVER))
         if has_gaps and (named or options.load().scripted):
             self.position, has_gaps = None, False
         self.reading = reading = read_transcript(path, self.position)
+        self.extractor = extractor = choose(reading)
+        self.is_model = extractor.name != RULES
+        self.actor = Actor(extractor.name, "capture")
         self.provenance = Provenance(reading.client, reading.session, extractor=extractor.name)
 
         turns = on_the_record(store.binding, path, reading)
@@ -124,11 +150,14 @@ class _Checkpoint:
 
     def run(self, trigger: Trigger, summary: str) -> Captured:
         if pauses.in_force(self.store.binding, self.reading.session):
-            return Captured(warnings=[pauses.NOTICE])
+            return Captured(warnings=[pauses.NOTICE], is_cut_short=True)
         total = self._follow_rewinds()
         if self.turns:
             with progress.reading(self.store.binding, str(self.path)):
-                self._extract(total, trigger, summary)
+                try:
+                    self._extract(total, trigger, summary)
+                except StoppedError as stop:
+                    total.absorb(Captured(warnings=[str(stop)], is_cut_short=True))
         elif summary:
             self._store(Extraction(0), (), True, trigger, summary)
         elif self.reading.position != self.position and self.marks_read:
@@ -196,18 +225,26 @@ class _Checkpoint:
             (proposal, item_id, old)
             for proposal in proposals
             for item_id, old in islice(
-                related.shortlist(self.store, proposal.candidate).items(), _JUDGED
+                filter(
+                    self._may_be_sent, related.shortlist(self.store, proposal.candidate).items()
+                ),
+                _JUDGED,
             )
         ]
         if not pairs:
             return
         try:
             answers, usage = self.extractor.judge([(new.candidate, old) for new, _, old in pairs])
-        except ExtractorError:
+        except (ExtractorError, StoppedError):
             return
         spending.record(self.store, self.extractor.name, usage)
         for (proposal, item_id, _), answer in zip(pairs, answers, strict=True):
             proposal.judged[item_id] = answer
+
+    def _may_be_sent(self, near: tuple[str, Candidate]) -> bool:
+        """The lines of a file that git does not track, like CLAUDE.local.md, stay here."""
+        file = self.store.get(near[0]).file
+        return not file or git.tracks(self.store.binding.root, file)
 
     def _earlier(self) -> dict[str, Candidate]:
         """A model is not shown what the rules found in its turns, or it would leave that out."""

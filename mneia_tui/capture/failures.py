@@ -10,7 +10,7 @@ import os
 import zlib
 
 from mneia_tui.base import clock, files, home
-from mneia_tui.errors import MneiaError
+from mneia_tui.errors import AccountError, MneiaError
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -80,10 +80,15 @@ def has_just_failed(binding: Binding, transcript: str, since: float) -> bool:
         return False
 
 
-def tell_once(binding: Binding) -> bool:
-    """Whether the person has yet to hear that their model cannot be reached. Now they have."""
+def tell_once(binding: Binding, failure: Failure) -> bool:
+    """Whether the person has yet to hear of it. Now they have.
+
+    A model's failures count as one until it works again. Each reason to leave sessions unread
+    is told once for good, since other sessions are read meanwhile.
+    """
+    reason = f"-{zlib.crc32(failure.message.encode()):08x}" * (failure.kind == AccountError.kind)
     try:
-        with open(_told_path(binding), "xb"):
+        with open(_told_path(binding) + reason, "xb"):
             return True
     except FileExistsError:
         return False

@@ -52,6 +52,20 @@ def holds_any(transcript: str, offset: int, signs: tuple[bytes, ...]) -> bool:
     return data is None or any(sign in data for sign in signs)
 
 
+def has_private_tag(transcript: str, offset: int) -> bool:
+    """Whether a `<private>` tag, however it is escaped, may follow `offset`."""
+    signs = (b"private>", b"private&gt;", b"private\\u003e", b"private\\\\>", b"off the record")
+    size = files.size_of(transcript)
+    if size in (0, offset):
+        return False
+    with open(transcript, "rb") as file:
+        file.seek(offset if offset < size else 0)
+        while lines := b"".join(file.readlines(_GLANCE_BYTES)).lower():
+            if any(sign in lines for sign in signs):
+                return True
+    return False
+
+
 def _since(transcript: str, offset: int) -> bytes | None:
     """None if there is more than a glance can take in."""
     size = files.size_of(transcript)

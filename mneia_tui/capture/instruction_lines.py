@@ -11,6 +11,7 @@ from pathlib import Path
 
 from mneia_tui import clients
 from mneia_tui.base import files, git
+from mneia_tui.base.repository import is_inside
 from mneia_tui.capture.inputs import Refusal
 from mneia_tui.errors import BadInputError
 from mneia_tui.memory.item import MAX_TITLE, Item, Kind, Wording
@@ -75,13 +76,8 @@ def listing(root: str, nested: list[str]) -> tuple[list[str], list[str]]:
             above = Path(parent).relative_to(root).as_posix()
             names += [above, *(f"{above}/{name}" for name in inside if name.endswith(suffix))]
     watched = list(dict.fromkeys([*sorted(names), *nested]))
-    top = os.path.realpath(root)
-
-    def is_ours(path: Path) -> bool:
-        # A link out of the repository could hand any of the person's files to an agent.
-        return os.path.isfile(path) and Path(os.path.realpath(path)).is_relative_to(top)
-
-    return [name for name in watched if is_ours(Path(root, name))][:MAX_FILES], watched
+    found = [name for name in watched if os.path.isfile(os.path.join(root, name))]
+    return [name for name in found if is_inside(root, Path(root, name))][:MAX_FILES], watched
 
 
 def find_nested(root: str) -> list[str]:

@@ -15,6 +15,7 @@ from mneia_tui.base import clock, files, home
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
+    from typing import Any
 
     from mneia_tui.memory.binding import Binding
 
@@ -26,12 +27,15 @@ _LONGEST_FIRST_LINE = 1024 * 1024
 
 class Marker:
     __slots__ = (
+        "account",
         "briefed_to",
         "client",
         "cued",
         "ended",
         "flushed",
+        "has_private",
         "reads",
+        "searched_to",
         "session",
         "stopped_at",
         "store_seen",
@@ -44,6 +48,8 @@ class Marker:
         self.client = client
         self.session = session
         self.ended = False
+        # The provider and login that it runs with: see accounts.py.
+        self.account: dict[str, Any] = {}
         # The file being written now, and each file's size at the last attempt to capture it.
         self.transcript = ""
         self.tried: dict[str, int] = {}
@@ -56,6 +62,9 @@ class Marker:
         self.briefed_to = -1
         # Whether a prompt since the last capture looked like something to remember.
         self.cued = False
+        # Whether it holds private words, and how far the transcript was searched for them.
+        self.has_private = False
+        self.searched_to = 0
         # This session's cards that the person has been told of, and the store's state then.
         self.told: list[str] = []
         self.store_seen = ""
@@ -96,7 +105,7 @@ def save(binding: Binding, marker: Marker) -> None:
             sweep(binding, is_unread=files.size_of)
     with open(draft := f"{target}.{os.getpid()}.tmp", "wb") as file:
         file.write(json.dumps(marker.to_json()).encode())
-    os.replace(draft, target)
+    files.replace(draft, target)
 
 
 def every(binding: Binding) -> list[Marker]:

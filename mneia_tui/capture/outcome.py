@@ -33,6 +33,8 @@ class Captured:
     refused: list[Refusal] = field(default_factory=list)
     turns: int = 0
     warnings: list[str] = field(default_factory=list)
+    # A pause or a change of reader left turns unread.
+    is_cut_short: bool = False
 
     def note_withdrawn(self, item_id: str) -> None:
         """An item that came and went within one capture is no news."""
@@ -50,6 +52,7 @@ class Captured:
         self.refused += other.refused
         self.warnings = list(dict.fromkeys(self.warnings + other.warnings))
         self.turns += other.turns
+        self.is_cut_short |= other.is_cut_short
 
     def to_json(self, store: Store) -> dict[str, Any]:
         return {

@@ -9,6 +9,7 @@ import json
 import os
 
 from mneia_tui.base import clock, files, home
+from mneia_tui.errors import BadInputError
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -101,9 +102,36 @@ def without_paused(
             continue
         # By time too, since a fork copies the turns into another file.
         kept = [turn for turn in kept if not pause.since < (turn.at or "") < (pause.until or "~")]
-        if pause.until and transcript in pause.spans:
-            first, last = (_lines_before(transcript, size) for size in pause.spans[transcript])
+        if span := pause.spans.get(transcript):
+            first = _lines_before(transcript, span[0])
+            last = _lines_before(transcript, span[1]) if pause.until else float("inf")
             kept = [turn for turn in kept if turn.line is None or not first <= turn.line - 1 < last]
+    return kept
+
+
+def without_copies(binding: Binding, session: str | None, turns: Sequence[Turn]) -> list[Turn]:
+    """A fork is a new session with the turns of another, which may have been kept out."""
+    from pathlib import Path
+
+    from mneia_tui.capture.transcripts.reader import read_transcript
+
+    kept = list(turns)
+    for pause in every(binding):
+        for transcript in pause.spans if pause.session not in (None, session) else ():
+            is_there = bool(files.size_of(transcript))
+            until = pause.until or (
+                clock.to_stamp(os.stat(transcript).st_mtime + 1) if is_there else ""
+            )
+            if all((turn.at or "") > until for turn in kept):
+                continue  # A copy keeps its time, and these are all newer.
+            try:
+                original = read_transcript(Path(transcript)).turns
+            except BadInputError:
+                kept = [turn for turn in kept if not pause.since < (turn.at or "") < until]
+                continue
+            allowed = without_paused(binding, pause.session, transcript, original)
+            out = {turn.key for turn in original} - {turn.key for turn in allowed}
+            kept = [turn for turn in kept if turn.key not in out]
     return kept
 
 

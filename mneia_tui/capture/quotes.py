@@ -103,6 +103,7 @@ def _with_qualifier(quote: str, text: str) -> str | None:
 def on_the_record(binding: Binding, path: Path, reading: Reading) -> list[Turn]:
     """The turns said outside every pause. By their setting, a script's may be the person's."""
     turns = pauses.without_paused(binding, reading.session, str(path), reading.turns)
+    turns = pauses.without_copies(binding, reading.session, turns)
     if any(turn.scripted for turn in turns) and options.load().scripted:
         for turn in turns:
             turn.scripted = False

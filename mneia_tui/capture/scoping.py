@@ -14,6 +14,7 @@ from datetime import date, datetime, timedelta
 from itertools import takewhile
 
 from mneia_tui.base import clock, git
+from mneia_tui.base.repository import TRUNKS
 from mneia_tui.capture.quotes import speaker_of
 from mneia_tui.capture.transcripts.turn import Turn
 from mneia_tui.memory.item import Candidate
@@ -32,7 +33,6 @@ _DOUBT = re.compile(
     r"(?i)\b(?:not (?:just|only)|except|other|others|every\w*|anywhere|elsewhere|any branch|all"
     r" (?:branches|files)|also|too|again|even|then|after\w*|like|e\.g|such as|was|were|had|ever)\b"
 )
-_TRUNKS = ("main", "master", "trunk", "develop", "HEAD")
 
 
 def changed_next(turns: Iterable[Turn], root: str) -> tuple[str, ...]:
@@ -57,7 +57,7 @@ def as_said(candidate: Candidate, branch: str | None, files: tuple[str, ...]) ->
     # A second sentence may be about something else.
     if re.search(r"[.!?;]\s+\S", said.quote) or _DOUBT.search(said.quote):
         return candidate
-    if _THIS_BRANCH.search(said.quote) and branch not in _TRUNKS:
+    if _THIS_BRANCH.search(said.quote) and branch not in TRUNKS:
         candidate = replace(candidate, on_branch=candidate.on_branch or branch)
     if _THIS_FILE.search(said.quote) and len(files) == 1:
         candidate = replace(candidate, paths=candidate.paths or files)

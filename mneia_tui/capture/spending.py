@@ -23,3 +23,9 @@ def tokens_today(store: Store) -> int:
     """Since midnight UTC, in this project."""
     calls = journal_rows.of_type(store.db, MODEL_USED, since=clock.now()[:10])
     return sum(call.data[name] or 0 for call in calls for name in ("tokens_in", "tokens_out"))
+
+
+def last_models(store: Store) -> dict[str, dict[str, str]]:
+    """By route: the model that answered last."""
+    calls = reversed(journal_rows.of_type(store.db, MODEL_USED, 20))
+    return {call.actor.name: {"model": call.data["model"]} for call in calls if call.data["model"]}

@@ -7,13 +7,13 @@ from dataclasses import replace
 from pathlib import Path
 
 from mneia_tui.base import clock, git
-from mneia_tui.capture import pauses
+from mneia_tui.capture import markers, pauses
 from mneia_tui.capture.inputs import Inputs
 from mneia_tui.capture.outcome import Captured, Trigger, first_prompt
 from mneia_tui.capture.pipeline import Pipeline
 from mneia_tui.capture.quotes import SessionText, mask_turns, on_the_record
 from mneia_tui.capture.transcripts.discovery import find_sessions
-from mneia_tui.capture.transcripts.reader import read_tail, read_transcript
+from mneia_tui.capture.transcripts.reader import read_tail, read_transcript, without_its_private
 from mneia_tui.errors import BadInputError
 from mneia_tui.memory.actor import Actor
 from mneia_tui.memory.item import AGENT, Candidate, Evidence, Provenance
@@ -80,6 +80,16 @@ def submit(
             captured.to_entry(actor, provenance, trigger, summary, source, [], turns, prompt)
         )
     return captured
+
+
+def without_private(store: Store, text: str, client: str | None, session: str | None = None) -> str:
+    """An agent has seen what was said in private, and may repeat it in a task or a handoff."""
+    marker = markers.load(store.binding, client, session) if client and session else None
+    if marker and markers.has_begun(marker.transcript):
+        return without_its_private(text, marker.transcript)
+    for session_text in _recent_sessions(store, client, session) if text else ():
+        text = session_text.reading.without_private(text)
+    return text
 
 
 def _as_sent(candidate: Candidate, provenance: Provenance) -> Candidate:

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from filelock import BaseFileLock
 
 from mneia_tui.base import clock, locks
-from mneia_tui.capture import failures, markers, pauses
+from mneia_tui.capture import failures, markers
 from mneia_tui.capture.failures import explained
 from mneia_tui.capture.outcome import Captured
 from mneia_tui.errors import ExtractorError, MneiaError
@@ -67,10 +67,12 @@ def read(store: Store, idle_minutes: float = 0) -> Captured:
         try:
             read = checkpoint(store, tail.transcript, trigger="day_boundary", named=False)
             total.absorb(read)
-            if pauses.NOTICE not in read.warnings:
+            if not read.is_cut_short:
                 store.set_local(tail.key, [tail.modified, tail.size])
         except Exception as error:
-            repeats = isinstance(failed, ExtractorError) and isinstance(error, ExtractorError)
+            repeats = {getattr(each, "kind", "") for each in (failed, error)} == {
+                ExtractorError.kind
+            }
             failed = explained(error)
             failures.record(store.binding, tail.transcript, failed)
             if repeats:

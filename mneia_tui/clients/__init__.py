@@ -7,13 +7,15 @@ write the cards has one in `capture/extractors/model/`.
 
 from __future__ import annotations
 
+import os
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Mapping
     from pathlib import Path
     from typing import Any
 
-    from mneia_tui.clients.machine import Machine, Scope
+    from mneia_tui.clients.machine import Machine
 
 NAMES = ("claude-code", "cursor", "claude-desktop", "codex", "gemini", "copilot", "opencode")
 
@@ -38,7 +40,6 @@ class Client:
     mcp_session_key = ""
 
     # Its settings. A pair of files is for hooks and for MCP servers; `.toml` is TOML, else JSON.
-    default_scope: Scope = "user"
     project_files: tuple[str, str] | None = None
     # The same pair in the person's own folder.
     own_files: tuple[str, str] = ("hooks.json", "mcp.json")
@@ -69,7 +70,8 @@ class Client:
     events: Mapping[str, tuple[str, int]] = {}
     matchers: Mapping[str, str] = {}
     # What each tool that mneia watches does: "read" (or search), "list" (by a glob), "change",
-    # "patch", "run" or "delegate". A client that drops what is said before a call has "after-tool".
+    # "patch", "run", "powershell" or "delegate". A client that drops what is said before a call
+    # has "after-tool".
     tools: Mapping[str, str] = {}
     # Handlers sit in groups, `[{"matcher", "hooks": [handler]}]`, not straight under the event.
     groups_handlers = True
@@ -133,6 +135,14 @@ class Client:
     # Set for a client that can write the cards: who gets the text, and how to log in.
     vendor = ""
     log_in = ""
+    # What decides where its requests go and who pays: how such variables' names begin, the
+    # repository's settings files (the weakest first), and a word in such keys of those files.
+    account_variables: tuple[str, ...] = ()
+    provider_files: tuple[str, ...] = ()
+    provider_keys: tuple[str, ...] = ()
+    # Those of the variables that it keeps from its hooks, and the one that names its process.
+    withheld_variables: tuple[str, ...] = ()
+    process_variable = ""
 
     @property
     def module(self) -> str:
@@ -149,6 +159,15 @@ class Client:
     def user_files(self, machine: Machine) -> tuple[Path | None, Path]:
         hooks, mcp = self.own_files
         return self.folder(machine) / hooks, self.folder(machine) / mcp
+
+    def own_path(self, environ: Mapping[str, str], *parts: str) -> str:
+        """A path in its folder, for a hook."""
+        usual = f"~/{self.own_folder or self.project_folder}"
+        return os.path.join(os.path.expanduser(environ.get(self.folder_variable) or usual), *parts)
+
+    def login_signs(self, environ: Mapping[str, str]) -> tuple[str, ...]:
+        """The file that says who is logged in, then the keys in it that do. None is a secret."""
+        return ()
 
     def payload(self, fields: dict[str, Any]) -> dict[str, Any]:
         """What it sent a hook, in the terms that most clients use."""

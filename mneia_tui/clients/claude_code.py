@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import os
+
 from mneia_tui.clients import Client, speaks
 
 TYPE_CHECKING = False
@@ -29,7 +31,6 @@ class ClaudeCode(Client):
         launch_folder_variable,
     )
 
-    default_scope = "project"
     project_files = (".claude/settings.json", ".mcp.json")
     installed_plugin = "plugins/cache/mneia/mneia"
     plugin_switch = ("enabledPlugins", "mneia@mneia")
@@ -53,7 +54,8 @@ class ClaudeCode(Client):
         **dict.fromkeys(("Read", "Grep"), "read"),
         "Glob": "list",
         **dict.fromkeys(("Edit", "MultiEdit", "Write", "NotebookEdit"), "change"),
-        **dict.fromkeys(("Bash", "PowerShell"), "run"),
+        "Bash": "run",
+        "PowerShell": "powershell",
         **dict.fromkeys(("Agent", "Task"), "delegate"),
     }
     matchers = {"tool": "|".join(tools)}
@@ -78,6 +80,14 @@ class ClaudeCode(Client):
 
     vendor = "Anthropic"
     log_in = "Run `claude` and type /login."
+    account_variables = (
+        *("ANTHROPIC_", "CLAUDE_CODE_USE_", "CLAUDE_CODE_SKIP_", "CLAUDE_CODE_OAUTH_"),
+        *("CLAUDE_CODE_CLIENT_", "CLAUDE_CONFIG_DIR", "AWS_", "CLOUD_ML_", "VERTEX_", "GOOGLE_"),
+    )
+    provider_files = (".claude/settings.json", local_file)
+    provider_keys = ("env", "Helper", "Refresh", "Export", "forceLogin")
+    withheld_variables = ("CLAUDE_CODE_OAUTH_TOKEN",)
+    process_variable = "CLAUDE_PID"
 
     def folder(self, machine: Machine) -> Path:
         return machine.folder(self.folder_variable, machine.home / ".claude")
@@ -85,6 +95,14 @@ class ClaudeCode(Client):
     def user_files(self, machine: Machine) -> tuple[Path, Path]:
         servers = machine.folder(self.folder_variable, machine.home) / ".claude.json"
         return self.folder(machine) / "settings.json", servers
+
+    def login_signs(self, environ: Mapping[str, str]) -> tuple[str, ...]:
+        folder = os.path.expanduser(environ.get(self.folder_variable) or "~")
+        return (
+            os.path.join(folder, ".claude.json"),
+            "oauthAccount.accountUuid",
+            "oauthAccount.organizationUuid",
+        )
 
     def is_entry(self, record: dict[str, Any]) -> bool | None:
         if not isinstance(message := record.get("message"), dict):

@@ -18,8 +18,9 @@ class ClaudeDesktop(Client):
     mcp_name = "claude-ai"
 
     approvals = {
-        "user": "Quit it fully and start it again. It has no hooks, so ask it to use mneia "
-        "and name the project.",
+        "user": "Quit it fully before you install: while it runs, it can write its old settings "
+        "back. If it was running, quit it and install again. It has no hooks, so ask it to use "
+        "mneia and name the project.",
     }
     reads_comments = False
     reads_bom = False

@@ -6,6 +6,7 @@ from mneia_tui.clients import Client
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Mapping
     from pathlib import Path
     from typing import Any
 
@@ -66,9 +67,13 @@ class Codex(Client):
 
     vendor = "OpenAI"
     log_in = "Run `codex login`, or export its key."
+    account_variables = ("CODEX_HOME", "CODEX_OSS_", "OPENAI_", "AWS_")
 
     def folder(self, machine: Machine) -> Path:
         return machine.folder(self.folder_variable, machine.home / ".codex")
+
+    def login_signs(self, environ: Mapping[str, str]) -> tuple[str, ...]:
+        return self.own_path(environ, "auth.json"), "auth_mode", "account_id"
 
     def is_entry(self, record: dict[str, Any]) -> bool | None:
         if not isinstance(payload := record.get("payload"), dict):

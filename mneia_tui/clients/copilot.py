@@ -62,6 +62,21 @@ class Copilot(Client):
 
     vendor = "GitHub"
     log_in = "Run `copilot login`."
+    account_variables = (
+        "COPILOT_PROVIDER_",
+        "COPILOT_HOME",
+        "COPILOT_MODEL",
+        "COPILOT_OFFLINE",
+        "COPILOT_GH_HOST",
+        "GH_HOST",
+    )
+    withheld_variables = (
+        "COPILOT_PROVIDER_",
+        "COPILOT_OFFLINE",
+        "COPILOT_GITHUB_TOKEN",
+        "GH_TOKEN",
+        "GITHUB_TOKEN",
+    )
 
     def folder(self, machine: Machine) -> Path:
         return machine.folder(self.folder_variable, machine.home / self.own_folder)
@@ -76,8 +91,7 @@ class Copilot(Client):
         return fields
 
     def transcript(self, session: str) -> str:
-        folder = os.environ.get(self.folder_variable) or f"~/{self.own_folder}"
-        return os.path.join(folder, "session-state", session, "events.jsonl")
+        return self.own_path(os.environ, "session-state", session, "events.jsonl")
 
     def reply(self, hook: str, context: str, notice: str) -> dict[str, object]:
         return {"additionalContext": context} if context else {}

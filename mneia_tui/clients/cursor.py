@@ -22,7 +22,6 @@ class Cursor(Client):
     shell_variables = ("CURSOR_AGENT",)
     launch_folder_variable = "CURSOR_PROJECT_DIR"
 
-    default_scope = "project"
     project_files = (".cursor/hooks.json", ".cursor/mcp.json")
     approvals = {
         "project": "Trust the workspace, then switch mneia on in the MCP settings or run "

@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+import os
+
 from mneia_tui.clients import Client, speaks
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Mapping
     from pathlib import Path
     from typing import Any
 
@@ -72,10 +75,26 @@ class Gemini(Client):
     follows_imports = True
 
     vendor = "Google"
-    log_in = "Run `gemini` and sign in."
+    log_in = "Run `gemini`, which says what accounts and keys it takes."
+    account_variables = (
+        "GOOGLE_",
+        "GEMINI_CLI_HOME",
+        "GEMINI_MODEL",
+        "GEMINI_API_",
+        "CODE_ASSIST_",
+    )
+    provider_files = (".gemini/settings.json",)
+    provider_keys = ("security", "model")
 
     def folder(self, machine: Machine) -> Path:
         return machine.folder("GEMINI_CLI_HOME", machine.home) / ".gemini"
+
+    def own_path(self, environ: Mapping[str, str], *parts: str) -> str:
+        above = os.path.expanduser(environ.get("GEMINI_CLI_HOME") or "~")
+        return os.path.join(above, ".gemini", *parts)
+
+    def login_signs(self, environ: Mapping[str, str]) -> tuple[str, ...]:
+        return self.own_path(environ, "google_accounts.json"), "active"
 
     def refusal(self, reason: str) -> dict[str, object]:
         return {"decision": "deny", "reason": reason}

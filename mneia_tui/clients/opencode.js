@@ -4,6 +4,7 @@ import { execFile } from "node:child_process"
 
 const PROGRAM = []
 const HOOKS = {}
+const SCOPE = PROGRAM[0] === "mneia" ? ["--team"] : []
 
 export const Mneia = async ({ client, directory }) => {
   const started = new Set()
@@ -24,7 +25,7 @@ export const Mneia = async ({ client, directory }) => {
     if (tools && !tools.includes(fields.tool_name)) return {}
     const who = parents.has(id) ? { session_id: parents.get(id), agent_id: id } : { session_id: id }
     const reply = await new Promise((resolve) => {
-      const [program, ...words] = [...PROGRAM, "hook", name, "--client", "opencode"]
+      const [program, ...words] = [...PROGRAM, "hook", name, "--client", "opencode", ...SCOPE]
       const child = execFile(program, words, { timeout, windowsHide: true }, (_, out) => resolve(out))
       child.stdin.on("error", () => {}).end(JSON.stringify({ ...who, cwd: directory, ...fields }))
     }).then(JSON.parse).catch(() => ({}))

@@ -64,6 +64,17 @@ class OpenCode(Client):
 
     vendor = "OpenCode Zen"
     log_in = "Run `opencode auth login`."
+    account_variables = (
+        *("OPENCODE_CONFIG", "XDG_CONFIG_HOME", "XDG_DATA_HOME"),
+        *("ANTHROPIC_", "OPENAI_", "AWS_", "AZURE_", "GOOGLE_"),
+    )
+    provider_files = (
+        "opencode.json",
+        "opencode.jsonc",
+        ".opencode/opencode.json",
+        ".opencode/opencode.jsonc",
+    )
+    provider_keys = ("provider", "model")
 
     def folder(self, machine: Machine) -> Path:
         return machine.folder("XDG_CONFIG_HOME", machine.home / ".config") / "opencode"

@@ -39,7 +39,7 @@ def path(session: str) -> str:
 
 def connect(file: str) -> sqlite3.Connection:
     escaped = file.replace("%", "%25").replace("?", "%3f").replace("#", "%23")
-    return sqlite3.connect(f"file:{escaped}?mode=ro", _WAIT_SECONDS, uri=True)
+    return sqlite3.connect(f"file:{escaped}?mode=ro", timeout=_WAIT_SECONDS, uri=True)
 
 
 def unreadable(file: str, error: Exception) -> BadInputError:

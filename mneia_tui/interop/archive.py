@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import re
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -16,7 +17,7 @@ from mneia_tui.memory.db import checkout, journal_rows
 from mneia_tui.memory.db.database import Transaction
 from mneia_tui.memory.entry_types import CHECKPOINT_RECORDED
 from mneia_tui.memory.item import Item
-from mneia_tui.memory.journal import HANDOFF_CREATED, Entry
+from mneia_tui.memory.journal import HANDOFF_CREATED, SHORT_ID, Entry
 from mneia_tui.memory.store import ALL_ITEMS, Store
 from mneia_tui.recall.brief import MEMORY_INJECTED
 from mneia_tui.team import merging
@@ -59,11 +60,24 @@ def render(store: Store) -> str:
         item_lines = ",\n".join(json.dumps(_public(item).to_json()) for item in own)
         entries = list(personal.without_personal(store.db, journal_rows.after(store.db, 0)))
         in_files = checkout.only_in_files(store.db)
+        lines = checkout.instruction_lines(store.db) if in_files else set()
         entries = [entry for entry in entries if entry.item not in in_files]
+    for entry in entries:
+        _drop_lines(entry, lines)
     entry_lines = ",\n".join(json.dumps(entry.to_json()) for entry in entries)
     project = {"workspace": store.binding.workspace, "project": store.binding.project}
     head = json.dumps({"format": FORMAT, "version": VERSION} | project)[:-1]
     return f'{head},\n"items": [\n{item_lines}\n],\n"journal": [\n{entry_lines}\n]}}\n'
+
+
+def _drop_lines(entry: Entry, lines: set[str]) -> None:
+    """A brief or a dispute can repeat an instruction file, which may be the person's own."""
+    data, text = entry.data, entry.text or {}
+    if not lines.isdisjoint([data.get("with"), *data.get("conflicts_with", ())]):
+        text.pop("conflict", None)
+    if "text" in text and (told := lines.intersection(data.get("items", ()))):
+        ids = "|".join(item_id[:SHORT_ID] for item_id in told)
+        text["text"] = re.sub(rf"(?m)^- \[(?:{ids})\] .*\n(?:  > .*\n)?", "", text["text"])
 
 
 def recognises(source: Source) -> bool:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from pathlib import Path
 
+from mneia_tui.base.repository import check_inside
 from mneia_tui.capture import inputs
 from mneia_tui.capture.direct import Imported
 from mneia_tui.errors import BadInputError
@@ -50,6 +51,8 @@ def import_paths(store: Store, paths: Sequence[Path], importer: Actor | None = N
 
 
 def parse(source: Source) -> Sequence[Parsed]:
+    for path in (source.path, *source.path.rglob("*")):
+        check_inside(source.root, path)
     for recognises, read in IMPORTERS:
         if recognises(source):
             return read(source)

@@ -9,6 +9,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from mneia_tui.base import clock, files
+from mneia_tui.base.repository import check_inside
 from mneia_tui.compare import can_meet
 from mneia_tui.errors import BadInputError
 from mneia_tui.interop.source import Source
@@ -50,6 +51,7 @@ def export_into(store: Store, path: Path) -> list[Path]:
 
     A rule file has one scope, so each other scope gets a rule file beside it.
     """
+    check_inside(store.binding.root, path)
     name = Source(path, store.binding.root).name
     old = files.read_text(path) if path.exists() else ""
     own = Wording("fact", "", paths=paths_of(name, front_matter(old)))
@@ -64,15 +66,16 @@ def export_into(store: Store, path: Path) -> list[Path]:
         fits = not (item.commands or any(g.startswith("!") or "," in g for g in item.paths))
         by_paths.setdefault(item.paths if fits else (), []).append(item)
     wanted = {_rule_file(path, paths): paths for paths in by_paths}
+    earlier = rf"{re.escape(path.stem)}-[a-z0-9-]*[0-9a-f]{{8}}{path.suffix}"
+    spare = [f for f in path.parent.iterdir() if f not in wanted and re.fullmatch(earlier, f.name)]
+    for file in (*wanted, *spare):
+        check_inside(store.binding.root, file)
     changed = [
         file
         for file, paths in wanted.items()
         if keep_block(file, _block(store, by_paths[paths], paths), write_keys(paths))
     ]
-    for file in sorted(set(path.parent.iterdir()) - set(wanted)):
-        if re.fullmatch(rf"{re.escape(path.stem)}-[a-z0-9-]*[0-9a-f]{{8}}{path.suffix}", file.name):
-            changed += [file] if _drop_block(file) else []
-    return changed
+    return changed + [file for file in sorted(spare) if _drop_block(file)]
 
 
 def _in_force(store: Store) -> list[Item]:
@@ -81,7 +84,7 @@ def _in_force(store: Store) -> list[Item]:
 
 
 def _block(store: Store, items: Sequence[Item], file_paths: tuple[str, ...] = ()) -> str:
-    parts = [_OPENING, f"## Memory of {_as_text(store.binding.name)}"]
+    parts = [_OPENING, f"## Memory of {_as_text(store.binding.name_for_agents)}"]
     for kind, heading in _HEADINGS.items():
         if lines := [_bullet(item, file_paths) for item in items if item.kind == kind]:
             parts += [f"### {heading}", "\n".join(lines)]
@@ -177,6 +180,7 @@ def _find_block(text: str, path: Path) -> slice | None:
 
 def _bullet(item: Item, file_paths: tuple[str, ...]) -> str:
     marks = {
+        "shared file": item.confirmed and item.confirmed.role == "file",
         "confirmed by a script": item.confirmed and _is_by_script(item.confirmed),
         "disputed": item.status == "disputed",
         "may be stale": item.doubt and item.doubt.cause in ("stale", "aged"),
@@ -188,7 +192,7 @@ def _bullet(item: Item, file_paths: tuple[str, ...]) -> str:
 
 
 def _is_by_script(confirmed: Confirmation) -> bool:
-    """Also where a shared file says so. Its other items are the repository's word already."""
+    """Also where a shared file says so."""
     return confirmed.role == "script" or confirmed.by.startswith(BY_SCRIPT)
 
 

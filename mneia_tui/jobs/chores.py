@@ -15,6 +15,7 @@ from mneia_tui.memory import semantic
 from mneia_tui.memory.db import backups
 from mneia_tui.memory.store import Store
 from mneia_tui.recall import staleness
+from mneia_tui.recall.renames import follow_renames
 from mneia_tui.team import following
 from mneia_tui.team.membership import has_joined
 from mneia_tui.text.plaintext import plural
@@ -33,7 +34,7 @@ def run(store: Store, idle_minutes: int = 0) -> list[dict[str, Any]]:
         "sessions": partial(_read_sessions, idle_minutes=idle_minutes),
         "staleness": _check_staleness,
         "branches": scopes.ask_about_ended_branches,
-        "renames": scopes.follow_renames,
+        "renames": follow_renames,
         "personal": scopes.offer_as_personal,
         "sync": sync,
         "backup": backups.keep_daily,

@@ -6,9 +6,9 @@ import os
 from contextlib import suppress
 
 from mneia_tui.base import files
+from mneia_tui.base.repository import git_folder
 from mneia_tui.errors import MneiaError
 from mneia_tui.jobs import background
-from mneia_tui.memory.binding import git_folder
 from mneia_tui.memory.db import database, item_counts
 from mneia_tui.memory.store import Store
 

@@ -95,7 +95,7 @@ def deliver(
 ) -> None:
     if not composed.text:
         return
-    reply.context = composed.text
+    reply.context = "\n".join(filter(None, [reply.context, composed.text]))
     client, session = event.client.name, event.session or None
     if event.agent:
         more["agent"] = event.agent[:100]

@@ -27,7 +27,7 @@ class Event:
     def __init__(self, client: Client, fields: dict[str, Any], origin: str = "") -> None:
         self.fields = fields = client.payload(fields)
         self.client = client
-        # Where the hook is set up: in the plugin, or in the settings of the client of this name.
+        # Where the hook is set up: in the plugin, or in one client's own or project settings.
         self.origin = origin or client.name
         self.session = self.text("conversation_id") or self.text("session_id")
         # A subagent's events carry its parent's session, and this.
@@ -52,7 +52,16 @@ class Event:
         marker = found or markers.Marker(self.client.name, self.session)
         marker.follow(self.transcript)
         marker.ended = False
+        if not marker.account:
+            self.note_account(binding, marker)
         return marker
+
+    def note_account(self, binding: Binding, marker: markers.Marker) -> None:
+        if self.client.vendor:
+            from mneia_tui.capture import accounts
+
+            folder = self.launch_folder or self.folders[-1] or binding.root
+            marker.account = accounts.note(self.client, folder, in_hook=True)
 
     def told(self, binding: Binding) -> told.Claims:
         return told.in_context(binding, self.client.name, self.session, self.agent)
@@ -88,28 +97,29 @@ def answer(hook: str, event: Event) -> Reply | None:
     binding = _binding(event, reply)
     if _is_kept_out(hook, binding, event):
         return None
-    if binding is None:
-        return reply if hook == "session-start" else None
+    if binding is None and hook != "session-start":
+        reply.notices.clear()
     try:
-        _handle(hook, binding, event, reply)
+        if hook in ("tool", "after-tool") and event.session:
+            from mneia_tui.lifecycle import tools
+
+            # Most calls need no answer, so this asks `is_answered_elsewhere` only once it has one.
+            tools.tool(binding, event, reply, has_run=hook == "after-tool")
+        elif binding and hook not in ("tool", "after-tool"):
+            _handle(hook, binding, event, reply)
     except Exception as error:
         from mneia_tui.lifecycle import notices
 
-        notices.report_failure(binding, hook, error, reply)
-    return reply
+        if binding:
+            notices.report_failure(binding, hook, error, reply)
+    return reply if binding or reply.context or reply.notices else None
 
 
 def _handle(hook: str, binding: Binding, event: Event, reply: Reply) -> None:
     """Each hook imports only the module that answers it."""
-    if hook in ("tool", "after-tool"):
-        from mneia_tui.lifecycle import tools
-
-        # Most calls need no answer, so these ask `is_answered_elsewhere` only once they have one.
-        if event.session:
-            tools.tool(binding, event, reply, has_run=hook == "after-tool")
-    elif event.is_answered_elsewhere(binding, hook):
+    if event.is_answered_elsewhere(binding, hook):
         return
-    elif hook == "subagent-start":
+    if hook == "subagent-start":
         from mneia_tui.lifecycle import tools
 
         if event.agent and hook in event.client.events:

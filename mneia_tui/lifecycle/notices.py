@@ -6,7 +6,7 @@ import os
 
 from mneia_tui import clients
 from mneia_tui.capture import failures, markers
-from mneia_tui.errors import ExtractorError, StoreError
+from mneia_tui.errors import AccountError, ExtractorError, StoreError
 from mneia_tui.memory.db.location import store_state
 from mneia_tui.text.plaintext import one_line, plural, shorten
 
@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 
 # In a transcript's place, for a failure of a hook itself.
 HOOK = "hook"
+_OF_A_MODEL = (ExtractorError.kind, AccountError.kind)
 
 
 def tell(db: sqlite3.Connection, binding: Binding, marker: Marker, reply: Reply) -> None:
@@ -60,8 +61,7 @@ def _way_in(binding: Binding, marker: Marker, count: int) -> str:
     """The client's own command, if `install` or the plugin has set it up."""
     client = clients.named(marker.client)
     if client.command_file:
-        usual = os.path.expanduser(f"~/{client.own_folder or client.project_folder}")
-        own = os.environ.get(client.folder_variable) or usual
+        own = client.own_path(os.environ)
         folders = [os.path.join(binding.root, client.project_folder), own]
         signs = [os.path.join(folder, client.command_file) for folder in folders]
         if client.installed_plugin:
@@ -82,9 +82,7 @@ def standing_failures(binding: Binding) -> list[failures.Failure]:
 
 def newest_failure(binding: Binding) -> list[str]:
     """The newest failure, in one line. A capture's stands until it works; a hook's is said once."""
-    found = [
-        failure for failure in standing_failures(binding) if failure.kind != ExtractorError.kind
-    ]
+    found = [failure for failure in standing_failures(binding) if failure.kind not in _OF_A_MODEL]
     if found:
         failures.clear(binding, HOOK)
     return _unreachable_model(binding) or [_describe(failure) for failure in found[:1]]
@@ -105,7 +103,7 @@ def of_reading(binding: Binding, client: str, session: str) -> list[str]:
 def _unreachable_model(binding: Binding) -> list[str]:
     """Said once, until the model has worked again. `status` and `doctor` go on saying it."""
     for failure in failures.standing(binding):
-        if failure.kind == ExtractorError.kind and failures.tell_once(binding):
+        if failure.kind in _OF_A_MODEL and failures.tell_once(binding, failure):
             return [
                 f"{_describe(failure)} Those turns stay unread, and plain rules serve meanwhile."
             ]
@@ -113,8 +111,9 @@ def _unreachable_model(binding: Binding) -> list[str]:
 
 
 def _describe(failure: failures.Failure) -> str:
-    what = "A hook" if failure.transcript == HOOK else "A capture"
-    return one_line(f"{what} failed: {shorten(failure.message, 300)} {shorten(failure.fix, 200)}")
+    what = "A hook failed: " if failure.transcript == HOOK else "A capture failed: "
+    what = "" if failure.kind == AccountError.kind else what
+    return one_line(f"{what}{shorten(failure.message, 300)} {shorten(failure.fix, 200)}")
 
 
 def report_failure(binding: Binding, hook: str, error: Exception, reply: Reply) -> None:

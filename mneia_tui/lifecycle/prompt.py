@@ -8,10 +8,11 @@ from __future__ import annotations
 import os
 
 from mneia_tui.base import clock, files
-from mneia_tui.capture import cues, markers, options
+from mneia_tui.capture import cues, growth, markers, options
 from mneia_tui.lifecycle import command, notices
 from mneia_tui.memory.db import database
 from mneia_tui.recall import prompts
+from mneia_tui.text import private
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -38,7 +39,8 @@ def prompt(binding: Binding, event: Event, reply: Reply) -> None:
     if not event.session:
         return
     if event.agent:
-        _remind(binding, event, reply, prompts.task_in(event.text("prompt")), ())
+        task = prompts.task_in(event.text("prompt"))
+        _remind(binding, event, reply, _without_earlier_private(event.marker(binding), task), ())
         return
     if event.client.starts_beside_prompt:
         # Otherwise both would send the brief, and one would write over the other's marker.
@@ -66,6 +68,7 @@ def _add_context(binding: Binding, marker: Marker, event: Event, reply: Reply) -
     if event.text("prompt").startswith("<task-notification>") and not is_owed:
         return
     task, notes = prompts.task_in(event.text("prompt")), []
+    task = _without_earlier_private(marker, task)
     if cues.may_be_lasting(task) and _is_attended():
         notes.append(ASK_NOW)
         marker.cued = True
@@ -77,9 +80,21 @@ def _add_context(binding: Binding, marker: Marker, event: Event, reply: Reply) -
         _remind(binding, event, reply, task, notes)
 
 
-def _look_for_lost_context(binding: Binding, marker: Marker, event: Event) -> None:
-    from mneia_tui.capture import growth
+def _without_earlier_private(marker: Marker, task: str) -> str:
+    """The task is journaled. Reading the session is slow, so it waits for a sign of such words."""
+    had_private = marker.has_private or growth.has_private_tag(
+        marker.transcript, marker.searched_to
+    )
+    marker.has_private = had_private or private.MASK in task
+    marker.searched_to = files.size_of(marker.transcript)
+    if not had_private:
+        return task
+    from mneia_tui.capture.transcripts.reader import without_its_private
 
+    return without_its_private(task, marker.transcript)
+
+
+def _look_for_lost_context(binding: Binding, marker: Marker, event: Event) -> None:
     if growth.holds_any(marker.transcript, marker.briefed_to, event.client.context_loss_signs):
         marker.briefed_to = -1
         event.told(binding).clear()

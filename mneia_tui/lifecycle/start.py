@@ -25,6 +25,8 @@ if TYPE_CHECKING:
 def start(binding: Binding, event: Event, reply: Reply) -> None:
     marker = event.marker(binding)
     marker.briefed_to = -1
+    if event.text("source") == "resume":
+        event.note_account(binding, marker)
     if event.text("source") != "resume" or event.client.brief_goes_with_prompt:
         event.told(binding).clear()
     try:
@@ -46,7 +48,7 @@ def brief_with_prompt(
     failed = notices.newest_failure(binding)
     db = database.connect(binding, database.HOOK_WAIT_SECONDS)
     try:
-        checkout.follow(db, binding)
+        _follow_files(db, binding)
         notes = [*notes, *_to_pass_on(failed + _loss(db, binding))]
         _brief(db, binding, event, marker, reply, task, notes)
     finally:
@@ -58,7 +60,7 @@ def _greet(binding: Binding, event: Event, marker: Marker, reply: Reply) -> None
     reply.notices += failed
     db = database.connect(binding, database.HOOK_WAIT_SECONDS)
     try:
-        checkout.follow(db, binding)
+        _follow_files(db, binding)
         lost = _loss(db, binding)
         reply.notices += lost + _broken_files(db, binding)
         if not event.client.brief_goes_with_prompt:
@@ -86,6 +88,12 @@ def _brief(
     marker.briefed_to = files.size_of(marker.transcript)
     # For clients with no working directory, which choose among the projects used here.
     bindings.remember(binding)
+
+
+def _follow_files(db: sqlite3.Connection, binding: Binding) -> None:
+    if not checkout.follow_briefly(db, binding):
+        background.note_chores(binding)
+        background.start(binding.root, "chores")
 
 
 def _to_pass_on(lines: list[str]) -> list[str]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import time
 
 from mneia_tui.base import clock, files
@@ -31,6 +32,11 @@ def stop(binding: Binding, event: Event, reply: Reply) -> None:
     moved = event.transcript not in ("", marker.transcript)
     marker.follow(event.transcript)
     when = schedule.after_stop(marker)
+    if when and marker.account and options.uses_a_model():
+        from mneia_tui.capture import accounts
+
+        # The person may have logged in anew, and the session has then gone on with that account.
+        marker.account["login"] = accounts.login_checksum(event.client, os.environ)
     if when == schedule.NOW:
         expects_cards = marker.cued and event.client.shows_notices and not options.uses_a_model()
         before = store_state(binding)

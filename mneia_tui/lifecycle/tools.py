@@ -6,9 +6,12 @@ There is mostly nothing to say. Whatever only an answer needs is imported once t
 from __future__ import annotations
 
 import os
+import re
 
+from mneia_tui.capture import pauses
 from mneia_tui.lifecycle import told
 from mneia_tui.memory.db import database
+from mneia_tui.recall.calls import Call, Step
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -16,23 +19,32 @@ if TYPE_CHECKING:
 
     from mneia_tui.lifecycle.events import Event, Reply
     from mneia_tui.memory.binding import Binding
-    from mneia_tui.recall.calls import Call
 
 # A subagent starts within this time of the call that asked for it.
 _DELEGATION_SECONDS = 60
 
 
-def tool(binding: Binding, event: Event, reply: Reply, *, has_run: bool) -> None:
+def tool(binding: Binding | None, event: Event, reply: Reply, *, has_run: bool) -> None:
+    """`binding` is the session's own project, if it has one. A call may reach into others."""
     action, given = event.client.tools.get(event.text("tool_name")), event.fields.get("tool_input")
     if action is None or not isinstance(given, dict):
         return
     arguments = {key: value for key, value in given.items() if isinstance(value, str)}
+    if action == "delegate":
+        if binding:
+            _note_task(binding, event, arguments.get("prompt") or arguments.get("message", ""))
+        return
+    if not (folder := event.folders[-1] or (binding and binding.root)):
+        return
+    step = _step(folder, action, arguments)
+    for project in step.projects(binding):
+        if not reply.holds and (project is binding or not pauses.in_force(project, event.session)):
+            _answer(project, event, reply, Call(project, step), has_run=has_run)
+
+
+def _answer(binding: Binding, event: Event, reply: Reply, call: Call, *, has_run: bool) -> None:
     db = database.connect(binding, database.HOOK_WAIT_SECONDS)
     try:
-        if action == "delegate":
-            _note_task(db, binding, event, arguments.get("prompt") or arguments.get("message", ""))
-            return
-        call = _call(binding, event, action, arguments)
         if not has_run:
             _hold(db, binding, event, reply, call)
         # Some clients drop what is said before a call, and have a hook after it for that.
@@ -61,31 +73,36 @@ def subagent(binding: Binding, event: Event, reply: Reply) -> None:
     event.told(binding).claim([told.BRIEF])
 
 
-def _note_task(db: sqlite3.Connection, binding: Binding, event: Event, task: str) -> None:
+def _note_task(binding: Binding, event: Event, task: str) -> None:
     from mneia_tui.recall import prompts
 
-    if bearing := prompts.concerns(db, prompts.task_in(task)):
-        told.delegated(binding, event.client.name, event.session).claim(bearing)
+    db = database.connect(binding, database.HOOK_WAIT_SECONDS)
+    try:
+        if bearing := prompts.concerns(db, prompts.task_in(task)):
+            told.delegated(binding, event.client.name, event.session).claim(bearing)
+    finally:
+        db.close()
 
 
-def _call(binding: Binding, event: Event, action: str, arguments: dict[str, str]) -> Call:
-    from mneia_tui.recall.calls import Call
-
+def _step(folder: str, action: str, arguments: dict[str, str]) -> Step:
     def first(*keys: str) -> str:
         return next(filter(None, map(arguments.get, keys)), "")
 
-    folder = event.folders[-1] or binding.root
     place = first("file_path", "notebook_path", "path", "dir_path", "working_directory", "workdir")
-    if action == "run":
-        return Call(binding, os.path.join(folder, place), command=first("command"))
+    if action in ("run", "powershell"):
+        folder, command = os.path.join(folder, place), first("command")
+        # In PowerShell a backslash parts folders, and escapes nothing.
+        if action == "powershell" or os.name == "nt":
+            command = re.sub(r"(?<=[\w.:])\\(?=[\w.*])", "/", command)
+        return Step(folder, command=command)
     if action == "patch":
         from mneia_tui.text import shell
 
-        return Call(binding, folder, writes=shell.patched_files(first("command")))
+        return Step(folder, writes=shell.patched_files(first("command")))
     if action == "change":
-        return Call(binding, folder, writes=[place])
+        return Step(folder, writes=[place])
     pattern = first("pattern") if action == "list" else first("glob", "include_pattern")
-    return Call(binding, folder, reads=[place, pattern and os.path.join(place, pattern)])
+    return Step(folder, reads=[place, pattern and os.path.join(place, pattern)])
 
 
 def _hold(db: sqlite3.Connection, binding: Binding, event: Event, reply: Reply, call: Call) -> None:

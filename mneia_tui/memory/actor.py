@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 
 from mneia_tui import clients
+from mneia_tui.errors import RefusedError
 
 PERSON_CHANNELS = frozenset({"app", "prompt", "command", "elicitation"})
 # The channel of a file in the checkout. The name is the one that the file claims.
@@ -61,3 +62,12 @@ def at_keyboard(root: str, channel: str) -> Actor:
     client = agent_shell()
     via = channel if has_terminal and client is None else "script"
     return Actor(client or user_name(root), via)
+
+
+def refuse_in_agent_shell(deed: str) -> None:
+    """For what the person would not expect an agent to do. A script of their own may."""
+    if client := agent_shell():
+        raise RefusedError(
+            f"Only a person can {deed}, and this is {clients.named(client).title}'s shell.",
+            "Ask them to run the command in a terminal of their own.",
+        )

@@ -8,7 +8,7 @@ import re
 from pathlib import Path
 from typing import Literal
 
-from mneia_tui.base import files, git, home
+from mneia_tui.base import files, git, home, repository
 from mneia_tui.base.addresses import is_plain_address
 from mneia_tui.errors import RefusedError, UsageError
 from mneia_tui.memory.binding import (
@@ -30,7 +30,6 @@ _IGNORE_RULES = (
     "!/.mneia/memory/",
     "!/.mneia/memory/**/*.md",
 )
-_RELEASED_RULES = ("# mneia: commit the binding and nothing else", *_IGNORE_RULES[1:4])
 
 
 def repository_root(folder: str | Path) -> Path:
@@ -61,12 +60,16 @@ def bind(
     if (root / ".mneia").resolve() == Path(home.path()).resolve():
         raise RefusedError(f"{root} holds mneia's own home.", "Run `mneia init` in a repository.")
     _check(workspace, project, endpoint)
+    for name in (CONFIG, ".gitignore"):
+        repository.check_inside(root, root / name)
     config = None if answer == "new" else config_for(str(root))
     if config:
         old = read_binding(config, str(root))
         if answer != "same":
             check_belongs(old)
     else:
+        if answer != "new":
+            _refuse_if_bound_in_git(root)
         old = Binding(str(root), _owner(root) or "local", root.name or "project", new_id())
     binding = Binding(
         str(root),
@@ -81,8 +84,23 @@ def bind(
         others = json.loads(files.read_text(config)) if config else {}
         text = json.dumps(others | binding.to_json(), indent=2, ensure_ascii=False) + "\n"
         files.write_atomically(root / CONFIG, text.encode())
-    fix_ignore_rules(root)
+    if _is_ignored(root, "config.json"):
+        fix_ignore_rules(root)
     return binding
+
+
+def _refuse_if_bound_in_git(root: Path) -> None:
+    """A sparse checkout or an old branch lacks the file, and a new one would split the memory."""
+    name = Path(CONFIG).as_posix()
+    commit = git.ask(root, "log", "--all", "-1", "--diff-filter=AM", "--format=%h", "--", name)
+    if not commit:
+        return
+    is_sparse = (git.ask(root, "ls-files", "-t", "--", name) or "").startswith("S")
+    restore = "sparse-checkout add .mneia" if is_sparse else f"checkout {commit} -- {name}"
+    raise RefusedError(
+        f"This repository has a memory already, but {name} is not in this checkout.",
+        f"Run `git {restore}`. For a new, empty memory, run `mneia init --new-project`.",
+    )
 
 
 def _check(workspace: str | None, project: str | None, endpoint: str | None) -> None:
@@ -102,16 +120,17 @@ def _owner(root: Path) -> str | None:
     return hosted[1] if hosted else None
 
 
-def fix_ignore_rules(root: Path) -> None:
-    def is_ignored(name: str) -> bool:
-        return git.ask(root, "check-ignore", "--no-index", f".mneia/{name}") is not None
+def _is_ignored(root: Path, name: str) -> bool:
+    return git.ask(root, "check-ignore", "--no-index", f".mneia/{name}") is not None
 
+
+def fix_ignore_rules(root: Path) -> None:
     if git.top_level(root) is None:
         return
-    lets_in = not (is_ignored("config.json") or is_ignored("memory/item.md"))
-    if lets_in and is_ignored("other") and is_ignored("other.json"):
+    lets_in = not (_is_ignored(root, "config.json") or _is_ignored(root, "memory/item.md"))
+    if lets_in and _is_ignored(root, "other") and _is_ignored(root, "other.json"):
         return
-    path = root / ".gitignore"
+    repository.check_inside(root, path := root / ".gitignore")
     old = files.read_bytes(path) if os.path.exists(path) else b""
     if files.encoding_of(old) != "utf-8":
         # PowerShell's `>` writes UTF-16, which git cannot read.
@@ -119,7 +138,6 @@ def fix_ignore_rules(root: Path) -> None:
     newline = b"\r\n" if b"\r\n" in old else b"\n"
     rules = newline.join(rule.encode() for rule in _IGNORE_RULES) + newline
     if not old.endswith(rules):
-        old = old.removesuffix(newline.join(map(str.encode, _RELEASED_RULES)) + newline)
         gap = newline if old and not old.endswith(newline * 2) else b""
         if old and not old.endswith(b"\n"):
             gap += newline

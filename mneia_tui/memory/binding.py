@@ -7,8 +7,9 @@ from __future__ import annotations
 
 import json
 import os
+import zlib
 
-from mneia_tui.base import files, home
+from mneia_tui.base import files, home, repository
 from mneia_tui.errors import BadInputError, CopiedBindingError, MneiaError, NotSetUpError
 
 CONFIG = os.path.join(".mneia", "config.json")
@@ -32,6 +33,12 @@ class Binding:
     @property
     def name(self) -> str:
         return f"{self.workspace}/{self.project}"
+
+    @property
+    def name_for_agents(self) -> str:
+        """Anyone can commit a binding, and a sentence in its name would read as an order."""
+        is_a_name = len(self.name) <= 60 and all(c.isalnum() or c in "-_./" for c in self.name)
+        return self.name if is_a_name else "this project"
 
     @property
     def key(self) -> str:
@@ -75,33 +82,15 @@ def config_for(folder: str) -> str | None:
 
 
 def _main_checkout(folder: str) -> str | None:
-    worktrees = os.path.dirname(_own_git_folder(folder))
+    worktrees = os.path.dirname(repository.own_git_folder(folder))
     if os.path.basename(worktrees) != "worktrees":
         return None
     return os.path.dirname(os.path.dirname(worktrees))
 
 
-def _own_git_folder(folder: str) -> str:
-    """`.git`, or the folder that it points to in a linked worktree or a submodule."""
-    path = os.path.join(folder, ".git")
-    try:
-        with open(path, "rb") as pointer:
-            target = os.fsdecode(pointer.readline().removeprefix(b"gitdir:").strip())
-    except OSError:
-        return path
-    return os.path.normpath(os.path.join(folder, target))
-
-
-def git_folder(root: str) -> str | None:
-    """Where git keeps the HEAD and the index of the checkout around `root`."""
-    while not os.path.exists(os.path.join(root, ".git")):
-        if root == (root := os.path.dirname(root)):
-            return None
-    return _own_git_folder(root)
-
-
 def read_binding(config: str, root: str) -> Binding:
     try:
+        repository.check_inside(root, config)
         fields = files.parse_json(files.read_text(config, limit=files.MIB), config)
     except BadInputError as error:
         raise NotSetUpError(error.message, f"{error.fix} {_RESTORE}") from error
@@ -120,30 +109,46 @@ def read_binding(config: str, root: str) -> Binding:
 class _Note:
     """What this machine knows of a project's checkouts."""
 
-    __slots__ = ("origins", "path", "repositories", "root")
+    __slots__ = ("origins", "path", "remotes", "repositories", "root")
 
     def __init__(self, key: str) -> None:
         self.path = home.path("projects", f"{key}.json")
         self.root = ""  # The checkout that was used last.
         self.repositories: list[str] = []  # The `_identity` of each.
         self.origins: list[str] = []  # Their `git.origins`, which a clone has too.
+        # By identity: the `_remotes_stamp` at which it was last accepted, then its remotes.
+        self.remotes: dict[str, list[str]] = {}
         try:
             with open(self.path, "rb") as file:
                 fields = json.loads(file.read())
             self.root = str(fields["root"])
             self.repositories = list(map(str, fields.get("repositories", ())))
             self.origins = list(map(str, fields.get("origins", ())))
+            self.remotes = dict(fields.get("remotes", {}))
         except (OSError, ValueError, LookupError, TypeError):
             return
 
+    def knows(self, root: str) -> bool:
+        """Whether this repository was accepted, with the remotes that it has now."""
+        return self.remotes.get(_identity(root), [])[:1] == [_remotes_stamp(root)]
+
     def add(self, root: str, origins: list[str]) -> None:
         identity = _identity(root)
-        if root == self.root and identity in self.repositories and {*origins} <= {*self.origins}:
-            return
+        if self.knows(root):
+            if root == self.root and {*origins} <= {*self.origins}:
+                return
+        else:
+            from mneia_tui.base import git
+
+            # Remotes that were all removed are kept, to compare the next one with.
+            remotes = git.remotes(root) or self.remotes.get(identity, [])[1:]
+            self.remotes[identity] = [_remotes_stamp(root), *remotes]
         repositories = [other for other in self.repositories if other != identity]
+        repositories = [*repositories, identity][-_MOST_NOTED:]
         fields = {
             "root": root,
-            "repositories": [*repositories, identity][-_MOST_NOTED:],
+            "repositories": repositories,
+            "remotes": {one: self.remotes[one] for one in repositories if one in self.remotes},
             "origins": list(dict.fromkeys([*self.origins, *origins]))[:_MOST_NOTED],
         }
         try:
@@ -158,10 +163,8 @@ def _identity(root: str) -> str:
 
     Git writes `description` when it makes a repository, and never again.
     """
-    if (folder := git_folder(root)) is None:
+    if (folder := repository.common_git_folder(root)) is None:
         return root
-    if os.path.basename(os.path.dirname(folder)) == "worktrees":
-        folder = os.path.dirname(os.path.dirname(folder))
     try:
         status = os.stat(os.path.join(folder, "description"))
     except OSError:
@@ -169,30 +172,68 @@ def _identity(root: str) -> str:
     return f"{status.st_ino}@{status.st_mtime_ns}"
 
 
+def _remotes_stamp(root: str) -> str:
+    """Changes with the addresses in git's own settings, which may hold a password."""
+    folder = repository.common_git_folder(root) or root
+    try:
+        with open(os.path.join(folder, "config"), "rb") as file:
+            addresses = [line for line in file if line.lstrip().startswith(b"url")]
+    except OSError:
+        addresses = []
+    return str(zlib.crc32(b"".join(addresses)))
+
+
 def check_belongs(binding: Binding) -> None:
-    """Refuse a binding that was copied from an unrelated repository. A known one needs no git."""
+    """Refuse a binding that came from another project's repository. A known one needs no git."""
     note, root = _Note(binding.key), binding.root
-    if not note.root or _identity(root) in note.repositories:
-        return
-    if root == note.root and not note.origins:
+    if not note.root or note.knows(root):
         return
     from mneia_tui.base import git
 
-    here = git.origins(root)
     # Another repository may have taken the last checkout's place.
     is_there = _identity(note.root) in note.repositories or not note.repositories
     last = note.root if is_there and note.root != root and config_for(note.root) else None
-    known = [*note.origins, *(git.origins(last) if last else ())]
-    # With nothing to compare, the only checkout was moved.
-    is_related = not (last or known) or bool({*here} & {*known, last})
-    if not (is_related or git.has_any(root, known) or (last and git.has_any(last, here))):
-        raise CopiedBindingError(
-            f"{root} has the binding of {binding.name}, but no history in common with the "
-            f"repository that used it before ({note.root}). Nothing is told, captured or synced.",
-            "If it is the same project, run `mneia init --same-project`. "
-            "If it is another, run `mneia init --new-project`.",
-        )
-    note.add(root, [*known, *here])
+    here, known = git.origins(root), [*note.origins, *(git.origins(last) if last else ())]
+    if _has_other_remotes(note, root, known):
+        difference = "none of the remotes of"
+    elif _identity(root) in note.repositories or _shares_history(root, here, last, known):
+        note.add(root, [*known, *here])
+        return
+    else:
+        difference = "no history in common with"
+    raise CopiedBindingError(
+        f"{root} has the binding of {binding.name}, but {difference} the "
+        f"repository that used it before ({note.root}). Nothing is told, captured or synced.",
+        "If it is the same project, run `mneia init --same-project`. "
+        "If it is another, run `mneia init --new-project`.",
+    )
+
+
+def _has_other_remotes(note: _Note, root: str, origins: list[str]) -> bool:
+    """A clone that was made into another project has the history, but none of the remotes."""
+    from mneia_tui.base import git
+
+    own = note.remotes.get(_identity(root))
+    noted = [remote for _, *remotes in note.remotes.values() for remote in remotes]
+    known = {*noted, *(origin for origin in origins if not origin.isalnum())}
+    if not known or (own and not own[1:]):
+        return False  # This is its first remote.
+
+    def is_known(remote: str) -> bool:
+        return remote in known or (os.path.isabs(remote) and _identity(remote) in note.repositories)
+
+    remotes = git.remotes(root)
+    return bool(remotes) and not any(map(is_known, remotes))
+
+
+def _shares_history(root: str, here: list[str], last: str | None, known: list[str]) -> bool:
+    from mneia_tui.base import git
+
+    if not (last or known):
+        return True  # With nothing to compare, the only checkout was moved.
+    if {*here} & {*known, last}:
+        return True
+    return git.has_any(root, known) or bool(last and git.has_any(last, here))
 
 
 def remember(binding: Binding, *, ask_git: bool = False) -> None:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import fields, replace
 from typing import Any
 
-from mneia_tui.memory import entry_types
+from mneia_tui.memory import entry_types, scope
 from mneia_tui.memory.actor import Actor
 from mneia_tui.memory.item import (
     MAX_QUOTE,
@@ -39,6 +39,8 @@ def stance(
         if spec.is_always_written or getattr(wording, name) != spec.default:
             part = text if spec.is_words else data
             part[name] = value
+    if scope.has_scope_line(wording.body):
+        data["body_is_text"] = True
     return Entry(type, actor, data | {"after": after} | more, text, item=item_id)
 
 

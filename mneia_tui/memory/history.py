@@ -9,7 +9,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from copy import copy
-from dataclasses import fields
+from dataclasses import fields, replace
 from functools import cached_property
 from typing import Any
 
@@ -19,6 +19,7 @@ from mneia_tui.memory.entry_types import (
     EDITED,
     EVIDENCE,
     FORGOTTEN,
+    PATHS_RENAMED,
     PROPOSED,
     STANCES,
     UNDONE,
@@ -133,6 +134,7 @@ class History:
             created_at=proposal.at,
             changed_at=stance.at,
             evidence=evidence,
+            former_paths=self._former_paths() if known["paths"] else (),
             conflicts_with=rivals if status in LIVE else (),
             conflict_reason=conflict_reason if rivals else "",
             supersedes=stance.data.get("supersedes"),
@@ -159,6 +161,19 @@ class History:
             return False
         return wording.can_be_guarded and _wording(own[-1]) == wording
 
+    def _former_paths(self) -> tuple[str, ...]:
+        """Those that renames have replaced since someone last chose the paths."""
+        if not self._of_type(PATHS_RENAMED):
+            return ()
+        former: list[str] = []
+        paths: list[str] = []
+        for entry in self._of_type(*STANCES, PATHS_RENAMED):
+            if entry.text and entry.type == PATHS_RENAMED:
+                former, paths = former + paths, entry.text.get("paths", "").splitlines()
+            elif entry.text and (chosen := list(_wording(entry).paths)) != paths:
+                former, paths = [], chosen
+        return tuple(dict.fromkeys(former))
+
     def turns(self) -> set[str]:
         """The keys of the turns that the item was read from. They outlast its words."""
         return {e.data["turn"] for e in self._of_type(EVIDENCE) if e.data.get("turn")}
@@ -170,8 +185,15 @@ class History:
         }
 
     def wordings(self) -> list[Wording]:
-        """Every wording that the item has had, also those that were undone."""
-        return [_wording(entry) for entry in self.entries if entry.type in STANCES and entry.text]
+        """Every wording that the item has had, oldest first. Also those that were undone."""
+        found = []
+        for entry in self.entries:
+            if entry.type in STANCES and entry.text:
+                found.append(_wording(entry))
+            elif entry.type == PATHS_RENAMED and entry.text and found:
+                paths = tuple(entry.text.get("paths", "").splitlines())
+                found.append(replace(found[-1], paths=paths))
+        return found
 
     def kinds(self) -> set[str]:
         """Every kind that the item has had."""
@@ -296,7 +318,8 @@ def _wording(stance: Entry) -> Wording:
     """Without the guard, which no one stance decides."""
     text = stance.text or {}
     words = {name: text.get(name) for name, spec in WORDING_FIELDS.items() if spec.is_words}
-    return scope.out_of_body(Wording.from_json(stance.data | words | {"guard": False}))
+    wording = Wording.from_json(stance.data | words | {"guard": False})
+    return wording if stance.data.get("body_is_text") else scope.out_of_body(wording)
 
 
 def _sides(contenders: Sequence[Entry]) -> tuple[Side, ...]:

@@ -241,6 +241,8 @@ class Item(Worded):
     merged_into: str | None = None
     # A rule that the person had to say again after it was confirmed.
     said_again: bool = False
+    # Its paths before git renamed their files. It holds for these too: a rename can be taken back.
+    former_paths: tuple[str, ...] = ()
 
     @property
     def short_id(self) -> str:

@@ -38,6 +38,8 @@ def merge(verdicts: Verdicts, kept_id: str, other_ids: Sequence[str]) -> Ruling:
         # A candidate with no scope leaves it open, but a confirmed item with none holds everywhere.
         scoped = [other for other in others if other.confirmed or scope.is_stated(other)]
         wording = reduce(scope.widened, scoped, kept.wording)
+        if any(item.guard for item in (kept, *others)):
+            wording = _guarded(wording, [kept, *others])
         if wording != kept.wording:
             verdicts.check_standing(kept)
             verdicts.amend(kept.id, wording)
@@ -61,6 +63,18 @@ def merge(verdicts: Verdicts, kept_id: str, other_ids: Sequence[str]) -> Ruling:
         return Ruling(
             "merged", store.get(kept.id), tuple(store.items(o.id for o in others)), action
         )
+
+
+def _guarded(wording: Wording, items: Sequence[Item]) -> Wording:
+    """A merge must not switch a guard off."""
+    guarded = next(item for item in items if item.guard)
+    if not (wording.paths or wording.commands):
+        raise RefusedError(
+            f"{guarded.short_id} has a guard, which an item that holds everywhere cannot have.",
+            "Give them all a scope first, or take the guard off.",
+        )
+    kind = wording.kind if wording.can_be_guarded else guarded.kind
+    return replace(wording, kind=kind, guard=True)
 
 
 def ways_to_split(wording: Wording) -> list[Halves]:

@@ -26,7 +26,7 @@ MAX_PARTS = 50
 MAX_LENGTH = 300
 
 _FROM_ROOT = "Write it from the repository's root, such as src/billing/**."
-_OUTSIDE = re.compile(r"~/|[A-Za-z]:/|//|/(?:home|Users)/|(?:.*/)?\.\.(?:/|$)")
+_OUTSIDE = re.compile(r"~/|[A-Za-z]:/|//|(?:.*/)?\.\.(?:/|$)")
 _BRACES = re.compile(r"\{([^{}]*,[^{}]*)\}")
 _LINE_START = "mneia-scope: "
 _LINE = re.compile(rf"(?m)^{_LINE_START}(\{{.*\}})$")
@@ -122,22 +122,28 @@ def choices(store: Store, item: Item) -> list[Wording]:
     return list(dict.fromkeys([*scoped, item.wording, anywhere, always]))
 
 
-def into_body(text: Mapping[str, Any]) -> str:
+def into_body(text: Mapping[str, Any], *, even_if_empty: bool = False) -> str:
     """A stance's body, with its scope as a last line.
 
     That is how a scope travels by sync. A server or a teammate with an earlier mneia drops keys
     that it does not know, but keeps the body, also through an edit.
     """
     scope = {name: text[name] for name in SHARED if text.get(name)}
-    line = _LINE_START + json.dumps(scope, ensure_ascii=False) if scope else ""
+    is_needed = scope or even_if_empty
+    line = _LINE_START + json.dumps(scope, ensure_ascii=False) if is_needed else ""
     return "\n\n".join(filter(None, (text["body"], line)))
+
+
+def has_scope_line(body: str) -> bool:
+    return _LINE_START in body
 
 
 def out_of_body(wording: Wording) -> Wording:
     """The reverse of `into_body`. A line that is not a sound scope stays in the body."""
     if _LINE_START not in wording.body:
         return wording
-    *_, found = None, *_LINE.finditer(wording.body)
+    lines = list(_LINE.finditer(wording.body))
+    found = lines[-1] if lines else None
     with suppress(ValueError, RecursionError, BadInputError):
         scope = json.loads(found[1]) if found else {}
         if found and all(k in SHARED and WORDING_FIELDS[k].accepts(v) for k, v in scope.items()):
@@ -170,12 +176,18 @@ def _path(glob: str) -> str:
     # Before these characters a backslash is an escape. Elsewhere it is Windows' separator.
     glob = re.sub(r"\\(?![\[\]?!# ])", "/", glob)
     negation, path = ("!", glob[1:]) if glob.startswith("!") else ("", glob)
-    top, _, rest = path.removeprefix("/").partition("/")
-    is_absolute = path.startswith("/") and bool(rest) and os.path.isdir(f"/{top}")
-    if is_absolute or _OUTSIDE.match(path):
+    if _OUTSIDE.match(path) or _is_of_this_machine(path):
         raise BadInputError(f"{_shown(path)} is not a path inside the repository.", _FROM_ROOT)
     path = re.sub(r"^(?:\.(?:/+|$))+", "", path)
     return negation + (path if path.strip("/") else "**")
+
+
+def _is_of_this_machine(path: str) -> bool:
+    """A leading / is the repository's root, unless the path starts where the person is."""
+    if not path.startswith("/"):
+        return False
+    places = (os.path.expanduser("~"), os.getcwd())
+    return any(path.split("/")[:3] == place.split("/")[:3] for place in places)
 
 
 def _without_braces(glob: str) -> list[str]:

@@ -9,7 +9,7 @@ from typing import Any, Literal
 
 from mneia_tui.errors import NotFoundError, RefusedError
 from mneia_tui.memory import disputes, entries, entry_types, journal, trust
-from mneia_tui.memory.actor import MNEIA, Actor
+from mneia_tui.memory.actor import MNEIA, Actor, refuse_in_agent_shell
 from mneia_tui.memory.db import checkout, erasure, journal_rows
 from mneia_tui.memory.item import INSTRUCTIONS, Doubt, Item, Provenance, Status, Wording
 from mneia_tui.memory.journal import Entry, new_id
@@ -366,6 +366,8 @@ class Verdicts:
         action = self._action or new_id()
         for entry in changes:
             entry.action = action
+            if entry.data.get("personal") and entry.data["status"] == "active":
+                refuse_in_agent_shell("make an item hold in all of their projects")
         self.store.record(*changes)
         return self._ruling(outcome, about or item.id, changes)
 

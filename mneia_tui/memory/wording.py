@@ -40,7 +40,7 @@ def clean(wording: Wording) -> Wording:
             f"The body has {len(body):,} characters; the limit is {MAX_BODY:,}.",
             "Shorten it, or name the file that holds the rest.",
         )
-    wording = scope.clean(scope.out_of_body(replace(wording, title=title, body=body)))
+    wording = scope.clean(replace(wording, title=title, body=body))
     if (size := len(scope.into_body(wording.wording_fields()))) > MAX_BODY:
         raise BadInputError(
             f"The body and the scope have {size:,} characters; the limit is {MAX_BODY:,}.",

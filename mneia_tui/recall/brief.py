@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+from mneia_tui.base.repository import branch_of
 from mneia_tui.errors import MneiaError, NotFoundError, UsageError
 from mneia_tui.memory import journal
 from mneia_tui.memory.db import item_counts, journal_rows, shelves, spool
 from mneia_tui.memory.db.database import Transaction
 from mneia_tui.recall import inbox, instruction_files, layout, packing, ranking, tokens
-from mneia_tui.recall.request import Request, branch_of
+from mneia_tui.recall.request import Request
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -72,7 +73,7 @@ def compose(db: sqlite3.Connection, binding: Binding, request: Request) -> Brief
         return tokens.estimate(text, request.margin)
 
     terse = request.budget < _ROOMY * request.margin or request.relevant_only
-    head = layout.OPEN + ("" if terse else layout.introduction(binding.name))
+    head = layout.OPEN + ("" if terse else layout.introduction(binding.name_for_agents))
     head += layout.LEADS.get(request.occasion, "")
     if handoff and cost(handoff) <= request.budget // 4:
         head += f"{layout.inert(handoff)}\n"

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import os
+import re
 
+from mneia_tui.base.repository import common_git_folder
 from mneia_tui.errors import NotSetUpError
-from mneia_tui.memory.binding import config_for, read_binding
+from mneia_tui.memory.binding import CONFIG, config_for, find_binding, read_binding
 from mneia_tui.memory.db import shelves
 from mneia_tui.text import globs
 
@@ -24,21 +26,20 @@ _LONGEST_PATH = 4096
 _EXACT, _PATTERN, _SAME_PROGRAM = 1.0, 0.7, 0.3
 
 
-class Call:
-    """What a call does. Its paths are kept from the repository's root, and others are dropped."""
+class Step:
+    """What a tool call does, with whole paths. A link is known by its name and by its target's."""
 
-    __slots__ = ("_binding", "_folder", "line", "reads", "writes")
+    __slots__ = ("folder", "line", "reads", "writes")
 
     def __init__(
         self,
-        binding: Binding,
         folder: str,
         *,
         reads: Iterable[str] = (),
         writes: Iterable[str] = (),
         command: str = "",
     ) -> None:
-        self._binding, self._folder = binding, folder
+        self.folder = folder
         self.line: Line | None = None
         if command:
             from mneia_tui.text import shell
@@ -46,7 +47,53 @@ class Call:
             self.line = shell.Line(command)
             reads = [*reads, *filter(self._may_be_a_file, self.line.reads[: 10 * _MOST_PATHS])]
             writes = [*writes, *self.line.writes]
-        self.reads, self.writes = self._in_project(reads), self._in_project(writes)
+        self.reads, self.writes = self._whole(reads), self._whole(writes)
+
+    def projects(self, own: Binding | None) -> list[Binding]:
+        """The session's project, and those of its repository that the call reaches into."""
+        found = {own.id: own} if own else {}
+        places = self._whole([".", *(self.line.folders if self.line else ())])
+        seen = {own.root if own else ""}
+        for folder in (*places, *self.writes, *self.reads):
+            while folder not in seen:
+                seen.add(folder)
+                if os.path.isfile(os.path.join(folder, CONFIG)):
+                    if other := self._project_in(folder, own):
+                        found.setdefault(other.id, other)
+                    break
+                folder = os.path.dirname(folder)
+        return list(found.values())
+
+    def _project_in(self, folder: str, own: Binding | None) -> Binding | None:
+        home = common_git_folder(own.root if own else os.path.realpath(self.folder))
+        try:
+            return find_binding(folder) if home and common_git_folder(folder) == home else None
+        except NotSetUpError:
+            return None
+
+    def _may_be_a_file(self, word: str) -> bool:
+        return "/" in word or "." in word or os.path.exists(os.path.join(self.folder, word))
+
+    def _whole(self, paths: Iterable[str]) -> list[str]:
+        found = []
+        for path in list(dict.fromkeys(paths))[:_MOST_PATHS]:
+            if path and "\0" not in path and len(path) <= _LONGEST_PATH:
+                path = os.path.expanduser(os.fsdecode(path.encode(errors="replace")))
+                if os.name == "nt":
+                    path = re.sub(r"^/([A-Za-z])/", r"\1:/", path)  # As Git Bash spells a drive.
+                whole = os.path.normpath(os.path.join(self.folder, path))
+                found += [whole, os.path.realpath(whole)]
+        return list(dict.fromkeys(found))
+
+
+class Call:
+    """A step as one project sees it: with paths from its root, and without any others."""
+
+    __slots__ = ("_binding", "line", "reads", "writes")
+
+    def __init__(self, binding: Binding, step: Step) -> None:
+        self._binding, self.line = binding, step.line
+        self.reads, self.writes = self._in_project(step.reads), self._in_project(step.writes)
 
     def concerns(
         self, db: sqlite3.Connection, told: Collection[str], *, same_program: bool = False
@@ -93,18 +140,8 @@ class Call:
     def _runs(self, commands: list[str]) -> bool:
         return self.line is not None and self.line.runs(commands)
 
-    def _may_be_a_file(self, word: str) -> bool:
-        return "/" in word or "." in word or os.path.exists(os.path.join(self._folder, word))
-
     def _in_project(self, paths: Iterable[str]) -> list[str]:
-        found: list[str] = []
-        for path in list(dict.fromkeys(paths))[:_MOST_PATHS]:
-            if path and "\0" not in path and len(path) <= _LONGEST_PATH:
-                path = os.fsdecode(path.encode(errors="replace"))
-                whole = os.path.normpath(os.path.join(self._folder, os.path.expanduser(path)))
-                # A link is known by its own name and by its target's.
-                found += map(self._from_root, dict.fromkeys((whole, os.path.realpath(whole))))
-        return list(dict.fromkeys(filter(None, found)))
+        return list(dict.fromkeys(filter(None, map(self._from_root, paths))))
 
     def _from_root(self, path: str) -> str:
         """From the root of whichever of the project's worktrees holds it; "" if none does."""

@@ -114,7 +114,7 @@ def _checked(text: str, what: str, limit: int) -> str:
 def _head(store: Store, created: Entry, next_action: str) -> str:
     place = "@".join(filter(None, (created.data["branch"], (created.data["commit"] or "")[:7])))
     about = (
-        f"Handoff {created.id[:SHORT_ID]} in {shorten(store.binding.name, 60)}, "
+        f"Handoff {created.id[:SHORT_ID]} in {store.binding.name_for_agents}, "
         f"{inbox.parties(created)}, {created.at[:16].replace('T', ' ')} UTC"
         f"{f', on {shorten(place, 100)}' if place else ''}."
     )

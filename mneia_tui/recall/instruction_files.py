@@ -11,7 +11,7 @@ import os
 import zlib
 
 from mneia_tui import __version__, clients
-from mneia_tui.base import files, home
+from mneia_tui.base import files, home, repository
 from mneia_tui.errors import BadInputError, MneiaError
 from mneia_tui.memory.db import checkout
 from mneia_tui.text import words
@@ -105,7 +105,7 @@ def _always_loaded(root: str, record: clients.Client) -> tuple[set[str], Collect
             return set(cached["titles"]), cached["stamps"]
     except (OSError, ValueError, TypeError, KeyError, AttributeError):
         pass
-    titles, stamps = _parse(paths, from_rules, record)
+    titles, stamps = _parse(root, paths, from_rules, record)
     cache = json.dumps({"key": key, "stamps": stamps, "titles": sorted(titles)})
     try:  # noqa: SIM105 (a hook would pay for importing contextlib)
         files.write_atomically(os.path.join(home.folder(*_CACHE), name), cache.encode())
@@ -115,7 +115,7 @@ def _always_loaded(root: str, record: clients.Client) -> tuple[set[str], Collect
 
 
 def _parse(
-    paths: list[str], from_rules: list[str], client: clients.Client
+    root: str, paths: list[str], from_rules: list[str], client: clients.Client
 ) -> tuple[set[str], dict[str, str | None]]:
     """The fingerprints, and the stamp of each file that they depend on, also a missing one."""
     # The Markdown parser is slow to import, so only a changed file pays for it.
@@ -126,7 +126,7 @@ def _parse(
     stamps = {path: _stamp(path) for path in paths}
     room = _MAX_BYTES
     for path in paths:  # Grows as imports are found.
-        text = _read(path, room)
+        text = _read(path, room) if repository.is_inside(root, path) else ""
         room -= len(text)
         if client.max_instruction_bytes:
             text = text.encode()[: client.max_instruction_bytes].decode(errors="ignore")
@@ -136,7 +136,8 @@ def _parse(
             titles.add(words.fingerprint(redact(statement.text)))
             imports = _imports(statement.written, path) if client.follows_imports else []
             for imported in imports:
-                if imported not in stamps and len(paths) < _MAX_FILES:
+                is_new = imported not in stamps and len(paths) < _MAX_FILES
+                if is_new and repository.may_lead_to(root, path, imported):
                     stamps[imported] = _stamp(imported)
                     if os.path.isfile(imported):
                         paths.append(imported)

@@ -46,7 +46,7 @@ _BODY_CHARACTERS = 600
 
 def introduction(project: str) -> str:
     return (
-        f"Memory of {inert(shorten(project, 60))} from earlier sessions. A person confirmed each "
+        f"Memory of {project} from earlier sessions. A person confirmed each "
         "item unless it is marked. Cite the [id] of an item that you rely on.\n"
     )
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from mneia_tui.base import clock
+from mneia_tui.base.repository import TRUNKS
 from mneia_tui.memory.db import shelves
 
 TYPE_CHECKING = False
@@ -18,7 +19,6 @@ _MAX_MATCHES = 60
 # In tokens: an id and two short words. It bounds how many rows are worth reading.
 _CHEAPEST_LINE = 13
 _HALF_LIFE_DAYS = 30
-_TRUNKS = (None, "main", "master", "trunk", "develop")
 
 
 class Ranked:
@@ -127,7 +127,7 @@ def _matches(
 
 def _surroundings(request: Request) -> str:
     names = [path.rpartition("/")[2].partition(".")[0] for path in request.files]
-    if request.branch not in _TRUNKS:
+    if request.branch not in (None, *TRUNKS):
         names.append((request.branch or "").rpartition("/")[2])
     return " ".join(names)
 
@@ -154,6 +154,6 @@ def _score(entry: Ranked, request: Request, now: float) -> float:
     age_days = 0 if row["shelf"] == "rule" else max(now - row["changed"], 0) / clock.DAY
     freshness: float = 0.5 ** (age_days / _HALF_LIFE_DAYS)
     its_branch = row["on_branch"] or row["branch"]
-    same_branch = request.branch not in _TRUNKS and its_branch == request.branch
+    same_branch = request.branch not in (None, *TRUNKS) and its_branch == request.branch
     standing = trust + 0.5 * bool(row["load_bearing"]) + 0.5 * freshness - 0.1 * bool(row["doubt"])
     return 3 * entry.relevance + entry.nearness + 0.4 * same_branch + standing

@@ -2,11 +2,8 @@
 
 from __future__ import annotations
 
-import os
-
 from mneia_tui.base import settings
 from mneia_tui.errors import BadInputError, UsageError
-from mneia_tui.memory.binding import git_folder
 from mneia_tui.recall.tokens import BYTES_PER_TOKEN
 
 TYPE_CHECKING = False
@@ -123,17 +120,3 @@ def request_in_checkout(root: str, task: str = "", budget: int | None = None) ->
     from mneia_tui.base import git  # A hook has no time for git.
 
     return Request(task, budget, branch=git.branch(root), files=git.changed_files(root))
-
-
-def branch_of(root: str) -> str | None:
-    """The branch that HEAD names, in a checkout or a linked worktree, without running git."""
-    if (folder := git_folder(root)) is None:
-        return None
-    try:
-        with open(os.path.join(folder, "HEAD"), "rb") as file:
-            head = os.fsdecode(file.readline(4096)).strip()
-    except (OSError, ValueError):
-        return None
-    _, is_named, name = head.partition("ref: refs/heads/")
-    # With reftable, HEAD is a placeholder.
-    return name if is_named and name != ".invalid" else None

@@ -8,7 +8,7 @@ from mneia_tui.memory.item import Item
 from mneia_tui.memory.journal import SHORT_ID
 from mneia_tui.memory.store import Store
 from mneia_tui.recall.brief import Brief, compose, preview
-from mneia_tui.recall.calls import Call
+from mneia_tui.recall.calls import Call, Step
 from mneia_tui.recall.request import Request
 from mneia_tui.review import card_page, phrases
 from mneia_tui.review.page import BLANK, Paragraph, Section, Span, Tone, paragraph
@@ -22,9 +22,9 @@ def brief_for(store: Store, typed: str, request: Request) -> Brief:
     """For a task, for `@file` or for `$ command`."""
     binding, rest = store.binding, typed[1:].strip()
     if typed.startswith("$"):
-        return preview(store.db, binding, Call(binding, binding.root, command=rest))
+        return preview(store.db, binding, Call(binding, Step(binding.root, command=rest)))
     if typed.startswith("@") and " " not in rest:
-        return preview(store.db, binding, Call(binding, binding.root, reads=[rest]))
+        return preview(store.db, binding, Call(binding, Step(binding.root, reads=[rest])))
     request.task = typed
     return compose(store.db, binding, request)
 

@@ -10,13 +10,16 @@ from contextlib import suppress
 from mneia_tui.base import files, home, settings
 from mneia_tui.capture import backfill
 from mneia_tui.capture.extractors.model.chunks import estimate_session
-from mneia_tui.capture.extractors.routes import Offer, offers, save_choice
+from mneia_tui.capture.extractors.model.options import load_options
+from mneia_tui.capture.extractors.offers import SENT, Lately, Offer, describe, offers
+from mneia_tui.capture.extractors.routes import save_choice
+from mneia_tui.capture.options import uses_a_model
 from mneia_tui.capture.transcripts.discovery import SessionFile
-from mneia_tui.capture.transcripts.reader import read_transcript
+from mneia_tui.capture.transcripts.reader import read_tail, read_transcript
 from mneia_tui.errors import BadInputError, MneiaError
 from mneia_tui.memory.item import RULES
 from mneia_tui.memory.store import Store
-from mneia_tui.review.page import BLANK, Paragraph, paragraph
+from mneia_tui.review.page import Paragraph, paragraph
 from mneia_tui.text.plaintext import plural
 
 # This file in the home says that the offer was seen and not taken.
@@ -25,31 +28,87 @@ _DECLINED = "model-offered"
 _ESTIMATE_SECONDS = 0.5
 
 
-def open_offers(sessions: Sequence[SessionFile]) -> list[Offer]:
-    """The routes to offer, best first. None if the person has answered before."""
-    try:
-        chosen = settings.load().get("extractor", {})
-        usable = [] if os.path.exists(home.path(_DECLINED)) else offers()
-    except MneiaError:
-        return []
-    if not usable or "name" in chosen:
-        return []
-    # The client that ran the sessions has seen them already, so it learns nothing new.
-    used = [session.client for session in sessions]
-    return sorted(usable, key=lambda offer: -used.count(offer.name))
+class Question:
+    """The offers for one project, and the one on show."""
+
+    def __init__(self, root: str | None, sessions: Sequence[SessionFile]) -> None:
+        self._root, self._lately = root, _lately(sessions)
+        self.offers = offers(root, self._lately)
+        self.estimate = estimate(sessions) if self.offers else ""
+
+    @property
+    def offer(self) -> Offer:
+        return self.offers[0]
+
+    def show(self, name: str) -> None:
+        self.offers.sort(key=lambda offer: offer.name != name)
+
+    def show_next(self) -> None:
+        self.offers.append(self.offers.pop(0))
+
+    def switch_cheaper(self) -> None:
+        if self.offer.has_cheaper:
+            again = offers(self._root, self._lately, cheaper=not self.offer.cheaper)
+            by_name = {offer.name: offer for offer in again}
+            self.offers = [by_name[offer.name] for offer in self.offers if offer.name in by_name]
+
+    def page(self, cheaper_key: str = "") -> list[Paragraph]:
+        offer, cap = self.offer, load_options().daily_tokens
+        page = [
+            paragraph(("Who reads it, and who pays", "accent")),
+            *map(paragraph, offer.readers),
+            paragraph(f"{self.estimate} At most {cap:,} a day."),
+            paragraph(("What is sent", "accent")),
+            paragraph(SENT),
+        ]
+        if cheaper_key and offer.has_cheaper:
+            other = "the usual model" if offer.cheaper else "a cheaper model"
+            page.append(paragraph((cheaper_key, "accent"), (f" uses {other}.", "muted")))
+        return page
+
+    @property
+    def heading(self) -> str:
+        return f"Let {self.offer.label} write your cards?"
+
+    def accept(self, store: Store | None = None) -> str:
+        """With a store, its past sessions are noted for the next catch-up to read."""
+        save_choice(self.offer.name, cheaper=self.offer.cheaper)
+        if store:
+            backfill.plan(store, backfill.recent_sessions(store))
+        label = self.offer.label[0].upper() + self.offer.label[1:]
+        return f"{label} writes your cards. To stop: mneia config extractor.name offline"
 
 
-def offer_once(store: Store) -> tuple[Offer | None, str]:
-    """For a project that was set up without the question: the best route, and its estimate."""
-    if not open_offers(()):
-        return None, ""
-    sessions = backfill.recent_sessions(store)
-    best = open_offers(sessions)[0]
-    try:
-        files.write_atomically(home.path(_DECLINED), b"")
-    except MneiaError:
-        return None, ""
-    return best, estimate(sessions)
+def open_question(root: str | None, sessions: Sequence[SessionFile]) -> Question | None:
+    """None if the person has answered before, or there is nothing to offer."""
+    with suppress(MneiaError):
+        if _is_open() and (question := Question(root, sessions)).offers:
+            return question
+    return None
+
+
+def ask_once(store: Store) -> Question | None:
+    """For a project that was set up without the question."""
+    with suppress(MneiaError):
+        if _is_open() and offers(None, {}):
+            question = open_question(store.binding.root, backfill.recent_sessions(store))
+            files.write_atomically(home.path(_DECLINED), b"")
+            return question
+    return None
+
+
+def _is_open() -> bool:
+    is_answered = "name" in settings.load().get("extractor", {})
+    return not (is_answered or os.path.exists(home.path(_DECLINED)))
+
+
+def _lately(sessions: Sequence[SessionFile]) -> Lately:
+    found: dict[str, dict[str, str]] = {}
+    for session in sessions:
+        if session.client not in found:
+            with suppress(BadInputError):
+                found[session.client] = read_tail(session.path).ran_with
+    return found
 
 
 def estimate(sessions: Sequence[SessionFile]) -> str:
@@ -66,34 +125,13 @@ def estimate(sessions: Sequence[SessionFile]) -> str:
     return f"About {tokens:,} tokens for {plural(len(sessions), 'past session')} here."
 
 
-def offer_page(offer: Offer, estimated: str) -> list[Paragraph]:
-    return [
-        paragraph((f"Let {offer.label} write your cards?", "strong")),
-        paragraph("A model finds far more of what a session settled, and words it well."),
-        BLANK,
-        paragraph(("What is sent", "accent")),
-        paragraph(offer.sends),
-        BLANK,
-        paragraph(("What it costs", "accent")),
-        paragraph(f"{estimated} {offer.cost}"),
-        BLANK,
-        paragraph(
-            (
-                "Without it nothing is sent: your agent's notes and your plain rules become cards.",
-                "muted",
-            )
-        ),
-    ]
-
-
-def accept(offer: Offer, store: Store | None = None) -> str:
-    """With a store, its past sessions are noted for the next catch-up to read."""
-    save_choice(offer.name)
-    if store:
-        backfill.plan(store, backfill.recent_sessions(store))
-    return f"{offer.label} writes your cards. To stop: mneia config extractor.name offline"
-
-
 def decline() -> str:
     save_choice(RULES)
-    return "Nothing is sent to any model. To change that: mneia config extractor.name CLIENT"
+    return "Nothing is sent to any model. To change that: mneia config extractor.name own"
+
+
+def chosen_readers(root: str, sessions: Sequence[SessionFile]) -> list[str]:
+    """Who will read a new project's past sessions, now that the person has chosen."""
+    if not uses_a_model():
+        return ["This runs offline."]
+    return [*describe(load_options(), root, _lately(sessions)).readers, estimate(sessions)]

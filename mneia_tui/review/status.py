@@ -5,21 +5,21 @@ from __future__ import annotations
 from collections import Counter
 from typing import Any
 
-from mneia_tui import clients
 from mneia_tui.base import clock
 from mneia_tui.capture import failures, pauses
-from mneia_tui.capture.options import extractor_name
+from mneia_tui.capture.options import extractor_name, uses_a_model
+from mneia_tui.errors import BadInputError
 from mneia_tui.memory.db import continuity, item_counts, journal_rows, location, uses
 from mneia_tui.memory.entry_types import CHECKPOINT_RECORDED
-from mneia_tui.memory.item import RULES, STATUSES
+from mneia_tui.memory.item import STATUSES
 from mneia_tui.memory.store import Store
 from mneia_tui.recall.brief import MEMORY_INJECTED
 from mneia_tui.review import phrases
 from mneia_tui.review.page import Paragraph, Span, paragraph
 from mneia_tui.text.plaintext import plural
 
-_FIRST, *_OTHERS = (client.name for client in clients.every() if client.vendor)
-TURN_ON = f"For better cards: `mneia config extractor.name {_FIRST}` (or {', '.join(_OTHERS)})."
+TURN_ON = "For better cards: `mneia config extractor.name own`."
+_NO_MODEL = f"your agent and plain rules; the model is off. {TURN_ON}"
 
 
 def status(store: Store) -> dict[str, Any]:
@@ -38,6 +38,7 @@ def status(store: Store) -> dict[str, Any]:
         "last_brief": last(MEMORY_INJECTED),
         "week": week(store),
         "extractor": extractor_name(),
+        "reader": reader(store),
         "lost_entries": continuity.has_lost(store.db, store.binding),
         "paused": bool(pauses.in_force(store.binding)),
         "team": team_state(store),
@@ -52,7 +53,8 @@ def status_page(state: dict[str, Any]) -> list[Paragraph]:
     facts = {
         "Memory": f"{state['confirmed']:,} confirmed, {live - state['confirmed']:,} unconfirmed",
         "To review": waiting,
-        "Cards by": cards_by(state["extractor"]),
+        "Cards by": _NO_MODEL,
+        **_reader_facts(state["reader"]),
         "Last capture": _ago(state["last_checkpoint"]),
         "Last brief": _ago(state["last_brief"]),
     }
@@ -72,7 +74,7 @@ def status_page(state: dict[str, Any]) -> list[Paragraph]:
         page += [paragraph((warning, "warn")) for warning in team["warnings"]]
     return page + [
         paragraph((f"Capture failed {_ago(f['at'])}: {f['message']} {f['fix']}", "warn"))
-        for f in state["failures"][:3]
+        for f in list({each["message"]: each for each in state["failures"][::-1]}.values())[-3:]
     ]
 
 
@@ -101,10 +103,29 @@ def week_line(counts: dict[str, int]) -> str:
     return f"{plural(counts['told'], 'item')} told{where}, {counts['cited']:,} cited{held}"
 
 
-def cards_by(extractor: str) -> str:
-    if extractor != RULES:
-        return phrases.client_name(extractor)
-    return f"your agent and plain rules; the model is off. {TURN_ON}"
+def reader(store: Store) -> dict[str, Any] | None:
+    """What the offer said, as it stands today. None while no model writes the cards."""
+    if not uses_a_model():
+        return None
+    from mneia_tui.capture import spending
+    from mneia_tui.capture.extractors import offers
+    from mneia_tui.capture.extractors.model.options import load_options
+
+    try:
+        options = load_options()
+    except BadInputError as error:
+        return {"readers": [str(error)]}
+    offer = offers.describe(options, store.binding.root, spending.last_models(store))
+    tokens = {"tokens_today": spending.tokens_today(store), "daily_tokens": options.daily_tokens}
+    return {"readers": list(offer.readers), "sends": offers.SENT, **tokens}
+
+
+def _reader_facts(state: dict[str, Any] | None) -> dict[str, str]:
+    facts = {"Cards by": f"\n{'':14}".join(state["readers"])} if state else {}
+    if state and "sends" in state:
+        facts["Sent"] = state["sends"]
+        facts["Tokens today"] = f"{state['tokens_today']:,} of {state['daily_tokens']:,}"
+    return facts
 
 
 def team_state(store: Store) -> dict[str, Any] | None:

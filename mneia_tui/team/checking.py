@@ -16,6 +16,7 @@ from mneia_tui.base import clock, git
 from mneia_tui.compare import compare, vocabulary
 from mneia_tui.errors import BadInputError
 from mneia_tui.memory.item import Wording
+from mneia_tui.recall.renames import Renames
 from mneia_tui.team import shared_file
 from mneia_tui.text import globs, words
 from mneia_tui.text.redaction import redact
@@ -115,10 +116,16 @@ def _empty_scopes(root: str, holding: dict[str, Wording]) -> Iterator[Diagnostic
     scoped = {path: wording for path, wording in holding.items() if wording.paths}
     if not scoped:
         return
-    names, branch = _files_of(root), git.branch(root)
+    names, branch, renames = _files_of(root), git.branch(root), Renames(root)
+    # Their files belong to another repository, and may not be checked out.
+    submodules = re.findall(
+        r"(?:^|\0)160000 [^\t]+\t([^\0]+)", git.ask(root, "ls-files", "-sz") or ""
+    )
 
     @cache
     def matches_something(glob: str) -> bool:
+        if glob.lstrip("/").startswith(tuple(f"{folder}/" for folder in submodules)):
+            return True
         literal = max(re.split(r"\[.*\]|[*?\\/]", glob), key=len)
         if any(globs.matches([glob], name) for name in names if literal in name):
             return True
@@ -132,6 +139,8 @@ def _empty_scopes(root: str, holding: dict[str, Wording]) -> Iterator[Diagnostic
         if dead and wording.on_branch in (None, branch):
             message = f"No file matches {', '.join(dead)}."
             fix = "Correct its paths, or delete it."
+            if list(renames.followed(dead)) != dead:
+                fix = "Its files were renamed. `mneia share` mends that."
             yield Diagnostic(path, "scope", message, fix, "error" if dead == wanted else "warning")
 
 

@@ -35,6 +35,7 @@ from mneia_tui.text.plaintext import one_line, visible
 _TICK_NS = 20_000_000
 # In `local_state`: the instruction files in subfolders, which a hook has no time to look for.
 _NESTED = "nested-instruction-files"
+_DELETED = "its shared file was deleted"
 
 
 @dataclass(frozen=True, slots=True)
@@ -87,7 +88,7 @@ def find_nested_instructions(store: Store) -> None:
         # Those that are missing here may be on another branch.
         store.set_local(_NESTED, list(dict.fromkeys(found + known))[: instruction_lines.MAX_FILES])
     if not set(found) <= set(checkout.instruction_files(store.db, store.binding)):
-        catch_up(store.db, store.binding, ask_git=False)
+        checkout.read_changed(store.db, store.binding)
 
 
 # Of two files in the same words, that of the earlier source is shown.
@@ -97,7 +98,8 @@ SOURCES = (
 )
 
 
-def catch_up(db: sqlite3.Connection, binding: Binding, *, ask_git: bool) -> None:
+def catch_up(db: sqlite3.Connection, binding: Binding, *, ask_git: bool, seconds: float) -> bool:
+    """Read changed files for so long. False if some are left."""
     store = Store(binding, db=db)
     lately = time.time_ns() - _TICK_NS
     sources: dict[str, Source] = {}
@@ -120,18 +122,20 @@ def catch_up(db: sqlite3.Connection, binding: Binding, *, ask_git: bool) -> None
         known = {row["path"]: row["stamp"] for row in before}
         for path in known.keys() - sources.keys():
             checkout.replace_file(db, binding, path, [])
-        for path, source in sources.items():
-            if stamps[path] == checkout.STALE or known.get(path) != stamps[path]:
-                common = {"source": source.name, "precedence": SOURCES.index(source)}
-                rows = list(_rows(store, source, path)) or [{}]
-                rows = [row | common | {"stamp": stamps[path]} for row in rows]
-                checkout.replace_file(db, binding, path, rows)
+        due = [p for p in sources if stamps[p] == checkout.STALE or known.get(p) != stamps[p]]
+        deadline = time.monotonic() + seconds
+        while due and time.monotonic() < deadline:
+            source = sources[path := due.pop(0)]
+            common = {"source": source.name, "precedence": SOURCES.index(source)}
+            rows = list(_rows(store, source, path)) or [{}]
+            rows = [row | common | {"stamp": stamps[path]} for row in rows]
+            checkout.replace_file(db, binding, path, rows)
         gone = checkout.gone(db, binding)
         gone |= _own_among(store, [row for row in before if row["path"] not in sources])
-        is_sure = checkout.STALE not in stamps.values()
+        is_sure = not due and checkout.STALE not in stamps.values()
         checkout.settle(db, binding, encoded, hash(tuple(found)) if is_sure else checkout.STALE)
         checkout.set_gone(db, binding, gone)
-        if any(source.name == SHARED for source in sources.values()):
+        if not due and any(source.name == SHARED for source in sources.values()):
             sharing.note_first_reading(store)
     checkout.attach(db, binding)
     if gone and ask_git:
@@ -139,6 +143,7 @@ def catch_up(db: sqlite3.Connection, binding: Binding, *, ask_git: bool) -> None
             _ask_if_deleted(store, item_id, path)
         with store.transaction():
             checkout.set_gone(db, binding, {})
+    return not due
 
 
 def _rows(store: Store, source: Source, path: str) -> Iterator[dict[str, object]]:
@@ -155,6 +160,8 @@ def _rows(store: Store, source: Source, path: str) -> Iterator[dict[str, object]
         key = said.key or version[:SHORT_ID]
         proposal = _proposal(said, source, name, key, _id_for(store, key, version))
         twin = merging.take_from_file(store, proposal, key, raises_cards=source.raises_cards)
+        if source.name == SHARED:
+            _stop_asking_if_deleted(store, twin or proposal.item or "")
         yield {
             "item": proposal.item,
             "twin": twin,
@@ -226,11 +233,21 @@ def _ask_if_deleted(store: Store, item_id: str, path: str) -> None:
         return
     if checkout.shared_paths(store.db, store.binding, item_id):
         return  # It was renamed.
-    # A branch that never had the file did not delete it.
+    # A branch that never had the file did not delete it, and nor did a sparse checkout.
     last = git.ask(root, "log", "-1", "--format=%H", "--", f":(literal){path}")
-    if last and all(e.data.get("deleted_in") != last for e in store.history(item_id).entries):
-        doubt = Doubt("challenged", "its shared file was deleted", path)
+    if not last or git.ask(root, "cat-file", "-e", f"HEAD:./{path}") is not None:
+        return
+    if all(e.data.get("deleted_in") != last for e in store.history(item_id).standing):
+        doubt = Doubt("challenged", _DELETED, path)
         store.record(entries.doubt(item_id, MNEIA, doubt, deleted_in=last))
+
+
+def _stop_asking_if_deleted(store: Store, item_id: str) -> None:
+    """The file is back, as after a visit to another branch."""
+    past = store.history(item_id)
+    if (item := past.item()) and item.doubt and item.doubt.summary == _DELETED:
+        asked = [entry for entry in past.standing if "deleted_in" in entry.data][-1]
+        store.record(Entry(entry_types.UNDONE, MNEIA, {"entry": asked.id}, item=item_id))
 
 
 def _digest(value: object) -> str:

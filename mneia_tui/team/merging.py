@@ -13,21 +13,22 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Container, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from mneia_tui.capture.direct import Imported
 from mneia_tui.capture.inputs import Refusal
 from mneia_tui.errors import RefusedError
 from mneia_tui.memory import entry_types, journal, transfer, trust
-from mneia_tui.memory.actor import Actor
+from mneia_tui.memory.actor import MNEIA, Actor
 from mneia_tui.memory.db import checkout, item_rows, sharing
+from mneia_tui.memory.entries import stance
 from mneia_tui.memory.history import History
 from mneia_tui.memory.item import LIVE, Item
 from mneia_tui.memory.journal import FROM_FILE, FROM_PERSONAL, FROM_TEAM, UNPROVEN, Entry
 from mneia_tui.memory.store import Store
 from mneia_tui.memory.verdicts import Verdicts
 from mneia_tui.team import disputes
-from mneia_tui.team.shared_file import public
+from mneia_tui.team.shared_file import committed_wordings, public
 from mneia_tui.text.plaintext import one_line, plural, shorten
 
 
@@ -85,8 +86,10 @@ def take_from_file(store: Store, proposal: Entry, key: str, *, raises_cards: boo
             return item_id
         if (item := past.item()) is None or item.source:
             continue
-        if public(said.wording) in map(public, past.wordings()):
-            return item_id
+        if _is_written_from(store, said, past):
+            if not any(head.origin == UNPROVEN for head in past.heads):
+                return item_id
+            _withdraw_claim(store, item, past)
         own.append(item)
         if item.superseded_by and item.superseded_by not in related:
             related.append(item.superseded_by)
@@ -97,6 +100,29 @@ def take_from_file(store: Store, proposal: Entry, key: str, *, raises_cards: boo
     if raises_cards:
         disputes.with_file(store, said.id, own)
     return None
+
+
+def _withdraw_claim(store: Store, claim: Item, past: History) -> None:
+    """An unconfirmed import must not stand for a shared file, which is told as the team's."""
+    if claim.is_live:
+        gone = stance(entry_types.RETIRED, claim.id, MNEIA, claim.wording, "retired", past.head_ids)
+        gone.origin = UNPROVEN  # So that it gives way to the item's true history, with the claim.
+        store.record(gone)
+
+
+def _is_written_from(store: Store, said: Item, past: History) -> bool:
+    """Whether the file has the item's words, or earlier ones because it is behind.
+
+    If a commit had later words, the file is not behind: somebody put the earlier ones back.
+    """
+    ours, theirs = list(map(public, past.wordings())), public(said.wording)
+    if theirs not in ours:
+        return False
+    item = past.item()
+    if not (item and item.is_live) or public(item.wording) == theirs:
+        return True
+    later = ours[len(ours) - ours[::-1].index(theirs) :]
+    return not any(old in later for old in committed_wordings(store.binding.root, said.file or ""))
 
 
 def _take(store: Store, entries: Sequence[Entry], transport: Transport) -> None:
@@ -144,7 +170,8 @@ def _take_unsigned(
             wanted[item_id] = History([*ours.entries, *changes]).item()
             continue
         if not ours.entries and (item := theirs.item()) and item.is_live:
-            if _duplicate_of(store, item, by_item):
+            claim = item if item_id in restored else replace(item, confirmed=None)
+            if _duplicate_of(store, claim, by_item):
                 imported.repeats += 1
                 held_back.update(entry.id for entry in entries)
                 continue

@@ -40,7 +40,8 @@ def encode(entry: Entry) -> dict[str, Any]:
     data_keys, text_keys = entry_type.shared_data or (), entry_type.shared_text
     text = {key: value for key, value in (entry.text or {}).items() if key in text_keys}
     if entry_type.is_stance and entry.text and text:
-        text["body"] = scope.into_body(entry.text)
+        # The last such line is the one that counts, and the body may have one of its own.
+        text["body"] = scope.into_body(entry.text, even_if_empty="body_is_text" in entry.data)
     return {
         **{"id": entry.id, "type": entry.type, "at": entry.at, "actor": entry.actor.to_json()},
         **{"item": entry.item, "version": entry.version},

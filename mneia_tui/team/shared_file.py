@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
+import json
 import os
 import re
 import stat
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from mneia_tui.base import clock, files
+from mneia_tui.base import clock, files, git
 from mneia_tui.errors import BadInputError
 from mneia_tui.memory import trust
 from mneia_tui.memory.db.checkout import SHARED_FOLDER
@@ -30,6 +33,7 @@ KEYS = (
 )
 BY_SCRIPT = "a script of "
 _NAME_BYTES = 60
+_COMMITS = 20
 _SIGNER_CHARACTERS = 60
 _EMPTY = ("", "null", "~")
 _EXAMPLE = 'Write one `key: value` to a line, and put globs in quotes: paths: ["*.py"].'
@@ -76,10 +80,26 @@ def is_behind_link(root: str) -> bool:
 
 def name_for(item: Item) -> str:
     """The id keeps two people's files apart, and ties a reworded file to its item."""
-    slug = "-".join(re.findall(r"[^\W_]+", public(item.wording).title.lower().replace("'", "")))
+    return f"{SHARED_FOLDER}/{_slug(item)}.{item.short_id}.md"
+
+
+def renamed_for(item: Item, path: str, old_title: str) -> str:
+    """A word that was edited out of the title leaves the file's name too."""
+    folder, _, name = path.rpartition("/")
+    if (set(_words(old_title)) - set(_words(item.title))).isdisjoint(_words(name)[:-1]):
+        return path
+    return f"{folder}/{_slug(item)}.{id_in(path) or item.short_id}.md"
+
+
+def _slug(item: Item) -> str:
+    slug = "-".join(_words(public(item.wording).title))
     if len(slug.encode()) > _NAME_BYTES:
         slug = slug.encode()[: _NAME_BYTES + 1].decode(errors="ignore").rsplit("-", 1)[0]
-    return f"{SHARED_FOLDER}/{slug or item.kind}.{item.short_id}.md"
+    return slug or item.kind
+
+
+def _words(text: str) -> list[str]:
+    return re.findall(r"[^\W_]+", text.lower().replace("'", ""))
 
 
 def id_in(path: str) -> str | None:
@@ -93,7 +113,6 @@ def public(wording: Wording) -> Wording:
         wording,
         title=_as_text(wording.title),
         body=_as_text(wording.body),
-        paths=tuple(map(without_home_paths, wording.paths)),
         commands=tuple(map(without_home_paths, wording.commands)),
         load_bearing=trust.is_load_bearing(wording.kind, wording.load_bearing),
         personal=False,
@@ -123,6 +142,12 @@ def render(item: Item, *, with_quote: bool = False) -> str:
     return f"---\n{front}---\n\n# {wording.title}\n\n{wording.body}".rstrip() + "\n"
 
 
+def with_paths(text: str, paths: Sequence[str]) -> str:
+    """A file's text with other paths in its front matter, and nothing else changed."""
+    listed = f"paths: {json.dumps(list(paths), ensure_ascii=False)}\n"
+    return re.sub(r"(?im)^paths *:.*\n(?:(?:- |[ \t\]]).*\n)*", lambda _: listed, text, count=1)
+
+
 def text_of(root: str, path: str) -> str:
     whole = os.path.join(root, path)
     try:
@@ -137,6 +162,15 @@ def text_of(root: str, path: str) -> str:
     if status.st_size > MAX_BYTES:
         raise BadInputError(f"It is larger than {MAX_BYTES // 1024} KiB.", "Keep one item a file.")
     return files.decode(files.read_bytes(whole, MAX_BYTES), "It")
+
+
+def committed_wordings(root: str, path: str) -> Iterator[Wording]:
+    """What this branch's last commits said in the file, under any name with the same id."""
+    names = f":(glob){SHARED_FOLDER}/**/*.{key}.md" if (key := id_in(path)) else f":(literal){path}"
+    log = git.ask(root, "log", f"-{_COMMITS}", "--raw", "--no-abbrev", "--format=", "--", names)
+    for blob in re.findall(r"(?m)^:\d+ \d+ \w+ (\w+) [^D]", log or ""):
+        with suppress(BadInputError):
+            yield public(parse(git.ask(root, "cat-file", "blob", blob) or "").wording)
 
 
 def parse(text: str) -> SharedFile:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -15,6 +15,7 @@ from mneia_tui.memory.db import checkout, item_rows
 from mneia_tui.memory.item import Item
 from mneia_tui.memory.store import Store
 from mneia_tui.memory.verdicts import Ruling
+from mneia_tui.recall.renames import Renames, follow_renames
 from mneia_tui.team import shared_file
 from mneia_tui.team.options import load_options
 from mneia_tui.text.plaintext import plural
@@ -38,6 +39,7 @@ class Shared:
 def share(store: Store, ids: Sequence[str] = (), *, with_quotes: bool = False) -> Shared:
     """Without ids: every confirmed item that is not personal. One refused id writes nothing."""
     root = _writable_root(store)
+    follow_renames(store)
     items = _named(store, ids) if ids else store.items(item_rows.in_force(store.db))
     due = [(item, _path_for(store, item)) for item in items]
     rows = checkout.files(store.db, store.binding)
@@ -53,7 +55,7 @@ def share(store: Store, ids: Sequence[str] = (), *, with_quotes: bool = False) -
             continue
         shared.paths[item.id] = path
         if text and path not in texts:
-            texts[path] = text
+            texts[path] = item, text
             # If the person kept a teammate's rewording too, that moves to a file of its own.
             other = store.lookup(said_in.get(path) or "")
             if other and other.id != item.id and _is_own_and_shareable(other):
@@ -61,11 +63,39 @@ def share(store: Store, ids: Sequence[str] = (), *, with_quotes: bool = False) -
     shared.items = store.items(shared.paths)
     if shared.items:
         fix_ignore_rules(root)
-    for path, text in texts.items():
-        files.write_atomically(root / path, text.encode())
-        shared.written.append(path)
+    for path, (item, text) in texts.items():
+        shared.paths[item.id] = _write(root, path, item, text)
+        shared.written.append(shared.paths[item.id])
+    if not ids:
+        shared.written += _mend_paths(root)
     checkout.follow(store.db, store.binding)
     return shared
+
+
+def _mend_paths(root: Path) -> Iterator[str]:
+    """In teammates' files, which have no item here that could have followed a rename."""
+    renames = Renames(str(root))
+    for path in shared_file.listing(str(root))[0] if renames.moves else ():
+        with suppress(BadInputError):
+            text = shared_file.text_of(str(root), path)
+            paths = shared_file.parse(text).wording.paths
+            if (moved := tuple(dict.fromkeys(renames.followed(paths)))) != paths:
+                files.write_atomically(root / path, shared_file.with_paths(text, moved).encode())
+                yield path
+
+
+def _write(root: Path, path: str, item: Item, text: str) -> str:
+    """Returns the file's path, which may be a new one."""
+    name = path
+    if (root / path).exists():
+        old = shared_file.parse(shared_file.text_of(str(root), path)).wording
+        name = shared_file.renamed_for(item, path, old.title)
+    if os.path.lexists(root / name):
+        name = path
+    files.write_atomically(root / name, text.encode())
+    if name != path:
+        (root / path).unlink()
+    return name
 
 
 def unshare(store: Store, ids: Sequence[str]) -> Shared:

@@ -15,7 +15,7 @@ _SPECIAL = frozenset("?[\\")
 def matches(globs: Sequence[str], path: str) -> bool:
     """`path` is from the repository's root, with `/` between folders. The last matching glob wins.
 
-    A glob also matches the path that it spells, since `app/[id]/page.tsx` is a file's real name.
+    Brackets are a class, and also match themselves: `app/[id]/` is a folder's real name.
     """
     for glob in reversed(globs):
         if _matches(glob.strip().removeprefix("!"), path):
@@ -63,7 +63,8 @@ def _matches(glob: str, path: str) -> bool:
 
 def _is_named(name: str, part: str) -> bool:
     if not _SPECIAL.isdisjoint(part):
-        return fnmatchcase(name, re.sub(r"\\([*?\[])|\\(.)|\[\^", _as_fnmatch, part))
+        as_class = re.sub(r"\\([*?\[])|\\(.)|\[\^", _as_fnmatch, part)
+        return fnmatchcase(name, as_class) or fnmatchcase(name, part.replace("[", "[[]"))
     if "*" not in part:
         return name == part
     # fnmatch compiles each pattern, and a hook may ask about hundreds: plain misses come first.

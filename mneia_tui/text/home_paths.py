@@ -1,22 +1,22 @@
-"""Taking home folders, which name their owners, out of text that may be shared."""
+"""Taking the person's home folder, which names them, out of text that may be shared."""
 
 from __future__ import annotations
 
 import os
 import re
 
-_ANY_HOME = re.compile(
-    r"""(?: (?:(?<![\w.~/-])|(?<=file://)) (?:/mnt/[a-z]|/var)?/(?:Users|home)/
-          | (?<!\w) [A-Za-z]:(?:\\{1,2}|/)Users(?:\\{1,2}|/) (?:[\w.-]+\ (?=[\w.-]+\\))?
-        ) [\w-]+(?:[.@][\w-]+)*
-      | (?<![\w.~/-]) /root(?=/)""",
-    re.VERBOSE,
-)
+_ANY_HOME = r"(?<![\w.~)\]*}-])(?:/home|/Users|[A-Za-z]:[/\\]+Users)[/\\]+[\w.@-]+(?=[/\\])"
 
 
 def without_home_paths(text: str) -> str:
-    """Write `~` for this person's home folder, and for anything shaped like another's."""
+    """Write `~` for the real one only: `/home/dashboard` may well be a page of their site."""
     own = os.path.expanduser("~").rstrip("/\\")
-    if len(own) > 1 and own in text:
-        text = re.sub(rf"(?<![\w.~-]){re.escape(own)}(?![\w-])", "~", text)
-    return _ANY_HOME.sub("~", text)
+    if len(own) <= 1:
+        return text
+    spelled = r"(?:\\{1,2}|/)".join(map(re.escape, re.split(r"[/\\]", own)))
+    return re.sub(rf"(?<![\w.~)\]*}}-]){spelled}(?![\w-]|\.\w)", "~", text)
+
+
+def without_any_home(text: str) -> str:
+    """For what was recorded on another machine: a folder inside anything shaped like a home."""
+    return re.sub(_ANY_HOME, "~", without_home_paths(text))

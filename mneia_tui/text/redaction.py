@@ -46,6 +46,21 @@ _NAMES = {
     "key": r"key",
     "credential": r"credentials?",
 }
+# "Password" and its like in widely used languages, lower-case and without endings. Their grammar
+# is not known here, so whatever looks like a secret in the next few words is taken for one.
+_LATIN_NAMES = (
+    *("passwort", "kennwort", "contrase", "senha", "mot de passe", "wachtwoord", "parol", "heslo"),
+    *("kata sandi", "hasło", "şifre", "lösenord", "mật khẩu", "schlüssel"),
+    *("clave", "chave", "clé"),
+)
+_OTHER_NAMES = (
+    *("парол", "токен", "ключ", "密码", "密碼", "口令", "密钥", "金鑰", "令牌"),
+    *("パスワード", "トークン", "비밀번호", "암호", "토큰", "كلمة المرور", "كلمة السر"),
+    *("رمز عبور", "पासवर्ड", "পাসওয়ার্ড", "รหัสผ่าน", "סיסמ", "κωδικ"),
+)
+_NEXT_WORDS = r"(?:[^\n.!?。！？]|[.!?](?=\S)){0,100}"
+# A run of printable ASCII and accented letters. Scripts without spaces may touch it on both sides.
+_RUN = r"[!#-&*-9;-_a-~À-ž]{8,}+"
 _KIND_OF_KEY = r"(?:api|access|private|signing|encryption|account|auth|master|license)[_ -]?$"
 _KIND_OF_TOKEN = (
     r"design|theme|style|css|colou?r|spacing|space|font|typography|size|radius|shadow|border"
@@ -58,7 +73,8 @@ _PLAIN_WORDS = (
 )
 # What lies between a name and its value: an assignment's sign, or a sentence's few words.
 _SIGN = (
-    r"(?:\\?[\"'`]|\*\*)?(?P<assigned>[ \t]{0,40}+(?::=|=>|=(?!=)|:(?!:))(?:\*\*)?[ \t]{0,4})"
+    r"(?:\\?[\"'`]|\*\*)?"
+    r"(?P<assigned>[ \t]{0,40}+(?::=|=>|=(?!=)|:(?!:)|[：＝])(?:\*\*)?[ \t]{0,4})"
     r"|(?:(?: (?:for|of|to|on)(?: [\w.-]{1,30}){1,3}?)? (?:is(?: now)?|was|to):?)? "
 )
 _BARE_CHARACTER = r"(?:[^\s\"'`&;,\\，。；]|[&;,](?![\w -]{1,30}=)|\\(?![n\"']))"
@@ -176,7 +192,9 @@ def _mask(text: str) -> str:
                 text = _compiled(_COMMAND.format(*usage)).sub(_hide_unless_reference, text)
     if "bearer" in lowered or "authorization" in lowered:
         text = _compiled(_HEADER).sub(_hide_if_random, text)
-    return _mask_named_values(text, lowered if text == original else _lower(text))
+    return _mask_in_other_languages(
+        _mask_named_values(text, lowered if text == original else _lower(text)), lowered
+    )
 
 
 @cache
@@ -230,6 +248,31 @@ def _mask_named_values(text: str, lowered: str) -> str:
             pieces += [text[done : span[0]], MASK]
             done = span[1]
     return "".join([*pieces, text[done:]])
+
+
+def _mask_in_other_languages(text: str, lowered: str) -> str:
+    names = _LATIN_NAMES if lowered.isascii() else _LATIN_NAMES + _OTHER_NAMES
+    if not (found := "|".join(name for name in names if name in lowered)):
+        return text
+    runs = _compiled(_RUN)
+
+    def hide(sentence: re.Match[str]) -> str:
+        return sentence[1] + runs.sub(_hide_if_mixed, sentence[2])
+
+    return re.sub(rf"(?i)(?<![a-z])({found})({_NEXT_WORDS}(?:{_RUN}|[!-~]*+))", hide, text)
+
+
+def _hide_if_mixed(run: re.Match[str]) -> str:
+    """Letters with digits, unless they are a path, code, a version or an algorithm's name."""
+    value = run[0].rstrip(_CLOSERS)
+    is_mixed = re.search(r"\d", value) and re.search(r"[^\W\d_]", value)
+    is_a_name = (
+        _is_reference(value)
+        or _compiled(_CODE).match(value)
+        or re.search(_ABOUT_PASSWORDS, value)
+        or re.fullmatch(r"[A-Za-z]*[_./-][\w./-]*[_./-][A-Za-z]+|[A-Za-z]+-[\d.]+", value)
+    )
+    return MASK + run[0][len(value) :] if is_mixed and not is_a_name else run[0]
 
 
 def _secret_after(name: re.Match[str], text: str) -> tuple[int, int] | None:
@@ -287,7 +330,9 @@ def _looks_like_password(value: str, shortest: int) -> bool:
     if len(value) < shortest or " " in value or re.match(_ABOUT_PASSWORDS, value):
         return False
     has_symbol = re.search(r"[!@#$%^&*+]\w|\d", value) is not None
-    return value.isascii() and (has_symbol or value.count("-") >= 3 or _looks_random(value))
+    # Accents are fine. A script without spaces is the rest of a sentence.
+    is_one_word = max(value) < "\u0900"
+    return is_one_word and (has_symbol or value.count("-") >= 3 or _looks_random(value))
 
 
 def _looks_like_key(value: str, shortest: int) -> bool:

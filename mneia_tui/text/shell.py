@@ -47,6 +47,11 @@ _WRAPPERS = {
 # Programs that change every file they are given, and those that change only the last.
 _CHANGE_ALL = {"rm", "mv", "touch", "tee", "truncate", "unlink", "git rm", "git mv", "git restore"}
 _CHANGE_LAST = {"cp", "ln", "rsync"}
+# PowerShell's commands that change a file, in lower case. Any of their words may name it.
+_CMDLETS = {
+    *("set-content", "add-content", "clear-content", "out-file"),
+    *("new-item", "remove-item", "move-item", "rename-item", "copy-item"),
+}
 # Their words are text, and not the names of files.
 _NAME_NO_FILES = {"echo", "printf", "export", "git commit", "gh"}
 # Their first word is a pattern or a script.
@@ -57,7 +62,7 @@ _PATCH_HEADS = ("*** Add File: ", "*** Update File: ", "*** Delete File: ", "***
 class Line:
     """Paths are as the line spells them, from the folder where it starts, following `cd`."""
 
-    __slots__ = ("_folder", "commands", "reads", "writes")
+    __slots__ = ("_folder", "commands", "folders", "reads", "writes")
 
     def __init__(self, text: str) -> None:
         # `sudo npm install` is here twice: with `sudo` and without.
@@ -65,6 +70,8 @@ class Line:
         # Any word that may name a file is taken as read. Only a sure change is a write.
         self.reads: list[str] = []
         self.writes: list[str] = []
+        # Those that it goes into.
+        self.folders: list[str] = []
         self._folder = ""
         self._read(_Scanner(text), _DEEPEST)
 
@@ -91,6 +98,7 @@ class Line:
             if program == "cd":
                 folder = self._paths(rest[-1:]) or [""]
                 self._folder = folder[0][:_LONGEST_FOLDER]
+                self.folders.append(self._folder)
             elif program == "apply_patch":
                 self.writes += self._paths(patched_files("\n".join([*rest, command.input])))
             elif script:
@@ -103,7 +111,7 @@ class Line:
 
     def _paths(self, words: Iterable[str]) -> list[str]:
         return [
-            posixpath.normpath(posixpath.join("" if word[0] == "~" else self._folder, word))
+            posixpath.normpath(posixpath.join("" if _is_whole(word) else self._folder, word))
             for word in words
             if word and "\n" not in word and "$" not in word and not word.startswith("/dev/")
         ]
@@ -113,6 +121,10 @@ def patched_files(patch: str) -> list[str]:
     """The files that a patch in the form of Codex's `apply_patch` changes."""
     heads = (line for line in patch.splitlines() if line.startswith(_PATCH_HEADS))
     return [line.partition(": ")[2].strip() for line in heads]
+
+
+def _is_whole(path: str) -> bool:
+    return path[0] == "~" or path[1:3] == ":/"
 
 
 def _program_name(word: str) -> str:
@@ -200,7 +212,7 @@ def _files(program: str, rest: list[str]) -> tuple[list[str], list[str]]:
         word.startswith(("-i", "--in-place")) or (_is_short_options(word) and word.endswith("i"))
         for word in rest
     )
-    if in_place or _named_in(_CHANGE_ALL, words):
+    if in_place or _named_in(_CHANGE_ALL, words) or program.lower() in _CMDLETS:
         return [], names
     if program in _CHANGE_LAST:
         return names[:-1], names[-1:]

@@ -56,7 +56,8 @@ def test_from_an_unbound_repository_to_the_few_best_cards(repo, home):
             terminal.wait_for(sign)
             terminal.send(keys)
         assert terminal.finish() == 0
-    assert "mneia" in (repo / ".claude/settings.json").read_text()
+    assert "mneia" in (home / ".claude/settings.json").read_text()
+    assert git("status", "--porcelain", "-uall") == "?? .mneia/config.json"
     assert list((home / ".codex").iterdir()) == []
     with Store.open() as store:
         assert len(store.queue()) == 2
@@ -98,8 +99,21 @@ def test_every_clients_files_fit_on_a_small_screen(repo, home):
     with Terminal() as terminal:
         terminal.wait_for("Give shop a memory?")
         terminal.send("y")
-        for place in (".claude/ (6 files), .mcp.json,", "~/.codex/", "~/.config/opencode/"):
+        for place in ("Just for you", "~/.claude/", "~/.codex/", "~/.config/opencode/"):
             terminal.wait_for(place)
+        terminal.send("t")
+        for place in ("for the team", ".mcp.json", "opencode.json"):
+            terminal.wait_for(place)
+
+
+def test_one_key_sets_the_team_up_too(repo, home):
+    (home / ".claude").mkdir()
+    with Terminal() as terminal:
+        for sign, keys in (("a memory?", "y"), ("Just for you", "ty"), ("your approval", "q")):
+            terminal.wait_for(sign)
+            terminal.send(keys)
+        terminal.finish()
+    assert all("mneia hook" in (top / ".claude/settings.json").read_text() for top in (repo, home))
 
 
 def test_a_second_repository_keeps_the_choice_of_clients(repo, home):
@@ -109,10 +123,10 @@ def test_a_second_repository_keeps_the_choice_of_clients(repo, home):
     with Terminal() as terminal:
         terminal.wait_for("Give shop a memory?")
         terminal.send("y")
-        for line in ("[x] Claude Code", "[x] Codex", "[ ] Copilot CLI"):
+        for line in ("[ ] Claude Code", "[x] Codex", "[ ] Copilot CLI", "All is in place"):
             terminal.wait_for(line)
-        terminal.send("y")
-        terminal.wait_for("approve")
+        terminal.send("1y")
+        terminal.wait_for("your approval")
         assert "Claude Code" in terminal.text
         assert "Codex" not in terminal.text
 
@@ -142,7 +156,7 @@ def test_a_model_is_offered_once_and_takes_a_key_pressed_after_seeing_it(store, 
         assert "Secrets are masked" in " ".join(terminal.text.split())
         terminal.send("mq" if accepts else "q")
         terminal.finish()
-    assert settings.load() == ({"extractor": {"name": "codex"}} if accepts else {})
+    assert settings.load() == ({"extractor": {"name": "own"}} if accepts else {})
     with Terminal() as terminal:
         terminal.wait_for("q quit")
         terminal.send("uy")
@@ -169,9 +183,14 @@ def test_first_run_asks_before_any_session_is_read(claude, agrees):
         terminal.send("ysmy")
         terminal.wait_for("m agrees")
         terminal.wait_for_raw_mode()
-        terminal.wait_for("nothing is sent")
+        terminal.wait_for("who pays")
         screen = " ".join(terminal.text.split())
-        for words in ("Anthropic", "masked", "About 2,000 tokens"):
+        for words in (
+            "billed to your Claude login",
+            "Other pastes are sent",
+            "masked",
+            "About 2,000 tokens",
+        ):
             assert words in screen
         assert not (claude.folder / "run.json").exists()
         terminal.send("m" if agrees else "n")
@@ -180,7 +199,7 @@ def test_first_run_asks_before_any_session_is_read(claude, agrees):
         terminal.send("yq")
         assert terminal.finish() == 0
     assert (claude.folder / "run.json").exists() == agrees
-    assert settings.load()["extractor"]["name"] == ("claude-code" if agrees else "offline")
+    assert settings.load()["extractor"]["name"] == ("own" if agrees else "offline")
     assert ("the model is off" in run("status").stdout) != agrees
 
 
@@ -192,18 +211,23 @@ def test_install_asks_once_and_only_on_a_terminal(store, claude, key):
         terminal.wait_for_raw_mode()
         terminal.send(key)
         assert terminal.finish() == 0
-    assert settings.load()["extractor"]["name"] == ("claude-code" if key == "m" else "offline")
+    assert settings.load()["extractor"]["name"] == ("own" if key == "m" else "offline")
     assert "write your cards" not in as_person("install")
     if key == "m":
         assert titles(store, eventually(store.queue)) == ["Prices are cents"]
 
 
-def test_install_offers_the_model_of_the_client_that_it_was_given(store, claude, programs):
-    (programs / "codex").symlink_to(programs / "claude")
-    with Terminal("install", "--client", "codex") as terminal:
-        terminal.wait_for("[Y/n]")
-        terminal.send(ENTER)
-        terminal.wait_for("Let Codex write your cards?")
+def test_one_key_chooses_a_cheaper_model_and_status_says_the_same(claude, home):
+    (home / ".claude/settings.json").write_text('{"model": "opus"}')
+    with Terminal() as terminal:
+        for sign, keys in (("a memory?", "ys"), ("Claude Code: opus,", "l"), (": haiku,", "m")):
+            terminal.wait_for(sign)
+            terminal.send(keys)
+        terminal.wait_for("Prices are cents")
+    assert "haiku" in claude.run["flags"]
+    status = run("status").stdout
+    assert "Claude Code: haiku, billed to your Claude login's plan." in status
+    assert "Tokens today  110 of 500,000" in status
 
 
 @pytest.mark.parametrize("key", ["y", "s"])

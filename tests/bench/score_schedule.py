@@ -39,7 +39,7 @@ def replay(turns):
         is_due = schedule.for_a_model(len(unread), commits, reads, stopped) == schedule.NOW
         silence = clock.to_seconds(turns[end].at) - stopped if end < len(turns) else clock.DAY
         if is_due or silence >= options.load().idle_seconds:
-            extractor = ModelExtractor(Options("claude-code"), route=route)
+            extractor = ModelExtractor(Options("claude-code"), route)
             list(extractor.extract(Passage(unread, turns[max(done - 60, 0) : done])))
             reads.append(stopped)
             done = end

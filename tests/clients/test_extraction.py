@@ -32,7 +32,7 @@ print(json.dumps(result))
 LOG_IN = {
     "claude-code": "/login",
     "codex": "codex login",
-    "gemini": "sign in",
+    "gemini": "Run `gemini`",
     "copilot": "copilot login",
     "opencode": "auth login",
 }

@@ -1,5 +1,7 @@
 """Scopes follow the repository: its branches, its renames, and the person's other projects."""
 
+from dataclasses import replace
+
 import pytest
 
 from mneia_tui.capture import direct
@@ -9,7 +11,8 @@ from mneia_tui.memory.db import projection
 from mneia_tui.memory.item import Wording
 from mneia_tui.memory.store import Store
 from mneia_tui.memory.verdicts import Verdicts
-from tests.commands import git, run
+from mneia_tui.recall.renames import follow_renames
+from tests.commands import git, run, run_json
 from tests.memories import PERSON, SCRIPT, propose, remember
 
 RULE = "Keep totals in integer cents"
@@ -75,20 +78,39 @@ def test_a_rename_is_followed_and_the_item_stays_the_persons(store, before, afte
     for old, new in (("src/pay", "src/billing"), ("src", "lib")):
         git("mv", old, new)
         commit()
-    scopes.follow_renames(store)
+    follow_renames(store)
     moved = store.get(item.id)
     assert (moved.paths, moved.guard, moved.confirmed) == ((after,), True, item.confirmed)
-    assert not scopes.follow_renames(store)
+    assert not follow_renames(store)
     assert projection.matches_journal(store.db)
 
 
-def test_the_old_path_stays_while_another_branch_has_it(store):
-    item = add(store, paths=("src/pay/**",))
-    git("switch", "-qc", "tidy")
+@pytest.mark.parametrize("is_confirmed_again", [False, True])
+def test_a_rename_that_is_taken_back_silences_nothing(store, is_confirmed_again):
+    item = add(store, paths=("src/pay/**",), guard=True)
     git("mv", "src/pay", "src/billing")
     run("catch-up")
-    assert store.get(item.id).paths == ("src/pay/**", "src/billing/**")
-    assert not scopes.follow_renames(store)
+    if is_confirmed_again:
+        Verdicts(store, PERSON).edit(item.id, replace(store.get(item.id).wording, body="Always."))
+    assert run_json("brief", "--path", "src/billing/tax.py")["held_by"] == [item.id]
+
+    git("reset", "-q", "--hard")
+
+    assert run_json("brief", "--path", "src/pay/tax.py")["held_by"] == [item.id]
+    follow_renames(store)
+    assert store.get(item.id).paths == ("src/pay/**",)
+    assert not follow_renames(store)
+
+
+def test_a_branch_that_is_merged_into_any_trunk_has_ended(store):
+    git("branch", "develop")
+    git("switch", "-qc", "feat")
+    item = add(store, on_branch="feat")
+    commit()
+    git("switch", "-q", "develop")
+    git("merge", "-q", "feat")
+    scopes.ask_about_ended_branches(store)
+    assert store.queue() == [item.id]
 
 
 @pytest.mark.parametrize("verdict", ["confirm", "reject"])

@@ -20,7 +20,7 @@ def remembered_in(folder):
 
 def test_checkouts_of_one_repository_share_a_memory(store, repo, tmp_path):
     remember(store, "Use integer cents")
-    assert git("status", "--porcelain", "-uall") == "?? .gitignore\n?? .mneia/config.json"
+    assert git("status", "--porcelain", "-uall") == "?? .mneia/config.json"
     git("commit", "--allow-empty", "-m", "Before the binding")
     git("worktree", "add", "-b", "early", str(tmp_path / "early"))
     git("add", ".")
@@ -54,12 +54,11 @@ def test_checkouts_of_one_repository_share_a_memory(store, repo, tmp_path):
         ".mneia/\r\n".encode("utf-16"),
     ],
 )
-def test_git_tracks_the_binding_and_nothing_beside_it(repo, rules):
+def test_git_tracks_the_binding_whatever_it_ignored(repo, rules):
     (repo / ".gitignore").write_bytes(rules)
     bind(repo)
     once = (repo / ".gitignore").read_bytes()
     bind(repo)
-    (repo / ".mneia/notes.json").write_text("{}")
     git("add", ".")
     assert git("ls-files") == ".gitignore\n.mneia/config.json"
     assert (repo / ".gitignore").read_bytes() == once

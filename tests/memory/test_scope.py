@@ -53,7 +53,6 @@ def test_a_path_is_kept_in_one_spelling(typed, kept):
     [
         ({"paths": "src/**"}, "Give a list"),
         ({"commands": [1]}, "not a list of texts"),
-        ({"paths": ["/home/dev/shop/src"]}, "not a path inside"),
         ({"paths": [r"C:\shop\src"]}, "not a path inside"),
         ({"paths": ["../other/**"]}, "not a path inside"),
         ({"paths": ["~/notes"]}, "not a path inside"),
@@ -221,3 +220,10 @@ def test_a_merge_keeps_both_scopes_and_takes_in_no_personal_item(store):
     assert merge(verdicts, go.id, [python.id]).item.paths == ("*.go", "*.py")
     verdicts.undo()
     assert store.get(go.id).paths == ("*.go",)
+
+
+def test_a_leading_slash_is_the_repositorys_root(repo):
+    (item,) = parse_items([RULE.to_json() | {"paths": ["/lib/**", "/home/**"]}]).candidates
+    assert item.paths == ("/lib/**", "/home/**")
+    with pytest.raises(BadInputError, match="not a path inside"):
+        parse_items([RULE.to_json() | {"paths": [f"{repo}/src/**"]}])

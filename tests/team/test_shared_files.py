@@ -11,7 +11,6 @@ from pathlib import Path
 import pytest
 
 from mneia_tui.capture import direct
-from mneia_tui.errors import RefusedError
 from mneia_tui.jobs import background
 from mneia_tui.memory.actor import Actor
 from mneia_tui.memory.db import checkout, journal_rows, projection
@@ -249,7 +248,8 @@ def test_exports_do_not_take_a_shared_file_for_a_script(store, repo):
     write(repo, "b.md", rule(FRIDAY, "confirmed_by: a script of Ana"))
 
     block = run("export", "--format", "markdown").stdout
-    assert (f"] {CENTS}" in block, f"] (confirmed by a script) {FRIDAY}" in block) == (True, True)
+    assert f"] (shared file) {CENTS}" in block
+    assert f"] (shared file, confirmed by a script) {FRIDAY}" in block
     nodes = json.loads(run("export", "--format", "markitect").stdout)["nodes"]
     assert {node["policy"]["labels"][-1] for node in nodes} == {"shared-file"}
 
@@ -392,10 +392,8 @@ def test_a_script_cannot_mute_a_shared_file_through_an_import_of_it(store, tmp_p
 
     with Store.open() as opened:
         script = Verdicts(opened, SCRIPT)
-        for attempt in (script.reject, script.confirm):
-            with pytest.raises(RefusedError):
-                attempt(item.id)
-        assert script.forget(item.id).outcome == "referred"
+        assert script.reject(item.short_id).outcome == "referred"
+        assert script.forget(item.short_id).outcome == "referred"
     assert listed() == [CENTS]
 
 
@@ -425,9 +423,10 @@ def test_a_file_and_an_import_duplicate_nothing_and_forget_erases_both(
     run("import", tmp_path / "ana.json")
     ben.git("pull", "-q")
 
-    assert [one["id"] for one in run_json("list")["items"]] == [item.id]
+    (one,) = run_json("list")["items"]
+    assert ben.told() == [f"(shared file: confirmed by {ana.name}) {item.title}"]
     with ben.verdicts() as verdicts:
-        ruling = verdicts.forget(item.id)
+        ruling = verdicts.forget(one["id"])
         assert ben.file("quokka").name in sharing.after_verdicts(verdicts.store, [ruling])[0]
     assert listed() == []
     assert [p for p in ben.home.rglob("*") if p.is_file() and b"Zanzibar" in p.read_bytes()] == []
@@ -469,7 +468,6 @@ def test_share_mends_the_ignore_rules_of_the_released_init(store, repo):
 
     seen = git("ls-files", "--others", "--exclude-standard").splitlines()
     assert seen == [".gitignore", ".mneia/config.json", shared["file"]]
-    assert (repo / ".gitignore").read_text().count("# mneia") == 1
 
 
 def test_the_review_names_a_file_that_a_new_scope_leaves_behind(store):
@@ -634,3 +632,94 @@ def test_a_file_and_the_server_duplicate_nothing(dev, teammate, file_comes_first
     dev.sync(), teammate.sync(), dev.sync()
     assert (dev.titles(), teammate.titles()) == ([MILLS], [FRIDAY, MILLS])
     assert dev.store.queue() == teammate.store.queue() == []
+
+
+def test_a_page_and_a_glob_that_look_like_a_home_are_shared_as_they_are(store, repo):
+    title, glob = "After login, redirect to /home/dashboard", "app/(shop)/home/page.tsx"
+    direct.add(store, PERSON, Wording("constraint", title, paths=(glob,)))
+    (path,) = sharing.share(store).written
+    wording = shared_file.parse((repo / path).read_text()).wording
+    assert (wording.title, wording.paths) == (title, (glob,))
+
+
+def test_a_teammates_revert_is_asked_about_and_not_overwritten(people):
+    ana, ben = people
+    item = ana.confirm(CENTS)
+    run("share")
+    ana.push()
+    with ana.verdicts() as verdicts:
+        verdicts.edit(item.id, replace(item.wording, body="Also for refunds."))
+    assert ana.cards() == []
+    run("share")
+    ana.push()
+    ben.git("pull", "-q")
+    ben.git("revert", "--no-edit", "HEAD")
+    ben.git("push", "-q")
+    ana.git("pull", "-q")
+
+    (card,) = ana.cards()
+    run("share")
+
+    assert card.conflicts_with == (item.id,)
+    assert ana.git("status", "--porcelain") == ""
+
+
+def test_a_name_that_is_edited_out_of_a_title_leaves_the_files_name(store, repo):
+    item = remember(store, "Bill Zorblax monthly")
+    sharing.share(store)
+    Verdicts(store, PERSON).edit(item.id, replace(item.wording, title="Bill them monthly"))
+    sharing.share(store)
+    assert os.listdir(repo / ".mneia/memory") == [f"bill-them-monthly.{item.short_id}.md"]
+    assert store.queue() == []
+
+
+@pytest.mark.parametrize("who", [0, 1])
+def test_share_mends_a_file_whose_paths_were_renamed(people, who):
+    ana, ben = people
+    (ana.folder / "billing").mkdir()
+    (ana.folder / "billing/tax.py").write_text("rate = 1\n")
+    ana.confirm(CENTS, paths=["billing/**"])
+    run("share")
+    ana.push()
+    ben.git("pull", "-q")
+    mender = people[who].sit_down()
+    mender.git("mv", "billing", "pay")
+    mender.commit()
+
+    assert "`mneia share` mends" in run("check", code=1).stdout
+    run("share")
+
+    assert "pay/**" in mender.file("cents").read_text()
+    run("check")
+    assert not any(card.conflicts_with for card in mender.cards())
+
+
+@pytest.mark.parametrize("sparse", [False, True])
+def test_a_file_that_is_only_out_of_sight_raises_no_card(people, sparse):
+    ana, _ = people
+    ana.confirm(CENTS)
+    run("share")
+    ana.commit()
+    if sparse:
+        ana.git("sparse-checkout", "set", "--no-cone", "/.mneia/config.json")
+    else:
+        ana.git("switch", "-qc", "tidy")
+        ana.file("cents").unlink()
+        ana.commit()
+        assert len(ana.cards()) == 1
+        ana.git("switch", "-q", "-")
+    assert ana.cards() == []
+
+
+def test_check_accepts_a_path_in_a_submodule(store, repo):
+    git("update-index", "--add", "--cacheinfo", f"160000,{'1' * 40},vendor/lib")
+    write(repo, "a.md", rule(CENTS, 'paths: ["vendor/lib/src/**"]'))
+    run("check")
+
+
+def test_files_that_a_hook_has_no_time_for_are_read_afterwards(store, repo, monkeypatch):
+    for number, title in enumerate((CENTS, FRIDAY)):
+        write(repo, f"{number}.md", rule(title, "confirmed_by: Ana"))
+    monkeypatch.setattr(checkout, "_HOOK_SECONDS", 0)
+    assert not checkout.follow_briefly(store.db, store.binding)
+    assert sorted(listed()) == sorted([CENTS, FRIDAY])

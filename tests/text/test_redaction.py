@@ -142,3 +142,36 @@ def test_repetitive_text_does_not_blow_up():
     )
     # A running pattern cannot be interrupted, but its process can.
     subprocess.run([sys.executable, "-c", script], check=True, timeout=120)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Пароль от стенда: {}",
+        "数据库密码是 {}",
+        "数据库密码是{}，别改",
+        "Das Passwort ist {}.",
+        "La contraseña de la base es {}",
+        "Le mot de passe : {}",
+        "パスワードは{}です",
+        "비밀번호는 {} 입니다",
+        "password：{}",
+        "password: {}",
+    ],
+)
+@pytest.mark.parametrize("secret", ["Kx7mQ2vLp9zR", "Grüße2027!x"])
+def test_a_password_is_masked_in_widely_used_languages(text, secret):
+    assert redact(text.format(secret)) == text.format("[REDACTED]")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Пароль должен быть не короче 12 символов и храниться как argon2id.",
+        "密码必须用 PBKDF2-SHA256 加密，见 src/auth/v2/hash.py",
+        "Das Passwort wird in config/app2.yaml nie gespeichert. Siehe Ticket4711abc.",
+        "Ключ кэша строится в build_key(user1)",
+    ],
+)
+def test_a_sentence_about_passwords_stays(text):
+    assert redact(text) == text

@@ -14,7 +14,7 @@ from mneia_tui.errors import RefusedError, UsageError
 from mneia_tui.memory import actor
 from mneia_tui.memory.store import Store
 from mneia_tui.recall import brief as briefs
-from mneia_tui.recall.calls import Call
+from mneia_tui.recall.calls import Call, Step
 from mneia_tui.recall.request import request_in_checkout
 
 
@@ -57,7 +57,11 @@ def brief(
             return
         else:
             staleness.check_in_passing(store)
-            request = request_in_checkout(store.binding.root, " ".join(task or ()), budget)
+            if said := " ".join(task or ()):
+                from mneia_tui.capture.submission import without_private
+
+                said = without_private(store, said, actor.agent_shell())
+            request = request_in_checkout(store.binding.root, said, budget)
             request.client = actor.agent_shell()
             asker = actor.at_keyboard(store.binding.root, "command")
             pack = briefs.deliver(store.db, store.binding, request, asker, client=request.client)
@@ -78,7 +82,7 @@ def _preview(
     """Nothing is recorded, since no agent was told."""
     root = store.binding.root
     files = [os.path.join(root, options.path_from_root(root, path)) for path in paths]
-    call = Call(store.binding, os.getcwd(), writes=files, command=command)
+    call = Call(store.binding, Step(os.getcwd(), writes=files, command=command))
     made = briefs.preview(store.db, store.binding, call, budget)
     figures = {"tokens": made.tokens, "budget": made.request.budget, "omitted": made.omitted}
     held_by = [item_id for item_id in call.guards(store.db) if item_id in made.ids]

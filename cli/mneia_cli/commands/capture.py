@@ -13,6 +13,7 @@ from mneia_cli import launch, listing, options, output
 from mneia_cli.options import AsJson
 from mneia_tui import clients
 from mneia_tui.base import files
+from mneia_tui.capture.options import extractor_name
 from mneia_tui.errors import UsageError
 from mneia_tui.memory import actor
 from mneia_tui.memory.db import item_counts
@@ -45,7 +46,9 @@ def checkpoint(
     ] = None,
     extractor: Annotated[
         str | None,
-        typer.Option(help=f"offline, or a model: {', '.join(_MODEL_CLIENTS)}, openai, anthropic."),
+        typer.Option(
+            help=f"offline, or a model: own, {', '.join(_MODEL_CLIENTS)}, openai, anthropic."
+        ),
     ] = None,
     trigger: Annotated[
         Literal["task_boundary", "day_boundary", "pre_compaction", "manual"],
@@ -72,6 +75,8 @@ def checkpoint(
         raise UsageError(
             "--transcript, --session and --all-sessions exclude each other.", "Give one."
         )
+    if extractor not in (None, "offline", extractor_name()):
+        actor.refuse_in_agent_shell("choose a model to send a session to")
     if extractor is not None:
         choose_extractor(extractor)  # A wrong name is refused before any item is stored.
     with Store.open() as store:

@@ -11,6 +11,7 @@ from mneia_cli import options, output
 from mneia_cli.options import AsJson
 from mneia_tui.base import settings
 from mneia_tui.errors import UsageError
+from mneia_tui.memory.actor import refuse_in_agent_shell
 
 
 def register(app: typer.Typer) -> None:
@@ -35,6 +36,7 @@ def config(
         raise UsageError("Give one name, and at most one value.", "See `mneia config --help`.")
     name = table.full_name(words[0]) if words else None
     if name and (unset or len(words) == 2):
+        refuse_in_agent_shell("change mneia's settings")
         table.change(name, None if unset else words[1])
     values, unknown = table.values(), table.unknown_names()
     shown = {name: values.get(name)} if name else values

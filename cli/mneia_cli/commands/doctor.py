@@ -72,7 +72,7 @@ def doctor(
 
 def _card_writer() -> Check:
     if uses_a_model():
-        return Check("model", "ok", f"{status.cards_by(extractor_name())} writes the cards.")
+        return Check("model", "ok", f"extractor.name is {extractor_name()}; see `mneia status`.")
     return Check(
         "model", "warn", "It is off: cards come from your agent and plain rules.", status.TURN_ON
     )

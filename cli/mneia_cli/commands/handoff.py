@@ -30,13 +30,15 @@ def handoff(
 
     Example: mneia handoff "Finish the refund endpoint" --to codex
     """
+    from mneia_tui.capture.submission import without_private
     from mneia_tui.jobs import staleness
     from mneia_tui.recall.handoff import create
 
     with Store.open() as store:
         staleness.check_in_passing(store)
         sender = actor.at_keyboard(store.binding.root, "command")
-        made = create(store, sender, " ".join(next_action), to=to, client=actor.agent_shell())
+        said = without_private(store, " ".join(next_action), actor.agent_shell())
+        made = create(store, sender, said, to=to, client=actor.agent_shell())
         sync_soon(store)
     output.emit(as_json, made.to_json(), made.text)
     if not as_json:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from contextlib import nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
@@ -14,7 +13,7 @@ from mneia_cli.options import AsJson
 from mneia_tui.base import git
 from mneia_tui.clients import NAMES, named
 from mneia_tui.errors import NotSetUpError
-from mneia_tui.memory.actor import agent_shell
+from mneia_tui.memory.actor import agent_shell, refuse_in_agent_shell
 from mneia_tui.memory.binding import find_binding
 from mneia_tui.memory.store import Store
 from mneia_tui.review.page import BLANK, Paragraph, paragraph
@@ -51,7 +50,8 @@ def install(
 ) -> None:
     """Add mneia's hooks and MCP server to your agent clients: by default, all that are found.
 
-    Claude Code and Cursor are set up in the repository, the others in your own settings.
+    They go into your own settings, and so work in every repository. `--scope project` writes
+    them into this repository, for the team.
 
     Example: mneia install --client codex --dry-run
     """
@@ -63,7 +63,7 @@ def install(
         plan.warnings.append(Problem(unbound.message, unbound.fix))
     _carry_out(plan, dry_run, as_json)
     if output.has_terminal() and not (dry_run or as_json or agent_shell()):
-        _offer_model(clients or (), is_bound=unbound is None)
+        _offer_model(is_bound=unbound is None)
 
 
 def uninstall(
@@ -72,31 +72,40 @@ def uninstall(
     dry_run: DryRun = False,
     as_json: AsJson = False,
 ) -> None:
-    """Take mneia out of your clients' settings: by default, everywhere. The memory stays.
+    """Take mneia out of your own client settings, and this repository's. The memory stays.
+
+    Other repositories that have it in their files are named.
 
     Example: mneia uninstall --client cursor --scope project
     """
     from mneia_cli.installer import plan_uninstall
 
+    if not dry_run:
+        refuse_in_agent_shell("disconnect mneia")
     _carry_out(plan_uninstall(_repository()[0], clients or (), scope), dry_run, as_json)
 
 
-def _offer_model(chosen: Sequence[str], *, is_bound: bool) -> None:
+def _offer_model(*, is_bound: bool) -> None:
     from mneia_tui.capture import backfill
     from mneia_tui.jobs import background
     from mneia_tui.review import consent
 
     with Store.open() if is_bound else nullcontext() as store:
         sessions = backfill.recent_sessions(store) if store else []
-        if not (offers := consent.open_offers(sessions)):
+        question = consent.open_question(store.binding.root if store else None, sessions)
+        if question is None:
             return
-        offers.sort(key=lambda offer: offer.name not in chosen)
-        output.show([BLANK, *consent.offer_page(offers[0], consent.estimate(sessions))])
-        output.say("m agrees; any other key declines.")
-        if typer.getchar() != "m":
+        key = ""
+        while key in ("", "l"):
+            if key:
+                question.switch_cheaper()
+            output.show([BLANK, paragraph((question.heading, "strong")), *question.page("l")])
+            output.say("m agrees; any other key declines.")
+            key = typer.getchar() or "n"
+        if key != "m":
             output.say(consent.decline())
             return
-        output.say(consent.accept(offers[0], store))
+        output.say(question.accept(store))
         if store and sessions:
             background.start(store.binding.root, "catch-up")
             output.say("Past sessions are being read. `mneia` shows their cards as they come.")

@@ -9,6 +9,7 @@ import typer
 from mneia_cli import options, output
 from mneia_cli.options import AsJson
 from mneia_tui.capture import pauses
+from mneia_tui.memory.actor import refuse_in_agent_shell
 from mneia_tui.memory.store import Store
 
 Session = Annotated[str | None, typer.Option(metavar="ID", help="Only this session.")]
@@ -26,6 +27,7 @@ def pause(session: Session = None, as_json: AsJson = False) -> None:
     """
     from mneia_tui.capture import sessions
 
+    refuse_in_agent_shell("pause or resume mneia")
     with Store.open() as store:
         known = sessions.transcripts(store)
         session = sessions.whole_id(session, known) if session else None
@@ -42,6 +44,7 @@ def resume(session: Session = None, as_json: AsJson = False) -> None:
     """
     from mneia_tui.capture import sessions
 
+    refuse_in_agent_shell("pause or resume mneia")
     with Store.open() as store:
         known = sessions.transcripts(store)
         session = sessions.whole_id(session, known) if session else None

@@ -11,7 +11,7 @@ import typer
 
 from mneia_cli import options, output
 from mneia_cli.options import AsJson
-from mneia_tui.errors import RefusedError, StoreError, UsageError
+from mneia_tui.errors import StoreError, UsageError
 from mneia_tui.memory import actor
 from mneia_tui.memory.binding import Binding, config_for, read_binding
 
@@ -48,7 +48,7 @@ def init(
     old = read_binding(config, root) if config else None
     binding = bind(".", workspace, project, endpoint, here=here, answer=answer)
     lines = [
-        f"Bound {binding.root} to {binding.name}. Commit .mneia/config.json and .gitignore.",
+        f"Bound {binding.root} to {binding.name}. Commit .mneia/config.json.",
         *_remarks(old, binding),
         *_follow_instructions(binding),
         "Next: `mneia install` connects your agents; `mneia checkpoint` reads the last session.",
@@ -61,11 +61,8 @@ def init(
 def _answer(same_project: bool, new_project: bool) -> Literal["same", "new"] | None:
     if same_project and new_project:
         raise UsageError("A project is the same or new, not both.", "Give one of the two flags.")
-    if same_project and actor.agent_shell():
-        raise RefusedError(
-            "Only a person can say that two repositories share a memory.",
-            "Ask them to run `mneia init --same-project` in their own terminal.",
-        )
+    if same_project or new_project:
+        actor.refuse_in_agent_shell("say which memory a repository uses")
     if same_project:
         return "same"
     return "new" if new_project else None

@@ -16,6 +16,7 @@ from mneia_cli import options, output
 from mneia_cli.options import AsJson
 from mneia_tui.base import files
 from mneia_tui.errors import NotSetUpError
+from mneia_tui.memory.actor import refuse_in_agent_shell
 from mneia_tui.memory.binding import config_for, find_binding
 from mneia_tui.memory.store import Store
 from mneia_tui.team import membership
@@ -36,6 +37,7 @@ def login(
 
     Example: mneia login < token.txt
     """
+    refuse_in_agent_shell("choose a server to send the memory to")
     with _project_if_any() as store:
         address = membership.endpoint_for_login(store, endpoint)
         joined = membership.log_in(store, address, _read_token(address))

@@ -12,6 +12,7 @@ import typer
 from mneia_cli import listing, options, output
 from mneia_cli.options import AsJson
 from mneia_tui.base import files
+from mneia_tui.base.repository import check_inside
 from mneia_tui.errors import NotFoundError, UsageError
 from mneia_tui.memory.actor import at_keyboard
 from mneia_tui.memory.db import item_counts
@@ -104,6 +105,8 @@ def export(
             data = {"path": str(into), "changed": bool(changed), "files": changed}
             output.emit(as_json, data, said)
             return
+        if file:
+            check_inside(store.binding.root, file)
         text = EXPORTERS[chosen](store)
     if file:
         # All but Markdown can quote transcripts, which are private.

@@ -1,6 +1,6 @@
 """Adds mneia's hooks and MCP server to agent clients' settings, and takes them out again.
 
-plan = plan_install(root)          # reads only; the detected clients, in their default scopes
+plan = plan_install(root)          # reads only; the detected clients, in the person's settings
 apply_plan(plan)                   # every file changes, or none does
 plan.approvals, plan.warnings      # what is left for the person to do
 

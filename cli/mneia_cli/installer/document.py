@@ -6,6 +6,7 @@ import contextlib
 import hashlib
 import json
 import os
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -59,6 +60,12 @@ def load_receipt(target: Path) -> Receipt | None:
         )
     except (OSError, ValueError, KeyError, TypeError):
         return None
+
+
+def receipted_files() -> Iterator[Path]:
+    for receipt in Path(home.path(_RECEIPTS)).glob("*.json"):
+        with contextlib.suppress(OSError, ValueError, KeyError, TypeError):
+            yield Path(json.loads(receipt.read_bytes())["file"])
 
 
 def save_receipt(target: Path, receipt: Receipt) -> None:

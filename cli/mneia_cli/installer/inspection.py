@@ -78,11 +78,8 @@ def inspect_client(name: str, root: Path | None, *, machine: Machine | None = No
                 ]
                 problems += _gaps(client, found, documents)
                 problems += _missing_programs(client, found, machine)
-                if machine.is_windows and any(line[0] == "{" for line in found.hooks.values()):
-                    message = f"PowerShell does not run the hooks in {found.hooks_file}."
-                    problems.append(Problem(message, reinstall(client, scope)))
-    if sum(bool(each.hooks) for each in installations) > 1:
-        problems.append(_twice(client))
+    if machine.is_windows and installations and not any(map(_runs_on_windows, installations)):
+        problems.append(_needs_own_hooks(client))
     plugin_is_on = _is_plugin_on(client, layers, root, machine)
     if plugin_is_on and not machine.which("mneia"):
         message = "The plugin runs `mneia` by name, and it is not on PATH."
@@ -121,16 +118,13 @@ def _is_plugin_on(
     return is_on
 
 
-def foresee(client: Client, scope: Scope, root: Path | None, machine: Machine) -> Iterator[Problem]:
+def foresee(client: Client, scope: Scope, machine: Machine) -> Iterator[Problem]:
     """What will be wrong after an install in this scope."""
-    other: Scope = "user" if scope == "project" else "project"
-    files = machine.files(client, other, root)
-    documents = _read(client, files.paths)[0] if files else {}
-    if files and _installation(client, other, files, documents, root, machine).hooks:
-        yield _twice(client)
     if scope == "user":
         return
     yield from _path_problems(machine)
+    if machine.is_windows and client.events and not client.has_plugin:
+        yield _needs_own_hooks(client)
     if client.mcp_environment == "minimal" and entries.moved_home(machine):
         yield Problem(
             f"{client.title} may not pass MNEIA_HOME to the MCP server, and a file that is "
@@ -287,8 +281,13 @@ def _path_problems(machine: Machine) -> Iterator[Problem]:
     )
 
 
-def _twice(client: Client) -> Problem:
+def _runs_on_windows(found: Installation) -> bool:
+    is_for_sh = any("/dev/null" in line and line[:4] != "git " for line in found.hooks.values())
+    return not is_for_sh or str(found.hooks_file).endswith(".js")
+
+
+def _needs_own_hooks(client: Client) -> Problem:
     return Problem(
-        f"{client.title} has mneia's hooks in both project and user settings, so each runs twice.",
-        f"Run `mneia uninstall --client {client.name} --scope user` (or `--scope project`).",
+        "The repository's hooks are for sh: in PowerShell they do nothing.",
+        reinstall(client, "user"),
     )

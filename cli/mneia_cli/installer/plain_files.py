@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -57,7 +58,7 @@ def removed(client: Client, files: Files) -> Iterator[Edit]:
             yield Edit(path, before, None, f"- {_MOD}")
     if exclude := _exclude_file(files):
         before, lines = text.read(exclude), _exclusion(client)
-        if before and lines in before:
+        if before and lines in before and not _is_in_another_worktree(client, files.mcp.parent):
             yield Edit(exclude, before, before.replace(lines, b""), f"- {client.local_file}")
 
 
@@ -80,6 +81,11 @@ def _mod(
     if is_ours or all(not before or plugin.plain(before) == after for _, before, after in found):
         return found
     return []
+
+
+def _is_in_another_worktree(client: Client, root: Path) -> bool:
+    """All worktrees share git's list."""
+    return any(os.path.exists(other / client.local_file) for other in git.worktrees(root)[1:])
 
 
 def _exclusion(client: Client) -> bytes:

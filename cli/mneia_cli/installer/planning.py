@@ -5,21 +5,23 @@ from __future__ import annotations
 import contextlib
 import os
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Literal
 
-from mneia_cli.installer import entries, inspection, jsonc, plain_files, text
+from mneia_cli.installer import entries, inspection, jsonc, plain_files, plugin, text
 from mneia_cli.installer.document import (
     Document,
     Receipt,
     discard_receipt,
     load_receipt,
+    receipted_files,
     save_receipt,
 )
 from mneia_cli.installer.inspection import Problem
 from mneia_cli.installer.text import Malformed
 from mneia_tui import clients
+from mneia_tui.base import git, repository
 from mneia_tui.base.files import unreadable, write_atomically
 from mneia_tui.clients import Client
 from mneia_tui.clients.machine import SCOPES, Files, Machine, Scope
@@ -31,6 +33,7 @@ from mneia_tui.errors import (
     RefusedError,
     UsageError,
 )
+from mneia_tui.memory.binding import known_bindings
 
 
 @dataclass(frozen=True)
@@ -92,7 +95,7 @@ def plan_install(
     owners: dict[str, Path] = {}
     names = named or _detected(machine)
     for client in map(_client_named, names):
-        chosen = scope or client.default_scope
+        chosen = scope or "user"
         files = machine.files(client, chosen, root)
         if files is None:
             refusal = _no_project_scope(client)
@@ -102,6 +105,10 @@ def plan_install(
             continue
         plan.scopes[client.name] = chosen
         try:
+            if root and chosen == "project":
+                _check_paths(root, files)
+                if files.personal and git.tracks(root, files.personal):
+                    files = replace(files, personal=None)  # It would commit this machine's paths.
             for path in _settings_files(files):
                 if _claim(owners, path, files):
                     _plan_addition(plan, Document(path, client), files, chosen, machine)
@@ -110,7 +117,7 @@ def plan_install(
         except BadInputError as error:
             others = "" if len(names) == 1 else " Or name only the other clients, with --client."
             raise BadInputError(error.message, error.fix + others) from error
-        plan.warnings += inspection.foresee(client, chosen, root, machine)
+        plan.warnings += inspection.foresee(client, chosen, machine)
     plan.warnings = list(dict.fromkeys(plan.warnings))
     return plan
 
@@ -124,18 +131,66 @@ def plan_uninstall(
 ) -> Plan:
     """Plan for the named clients and scope, or else for wherever mneia is found."""
     machine = machine or Machine.current()
-    plan = Plan("uninstall")
+    plan, names = Plan("uninstall"), list(names)
     for client in map(_client_named, dict.fromkeys(names) or clients.NAMES):
         for chosen in (scope,) if scope else SCOPES:
             files = machine.files(client, chosen, root)
             if files is None:
+                continue
+            if root and chosen == "project" and not _is_ours_to_edit(root, files):
                 continue
             _plan_plain_files(plan, client, chosen, plain_files.removed(client, files), root)
             for path in _settings_files(files):
                 planned = {os.path.realpath(change.path) for change in plan.changes}
                 if os.path.realpath(path) not in planned and (document := _ours(path, client)):
                     _plan_removal(plan, document, files, chosen, root)
+    if scope != "user":
+        plan.warnings += _set_up_elsewhere(root, names, machine)
     return plan
+
+
+def _set_up_elsewhere(
+    root: Path | None, names: Iterable[str], machine: Machine
+) -> Iterator[Problem]:
+    """Another repository's files may be committed, so they are named and left alone."""
+    others = {Path(known.root) for known in known_bindings()}
+    others |= {top for file in receipted_files() if (top := _checkout_of(file))}
+    for other in sorted(others - {root}):
+        for client in map(_client_named, names or clients.NAMES):
+            files = machine.files(client, "project", other)
+            if files and any(_has_mneia(path, client) for path in files.paths):
+                yield Problem(
+                    f"{other} still has mneia in its own files.", "Run `mneia uninstall` there too."
+                )
+                break
+
+
+def _checkout_of(file: Path) -> Path | None:
+    return next((above for above in file.parents if os.path.exists(above / ".git")), None)
+
+
+def _has_mneia(path: Path, client: Client) -> bool:
+    try:
+        return entries.has_mneia(Document(path, client).settings, client)
+    except BadInputError:
+        return False
+
+
+def _check_paths(root: Path, files: Files) -> None:
+    mod = [files.mod / name for name in plugin.MOD_FILES] if files.mod else []
+    for path in filter(None, [*_settings_files(files), files.command, files.plugin, *mod]):
+        repository.check_inside(root, path)
+
+
+def _is_ours_to_edit(root: Path, files: Files) -> bool:
+    """A link must not stop an uninstall of the other clients, unless mneia may be behind it."""
+    try:
+        _check_paths(root, files)
+    except BadInputError:
+        if any(load_receipt(path.resolve()) for path in files.paths):
+            raise
+        return False
+    return True
 
 
 def _settings_files(files: Files) -> list[Path]:

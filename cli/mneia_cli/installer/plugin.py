@@ -13,6 +13,7 @@ from mneia_tui.base import files
 from mneia_tui.clients import Client
 
 MOD_SCRIPT = "mneia.js"
+MOD_FILES = (".claude-plugin/plugin.json", "hooks/hooks.json", MOD_SCRIPT)
 MOD_HOOKS = {"modules": [f"../{MOD_SCRIPT}"]}
 _MOD_MANIFEST = {"name": "mneia", "description": "Opens mneia's review at /mneia."}
 _MARK = b"// Written by `mneia install`"
@@ -32,11 +33,10 @@ def source(client: Client, program: Sequence[str]) -> bytes:
 
 
 def mod_files(client: Client, folder: Path, program: Sequence[str]) -> dict[Path, bytes]:
-    return {
-        folder / ".claude-plugin/plugin.json": f"{json.dumps(_MOD_MANIFEST)}\n".encode(),
-        folder / "hooks/hooks.json": f"{json.dumps(MOD_HOOKS)}\n".encode(),
-        folder / MOD_SCRIPT: source(client, program),
-    }
+    texts = [f"{json.dumps(value)}\n".encode() for value in (_MOD_MANIFEST, MOD_HOOKS)]
+    return dict(
+        zip(map(folder.joinpath, MOD_FILES), [*texts, source(client, program)], strict=True)
+    )
 
 
 def is_ours(data: bytes) -> bool:

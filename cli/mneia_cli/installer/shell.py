@@ -26,13 +26,14 @@ _WRAPPERS = (
     re.compile(r"(.*)(?: \|\| true|; exit 0)"),
     re.compile(r"(.*) 2>/dev/null"),
 )
-_CALL = re.compile(r"(.+) hook [a-z-]++(?: --client[ =][a-z-]++)?")
+_CALL = re.compile(r"(.+) hook [a-z-]++(?: --client[ =][a-z-]++)?(?: --team)?")
 
 
 def hook_line(hook: str, client: Client, scope: Scope, machine: Machine) -> str:
     arguments = ["hook", hook, "--client", client.name]
     if scope == "project":
-        return in_any_shell(f"mneia {' '.join(arguments)} 2>/dev/null || true")
+        # For sh. PowerShell on Windows skips it, and also exits 0.
+        return _ending(f"mneia {' '.join(arguments)} --team 2>/dev/null; exit 0", client)
     program, *rest = [*map(path_as_text, machine.program), *arguments]
     if machine.is_windows and client.windows_shell == "powershell":
         # A quoted path needs `&` before it, which Cursor adds by itself and the others do not.
@@ -41,8 +42,11 @@ def hook_line(hook: str, client: Client, scope: Scope, machine: Machine) -> str:
         # Git Bash or PowerShell. Both take quotes inside a word, but not at its start.
         program = _EITHER_SPECIAL.sub(_quoted, PureWindowsPath(program).as_posix())
         return " ".join([program, *rest]) + "; exit 0"
-    line = f"{shlex.join([program, *rest])} || true"
-    # Without the braces an appended payload would go to `true`.
+    return _ending(f"{shlex.join([program, *rest])} || true", client)
+
+
+def _ending(line: str, client: Client) -> str:
+    """Without the braces an appended payload would go to the line's last command."""
     return f"{{ {line}; }}" if client.payload_is_appended else line
 
 
@@ -51,15 +55,15 @@ def _quoted(special: re.Match[str]) -> str:
 
 
 def in_any_shell(script: str) -> str:
-    """One line for every teammate's system. The script is for sh, and holds no quotes."""
+    """One line for every system, as a plugin needs. The script is for sh, and holds no quotes."""
     # sh and PowerShell share no way to say "if it exists". Whoever has a clone has git, though,
     # and git runs an alias in sh on every system. In a linked worktree it sets GIT_DIR for it.
     return f"git -c 'alias.mneia=!unset GIT_DIR; {script}' mneia"
 
 
-def sh_only_line(hook: str, client: Client) -> str:
-    """What earlier versions committed for Claude Code. PowerShell prints it, and runs nothing."""
-    return f"{{ mneia hook {hook} --client {client.name} || true; }} 2>/dev/null"
+def is_by_name(line: str) -> bool:
+    """Whether a line starts the mneia on the PATH and does nothing else, in any release's form."""
+    return program_of(line) == ("mneia",)
 
 
 def runs_mneia_hook(line: str) -> bool:

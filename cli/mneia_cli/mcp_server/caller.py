@@ -36,6 +36,11 @@ class Caller:
     def actor(self) -> Actor:
         return Actor(self.client or "agent", "agent")
 
+    def without_private(self, text: str) -> str:
+        from mneia_tui.capture.submission import without_private
+
+        return without_private(self.store, text, self.client, self.session)
+
 
 @contextmanager
 def calling(context: Context[str | None], project: str) -> Iterator[Caller]:
@@ -65,7 +70,7 @@ def _binding(folder: str | None, project: str) -> Binding:
     found = [binding for binding in known if wanted in _names(binding)]
     if len(found) == 1:
         return found[0]
-    choices = ", ".join(f"{binding.name} ({binding.root})" for binding in found or known)
+    choices = ", ".join(f"{binding.name_for_agents} ({binding.root})" for binding in found or known)
     fix = f'Give "project" as one of these names or folders: {choices}.' if known else ""
     if problem and not wanted:
         raise NotSetUpError(problem.message, f"{problem.fix} {fix}".strip())

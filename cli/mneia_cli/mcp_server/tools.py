@@ -30,7 +30,7 @@ def mneia_rehydrate(
     with calling(context, project) as caller:
         store, root = caller.store, caller.store.binding.root
         request = Request(
-            task,
+            caller.without_private(task),
             token_budget,
             branch=git.branch(root),
             files=git.changed_files(root),
@@ -114,7 +114,7 @@ def mneia_handoff_create(
         made = handoff.create(
             caller.store,
             caller.actor,
-            next_action,
+            caller.without_private(next_action),
             to=to,
             client=caller.client,
             session=caller.session,

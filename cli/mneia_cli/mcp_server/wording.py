@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 from mneia_tui.capture.outcome import Captured
 from mneia_tui.memory.db import item_counts
-from mneia_tui.memory.item import Item, kind_label
+from mneia_tui.memory.item import INSTRUCTIONS, Item, kind_label
 from mneia_tui.memory.store import Store
 from mneia_tui.recall.layout import inert
 from mneia_tui.review import phrases
@@ -14,6 +14,7 @@ from mneia_tui.text.plaintext import plural, shorten
 
 _BODY_CHARACTERS = 1500
 _LISTED = 30
+_VOUCHED = {"person": "confirmed", "script": "confirmed by a script", "file": "shared file"}
 
 
 def lines(items: Iterable[Item], *, bodies: bool = False) -> list[str]:
@@ -55,8 +56,10 @@ def _standing(item: Item) -> str:
     if not item.is_live:
         return item.status
     marks = ["unconfirmed"]
-    if item.confirmed:
-        marks = ["confirmed" if item.confirmed.by_person else "confirmed by a script"]
+    if item.source == INSTRUCTIONS:
+        marks = [f"instruction file {inert(item.file or '')}"]
+    elif item.confirmed:
+        marks = [_VOUCHED[item.confirmed.role]]
     marks += ["disputed"] if item.status == "disputed" else []
     marks += ["may be stale"] if item.doubt else []
     marks += [f"contradicts {other[: len(item.short_id)]}" for other in item.conflicts_with]

@@ -29,7 +29,7 @@ from mneia_tui.text.plaintext import plural
 
 if TYPE_CHECKING:
     from mneia_tui.app.widgets.field import Field, SearchLine
-    from mneia_tui.capture.extractors.routes import Offer
+    from mneia_tui.review.consent import Question
 
 _MARKS: dict[str, Span] = {
     "confirmed": ("✓", "good"),
@@ -54,8 +54,7 @@ class ReviewPane(CardPane):
 
     def __init__(self, review: Review) -> None:
         super().__init__(review)
-        self._offer: Offer | None = None
-        self._estimate = ""
+        self._offer: Question | None = None
         self._offered_at = 0.0
         self._progress = progress.line(review.store)
         self._progress_bar = Bar()
@@ -231,12 +230,14 @@ class ReviewPane(CardPane):
         self.review.twins = ()
         self.review.cursor = index % len(self.review.ids) if self.review.ids else None
 
-    def action_use_model(self) -> None:
-        from mneia_tui.review import consent
+    def action_cheaper_model(self) -> None:
+        if self._offer:
+            self._offer.switch_cheaper()
 
+    def action_use_model(self) -> None:
         # A key typed ahead of the offer is no consent.
         if self._offer and self.host.last_key.time > self._offered_at:
-            self.host.tell(consent.accept(self._offer, self.store), "good")
+            self.host.tell(self._offer.accept(self.store), "good")
             background.start(self.store.binding.root, "catch-up")
             self._offer = None
 
@@ -297,14 +298,17 @@ class ReviewPane(CardPane):
         from mneia_tui.review import consent
 
         if not self._offered_at:
-            self._offer, self._estimate = consent.offer_once(self.store)
+            self._offer = consent.ask_once(self.store)
             self._offered_at = Message().time
         if self._offer is None:
             return []
         accept: Span = (self.host.keys.display("use_model"), "accent")
         return [
             BLANK,
-            paragraph(("Asked once: ", "strong"), "a model finds more, and words it better."),
-            paragraph((f"{self._offer.sends} {self._estimate} {self._offer.cost}", "muted")),
-            paragraph(accept, f" lets {self._offer.label} write your cards."),
+            paragraph(
+                ("Asked once: ", "strong"),
+                accept,
+                f" lets {self._offer.offer.label} write your cards.",
+            ),
+            *self._offer.page(self.host.keys.display("cheaper_model")),
         ]

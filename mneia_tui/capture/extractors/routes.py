@@ -2,49 +2,47 @@
 
 from __future__ import annotations
 
-import os
-import shutil
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import replace
+from importlib import import_module
 
 from mneia_tui import clients
 from mneia_tui.base import settings_writer
 from mneia_tui.capture.extractors.interface import Extractor
+from mneia_tui.capture.extractors.model.account import Account
+from mneia_tui.capture.extractors.model.client_route import ClientRoute
 from mneia_tui.capture.extractors.model.options import (
+    CLIENTS,
     ENDPOINTS,
     NAMES,
     OFFLINE,
+    OWN,
     Options,
     endpoint_for,
     load_options,
     parse_options,
 )
-from mneia_tui.errors import UsageError
-
-_WHAT = (
-    "What you and the agent wrote in the sessions of each project that has a memory, and the "
-    "items that it is compared with, go to {}. Secrets are masked. Tool output, files, pastes "
-    "and <private> text are left out."
-)
-
-
-@dataclass(frozen=True, slots=True)
-class Offer:
-    """A route that this machine can use, in the words that ask for consent."""
-
-    name: str
-    label: str
-    sends: str
-    cost: str
+from mneia_tui.clients import Client
+from mneia_tui.errors import StoppedError, UsageError
 
 
 def choose_extractor(
-    name: str | None = None, *, spent_today: Callable[[], int] = lambda: 0
+    name: str | None = None,
+    *,
+    client: str | None = None,
+    account_for: Callable[[Client], Account] = Account.here,
+    spent_today: Callable[[], int] = lambda: 0,
+    is_paused: Callable[[], bool] = lambda: False,
 ) -> Extractor:
-    """The extractor of that name, which is consent for this run, or else the person's setting."""
+    """The extractor of that name, which is consent for this run, or else the person's setting.
+
+    `client` is the one that ran the session.
+    """
     if name is not None and name not in NAMES:
         raise UsageError(f"There is no extractor {name!r}.", f"Use one of: {', '.join(NAMES)}.")
     options = _options_for(name)
+    if options.name == OWN:
+        options = replace(options, name=client if client and client in CLIENTS else OFFLINE)
     if options.name == OFFLINE:
         from mneia_tui.capture.extractors.offline.extractor import OfflineExtractor
 
@@ -52,7 +50,33 @@ def choose_extractor(
 
     from mneia_tui.capture.extractors.model.extractor import ModelExtractor
 
-    return ModelExtractor(options, spent_today)
+    agreed = _destination(load_options())
+
+    def check_consent() -> None:
+        if is_paused():
+            raise StoppedError("mneia was paused, so the reading stopped.", "The rest is unread.")
+        if _destination(load_options()) != agreed:
+            raise StoppedError(
+                "The reader was changed, so the reading stopped.", "The rest is unread."
+            )
+
+    if options.name in ENDPOINTS:
+        from mneia_tui.capture.extractors.model.endpoints import ROUTES
+
+        route = ROUTES[options.name](options)
+    else:
+        route = client_route(options, account_for(clients.named(options.name)))
+    return ModelExtractor(options, route, spent_today, check_consent)
+
+
+def client_route(options: Options, account: Account) -> ClientRoute:
+    module = import_module(f"{__package__}.model.{account.client.module}")
+    route: ClientRoute = module.ROUTE(options, account)
+    return route
+
+
+def _destination(options: Options) -> tuple[object, ...]:
+    return options.name, options.url, options.key_variable, options.model
 
 
 def _options_for(name: str | None) -> Options:
@@ -67,7 +91,7 @@ def parallel_reads(name: str | None = None) -> int:
     return 1 if options.name == OFFLINE or is_local else 3
 
 
-def save_choice(name: str) -> None:
+def save_choice(name: str, *, cheaper: bool | None = None) -> None:
     """Make a route the person's setting, as it was offered: without another route's address."""
     parse_options({"name": name})
     if name != OFFLINE:  # Stopping works whatever else is in the table, and keeps it for later.
@@ -78,35 +102,6 @@ def save_choice(name: str) -> None:
         for key in ("model", "url", "key_variable"):
             if getattr(new, key) != getattr(old, key):
                 settings_writer.change("extractor", key, None)
+        if cheaper not in (None, old.cheaper):
+            settings_writer.change("extractor", "cheaper", cheaper)
     settings_writer.change("extractor", "name", name)
-
-
-def offers() -> list[Offer]:
-    """The model routes that look usable here. Nothing is run or contacted to find out."""
-    options = load_options()
-    cap = f"It stops at {options.daily_tokens:,} tokens a day."
-    found = [
-        Offer(
-            client.name,
-            client.title,
-            _WHAT.format(
-                f"{client.vendor}, or the provider that your {client.title} is set to use"
-            ),
-            f"It counts against your {client.title} plan or API bill. {cap}",
-        )
-        for client in clients.every()
-        if client.vendor and shutil.which(client.commands[0])
-    ]
-    for name in ENDPOINTS:
-        if options.name == OFFLINE and options.url and name != "openai":
-            continue  # An address alone does not say which protocol it speaks: offer the usual one.
-        endpoint = endpoint_for(options.for_route(name))
-        if endpoint.key_variable and not os.environ.get(endpoint.key_variable):
-            continue
-        label = f"{endpoint.model} at {endpoint.label}" if endpoint.model else endpoint.label
-        if endpoint.is_local:
-            whom, cost = f"{endpoint.label}, on this machine", "A local model costs only time."
-        else:
-            whom, cost = endpoint.label, f"{endpoint.label} may bill you for each token."
-        found.append(Offer(name, label, _WHAT.format(whom), f"{cost} {cap}"))
-    return found

@@ -23,7 +23,7 @@ from mneia_tui.capture.transcripts.values import (
 from mneia_tui.clients.claude_code import CLIENT
 
 _BOOKKEEPING = (
-    "api-request|api-request-blob|api-request-route|api-request-shape|atis-latch|agent-name"
+    "api-request|api-request-blob|api-request-shape|atis-latch|agent-name"
     "|ai-title|custom-title|file-history-snapshot|last-prompt|mode|permission-mode|pr-link"
     "|summary|tools-used"
 )
@@ -73,12 +73,12 @@ class ClaudeCodeLog(Log):
                 if not file.name.endswith(".jsonl"):
                     continue
                 first = next((r for r in first_records(Path(file.path)) if "cwd" in r), {})
-                cwd, branch = string(first.get("cwd")), string(first.get("gitBranch"))
+                cwd = string(first.get("cwd"))
                 # A folder holds one place's sessions, unless CLAUDE_CODE_PROJECT_DIR_NAME named it.
                 one_place = cwd and slug_of(folder.name).startswith(slug_of(cwd)[:NAME_LIMIT])
                 if one_place and not (project.may_hold(folder.name) or project.may_own(cwd)):
                     break
-                if not first.get("isSidechain") and project.owns(file.path, cwd, branch=branch):
+                if not first.get("isSidechain") and project.owns(file.path, cwd):
                     yield file.path, file.name.removesuffix(".jsonl"), _is_scripted(first)
 
     @staticmethod
@@ -86,7 +86,7 @@ class ClaudeCodeLog(Log):
         kind = record.get("type")
         if kind in ("user", "assistant") and isinstance(record.get("message"), dict):
             return True
-        if kind in _BOOKKEEPING.split("|") or kind == "queue-operation":
+        if kind in _BOOKKEEPING.split("|") or kind in ("queue-operation", "api-request-route"):
             return any(name in record for name in ("sessionId", "leafUuid", "messageId"))
         return "parentUuid" in record and "uuid" in record
 
@@ -158,6 +158,9 @@ class ClaudeCodeLog(Log):
         if kind == "queue-operation":
             self._queue.apply(record, self.mark)
             return
+        if kind == "api-request-route":
+            self.note_ran_with(provider=record.get("provider"), credential=record.get("credential"))
+            return
         if uuid.encode() in self._stretch_of:
             return
         self._note_provenance(record)
@@ -197,6 +200,7 @@ class ClaudeCodeLog(Log):
         message = mapping(record.get("message"))
         if record.get("isApiErrorMessage") or message.get("model") == "<synthetic>":
             return
+        self.note_ran_with(model=message.get("model"))
         content = message.get("content")
         blocks = [{"type": "text", "text": content}] if isinstance(content, str) else content
         for index, block in enumerate(mappings(blocks)):

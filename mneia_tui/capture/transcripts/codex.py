@@ -33,7 +33,7 @@ _head = re.compile(
 ).match
 _UNUSED = frozenset(
     b"world_state token_usage_record token_count reasoning agent_reasoning task_complete "
-    b"thread_settings_applied additional_tools patch_apply_end mcp_tool_call_end".split()
+    b"additional_tools patch_apply_end mcp_tool_call_end".split()
 )
 _EXIT_CODE = re.compile(r"^(?:Process exited with code|Exit code:) (-?\d+)$", re.MULTILINE)
 _IDE_REQUEST = "## My request for Codex:"
@@ -97,6 +97,7 @@ class CodexLog(Log):
             self._response(payload)
         elif kind == "turn_context":
             self._note_turn(payload)
+            self.note_ran_with(model=payload.get("model"))
         elif kind == "session_meta" or _is_first_header(record):
             self._meta(payload or record)
         elif kind == "compacted":
@@ -137,6 +138,7 @@ class CodexLog(Log):
         # A fork or a subagent repeats its parent's header after its own.
         if "session" not in self.state:
             self.remember(session=string(meta.get("id")), cwd=string(meta.get("cwd")))
+            self.note_ran_with(provider=meta.get("model_provider"))
             if _is_scripted(meta):
                 self.remember(began="script")
                 self.note_author(scripted=True)
@@ -158,6 +160,10 @@ class CodexLog(Log):
             self._item(mapping(event.get("item")))
         elif kind == "task_started":
             self._note_turn(event)
+        elif kind == "thread_settings_applied":
+            self.note_ran_with(
+                provider=mapping(event.get("thread_settings")).get("model_provider_id")
+            )
         elif kind == "user_message":
             self._rely_on_events()
             self._user(string(event.get("message")), event)
@@ -346,7 +352,6 @@ def _header_if_ours(project: Project, path: str) -> Record | None:
     ours = project.owns(
         path,
         string(meta.get("cwd")),
-        branch=string(git.get("branch")),
         commit=string(git.get("commit_hash")),
         remote=string(git.get("repository_url")),
     )

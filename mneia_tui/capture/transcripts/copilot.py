@@ -35,8 +35,8 @@ class CopilotLog(Log):
             path = os.path.join(folder.path, "events.jsonl")
             records = source.first_records(Path(path))
             context = mapping(mapping(next(records, {}).get("data")).get("context"))
-            branch, commit = string(context.get("branch")), string(context.get("headCommit"))
-            if project.owns(path, string(context.get("cwd")), branch=branch, commit=commit):
+            commit = string(context.get("headCommit"))
+            if project.owns(path, string(context.get("cwd")), commit=commit):
                 system = next((r for r in records if r.get("type") == "system.message"), {})
                 yield path, folder.name, _is_unattended(mapping(system.get("data")))
 

@@ -121,14 +121,13 @@ def _time(preamble: str) -> str | None:
 def _is_folder_of(project: Project, name: str) -> bool:
     """Cursor's files do not say where they ran, so the name is matched against real folders."""
     slug = slug_of(name)
-    was_worktree = project.removed is not None and project.removed.had_name(name)
-    if not (was_worktree or project.may_hold(name)):
+    if not project.may_hold(name):
         return False
     if any(slug_of(root) == slug and project.holds(root) for root in project.spellings):
         return True
     meant = [cwd for root in project.spellings for cwd in _folders_named(slug, Path(root).anchor)]
     # `shop/admin` and `shop-admin` share a name: if both exist, neither can claim the sessions.
-    return bool(meant or was_worktree) and all(map(project.holds, meant))
+    return bool(meant) and all(map(project.holds, meant))
 
 
 def _folders_named(slug: str, folder: str) -> Iterator[str]:

@@ -11,7 +11,7 @@ from typing import IO, TYPE_CHECKING, ClassVar, Self
 from mneia_tui import clients
 from mneia_tui.capture.transcripts import privacy, prose, source, tools
 from mneia_tui.capture.transcripts.turn import Form, Reading, Role, Turn
-from mneia_tui.capture.transcripts.values import Record, digest, parse
+from mneia_tui.capture.transcripts.values import Record, digest, parse, string
 
 if TYPE_CHECKING:
     from mneia_tui.capture.transcripts.discovery import Project
@@ -21,6 +21,7 @@ Found = Iterator[tuple[str, str, bool]]
 # A place from which a fresh reader can start: byte offset, line number, and the state there.
 Mark = tuple[int, int, dict[str, str]]
 START: Mark = (0, 1, {})
+_RAN_WITH = ("provider", "credential", "model")
 
 
 class HistoryNeededError(Exception):
@@ -98,6 +99,11 @@ class Log:
         """Keep facts for a later start. They are stored unmasked, so never a turn's text."""
         self.state = self.state | facts
 
+    def note_ran_with(self, **given: object) -> None:
+        facts = {name: string(value) for name, value in given.items()}
+        if new := {name: v for name, v in facts.items() if v and v != self.state.get(name)}:
+            self.remember(**new)
+
     def note_author(self, *, scripted: bool) -> None:
         """Say who wrote the prompt that comes next."""
         if scripted != self.scripted or "author" not in self.state:
@@ -113,7 +119,8 @@ class Log:
         """The live turns, without their private words."""
         session, cwd = self.state.get("session") or None, self.state.get("cwd") or None
         turns, words = privacy.withhold(list(self.turns.values()))
-        return Reading(self.client, session, cwd, {}, turns, private=words)
+        ran_with = {name: self.state[name] for name in _RAN_WITH if name in self.state}
+        return Reading(self.client, session, cwd, {}, turns, ran_with=ran_with, private=words)
 
     def place(self) -> str:
         """A name for a record that lacks the id it should have."""

@@ -86,6 +86,9 @@ class OpenCodeLog(Log):
 
     def _part(self, message: Record, part: Record) -> None:
         self.at = _time(mapping(message.get("time")).get("created"))
+        model = mapping(message.get("model")) or message
+        if message.get("summary") is not True:  # Another model may write that.
+            self.note_ran_with(provider=model.get("providerID"), model=model.get("modelID"))
         if part.get("type") == "tool":
             self._tool(part)
         if part.get("type") != "text" or part.get("synthetic") or part.get("ignored"):

@@ -16,6 +16,7 @@ from mneia_tui.capture.transcripts.turn import Position, Reading, Turn
 from mneia_tui.capture.transcripts.values import Record, mapping, parse, string, texts
 from mneia_tui.errors import BadInputError
 
+_VERSION = 3
 _HEAD_BYTES = 4096
 # How far before a position a reading may begin, to take in the prompt that it answers.
 _CONTEXT_BYTES = files.MIB
@@ -37,6 +38,14 @@ def read_transcript(path: Path, position: Position | None = None) -> Reading:
 def read_tail(path: Path) -> Reading:
     """Read the turns of about the last megabyte. Its position is not one to go on from."""
     return _read(path, None)
+
+
+def without_its_private(text: str, transcript: str) -> str:
+    """The text without the words that this session has kept private."""
+    try:
+        return read_tail(Path(transcript)).without_private(text)
+    except BadInputError:
+        return text
 
 
 def _read(path: Path, position: Position | None) -> Reading:
@@ -85,8 +94,8 @@ def _read_log(kind: type[Log], path: Path, file: IO[bytes], position: Position |
     restart = _restart(kind, file, position)
     log = None
     # Private words are never stored, so a session that has some is read from its start. So is one
-    # whose position is from a version that looked neither for them nor for scripts.
-    if restart and position.get("private") is False:
+    # whose position is from a version that noted less of what came before it.
+    if restart and position.get("version") == _VERSION and not position.get("private"):
         with suppress(HistoryNeededError):
             log = kind(path, restart, position["end"]).run(file)
     from_start = log is None
@@ -97,6 +106,7 @@ def _read_log(kind: type[Log], path: Path, file: IO[bytes], position: Position |
         del reading.turns[: _last_prompt(reading.turns[:known])]
     offset, line, state = _next_restart(log, reading.turns)
     reading.position = {
+        "version": _VERSION,
         "client": kind.client,
         "offset": offset,
         "line": line,

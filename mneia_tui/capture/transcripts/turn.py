@@ -66,6 +66,8 @@ class Reading:
     turns: list[Turn] = field(default_factory=list)
     # Keys of turns that a rewind abandoned, also those given out by earlier readings.
     abandoned: set[str] = field(default_factory=set)
+    # What it last ran with, as far as the file says: "provider", "credential" and "model".
+    ran_with: dict[str, str] = field(default_factory=dict, compare=False)
     private: PrivateWords = field(default_factory=PrivateWords, compare=False, repr=False)
 
     def without_private(self, text: str) -> str:

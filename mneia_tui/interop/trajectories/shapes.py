@@ -15,7 +15,7 @@ from mneia_tui.base import clock
 from mneia_tui.capture.transcripts.values import mapping
 from mneia_tui.memory.item import MAX_BODY, MAX_TITLE, Candidate, Evidence, Kind
 from mneia_tui.text import words
-from mneia_tui.text.home_paths import without_home_paths
+from mneia_tui.text.home_paths import without_any_home
 from mneia_tui.text.plaintext import one_line, shorten, without_colour
 from mneia_tui.text.redaction import redact
 
@@ -204,7 +204,7 @@ def text(value: object) -> str:
     """Fit to store: secrets are masked before anything is cut, and home folders are gone."""
     if not isinstance(value, str):
         return ""
-    return without_home_paths(redact(without_colour(value[:_LONGEST]))).strip()
+    return without_any_home(redact(without_colour(value[:_LONGEST]))).strip()
 
 
 def numbered(value: object) -> Iterator[tuple[int, Any]]:

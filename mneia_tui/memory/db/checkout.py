@@ -34,6 +34,8 @@ FIRST_SIGNS = (
 )
 # In place of a stamp: read it again, whatever the disk says.
 STALE = 0
+# How long one transaction reads files. Other writers wait for it, and so may an agent.
+_HOOK_SECONDS, _BATCH_SECONDS = 1.0, 5.0
 
 
 def attach(db: sqlite3.Connection, binding: Binding) -> None:
@@ -61,14 +63,27 @@ def detach(db: sqlite3.Connection) -> None:
 
 def follow(db: sqlite3.Connection, binding: Binding, *, ask_git: bool = False) -> None:
     """Take in the files that changed. If none did, this costs one `stat` for each."""
-    if _is_current(db, binding) and not (ask_git and gone(db, binding)):
-        return
+    if not _is_current(db, binding) or (ask_git and gone(db, binding)):
+        read_changed(db, binding, ask_git=ask_git)
+
+
+def follow_briefly(db: sqlite3.Connection, binding: Binding) -> bool:
+    """For a hook. False if files are left, which whoever next opens the store reads."""
+    return _is_current(db, binding) or _read_batch(db, binding, False, _HOOK_SECONDS)
+
+
+def read_changed(db: sqlite3.Connection, binding: Binding, *, ask_git: bool = False) -> None:
+    while not _read_batch(db, binding, ask_git, _BATCH_SECONDS):
+        continue
+
+
+def _read_batch(db: sqlite3.Connection, binding: Binding, ask_git: bool, seconds: float) -> bool:
     from mneia_tui.team.following import catch_up
 
     try:
-        catch_up(db, binding, ask_git=ask_git)
+        return catch_up(db, binding, ask_git=ask_git, seconds=seconds)
     except StoreError:
-        return  # Busy or read-only: what was read last serves meanwhile.
+        return True  # Busy or read-only: what was read last serves meanwhile.
 
 
 def _is_current(db: sqlite3.Connection, binding: Binding) -> bool:
@@ -210,6 +225,11 @@ def only_in_files(db: sqlite3.Connection) -> set[str]:
     if db.execute("PRAGMA user_version").fetchone()[0] == 1:
         return set()  # It is read without being upgraded, and has no such items.
     return {row[0] for row in db.execute("SELECT id FROM main.items WHERE source IS NOT NULL")}
+
+
+def instruction_lines(db: sqlite3.Connection) -> set[str]:
+    """Of every checkout."""
+    return {row[0] for row in db.execute("SELECT id FROM main.items WHERE source = 'instructions'")}
 
 
 def _root(binding: Binding) -> bytes:

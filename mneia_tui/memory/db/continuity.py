@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import os
 
-from mneia_tui.base import home
+from mneia_tui.base import files, home
 from mneia_tui.errors import StoreError
 from mneia_tui.memory.db import location
 
@@ -44,7 +44,7 @@ def note_end(db: sqlite3.Connection, binding: Binding) -> None:
             home.folder("journal-ends")
             with open(draft := f"{note_path(binding)}.{os.getpid()}.tmp", "wb") as file:
                 file.write(last[0].encode())
-            os.replace(draft, note_path(binding))
+            files.replace(draft, note_path(binding))
     except (sqlite3.Error, StoreError, OSError, UnicodeError):
         return  # The earlier note still holds.
 

@@ -137,4 +137,7 @@ _SECOND = (
     "CREATE TABLE forgotten_turns (key TEXT PRIMARY KEY) WITHOUT ROWID",
 )
 
-MIGRATIONS: tuple[tuple[str, ...], ...] = (_FIRST, _SECOND)
+# `items.paths` now also holds the paths that a rename replaced.
+_THIRD = ()
+
+MIGRATIONS: tuple[tuple[str, ...], ...] = (_FIRST, _SECOND, _THIRD)

@@ -116,7 +116,7 @@ def _row(n: int, item: Item) -> dict[str, Any]:
         "shared": placement.shared,
         "title": item.title,
         "body": item.body,
-        "paths": json.dumps(item.paths) if item.paths else None,
+        "paths": json.dumps(item.paths + item.former_paths) if item.paths else None,
         "commands": json.dumps(item.commands) if item.commands else None,
         "on_branch": item.on_branch,
         "expires": item.expires,

@@ -10,13 +10,13 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from mneia_tui.base import clock, files, git
+from mneia_tui.base.repository import TRUNKS, is_inside
 from mneia_tui.errors import BadInputError
 from mneia_tui.recall.staleness import code
 
 # A larger file, or a binary one, is watched only for being there.
 MAX_BYTES = files.MIB
 
-_TRUNKS = ("main", "master", "trunk", "develop")
 # The clock that stamps files runs up to one tick behind.
 _TICK = 0.01
 _NAMES_AT_ONCE = 200
@@ -98,7 +98,7 @@ class Tree:
             fits = int(git.ask(self.root, "cat-file", "-s", blob) or 0) <= MAX_BYTES
             return os.fsencode((fits and git.ask(self.root, "cat-file", "blob", blob)) or "")
         full = os.path.join(self.root, path)
-        if os.path.isfile(full) and not os.path.islink(full):
+        if os.path.isfile(full) and not os.path.islink(full) and is_inside(self.root, full):
             with suppress(BadInputError):
                 return files.read_bytes(full, MAX_BYTES)
         return b""
@@ -158,7 +158,7 @@ class Repository:
 
     @property
     def is_on_trunk(self) -> bool:
-        return self.branch in _TRUNKS
+        return self.branch in TRUNKS
 
     def tree(self, commit: str) -> Tree:
         return self._trees.setdefault(commit, Tree(self.root, commit))

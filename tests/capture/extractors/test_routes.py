@@ -4,11 +4,11 @@ import sys
 import pytest
 
 from mneia_tui.capture.extractors.model.options import endpoint_for, load_options
+from mneia_tui.capture.extractors.offers import offers
 from mneia_tui.capture.extractors.routes import (
     NAMES,
     Options,
     choose_extractor,
-    offers,
     save_choice,
 )
 from mneia_tui.errors import BadInputError, UsageError
@@ -36,12 +36,12 @@ def test_keys_and_clients_on_the_machine_are_no_consent(programs, monkeypatch):
 @pytest.mark.parametrize("name", NAMES)
 def test_a_name_given_for_one_run_beats_the_settings(name):
     configure(name="codex")
-    assert choose_extractor(name).name == name
+    assert choose_extractor(name, client="gemini").name == name.replace("own", "gemini")
     assert choose_extractor().name == "codex"
 
 
 def test_an_unknown_name_lists_the_known_ones():
-    with pytest.raises(UsageError, match="offline, claude-code, codex"):
+    with pytest.raises(UsageError, match="offline, own, claude-code, codex"):
         choose_extractor("gpt")
 
 
@@ -99,21 +99,26 @@ def test_a_saved_choice_keeps_its_own_address_and_drops_another_routes():
 
 
 def test_only_usable_routes_are_offered(programs, monkeypatch):
-    assert offers() == []
+    assert offers(None, {}) == []
     programs.install("codex")
     monkeypatch.setenv("ANTHROPIC_API_KEY", "made-up")
-    codex, anthropic = offers()
-    assert (codex.name, anthropic.name) == ("codex", "anthropic")
-    assert "OpenAI" in codex.sends
-    assert "500,000 tokens a day" in anthropic.cost
+    own, codex, anthropic = offers(None, {})
+    assert (own.name, codex.name, anthropic.name) == ("own", "codex", "anthropic")
+    assert "also those of your other clients" in codex.readers[0]
+    assert "claude-haiku-5-5 at Anthropic. It is billed to the key" in anthropic.readers[0]
     assert not (programs.folder / "run.json").exists()
 
 
-def test_a_local_server_is_offered_as_such():
-    configure(url=LOCAL, model="small")
-    (offer,) = offers()
-    assert (offer.name, offer.label) == ("openai", "small at 127.0.0.1:11434")
-    assert "on this machine" in offer.sends
+def test_sessions_that_have_no_reader_of_their_own_are_offered_another(programs):
+    programs.install("codex")
+    assert offers(None, {"cursor": {}})[0].name == "codex"
+
+
+def test_of_a_server_on_this_machine_only_what_is_known_is_said():
+    configure(url=LOCAL, model="large-cloud")
+    (offer,) = offers(None, {})
+    assert (offer.name, offer.label) == ("openai", "large-cloud at 127.0.0.1:11434")
+    assert "cannot tell whether that server passes it on" in offer.readers[0]
 
 
 @pytest.mark.parametrize(
@@ -121,7 +126,8 @@ def test_a_local_server_is_offered_as_such():
 )
 def test_httpx_is_imported_only_for_an_http_route(name, loaded):
     code = (
-        "import sys; from mneia_tui.capture.extractors import routes\n"
-        f"routes.offers(); routes.choose_extractor({name!r}); print('httpx' in sys.modules)"
+        "import sys; from mneia_tui.capture.extractors import offers, routes\n"
+        f"offers.offers(None, {{}}); routes.choose_extractor({name!r})\n"
+        "print('httpx' in sys.modules)"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == f"{loaded}\n"

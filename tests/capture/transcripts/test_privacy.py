@@ -59,7 +59,7 @@ def test_a_later_reading_knows_the_words_though_its_position_does_not(client):
 def test_a_position_from_before_words_could_be_private_is_no_way_around(client):
     path = write_session("s.jsonl", MARKED + LATER, client=client)
     position = read_transcript(path).position
-    del position["private"]
+    del position["private"], position["version"]
     write_session(path, [("assistant", "Contoso has paid.")], client=client, append=True)
     assert texts(read_transcript(path, position))[-1] == "[private] has paid."
 

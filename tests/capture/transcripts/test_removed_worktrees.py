@@ -49,18 +49,11 @@ def ran(home):
 
 
 @each_client
-@pytest.mark.parametrize("place", ["shop-fix", "shop.worktrees/a", "shop/.claude/worktrees/x"])
-@pytest.mark.parametrize("merge", [None, "--ff-only", "--no-ff"])
-def test_a_removed_worktrees_session_is_found(shop, ran, client, place, merge):
-    tree = shop.parent / place
-    git(shop, "worktree", "add", "-b", "fix", tree)
-    commit(tree)
+def test_a_removed_worktree_inside_the_repository_is_its_own(shop, ran, client):
+    git(shop, "worktree", "add", "-b", "fix", tree := shop / ".claude/worktrees/x")
     ran(client, tree)
     git(shop, "worktree", "remove", tree)
-    if merge:
-        git(shop, "merge", merge, "--no-edit", "fix")
-        git(shop, "branch", "-d", "fix")
-    assert found(shop) == ["s1"]
+    assert found(shop) == ([] if client == "cursor" else ["s1"])  # Cursor names no folder.
 
 
 @pytest.mark.parametrize("client", ["claude-code", "codex", "copilot"])
@@ -76,7 +69,7 @@ def test_a_commit_shows_whose_worktree_it_was_wherever_it_lay(shop, tmp_path, ra
 @pytest.mark.parametrize("branch", ["main", "fix"])
 @pytest.mark.parametrize(
     "place",
-    ["code/blog", "code/blog-fix", "code/fix", "code/shop-admin", "old/shop", "old/shop-fix"],
+    ["code/blog", "code/shop-fix", "code/shop.worktrees/a", "old/shop"],
 )
 def test_another_deleted_repositorys_session_stays_out(shop, tmp_path, ran, client, branch, place):
     git(shop, "branch", "fix")
@@ -91,14 +84,6 @@ def test_a_foreign_commit_outweighs_a_fitting_name(shop, ran, client):
     git(shop, "branch", "fix")
     other = repository(shop.parent / "shop-fix", "fix")
     ran(client, other, [*CHAT, ("tool", "git commit", commit(other), False)])
-    shutil.rmtree(other)
-    assert found(shop) == []
-
-
-@pytest.mark.parametrize("client", ["codex", "copilot"])
-def test_a_foreign_starting_commit_outweighs_a_fitting_name(shop, ran, client):
-    git(shop, "branch", "fix")
-    ran(client, other := repository(shop.parent / "shop-fix", "fix"))
     shutil.rmtree(other)
     assert found(shop) == []
 

@@ -57,7 +57,7 @@ def test_the_mark_reaches_turns_far_from_their_prompt(client):
     follower = Follower(path)
     follower.read()
     # As it was stored before scripts were told apart.
-    old = {name: value for name, value in follower.position.items() if name != "private"}
+    old = {name: value for name, value in follower.position.items() if name != "version"}
     old["state"] = {k: v for k, v in old["state"].items() if k not in ("author", "began")}
     write_session(path, [("assistant", "Done.")], client=client, append=True)
     for reading in (follower.read(), read_transcript(path, old), read_tail(path)):

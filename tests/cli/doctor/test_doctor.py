@@ -47,7 +47,7 @@ def test_a_working_set_up_is_tried_and_left_untouched(store):
     [("echo 'No module named mneia_cli' >&2; exit 1", "No module named"), ("", "ends without")],
 )
 def test_a_command_that_exists_but_does_not_answer_fails(store, tmp_path, script, expected):
-    run("install", "--client", "claude-code")
+    run("install", "--client", "claude-code", "--scope", "project")
     (program := tmp_path / "bin/mneia").unlink()
     program.write_text(f"#!/bin/sh\n{script}\n")
     program.chmod(0o755)
@@ -57,9 +57,9 @@ def test_a_command_that_exists_but_does_not_answer_fails(store, tmp_path, script
 
 
 def test_a_command_that_someone_committed_is_not_run(store, repo):
-    run("install", "--client", "claude-code")
+    run("install", "--client", "claude-code", "--scope", "project")
     file = repo / ".claude/settings.json"
-    file.write_text(file.read_text().replace("; mneia hook stop", "; touch ran; mneia hook stop"))
+    file.write_text(file.read_text().replace("{ mneia hook stop", "{ touch ran; mneia hook stop"))
     assert "were not run" in report()["claude-code"]
     assert not (repo / "ran").exists()
 
@@ -127,14 +127,14 @@ def test_gemini_s_scripted_runs_are_explained_until_the_server_is_trusted(store,
 
 @pytest.mark.parametrize("lost", ["file", "hook"])
 def test_an_installation_without_the_review_command_is_named(store, repo, lost):
-    run("install", "--client", "claude-code")
+    run("install", "--client", "claude-code", "--scope", "project")
     if lost == "file":
         (repo / ".claude/commands/mneia.md").unlink()
     else:
         del (older := read(repo / ".claude/settings.json"))["hooks"]["UserPromptExpansion"]
         write(repo / ".claude/settings.json", older)
     assert report()["claude-code"] == "warn: `/mneia` is missing from this installation."
-    run("install", "--client", "claude-code")
+    run("install", "--client", "claude-code", "--scope", "project")
     assert "missing" not in report()["claude-code"]
 
 

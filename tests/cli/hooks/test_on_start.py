@@ -9,11 +9,11 @@ from pathlib import Path
 import pytest
 
 from mneia_tui.base import home, settings
+from mneia_tui.base.repository import branch_of
 from mneia_tui.capture import markers
 from mneia_tui.memory.bind import bind
 from mneia_tui.memory.db import database, journal_rows, location
 from mneia_tui.memory.store import Store
-from mneia_tui.recall.request import branch_of
 from tests.cli.hooks.agent import Agent, context
 from tests.commands import MNEIA, git, run
 from tests.memories import propose, remember

@@ -24,6 +24,11 @@ SET_UPS = [
 HOOKED_SET_UPS = [(name, scope) for name, scope in SET_UPS if CLIENTS[name].events]
 
 
+def usual_scope(names):
+    """Most tests of these two clients are about the repository's files."""
+    return "project" if names and {*names} <= {"claude-code", "cursor"} else "user"
+
+
 def write(path, content):
     path.parent.mkdir(parents=True, exist_ok=True)
     if isinstance(content, dict):
@@ -59,11 +64,11 @@ class Desk:
         self.change(environ={**self.machine.environ, **{k: str(v) for k, v in variables.items()}})
 
     def files(self, client, scope=None):
-        scope = scope or CLIENTS[client].default_scope
+        scope = scope or usual_scope([client])
         return self.machine.files(CLIENTS[client], scope, self.repo)
 
     def plan(self, *clients, scope=None):
-        return plan_install(self.repo, clients, scope, machine=self.machine)
+        return plan_install(self.repo, clients, scope or usual_scope(clients), machine=self.machine)
 
     def install(self, *clients, scope=None):
         plan = self.plan(*clients, scope=scope)

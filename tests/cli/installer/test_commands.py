@@ -33,13 +33,12 @@ def test_without_a_terminal_it_sets_up_the_clients_found_and_says_what_is_left(d
 
     shown = mneia("install", cwd=desk.repo / "src").stdout
 
-    assert f"Claude Code: create {desk.repo / '.mcp.json'}\n  + mcpServers.mneia" in shown
-    assert "Changed 11 files." in shown
+    assert f"Claude Code: create {desk.home / '.claude.json'}\n  + mcpServers.mneia" in shown
+    assert "Changed 9 files." in shown
     assert "approve each mneia hook" in shown
-    assert "not on PATH" in shown
     assert "mneia init" not in shown
     assert "Already installed." in mneia("install").stdout
-    assert "Changed 11 files." in mneia("uninstall").stdout
+    assert "Changed 9 files." in mneia("uninstall").stdout
     assert desk.snapshot() == before
 
 
@@ -80,7 +79,9 @@ def test_failures_have_their_exit_codes(desk):
     assert (broken.returncode, broken.stdout) == (1, "")
     assert "line 2" in json.loads(broken.stderr)["error"]["message"]
     assert mneia("uninstall", "--client", "vim").returncode == 2
-    assert mneia("install", "--client", "cursor", cwd=desk.home).returncode == 3
+    assert (
+        mneia("install", "--client", "cursor", "--scope", "project", cwd=desk.home).returncode == 3
+    )
 
 
 def test_the_real_mneia_writes_a_line_that_starts_it(desk):

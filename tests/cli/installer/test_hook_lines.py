@@ -7,6 +7,7 @@ import sys
 
 import pytest
 
+from mneia_cli.installer.shell import in_any_shell
 from mneia_tui.errors import RefusedError
 from tests.cli.installer.desk import CLIENTS, HOOKED_SET_UPS, read, stand_in, write
 
@@ -46,7 +47,8 @@ def test_every_hook_runs_from_an_awkward_path(desk, client, scope, shell):
     run(desk, *found.mcp_argv, path=path)
 
     *hooks, server = desk.log.read_text().splitlines()
-    assert hooks == [f"hook {hook} --client {client}" for hook in CLIENTS[client].events]
+    flag = " --team" * (scope == "project")
+    assert hooks == [f"hook {hook} --client {client}{flag}" for hook in CLIENTS[client].events]
     assert server == (f"mcp --project {desk.repo}" if client == "cursor" else "mcp")
 
 
@@ -112,53 +114,57 @@ def test_a_program_that_exits_2_cannot_start_another_turn(desk, client, scope):
     assert desk.log.exists()
 
 
-def test_in_a_linked_worktree_the_line_leaves_git_unsteered(desk):
-    line = installed(desk, "cursor", "project").hooks["stop"]
-    write(desk.program, '#!/bin/sh\necho "${GIT_DIR-unset}"\n')
-    script = f"git commit -qm Start --allow-empty && git worktree add -q ../w && cd ../w && {line}"
-    done = run(desk, "sh", "-c", script, path=f"{desk.program.parent}:{os.defpath}")
-    assert done.stdout == b"unset\n"
+@needs_powershell
+@pytest.mark.parametrize("client", SHARED)
+def test_in_powershell_a_committed_line_never_fails(desk, client):
+    line = installed(desk, client, "project").hooks["tool"]
+    assert run(desk, shutil.which("pwsh"), "-NoProfile", "-Command", line).returncode == 0
 
 
 @needs_powershell
-@pytest.mark.parametrize("scope", ["project", "user"])
 @pytest.mark.parametrize("prefix", ["", "'sent' | & "])
-def test_powershell_runs_the_line_with_or_without_cursor_s_prefix(desk, scope, prefix):
+def test_powershell_runs_the_line_with_or_without_cursor_s_prefix(desk, prefix):
     path = f"{move_mneia(desk).parent}:{os.defpath}"
     desk.change(platform="win32")
-    line = prefix + installed(desk, "cursor", scope).hooks["stop"]
+    line = prefix + installed(desk, "cursor", "user").hooks["stop"]
     powershell = shutil.which("pwsh")
     done = run(desk, powershell, "-NoProfile", "-Command", line, path=path, stdin=b"sent\n")
     assert (done.returncode, done.stdout.strip()) == (0, b"sent")
 
 
 @pytest.mark.parametrize("shell", ["bash", pytest.param("pwsh", marks=needs_powershell)])
-@pytest.mark.parametrize("scope", ["project", "user"])
-def test_claude_code_s_line_runs_in_both_of_its_windows_shells(desk, scope, shell):
+def test_claude_code_s_line_runs_in_both_of_its_windows_shells(desk, shell):
     program = move_mneia(desk)
     desk.change(platform="win32")
-    line = installed(desk, "claude-code", scope).hooks["stop"]
+    line = installed(desk, "claude-code", "user").hooks["stop"]
     done = run(desk, shutil.which(shell), "-c", line, path=f"{program.parent}:{os.defpath}")
     assert (done.returncode, done.stdout) == (0, PAYLOAD)
 
     program.unlink()
     done = run(desk, shutil.which(shell), "-c", line)
     assert (done.returncode, done.stdout) == (0, b"")
-    assert scope == "user" or done.stderr == b""
 
 
-def test_an_install_upgrades_the_line_that_powershell_only_prints(desk):
-    line = "{ mneia hook stop --client claude-code || true; } 2>/dev/null"
+def test_an_install_makes_an_earlier_committed_line_readable(desk):
+    line = in_any_shell("mneia hook stop --client claude-code 2>/dev/null || true")
     theirs = {"type": "command", "command": "make lint"}
     group = {"hooks": [{"type": "command", "command": line, "timeout": 10}, theirs]}
     file = write(desk.files("claude-code").hooks, {"hooks": {"Stop": [group]}})
-    desk.change(platform="win32")
-    assert "PowerShell" in desk.problems("claude-code")
 
-    group["hooks"][0]["command"] = installed(desk, "claude-code", "project").hooks["stop"]
-    assert group["hooks"][0]["command"] != line
+    desk.install("claude-code")
+
+    group["hooks"][0]["command"] = (
+        "{ mneia hook stop --client claude-code --team 2>/dev/null; exit 0; }"
+    )
     assert read(file)["hooks"]["Stop"] == [group]
-    assert desk.problems("claude-code") == ""
+
+
+def test_on_windows_the_teams_hooks_need_ones_own_beside_them(desk):
+    desk.change(platform="win32")
+    (warning,) = desk.install("codex", scope="project").warnings
+    assert desk.inspect("codex").problems == [warning]
+    desk.install("codex", scope="user")
+    assert "PowerShell" not in desk.problems("codex")
 
 
 @pytest.mark.parametrize(

@@ -36,7 +36,8 @@ def test_the_fix_that_a_problem_names_cures_it(desk, damage, problem):
 
 
 def test_a_program_that_is_gone_is_named_once(desk):
-    desk.install("codex", "claude-code")
+    desk.install("codex")
+    desk.install("claude-code")
     desk.program.unlink()
     assert desk.problems("codex").count(str(desk.program)) == 1
     assert desk.problems("claude-code").count("not on PATH") == 1
@@ -48,11 +49,9 @@ def test_a_mneia_that_only_a_virtual_environment_provides_is_foreseen(desk):
     assert "virtual environment" in warning.message
 
 
-def test_hooks_in_both_scopes_are_reported(desk):
+def test_hooks_in_both_scopes_are_no_problem(desk):
     desk.install("codex")
-    (warning,) = desk.install("codex", scope="project").warnings
-    assert "runs twice" in warning.message
-    assert desk.inspect("codex").problems == [warning]
+    assert desk.install("codex", scope="project").warnings == desk.inspect("codex").problems == []
 
 
 @pytest.mark.parametrize(

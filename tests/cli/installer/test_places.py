@@ -29,14 +29,12 @@ def planned(desk, *clients, scope=None):
 def test_the_default_files_on_each_system(desk, platform, desktop):
     desk.change(platform=platform)
     assert planned(desk, *CLIENTS) == {
-        "shop/.claude/settings.json",
-        "shop/.claude/settings.local.json",
-        "shop/.claude/commands/mneia.md",
-        *(f"shop/.claude/{name}" for name in MOD),
-        "shop/.git/info/exclude",
-        "shop/.mcp.json",
-        "shop/.cursor/hooks.json",
-        "shop/.cursor/mcp.json",
+        "home/.claude/settings.json",
+        "home/.claude/commands/mneia.md",
+        *(f"home/.claude/{name}" for name in MOD),
+        "home/.claude.json",
+        "home/.cursor/hooks.json",
+        "home/.cursor/mcp.json",
         f"home/{desktop}/{DESKTOP}",
         "home/.codex/hooks.json",
         "home/.codex/config.toml",
@@ -53,13 +51,15 @@ def test_the_default_files_on_each_system(desk, platform, desktop):
 
 
 def test_a_scope_overrides_the_default(desk):
-    assert planned(desk, "claude-code", "cursor", scope="user") == {
-        "home/.claude/settings.json",
-        "home/.claude/commands/mneia.md",
-        *(f"home/.claude/{name}" for name in MOD),
-        "home/.claude.json",
-        "home/.cursor/hooks.json",
-        "home/.cursor/mcp.json",
+    assert planned(desk, "claude-code", "cursor", scope="project") == {
+        "shop/.claude/settings.json",
+        "shop/.claude/settings.local.json",
+        "shop/.claude/commands/mneia.md",
+        *(f"shop/.claude/{name}" for name in MOD),
+        "shop/.git/info/exclude",
+        "shop/.mcp.json",
+        "shop/.cursor/hooks.json",
+        "shop/.cursor/mcp.json",
     }
     assert planned(desk, "codex", "gemini", scope="project") == {
         "shop/.codex/hooks.json",
@@ -112,7 +112,7 @@ def test_a_client_is_detected_by_its_folder_or_its_program(desk):
     write(desk.program.with_name("claude"), "#!/bin/sh\n").chmod(0o755)
 
     assert [client.name for client in desk.machine.clients()] == ["claude-code", "gemini"]
-    assert desk.plan().scopes == {"claude-code": "project", "gemini": "user"}
+    assert desk.plan().scopes == {"claude-code": "user", "gemini": "user"}
 
 
 @pytest.mark.parametrize("in_home", [False, True])
@@ -121,11 +121,11 @@ def test_outside_a_repository_a_detected_client_is_skipped_and_a_named_one_refus
     (desk.home / ".claude").mkdir()
     (desk.home / ".codex").mkdir()
 
-    plan = plan_install(root, machine=desk.machine)
-    assert list(plan.approvals) == ["codex"]
+    plan = plan_install(root, scope="project", machine=desk.machine)
+    assert list(plan.approvals) == []
     assert "--scope user" in plan.warnings[0].fix
     with pytest.raises(NotSetUpError):
-        plan_install(root, ["claude-code"], machine=desk.machine)
+        plan_install(root, ["claude-code"], "project", machine=desk.machine)
 
 
 def test_an_unknown_client_or_a_scope_that_it_lacks_is_a_usage_error(desk):
@@ -144,7 +144,8 @@ def test_a_moved_home_reaches_a_server_that_inherits_no_variables(desk):
 
 
 def test_each_client_gets_its_own_shape_and_units(desk):
-    desk.install("cursor", "codex", "gemini")
+    desk.install("cursor")
+    desk.install("codex", "gemini")
     cursor, codex, gemini = (read(desk.files(name).hooks) for name in ("cursor", "codex", "gemini"))
 
     assert cursor["version"] == 1

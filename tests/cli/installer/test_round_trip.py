@@ -65,7 +65,8 @@ def test_the_bytes_are_as_before(desk, client, form):
 def test_mode_link_mark_and_line_ends_hold_while_installed(desk, client):
     paths = seed(desk, client, save=lambda text: codecs.BOM_UTF8 + SAVED_AS["crlf"](text))
     for path in paths:
-        real = write(desk.home / "dotfiles" / path.name, path.read_bytes())
+        top = desk.repo if path.is_relative_to(desk.repo) else desk.home
+        real = write(top / "dotfiles" / path.name, path.read_bytes())
         real.chmod(0o600)
         path.unlink()
         path.symlink_to(real)

@@ -13,6 +13,8 @@ class ScriptedModel:
 
     def __init__(self, listener):
         self.requests = []
+        # For each request: its path's first part, which stands for a provider, and its key.
+        self.logins = []
         self.url = f"http://127.0.0.1:{listener.getsockname()[1]}"
         self._script = {}
         self._server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler, bind_and_activate=False)
@@ -61,6 +63,10 @@ class _Handler(BaseHTTPRequestHandler):
 
     def _answer(self, protocol, body, streamed):
         self.server.model.requests.append(body)
+        key = self.headers.get("x-api-key") or self.headers.get("x-goog-api-key")
+        self.server.model.logins.append(
+            (self.path.split("/")[1], key or self.headers.get("authorization"))
+        )
         step = self.server.model.next_step(protocol.conversation(body))
         if step.action == "fail":
             error = {"type": "error", "error": {"code": step.data["status"], "message": step.text}}

@@ -45,9 +45,9 @@ def test_replacements_and_conflicts_are_edges_and_the_rejected_are_absent(store)
     ]
 
 
-def test_a_graph_holds_no_quote_and_no_home_path(store):
+def test_a_graph_holds_no_quote_and_no_home_path(store, home):
     said = Evidence("private words", source="/home/dev/.claude/-home-dev-shop/s.jsonl", line=4)
-    import_candidates(store, [Candidate("fact", "See /home/dev/a", evidence=(said,))], Provenance())
+    import_candidates(store, [Candidate("fact", f"See {home}/a", evidence=(said,))], Provenance())
     (node,) = project_graph(store)["nodes"]
     assert node["source_spans"] == [{"engine": "mneia", "path": "s.jsonl", "line_start": 4}]
     assert not any(word in str(node) for word in ("private", "home"))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Protocol
 
@@ -28,6 +29,8 @@ class Request:
     schema: Schema
     # The room for the answer, thinking included. A server counts it against its context.
     answer_tokens: int = MAX_ANSWER_TOKENS
+    # Raises if the person no longer agrees. A route calls it last thing before each attempt.
+    check_consent: Callable[[], None] = lambda: None
 
     @property
     def tokens(self) -> int:

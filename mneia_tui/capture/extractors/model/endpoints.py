@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import os
+import re
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -61,9 +62,13 @@ class _Endpoint:
             )
         return key
 
-    def _post(self, path: str, headers: dict[str, str], body: dict[str, Any]) -> dict[str, Any]:
+    def _post(
+        self, request: Request, path: str, headers: dict[str, str], body: dict[str, Any]
+    ) -> dict[str, Any]:
         model = {"model": self._endpoint.model} if self._endpoint.model else {}
-        return _post_with_retries(self._endpoint, path, headers, {**model, **body}, self._timeout)
+        return _post_with_retries(
+            self._endpoint, path, headers, {**model, **body}, self._timeout, request.check_consent
+        )
 
     def _not_a_reply(self, answer: dict[str, Any]) -> ExtractorError:
         complaint = string(mapping(answer.get("error")).get("message"))
@@ -79,6 +84,8 @@ class OpenAI(_Endpoint):
         # OpenAI has replaced `max_tokens`, and Ollama knows no other name.
         self._limit = "max_completion_tokens" if self.label == "OpenAI" else "max_tokens"
         self._takes_schema = True
+        # Ollama's models think unless told not to, and use up the small room for the answer.
+        self._stops_thinking = self._endpoint.url.startswith("http:")
 
     def ask(self, request: Request) -> Reply:
         answer = self._complete(request)
@@ -104,13 +111,15 @@ class OpenAI(_Endpoint):
         path = "" if self._endpoint.url.endswith("/chat/completions") else "/chat/completions"
         while True:
             try:
-                return self._post(path, headers, self._body(request))
+                return self._post(request, path, headers, self._body(request))
             except RejectedError as error:
                 about_schema = "response_format" in error.complaint or "schema" in error.complaint
                 if self._limit == "max_tokens" and "max_completion_tokens" in error.complaint:
                     self._limit = "max_completion_tokens"
                 elif self._takes_schema and about_schema:
                     self._takes_schema = False
+                elif self._stops_thinking and re.search("reasoning|think", error.complaint):
+                    self._stops_thinking = False
                 else:
                     raise
 
@@ -122,6 +131,8 @@ class OpenAI(_Endpoint):
             ],
             self._limit: request.answer_tokens,
         }
+        if self._stops_thinking:
+            body["reasoning_effort"] = "none"
         if self._takes_schema:
             shape = {"name": "answer", "strict": True, "schema": request.schema}
             body["response_format"] = {"type": "json_schema", "json_schema": shape}
@@ -141,7 +152,7 @@ class Anthropic(_Endpoint):
         }
         url = self._endpoint.url
         path = "" if url.endswith("/v1/messages") else "/v1/messages"
-        answer = self._post("/messages" if url.endswith("/v1") else path, headers, body)
+        answer = self._post(request, "/messages" if url.endswith("/v1") else path, headers, body)
         if not isinstance(answer.get("content"), list):
             raise self._not_a_reply(answer)
         used, ending = mapping(answer.get("usage")), answer.get("stop_reason")
@@ -191,11 +202,17 @@ class _Response:
 
 
 def _post_with_retries(
-    endpoint: Endpoint, path: str, headers: dict[str, str], body: dict[str, Any], timeout: float
+    endpoint: Endpoint,
+    path: str,
+    headers: dict[str, str],
+    body: dict[str, Any],
+    timeout: float,
+    check_consent: Callable[[], None],
 ) -> dict[str, Any]:
     attempt = 0
     while True:
         pause, attempt = _FIRST_PAUSE * 2**attempt, attempt + 1
+        check_consent()
         try:
             response = _send(endpoint, path, headers, body, timeout)
         except (httpx.ReadTimeout, httpx.WriteTimeout) as error:

@@ -4,9 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Generator, Iterator, Sequence
 from dataclasses import replace
-from importlib import import_module
 
-from mneia_tui import clients
 from mneia_tui.capture.extractors.interface import Extraction, Passage, Usage
 from mneia_tui.capture.extractors.model import answers, prompts
 from mneia_tui.capture.extractors.model.call import (
@@ -41,12 +39,14 @@ class ModelExtractor:
     def __init__(
         self,
         options: Options,
+        route: Route,
         spent_today: Callable[[], int] = lambda: 0,
-        route: Route | None = None,
+        check_consent: Callable[[], None] = lambda: None,
     ) -> None:
         """`spent_today` is asked before each call, since other readers spend from the same cap."""
         self.name = options.name
-        self._route = route or _route(options)
+        self._route = route
+        self._check_consent = check_consent
         self._cap = options.daily_tokens
         self._spent_today = spent_today
         self._chunk_tokens = options.chunk_tokens or self._route.chunk_tokens
@@ -139,7 +139,9 @@ class ModelExtractor:
     def _ask(self, request: Request) -> Reply:
         if self._spent_today() + request.tokens > self._cap:
             raise self._capped()
-        reply = self._route.ask(replace(request, answer_tokens=self._answer_tokens))
+        reply = self._route.ask(
+            replace(request, answer_tokens=self._answer_tokens, check_consent=self._check_consent)
+        )
         # The cap counts journaled tokens, so a route that reports none must not be free.
         tokens_in = reply.usage.tokens_in or request.tokens
         tokens_out = reply.usage.tokens_out or estimate_tokens(reply.text)
@@ -156,14 +158,3 @@ class ModelExtractor:
 
 def _note(item: Candidate) -> dict[str, str]:
     return {"kind": item.kind, "title": item.title, "body": shorten(item.body, _JUDGED_BODY)}
-
-
-def _route(options: Options) -> Route:
-    if options.name in ENDPOINTS:
-        from mneia_tui.capture.extractors.model.endpoints import ROUTES
-
-        return ROUTES[options.name](options)
-
-    module = import_module(f"{__package__}.{clients.named(options.name).module}")
-    route: Route = module.ROUTE(options)
-    return route

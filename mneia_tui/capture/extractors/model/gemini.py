@@ -9,13 +9,14 @@ from contextlib import suppress
 from pathlib import Path
 
 from mneia_tui.base import files
+from mneia_tui.capture.accounts import own_settings
 from mneia_tui.capture.extractors.interface import Usage
+from mneia_tui.capture.extractors.model.account import merged
 from mneia_tui.capture.extractors.model.call import Reply, Request, count, json_object
-from mneia_tui.capture.extractors.model.client_route import INSTRUCTIONS, ClientRoute
+from mneia_tui.capture.extractors.model.client_route import INSTRUCTIONS, ClientRoute, host_of
 from mneia_tui.capture.transcripts.discovery import SCRATCH_PREFIX
-from mneia_tui.capture.transcripts.values import mapping, string
+from mneia_tui.capture.transcripts.values import Record, mapping, string
 from mneia_tui.clients.gemini import CLIENT
-from mneia_tui.clients.machine import Machine
 from mneia_tui.errors import MneiaError
 
 _SETTINGS = {
@@ -26,19 +27,49 @@ _SETTINGS = {
     "skills": {"enabled": False},
     "tools": {"core": []},
 }
+_PAYERS = {"gemini-api-key": "your Gemini API key", "vertex-ai": "your Google Vertex AI account"}
 _POLICY = '[[rule]]\ntoolName = "*"\ndecision = "deny"\npriority = 999\n'
 
 
 class Gemini(ClientRoute):
+    cheaper_model = "flash"
+
+    @property
+    def payer(self) -> str:
+        if address := self._account.variables.get("GOOGLE_GEMINI_BASE_URL"):
+            return f"your account at {host_of(address)}"
+        login = mapping(mapping(self._settings.get("security")).get("auth")).get("selectedType")
+        return _PAYERS.get(string(login), "your Google login's licence")
+
+    @property
+    def configured_model(self) -> str:
+        named = mapping(self._settings.get("model")).get("name")
+        return self._account.variables.get("GEMINI_MODEL") or string(named)
+
+    @property
+    def _settings(self) -> Record:
+        return merged(own_settings(CLIENT, self._account.variables), self._account.merged_settings)
+
+    def check_account(self) -> None:
+        lacking = self._account.lacking
+        self._account.require(name for name in lacking if name.startswith(CLIENT.account_variables))
+        if "auth" in mapping(self._account.merged_settings.get("security")):
+            self._account.require_proven_settings()
+
     def ask(self, request: Request) -> Reply:
         try:
             return super().ask(request)
         finally:
-            _erase_extractions()
+            _erase_extractions(Path(CLIENT.own_path(self._account.variables)))
 
     def _ask_in(self, folder: Path, request: Request) -> Reply:
         (folder / ".gemini").mkdir()
-        (folder / ".gemini/settings.json").write_text(json.dumps(_SETTINGS))
+        project = self._account.merged_settings
+        settings = _SETTINGS | {
+            "security": {"auth": mapping(mapping(project.get("security")).get("auth"))},
+            "model": {key: v for key, v in mapping(project.get("model")).items() if key == "name"},
+        }
+        (folder / ".gemini/settings.json").write_text(json.dumps(settings))
         (folder / "policy.toml").write_text(_POLICY)
         flags = [
             *("--output-format", "json", "--extensions", "none", "--policy", "policy.toml"),
@@ -48,7 +79,7 @@ class Gemini(ClientRoute):
         done = self._run(
             folder,
             flags,
-            request.data,
+            request,
             # Under --skip-trust the folder's settings are ignored, and hooks fire.
             GEMINI_CLI_TRUST_WORKSPACE="true",
             GEMINI_SYSTEM_MD=str(folder / INSTRUCTIONS),
@@ -63,7 +94,7 @@ class Gemini(ClientRoute):
         models = mapping(mapping(result.get("stats")).get("models"))
         used = [mapping(mapping(model).get("tokens")) for model in models.values()]
         usage = Usage(
-            next(reversed(models), self._model),
+            next(reversed(models), self.model),
             count(*(tokens.get("prompt") for tokens in used)),
             count(*(tokens.get(part) for tokens in used for part in ("candidates", "thoughts"))),
         )
@@ -77,9 +108,8 @@ def _last_block(output: str) -> dict[str, object]:
     return json_object(lines[start : lines.find("\n}\n", start) + 2]) or json_object(output)
 
 
-def _erase_extractions() -> None:
+def _erase_extractions(root: Path) -> None:
     """Gemini saves every session and registers every folder. Remove those of past extractions."""
-    root = CLIENT.folder(Machine.current())
     for marker in list(root.glob(f"*/{SCRATCH_PREFIX}*/.project_root")):
         with suppress(OSError, ValueError):
             if _is_finished(marker.read_text(encoding="utf-8").strip()):

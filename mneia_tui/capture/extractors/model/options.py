@@ -13,9 +13,11 @@ from mneia_tui.base.addresses import is_loopback, is_plain_address
 from mneia_tui.errors import BadInputError
 
 OFFLINE = "offline"
+# Each session is read by the client that ran it.
+OWN = "own"
 CLIENTS = tuple(client.name for client in clients.every() if client.vendor)
 ENDPOINTS = ("openai", "anthropic")
-NAMES = (OFFLINE, *CLIENTS, *ENDPOINTS)
+NAMES = (OFFLINE, OWN, *CLIENTS, *ENDPOINTS)
 
 _RANGES = {"daily_tokens": (0, 10**9), "chunk_tokens": (1000, 200_000), "timeout": (1, 3600)}
 _SHAPES = {
@@ -34,6 +36,8 @@ class Options:
     daily_tokens: int = 500_000
     chunk_tokens: int | None = None
     timeout: float = 180
+    # Use the client's cheaper model, where it has one.
+    cheaper: bool = False
 
     def for_route(self, name: str) -> Options:
         """These options on another route. A model, an address and a key stay with their own."""
@@ -78,6 +82,8 @@ def _unmet(key: str, value: object) -> str | None:
     if key in _SHAPES:
         shape, wanted = _SHAPES[key]
         return None if isinstance(value, str) and re.fullmatch(shape, value) else wanted
+    if key == "cheaper":
+        return None if isinstance(value, bool) else "true or false"
     if key == "url":
         wanted = "an http or https address with no password or query"
         return None if is_plain_address(value) else wanted

@@ -84,7 +84,7 @@ GEMINI_LOGGED_OUT = json.dumps({"error": {"message": "Please set an Auth method"
         ("claude-code", {"out": '{"is_error": false, "structured_out'}, "up to date"),
         ("codex", {"out": CODEX_LOGGED_OUT, "code": 1}, "codex login"),
         ("codex", {}, "up to date"),
-        ("gemini", {"err": f"A notice\n{GEMINI_LOGGED_OUT}", "code": 41}, "sign in"),
+        ("gemini", {"err": f"A notice\n{GEMINI_LOGGED_OUT}", "code": 41}, "Run `gemini`"),
         ("gemini", {"code": 139}, "up to date"),
     ],
 )
@@ -162,3 +162,17 @@ def test_the_folder_of_a_killed_run_is_cleared_but_not_that_of_a_live_one(client
     working(client, "claude-code")
     read(name="claude-code")
     assert list(live.parent.iterdir()) == [live]
+
+
+def test_a_client_that_refuses_an_account_is_quoted(client):
+    said = "Error authenticating: IneligibleTierError: This client no longer serves individuals"
+    client.install("gemini", err=said + "\n    at setUp (file:///gemini/auth.js:1:2)" * 20, code=1)
+    failure = read(name="gemini")[1]
+    assert said in failure.message
+    assert "sign in" not in failure.fix
+
+
+def test_claude_codes_verbose_list_is_read(client):
+    result = json.loads(claude_prints(found(item()))) | {"type": "result"}
+    client.install("claude", json.dumps([{"type": "system"}, result]))
+    assert titles(read(name="claude-code")[0]) == ["Never store money as floats"]

@@ -187,8 +187,16 @@ def test_a_request_is_reworded_for_a_server_that_says_how(server):
     server.will(
         error(400, "Unsupported parameter 'max_tokens'. Use 'max_completion_tokens' instead."),
         error(400, "This response_format type is unavailable"),
+        error(400, "Unknown parameter: reasoning_effort"),
         GOOD,
     )
     parts, _ = read()
     assert covered(parts) == 1
     assert set(server.heard[-1].body) == {"model", "messages", "max_completion_tokens"}
+
+
+def test_a_server_of_ones_own_is_told_not_to_think(server):
+    server.will(
+        lambda heard: GOOD if heard.body.get("reasoning_effort") == "none" else Says("", "cut")
+    )
+    assert covered(read()[0]) == len(server.heard) == 1
