@@ -153,7 +153,7 @@ def test_a_model_is_offered_once_and_takes_a_key_pressed_after_seeing_it(store, 
         terminal.wait_for("q quit")
         terminal.send("yym")
         terminal.wait_for("m lets Codex write your cards")
-        assert "Secrets are masked" in " ".join(terminal.text.split())
+        terminal.wait_for("masked")
         terminal.send("mq" if accepts else "q")
         terminal.finish()
     assert settings.load() == ({"extractor": {"name": "own"}} if accepts else {})

@@ -57,6 +57,7 @@ def test_a_model_that_is_missing_is_reported_and_words_still_match(store):
 
 
 def test_a_folder_that_is_no_model_is_not_saved(store, tmp_path):
+    pytest.importorskip("onnxruntime")
     for name in ("tokenizer.json", "model.onnx"):
         (tmp_path / name).write_text("{}")
     run("config", "semantic.model", tmp_path, code=1)
