@@ -256,6 +256,7 @@ class FirstRun(KeyedApp[bool]):
         page = [
             paragraph((self._question.heading, "strong")),
             paragraph("A model finds far more of what a session settled, and words it well."),
+            BLANK,
             *self._question.page(self.keys.display("cheaper_model")),
         ]
         if self._question.offers[1:]:

@@ -33,14 +33,15 @@ def common_git_folder(root: str) -> str | None:
 
 
 def branch_of(root: str) -> str | None:
-    """The branch that is checked out, or that a rebase is working on."""
+    """The branch that is checked out, or that a rebase or a bisection is working on."""
     folder = git_folder(root)
     for file in ("HEAD", "rebase-merge/head-name", "rebase-apply/head-name") if folder else ():
         _, is_named, name = _first_line(f"{folder}/{file}").partition("refs/heads/")
         # With reftable, HEAD is a placeholder.
         if is_named and name != ".invalid":
             return name
-    return None
+    started_on = _first_line(f"{folder}/BISECT_START") if folder else ""
+    return started_on if started_on.strip("0123456789abcdef") else None
 
 
 def _first_line(path: str) -> str:
@@ -82,10 +83,13 @@ def may_lead_to(root: str | os.PathLike[str], name: str, path: str) -> bool:
 
 
 def _from_root(path: str, root: str | os.PathLike[str]) -> str | None:
-    for top in (os.path.abspath(root), os.path.realpath(root)):
-        if os.path.join(path, "").startswith(os.path.join(top, "")):
-            return path[len(top) :].replace(os.sep, "/").strip("/")
-    return None
+    """The path may reach the root through a link."""
+    top, above = os.path.realpath(root), [path]
+    if not os.path.join(path, "").startswith(os.path.join(top, "")):
+        while above[-1] != (parent := os.path.dirname(above[-1])):
+            above.append(parent)
+        top = next((folder for folder in reversed(above) if os.path.realpath(folder) == top), "")
+    return path[len(top) :].replace(os.sep, "/").strip("/") if top else None
 
 
 def is_inside(root: str | os.PathLike[str], path: str | os.PathLike[str]) -> bool:

@@ -142,7 +142,17 @@ def own_settings(client: Client, environ: Mapping[str, str]) -> dict[str, Any]:
 def settings_checksum(client: Client, folder: str, environ: Mapping[str, str]) -> str:
     """The same in each worktree whose settings are the same."""
     parts = [own_settings(client, environ), *project_settings(client, folder).values()]
-    return checksum(list(dict.fromkeys(map(checksum, parts))))
+    return checksum([*dict.fromkeys(map(checksum, parts)), *_provider_lines(client, environ)])
+
+
+def _provider_lines(client: Client, environ: Mapping[str, str]) -> list[str]:
+    """Of settings in TOML, which a hook has no time to parse."""
+    folder = client.own_path(environ)
+    if not (client.provider_words and os.path.isdir(folder)):
+        return []
+    paths = sorted(f"{folder}/{name}" for name in os.listdir(folder) if name.endswith(".toml"))
+    lines = (line for path in filter(os.path.isfile, paths) for line in _read(path).splitlines())
+    return [repr(line.strip()) for line in lines if any(w in line for w in client.provider_words)]
 
 
 def _provider_part(client: Client, path: str) -> dict[str, Any]:

@@ -150,7 +150,9 @@ class _Checkpoint:
 
     def run(self, trigger: Trigger, summary: str) -> Captured:
         if pauses.in_force(self.store.binding, self.reading.session):
-            return Captured(warnings=[pauses.NOTICE], is_cut_short=True)
+            is_everywhere = pauses.in_force(self.store.binding)
+            notice = pauses.NOTICE if is_everywhere else "A session that is kept out was not read."
+            return Captured(warnings=[notice], is_cut_short=True)
         total = self._follow_rewinds()
         if self.turns:
             with progress.reading(self.store.binding, str(self.path)):

@@ -10,9 +10,10 @@ from itertools import groupby
 from mneia_tui.base import clock, git
 from mneia_tui.capture.inputs import Refusal
 from mneia_tui.capture.pipeline import Pipeline
+from mneia_tui.capture.submission import without_private
 from mneia_tui.errors import RefusedError
 from mneia_tui.memory import scope, trust
-from mneia_tui.memory.actor import Actor
+from mneia_tui.memory.actor import Actor, agent_shell
 from mneia_tui.memory.item import IMPORT, Candidate, Evidence, Item, Provenance, Wording
 from mneia_tui.memory.related import Relations, conflicts, relate
 from mneia_tui.memory.store import Store
@@ -38,6 +39,11 @@ class Imported:
 
 def add(store: Store, actor: Actor, wording: Wording) -> Ruling:
     """Record and confirm one item. If it contradicts another, that choice waits in the queue."""
+    if client := agent_shell():
+        title, body = (
+            without_private(store, text, client) for text in (wording.title, wording.body)
+        )
+        wording = replace(wording, title=title, body=body)
     wording = clean(wording)
     if wording.guard:
         trust.check_guard(actor, wording)

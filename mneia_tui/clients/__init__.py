@@ -140,6 +140,8 @@ class Client:
     account_variables: tuple[str, ...] = ()
     provider_files: tuple[str, ...] = ()
     provider_keys: tuple[str, ...] = ()
+    # The same for settings in TOML: a word in each such line.
+    provider_words: tuple[bytes, ...] = ()
     # Those of the variables that it keeps from its hooks, and the one that names its process.
     withheld_variables: tuple[str, ...] = ()
     process_variable = ""

@@ -68,6 +68,7 @@ class Codex(Client):
     vendor = "OpenAI"
     log_in = "Run `codex login`, or export its key."
     account_variables = ("CODEX_HOME", "CODEX_OSS_", "OPENAI_", "AWS_")
+    provider_words = (b"base_url", b"env_key", b"bearer_token =", b"http_headers")
 
     def folder(self, machine: Machine) -> Path:
         return machine.folder(self.folder_variable, machine.home / ".codex")

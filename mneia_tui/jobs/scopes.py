@@ -101,6 +101,9 @@ def _end_of(root: str, branch: str, refs: list[str]) -> str | None:
     moves = git.ask(root, "reflog", "show", "--format=%gs", tips[0], "--") or ""
     if branch in names or not re.search(r"(?m)^(?:commit|cherry-pick)", moves):
         return None
+    # A trunk of any other name is known by the merge that it took.
+    merges = git.ask(root, "reflog", "show", "--branches", "--format=%gD %gs") or ""
+    trunks += re.findall(rf"(?m)^(\S+)@\{{\d+\}} merge (?:\S+/)?{re.escape(branch)}:", merges)
     for trunk in trunks:
         if git.ask(root, "merge-base", "--is-ancestor", tips[0], trunk) is not None:
             return "was merged"

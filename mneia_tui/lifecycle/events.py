@@ -7,7 +7,7 @@ import os
 from mneia_tui.capture import markers, pauses
 from mneia_tui.errors import NotSetUpError
 from mneia_tui.lifecycle import told
-from mneia_tui.memory.binding import config_for, find_binding
+from mneia_tui.memory.binding import config_for, find_binding, is_bound_out_of_sight
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -99,6 +99,15 @@ def answer(hook: str, event: Event) -> Reply | None:
         return None
     if binding is None and hook != "session-start":
         reply.notices.clear()
+    elif (
+        binding is None
+        and not reply.notices
+        and any(map(is_bound_out_of_sight, filter(None, event.folders)))
+    ):
+        reply.notices.append(
+            "Nothing is told here: this checkout lacks .mneia/config.json. "
+            "`mneia init` says how to get it."
+        )
     try:
         if hook in ("tool", "after-tool") and event.session:
             from mneia_tui.lifecycle import tools

@@ -39,10 +39,12 @@ def tool(binding: Binding | None, event: Event, reply: Reply, *, has_run: bool) 
     step = _step(folder, action, arguments)
     for project in step.projects(binding):
         if not reply.holds and (project is binding or not pauses.in_force(project, event.session)):
-            _answer(project, event, reply, Call(project, step), has_run=has_run)
+            _answer(project, event, reply, Call(project, step), has_run, project is binding)
 
 
-def _answer(binding: Binding, event: Event, reply: Reply, call: Call, *, has_run: bool) -> None:
+def _answer(
+    binding: Binding, event: Event, reply: Reply, call: Call, has_run: bool, is_own: bool
+) -> None:
     db = database.connect(binding, database.HOOK_WAIT_SECONDS)
     try:
         if not has_run:
@@ -52,10 +54,13 @@ def _answer(binding: Binding, event: Event, reply: Reply, call: Call, *, has_run
         if not reply.holds and has_run == tells_afterwards:
             known = event.told(binding).ids()
             chosen = call.concerns(db, known, same_program=told.BRIEF in known)
-            if chosen and not event.is_answered_elsewhere(binding, "tool"):
+            # A subproject's rules come with the first call into it, as a subagent's do.
+            is_first = not is_own and event.told(binding).claim([told.BRIEF])
+            if (chosen or is_first) and not event.is_answered_elsewhere(binding, "tool"):
                 from mneia_tui.lifecycle import briefing
 
-                briefing.remind(db, binding, event, reply, "tool", chosen, call.summary())
+                occasion = "subagent" if is_first else "tool"
+                briefing.remind(db, binding, event, reply, occasion, chosen, call.summary())
     finally:
         db.close()
 
@@ -92,7 +97,11 @@ def _step(folder: str, action: str, arguments: dict[str, str]) -> Step:
     if action in ("run", "powershell"):
         folder, command = os.path.join(folder, place), first("command")
         # In PowerShell a backslash parts folders, and escapes nothing.
-        if action == "powershell" or os.name == "nt":
+        if action == "powershell":
+            command = re.sub(
+                r"(?<=\s)-\w+:|,", " ", command.replace("\\", "/").replace("$PWD/", "")
+            )
+        elif os.name == "nt":
             command = re.sub(r"(?<=[\w.:])\\(?=[\w.*])", "/", command)
         return Step(folder, command=command)
     if action == "patch":

@@ -37,7 +37,7 @@ class Binding:
     @property
     def name_for_agents(self) -> str:
         """Anyone can commit a binding, and a sentence in its name would read as an order."""
-        is_a_name = len(self.name) <= 60 and all(c.isalnum() or c in "-_./" for c in self.name)
+        is_a_name = len(self.name) <= 40 and all(c.isalnum() or c in "-_./" for c in self.name)
         return self.name if is_a_name else "this project"
 
     @property
@@ -142,6 +142,8 @@ class _Note:
 
             # Remotes that were all removed are kept, to compare the next one with.
             remotes = git.remotes(root) or self.remotes.get(identity, [])[1:]
+            if not remotes and self.repositories and identity not in self.repositories:
+                remotes = [self.root]  # It is a clone, whose remote was removed at once.
             self.remotes[identity] = [_remotes_stamp(root), *remotes]
         repositories = [other for other in self.repositories if other != identity]
         repositories = [*repositories, identity][-_MOST_NOTED:]
@@ -263,3 +265,22 @@ def known_bindings() -> list[Binding]:
         except NotSetUpError:
             continue
     return sorted(found.values(), key=lambda binding: binding.name)
+
+
+def is_bound_out_of_sight(folder: str) -> bool:
+    """Whether the repository has a memory, though this branch or sparse checkout has no binding."""
+    if (own := repository.git_folder(folder)) is None:
+        return False
+    if os.path.exists(os.path.join(own, "info", "sparse-checkout")):
+        from mneia_tui.base import git
+
+        return git.ask(folder, "cat-file", "-e", "HEAD:.mneia/config.json") is not None
+    notes, identity = home.path("projects"), _identity(folder)
+    names = os.listdir(notes) if os.path.isdir(notes) else ()
+    if not any(identity in _Note(name.removesuffix(".json")).repositories for name in names):
+        return False
+    from mneia_tui.base import git
+
+    # If this branch's own history has the file, somebody removed it on purpose.
+    elsewhere = ("log", "-1", "--format=%h", "--all", "--not", "HEAD", "--", ":/.mneia/config.json")
+    return bool(git.ask(folder, *elsewhere))

@@ -121,7 +121,11 @@ class Call:
         """The guarded items whose command it runs, or whose files it changes."""
         if not (self.writes or self.line):
             return {}
-        removed = [f"{path}/" for path in self.writes] if self._runs(["rm", "git rm"]) else []
+        removed = (
+            [f"{path}/" for path in self.writes]
+            if self._runs(["rm", "git rm", "Remove-Item"])
+            else []
+        )
         return {
             item_id: _EXACT
             for item_id, patterns, commands in shelves.guarded_scopes(db)

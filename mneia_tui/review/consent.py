@@ -19,7 +19,7 @@ from mneia_tui.capture.transcripts.reader import read_tail, read_transcript
 from mneia_tui.errors import BadInputError, MneiaError
 from mneia_tui.memory.item import RULES
 from mneia_tui.memory.store import Store
-from mneia_tui.review.page import Paragraph, paragraph
+from mneia_tui.review.page import BLANK, Paragraph, paragraph
 from mneia_tui.text.plaintext import plural
 
 # This file in the home says that the offer was seen and not taken.
@@ -58,6 +58,7 @@ class Question:
             paragraph(("Who reads it, and who pays", "accent")),
             *map(paragraph, offer.readers),
             paragraph(f"{self.estimate} At most {cap:,} a day."),
+            BLANK,
             paragraph(("What is sent", "accent")),
             paragraph(SENT),
         ]

@@ -149,4 +149,5 @@ def _files_of(root: str) -> list[str]:
     if listing is None:
         return [path.relative_to(root).as_posix() for path in Path(root).rglob("*")]
     deleted = git.ask(root, "ls-files", "-z", "--deleted") or ""
+    listing += "\0" + (git.ask(root, "ls-files", "-z", "--recurse-submodules") or "")
     return list(set(listing.split("\0")) - set(deleted.split("\0")))

@@ -14,7 +14,7 @@ def without_home_paths(text: str) -> str:
     if len(own) <= 1:
         return text
     spelled = r"(?:\\{1,2}|/)".join(map(re.escape, re.split(r"[/\\]", own)))
-    return re.sub(rf"(?<![\w.~)\]*}}-]){spelled}(?![\w-]|\.\w)", "~", text)
+    return re.sub(rf"(?:(?<![\w.~)\]}}-])|(?<=-[A-Z])){spelled}(?![\w-]|\.\w)", "~", text)
 
 
 def without_any_home(text: str) -> str:

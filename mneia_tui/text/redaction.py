@@ -56,11 +56,13 @@ _LATIN_NAMES = (
 _OTHER_NAMES = (
     *("парол", "токен", "ключ", "密码", "密碼", "口令", "密钥", "金鑰", "令牌"),
     *("パスワード", "トークン", "비밀번호", "암호", "토큰", "كلمة المرور", "كلمة السر"),
-    *("رمز عبور", "पासवर्ड", "পাসওয়ার্ড", "รหัสผ่าน", "סיסמ", "κωδικ"),
+    *("رمز عبور", "पासवर्ड", "পাসওয়ার্ড", "รหัสผ่าน", "סיסמ", "κωδικ", "apiキー"),
 )
+# An English name in a sentence of another language.
+_BORROWED_NAME = r"(?:password|token|api key)(?= ?[^\x00-\xbf\u2000-\u2bff])"
 _NEXT_WORDS = r"(?:[^\n.!?。！？]|[.!?](?=\S)){0,100}"
-# A run of printable ASCII and accented letters. Scripts without spaces may touch it on both sides.
-_RUN = r"[!#-&*-9;-_a-~À-ž]{8,}+"
+# A run of printable ASCII and European letters. Scripts without spaces may touch it on both sides.
+_RUN = r"[!#-&*-9;-_a-~À-žЀ-ӿ]{8,}+"
 _KIND_OF_KEY = r"(?:api|access|private|signing|encryption|account|auth|master|license)[_ -]?$"
 _KIND_OF_TOKEN = (
     r"design|theme|style|css|colou?r|spacing|space|font|typography|size|radius|shadow|border"
@@ -156,7 +158,7 @@ _REFERENCE = (
     r"|(?i:none|null|nil|true|false|undefined|str|string|int|bool|required|optional|redacted)$"
 )
 _CODE = r"[A-Za-z_][\w.]*[(\[<]|[A-Za-z_]+(?:\??\.[A-Za-z_]\w*)+!?$"
-_ABOUT_PASSWORDS = r"(?i)argon2|sha-?\d|md5|pbkdf2|base64|utf-?8|\d+-[a-z]+$"
+_ABOUT_PASSWORDS = r"(?i)argon2|[bs]crypt|sha-?\d|md5|pbkdf2|base64|utf-?8|\d+-[a-z]+$"
 _CLOSERS = ".,;:)]}>?"
 
 
@@ -252,14 +254,17 @@ def _mask_named_values(text: str, lowered: str) -> str:
 
 def _mask_in_other_languages(text: str, lowered: str) -> str:
     names = _LATIN_NAMES if lowered.isascii() else _LATIN_NAMES + _OTHER_NAMES
-    if not (found := "|".join(name for name in names if name in lowered)):
+    found = [name for name in names if name in lowered]
+    if not lowered.isascii() and _compiled(_BORROWED_NAME).search(lowered):
+        found.append(_BORROWED_NAME)
+    if not found:
         return text
     runs = _compiled(_RUN)
 
     def hide(sentence: re.Match[str]) -> str:
         return sentence[1] + runs.sub(_hide_if_mixed, sentence[2])
 
-    return re.sub(rf"(?i)(?<![a-z])({found})({_NEXT_WORDS}(?:{_RUN}|[!-~]*+))", hide, text)
+    return re.sub(rf"(?i)({'|'.join(found)})({_NEXT_WORDS}[!-~]*+)", hide, text)
 
 
 def _hide_if_mixed(run: re.Match[str]) -> str:
@@ -268,6 +273,7 @@ def _hide_if_mixed(run: re.Match[str]) -> str:
     is_mixed = re.search(r"\d", value) and re.search(r"[^\W\d_]", value)
     is_a_name = (
         _is_reference(value)
+        or run.string.startswith("(", run.end())
         or _compiled(_CODE).match(value)
         or re.search(_ABOUT_PASSWORDS, value)
         or re.fullmatch(r"[A-Za-z]*[_./-][\w./-]*[_./-][A-Za-z]+|[A-Za-z]+-[\d.]+", value)

@@ -95,7 +95,7 @@ class Line:
             script = _script(program, rest, command.input)
             if depth and command.expands_input and not script:
                 self._read(_Scanner(command.input, is_document=True), depth - 1)
-            if program == "cd":
+            if program.lower() in ("cd", "set-location"):
                 folder = self._paths(rest[-1:]) or [""]
                 self._folder = folder[0][:_LONGEST_FOLDER]
                 self.folders.append(self._folder)

@@ -96,6 +96,7 @@ def test_a_private_word_stays_out_of_later_prompts_tasks_and_handoffs(store):
 
     assert "PDF" in context(agent.fire("prompt", prompt="Send Zorblax the invoice PDF"))
     run("brief", "Invoice Zorblax", **in_shell)
+    run("add", "Zorblax wants PDFs", "--kind", "fact", **in_shell)
     run("handoff", "Call Zorblax", **in_shell)
 
     exported = run("export").stdout

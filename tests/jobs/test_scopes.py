@@ -103,11 +103,11 @@ def test_a_rename_that_is_taken_back_silences_nothing(store, is_confirmed_again)
 
 
 def test_a_branch_that_is_merged_into_any_trunk_has_ended(store):
-    git("branch", "develop")
+    git("branch", "staging")
     git("switch", "-qc", "feat")
     item = add(store, on_branch="feat")
     commit()
-    git("switch", "-q", "develop")
+    git("switch", "-q", "staging")
     git("merge", "-q", "feat")
     scopes.ask_about_ended_branches(store)
     assert store.queue() == [item.id]

@@ -94,3 +94,9 @@ def test_a_fork_that_keeps_the_old_remote_goes_on(store):
     git("remote", "rename", "origin", "upstream")
     git("remote", "add", "origin", "git@example.com:dev/shop.git")
     run("list")
+
+
+def test_a_link_is_refused_also_where_the_repository_is_reached_through_one(store, repo):
+    (alias := repo.with_name("alias")).symlink_to(repo)
+    (repo / "AGENTS.md").symlink_to("../outside.md")
+    run("export", "--into", alias / "AGENTS.md", code=1)

@@ -44,6 +44,11 @@ def test_init_makes_no_second_project_where_the_binding_is_not_checked_out(repo,
     commit()
     git(*checkout)
 
+    event = json.dumps({"session_id": "s1", "cwd": str(repo)})
+    assert (
+        "Nothing is told here"
+        in run("hook", "session-start", "--client", "codex", stdin=event).stdout
+    )
     fix = run_json("init", code=1)["fix"]
 
     subprocess.run(fix.split("`")[1].split(), check=True, capture_output=True)
@@ -109,9 +114,26 @@ def test_a_subprojects_rule_holds_in_a_session_at_the_root(repo, is_root_bound, 
     assert is_held(agent, "Bash", command=command)
 
 
-def test_powershells_way_to_write_a_file_is_seen(store):
+def test_a_subprojects_general_rules_come_with_the_first_call_into_it(store, repo):
+    (repo / "web").mkdir()
+    with Store(bind(repo / "web", here=True)) as web:
+        add(web)
+    call = {"tool_name": "Write", "tool_input": {"file_path": f"{repo}/web/a.ts"}}
+    assert [RULE in context(Agent(store).fire("tool", **call)) for _ in range(2)] == [True, False]
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        r"Set-Content src\gen\a.py 'x = 1'",
+        r'Set-Content -Path:"$PWD\src\gen\[id].py" x',
+        r"Set-Location src; Remove-Item a.txt,gen\a.py",
+        r"Remove-Item src\gen -Recurse",
+    ],
+)
+def test_powershells_ways_to_write_a_file_are_seen(store, command):
     add(store, paths=("src/gen/**",), guard=True)
-    assert is_held(Agent(store), "PowerShell", command=r"Set-Content src\gen\a.py 'x = 1'")
+    assert is_held(Agent(store), "PowerShell", command=command)
 
 
 def test_with_ones_own_and_the_teams_hooks_the_brief_comes_once(store, repo, home, monkeypatch):

@@ -155,6 +155,9 @@ def test_repetitive_text_does_not_blow_up():
         "Le mot de passe : {}",
         "パスワードは{}です",
         "비밀번호는 {} 입니다",
+        "Das Adminpasswort ist {}",
+        "password是{}",
+        "La password è {}",
         "password：{}",
         "password: {}",
     ],
@@ -170,6 +173,7 @@ def test_a_password_is_masked_in_widely_used_languages(text, secret):
         "Пароль должен быть не короче 12 символов и храниться как argon2id.",
         "密码必须用 PBKDF2-SHA256 加密，见 src/auth/v2/hash.py",
         "Das Passwort wird in config/app2.yaml nie gespeichert. Siehe Ticket4711abc.",
+        "Пароль проверяет validatePassword2()",
         "Ключ кэша строится в build_key(user1)",
     ],
 )

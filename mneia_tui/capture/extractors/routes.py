@@ -76,7 +76,7 @@ def client_route(options: Options, account: Account) -> ClientRoute:
 
 
 def _destination(options: Options) -> tuple[object, ...]:
-    return options.name, options.url, options.key_variable, options.model
+    return options.name, options.url, options.key_variable, options.model, options.daily_tokens
 
 
 def _options_for(name: str | None) -> Options:

@@ -11,7 +11,7 @@ from mneia_tui.capture import backfill
 from mneia_tui.capture.sessions import all_sessions
 from tests.capture.extractors.model.server import RULE, configure, found, item
 from tests.capture.extractors.model.stand_in import StandIn, claude_prints, codex_prints
-from tests.capture.sessions import to_lines
+from tests.capture.sessions import session_path, to_lines, write_session
 from tests.cli.hooks.agent import Agent
 from tests.cli.installer.desk import write
 from tests.commands import git, run, run_json
@@ -184,6 +184,7 @@ def test_codex_gets_its_own_session_with_its_profile(program, worked, home):
 
     profile = f'model_provider = "mine"\n[model_providers.mine]\nbase_url = "{WORK}"\n'
     write(home / ".codex/local.config.toml", profile)
+    agent.fire("session-start", source="resume")
     run("checkpoint")
     flags = program.run["flags"]
     assert flags[flags.index("--profile") + 1] == "local"
@@ -196,3 +197,18 @@ def test_only_a_reader_chosen_by_name_gets_another_clients_session(program, work
     configure(name="claude-code")
     run("checkpoint", "--again")
     assert "floats" in program.run["stdin"]
+
+
+def test_a_past_session_is_read_with_its_own_folders_settings(program, store, repo, home):
+    write(repo / "api/.claude/settings.local.json", {"env": {"ANTHROPIC_API_KEY": KEY}})
+    path = session_path(home, "claude-code", repo / "api", "s1")
+    write_session(path, [("user", RULE)], cwd=repo / "api")
+    run("checkpoint", "--all-sessions")
+    assert Path(program.run["cwd"]) == repo / "api"
+
+
+def test_a_change_of_codexs_address_is_noticed(program, worked, home):
+    config = write(home / ".codex/config.toml", f'openai_base_url = "{WORK}"\n')
+    worked("codex")
+    write(config, "")
+    assert "settings have changed" in refusal(program)
