@@ -143,7 +143,9 @@ def test_the_text_of_an_opencode_command_is_not_the_persons(desk):
 def test_copilot_runs_the_committed_claude_hooks_and_nothing_happens_twice(sandbox, installed):
     sandbox.set_up("copilot")
     sandbox.run("mneia", "init")
-    sandbox.run("mneia", "install", *(f"--client={client}" for client in installed))
+    sandbox.run(
+        "mneia", "install", "--scope=project", *(f"--client={client}" for client in installed)
+    )
     sandbox.run("mneia", "config", "capture.scripted", "true")
     (known,) = mneia(sandbox, "add", "Releases are signed", "--kind", "constraint")["items"]
     sandbox.ask("copilot", RULE)

@@ -100,7 +100,7 @@ def test_a_command_that_waited_for_the_turn_leaves_the_next_prompt_its_keys(sand
 
 
 def test_a_teammate_without_mneia_sees_no_error_from_the_mod(sandbox):
-    word = set_up(sandbox, "claude-code")
+    word = set_up(sandbox, "claude-code", "--scope", "project")
     (sandbox.repo / ".claude/settings.local.json").unlink()
     sandbox.env["PATH"] = sandbox.env["PATH"].replace(f"{Path(sys.executable).parent}:", "")
     sandbox.model.on("mneia_review", say("Run it in a terminal."))

@@ -31,7 +31,10 @@ def test_the_client_runs_the_hooks_and_starts_the_server(sandbox, client, scope)
     sandbox.ask(client, "hello")
 
     hooks = ("session-start", "prompt", "stop", "session-end")
-    expected = {"mcp", *(f"hook {hook} --client {client}" for hook in hooks)}
+    expected = {
+        "mcp",
+        *(f"hook {hook} --client {client}{' --team' * (scope == 'project')}" for hook in hooks),
+    }
     assert set(log.read_text().splitlines()) == expected
 
 
