@@ -24,7 +24,6 @@ from mneia_tui.memory.item import (
     INSTRUCTIONS,
     OFFER,
     RULES,
-    STATED_BY_PERSON,
     Candidate,
     Doubt,
     Evidence,
@@ -192,16 +191,12 @@ class Pipeline:
         )
 
     def _replaces(self, proposal: Proposal, item: Item) -> bool:
-        """What the rules found gives way to an agent's or a model's wording, or to a surer find."""
+        """What the rules found gives way to an agent's or a model's wording."""
         if item.provenance.extractor != RULES or not is_withdrawable(item):
             return False
-        if proposal.provenance.extractor != RULES:
-            return self._is_extractor or proposal.provenance.extractor == AGENT
-        candidate = proposal.candidate
-        is_plain = candidate.confidence == STATED_BY_PERSON and any(
-            source.speaker == "user" for source in candidate.evidence
-        )
-        return item.set_aside or (item.guess and is_plain)
+        if proposal.provenance.extractor == RULES:
+            return item.guess  # Earlier rules also guessed, and this is the person's plain word.
+        return self._is_extractor or proposal.provenance.extractor == AGENT
 
     def _compare(self, proposal: Proposal, target: Item | None) -> tuple[list[Item], Relations]:
         """The items that it repeats, and how it relates to its nearest."""

@@ -8,11 +8,12 @@ from __future__ import annotations
 import os
 
 from mneia_tui.base import clock, files
-from mneia_tui.capture import cues, growth, markers, options
+from mneia_tui.capture import growth, markers, options
 from mneia_tui.lifecycle import command, notices
 from mneia_tui.memory.db import database
 from mneia_tui.recall import prompts
 from mneia_tui.text import private
+from mneia_tui.text.sentences import may_be_lasting
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -69,7 +70,7 @@ def _add_context(binding: Binding, marker: Marker, event: Event, reply: Reply) -
         return
     task, notes = prompts.task_in(event.text("prompt")), []
     task = _without_earlier_private(marker, task)
-    if cues.may_be_lasting(task) and _is_attended():
+    if may_be_lasting(task) and _is_attended():
         notes.append(ASK_NOW)
         marker.cued = True
     if is_owed:

@@ -5,17 +5,18 @@ from __future__ import annotations
 from dataclasses import replace
 from pathlib import Path
 
-from mneia_tui.capture.extractors.offline import kinds, titles
-from mneia_tui.capture.extractors.offline.sentences import Sentence, sentences
 from mneia_tui.capture.pipeline import Pipeline
 from mneia_tui.capture.quotes import SessionText, find_respaced
 from mneia_tui.errors import BadInputError, RefusedError
 from mneia_tui.memory.item import MAX_TITLE, Candidate, Evidence, Item, Provenance
 from mneia_tui.memory.verdicts import Ruling, Verdicts
+from mneia_tui.memory.wording import parse_kind
 from mneia_tui.review import card_page, phrases, source_page
 from mneia_tui.review.page import BLANK, Paragraph, paragraph
+from mneia_tui.text.clauses import as_sentence
 from mneia_tui.text.plaintext import shorten
 from mneia_tui.text.redaction import redact
+from mneia_tui.text.sentences import Sentence, sentences, stated
 
 
 class Source:
@@ -81,14 +82,15 @@ class Source:
         marked = [s for s in self._sentences if s.end > self._start and s.start < self._end]
         if not marked:
             raise RefusedError("No sentence is marked.", "Move to one first.")
-        kind = next(filter(None, map(kinds.plain_kind, marked)), None)
-        kind = kind or ("open_question" if marked[0].asks else "decision")
-        title = titles.title(marked[0].text, keep_reason=kind == "dead_end")
-        body = [title.reason, *(titles.unmarked(sentence.text) for sentence in marked[1:])]
+        first, *others = (sentence.text.replace("**", "") for sentence in marked)
+        kind, title = stated(first) or (
+            "open_question" if first[-1] in "?？" else "decision",
+            first,
+        )
         return Candidate(
-            kind,
-            shorten(title.text or marked[0].text, MAX_TITLE),
-            " ".join(body).strip(),
+            parse_kind(kind),
+            shorten(as_sentence(title).rstrip(".。"), MAX_TITLE),
+            " ".join(others),
             load_bearing=True,
             evidence=(Evidence(self.quote, turn=self._turn.key),),
             confidence=1.0,
@@ -100,7 +102,7 @@ class Source:
     def _enter(self, index: int) -> None:
         turn = self._reading.turns[index]
         self._index, self._turn = index, replace(turn, text=redact(turn.text))
-        self._sentences = sentences(self._turn)
+        self._sentences = sentences(self._turn.text)
 
     def _enter_next(self, by: int) -> bool:
         """Go to the nearest turn in that direction that holds prose, if there is one."""

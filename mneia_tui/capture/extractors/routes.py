@@ -44,7 +44,7 @@ def choose_extractor(
     if options.name == OWN:
         options = replace(options, name=client if client and client in CLIENTS else OFFLINE)
     if options.name == OFFLINE:
-        from mneia_tui.capture.extractors.offline.extractor import OfflineExtractor
+        from mneia_tui.capture.extractors.offline import OfflineExtractor
 
         return OfflineExtractor()
 

@@ -183,7 +183,7 @@ def _answer(lines: list[str]) -> list[str]:
 def _stated_in(prompts: list[Row], file_name: str) -> Iterator[Candidate]:
     """What the person laid down in their prompts, as the offline extractor reads them."""
     from mneia_tui.capture.extractors.interface import Passage
-    from mneia_tui.capture.extractors.offline.extractor import OfflineExtractor
+    from mneia_tui.capture.extractors.offline import OfflineExtractor
 
     sessions: defaultdict[str, dict[str, Turn]] = defaultdict(dict)
     for row in sorted(prompts, key=lambda row: stamp(row.get("timestamp_ms")) or ""):

@@ -1,1 +1,0 @@
-"""Rules that find what was said in so many words, with no model and no network."""
