@@ -6,13 +6,12 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
-from itertools import islice
 from pathlib import Path
 
-from mneia_tui.base import git
 from mneia_tui.capture import (
     accounts,
     failures,
+    judging,
     matching,
     options,
     pauses,
@@ -29,7 +28,6 @@ from mneia_tui.capture.quotes import SessionText, mask_turns, on_the_record
 from mneia_tui.capture.transcripts.reader import read_transcript
 from mneia_tui.capture.transcripts.turn import Reading, Turn
 from mneia_tui.errors import ExtractorError, MneiaError, StoppedError
-from mneia_tui.memory import related
 from mneia_tui.memory.actor import Actor
 from mneia_tui.memory.item import MAX_BODY, MAX_TITLE, RULES, Candidate, Item, Provenance
 from mneia_tui.memory.journal import SHORT_ID, new_id
@@ -41,8 +39,6 @@ _CONTEXT_TURNS = 60
 _EARLIER_ITEMS = 100
 # Marks a position that has unread turns of a script before it.
 _PASSED_OVER = "passed_over"
-# How many of a candidate's nearest items a model compares it with.
-_JUDGED = 3
 _CITATION = re.compile(rf"(?<![0-9a-zA-Z])[0-9a-f]{{{SHORT_ID}}}(?![0-9a-zA-Z])")
 
 
@@ -226,12 +222,7 @@ class _Checkpoint:
         pairs = [
             (proposal, item_id, old)
             for proposal in proposals
-            for item_id, old in islice(
-                filter(
-                    self._may_be_sent, related.shortlist(self.store, proposal.candidate).items()
-                ),
-                _JUDGED,
-            )
+            for item_id, old in judging.nearest(self.store, proposal.candidate)
         ]
         if not pairs:
             return
@@ -242,11 +233,6 @@ class _Checkpoint:
         spending.record(self.store, self.extractor.name, usage)
         for (proposal, item_id, _), answer in zip(pairs, answers, strict=True):
             proposal.judged[item_id] = answer
-
-    def _may_be_sent(self, near: tuple[str, Candidate]) -> bool:
-        """The lines of a file that git does not track, like CLAUDE.local.md, stay here."""
-        file = self.store.get(near[0]).file
-        return not file or git.tracks(self.store.binding.root, file)
 
     def _earlier(self) -> dict[str, Candidate]:
         """A model is not shown what the rules found in its turns, or it would leave that out."""

@@ -107,8 +107,8 @@ def import_candidates(
         if proposal := pipeline.prepare(with_source(candidate, source), provenance):
             proposals.append(proposal)
             asked.append(ask if isinstance(ask, bool) else candidate in ask)
-    # They are compared with what was there before. Among themselves, only repeats and flat
-    # denials count: one author's lines that differ in a name or a number are meant to.
+    # One author's lines that differ in a name or a number are meant to, so among themselves
+    # only repeats and flat denials count.
     has_items, subjects = not store.is_empty(), set()
     for proposal in proposals:
         subject = _subject(proposal.candidate.title)

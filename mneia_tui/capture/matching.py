@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from mneia_tui.compare import can_meet, compare
 from mneia_tui.memory import related
+from mneia_tui.memory.compare import compare
 from mneia_tui.memory.db import item_rows
 from mneia_tui.memory.item import INSTRUCTIONS, Candidate, Item
 from mneia_tui.memory.related import Relations
+from mneia_tui.memory.scope import can_meet
 from mneia_tui.memory.store import Store
 from mneia_tui.text import words
 

@@ -12,10 +12,10 @@ from mneia_tui.capture import matching, scoping
 from mneia_tui.capture.inputs import Refusal
 from mneia_tui.capture.outcome import Captured
 from mneia_tui.capture.quotes import SessionText, same_words
-from mneia_tui.compare import compare
 from mneia_tui.errors import BadInputError, NotFoundError, UsageError
 from mneia_tui.memory import entries, entry_types, related, scope, trust
 from mneia_tui.memory.actor import MNEIA, Actor
+from mneia_tui.memory.compare import compare
 from mneia_tui.memory.db import local_state
 from mneia_tui.memory.disputes import MAX_RIVALS
 from mneia_tui.memory.item import (

@@ -9,6 +9,7 @@ from typing import Any
 
 from mneia_tui.base import clock
 from mneia_tui.capture import backfill, failures, unread
+from mneia_tui.capture.judging import judge_new_items
 from mneia_tui.errors import ExtractorError, MneiaError
 from mneia_tui.jobs import background, scopes
 from mneia_tui.memory import semantic
@@ -37,6 +38,7 @@ def run(store: Store, idle_minutes: int = 0) -> list[dict[str, Any]]:
         "renames": follow_renames,
         "personal": scopes.offer_as_personal,
         "sync": sync,
+        "compare": judge_new_items,
         "backup": backups.keep_daily,
         "semantic": _embed,
     }

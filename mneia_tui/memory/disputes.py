@@ -30,6 +30,11 @@ def raised_by(
         reasons[item.superseded_by] = "it was replaced by that one"
     elif replaced and replaced.superseded_by:
         reasons[replaced.superseded_by] = "both were to replace the same item"
+    return between(store, item, reasons)
+
+
+def between(store: Store, item: Item, reasons: dict[str, str]) -> list[Entry]:
+    """The entries that put an item beside its rivals, but none that a person has weighed."""
     rivals = [
         rival
         for rival in store.items(reasons)

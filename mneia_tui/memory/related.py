@@ -5,10 +5,11 @@ from __future__ import annotations
 import json
 import sqlite3
 
-from mneia_tui.compare import Comparison, Statement, can_meet, compare
 from mneia_tui.memory import semantic
+from mneia_tui.memory.compare import Comparison, Statement, compare
 from mneia_tui.memory.db import search
 from mneia_tui.memory.item import Candidate, Item
+from mneia_tui.memory.scope import can_meet
 from mneia_tui.memory.store import Store
 
 SHORTLIST = 8

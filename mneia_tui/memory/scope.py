@@ -10,8 +10,10 @@ from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from datetime import date
+from itertools import product
 from typing import TYPE_CHECKING, Any
 
+from mneia_tui.base import clock
 from mneia_tui.errors import BadInputError
 from mneia_tui.memory.item import WORDING_FIELDS, Candidate, Item, Worded, Wording
 from mneia_tui.text.plaintext import one_line, shorten
@@ -28,6 +30,7 @@ MAX_LENGTH = 300
 _FROM_ROOT = "Write it from the repository's root, such as src/billing/**."
 _OUTSIDE = re.compile(r"~/|[A-Za-z]:/|//|(?:.*/)?\.\.(?:/|$)")
 _BRACES = re.compile(r"\{([^{}]*,[^{}]*)\}")
+_WILD = re.compile(r"[*?\[\]\\]")
 _LINE_START = "mneia-scope: "
 _LINE = re.compile(rf"(?m)^{_LINE_START}(\{{.*\}})$")
 
@@ -219,3 +222,39 @@ def _lines(texts: Iterable[str]) -> list[str]:
 
 def _shown(text: str) -> str:
     return f'"{shorten(_line(text[:1000]), 60)}"'
+
+
+def can_meet(one: Worded, other: Worded) -> bool:
+    """Whether two items can ever hold at the same time and place. In doubt, they can."""
+    if one.on_branch and other.on_branch and one.on_branch != other.on_branch:
+        return False
+    last_days = {one.expires, other.expires}
+    if len(last_days) > 1 and min(filter(None, last_days)) < clock.days_ago(1)[:10]:
+        return False  # One has ended, in every time zone.
+    # A command may touch any file, and rules for `npm` and for `pnpm` may well be at odds.
+    if one.commands or other.commands:
+        return True
+    ours, theirs = ([p for p in side.paths if not p.startswith("!")] for side in (one, other))
+    return not (ours and theirs) or any(_globs_meet(*pair) for pair in product(ours, theirs))
+
+
+def _globs_meet(one: str, other: str) -> bool:
+    ours, theirs = _start(one), _start(other)
+    if not (ours.startswith(theirs) or theirs.startswith(ours)):
+        return False
+    ours, theirs = _ending(one), _ending(other)
+    return not (ours and theirs) or ours == theirs
+
+
+def _start(glob: str) -> str:
+    """What every matching path starts with. With no slash, a glob matches at any depth."""
+    if "/" not in glob.rstrip("/"):
+        return ""
+    fixed, *wild = _WILD.split(glob.lstrip("/").casefold(), maxsplit=1)
+    return fixed if wild else fixed.rstrip("/") + "/"
+
+
+def _ending(glob: str) -> str:
+    """The type in `*.py`. A plain name has none: `chart.js` may be a folder."""
+    found = re.search(r"\*[^/]*(\.[a-z0-9]+)$", glob.casefold())
+    return found[1] if found else ""

@@ -13,8 +13,8 @@ from pathlib import Path
 from typing import Literal
 
 from mneia_tui.base import clock, git
-from mneia_tui.compare import compare, vocabulary
 from mneia_tui.errors import BadInputError
+from mneia_tui.memory.compare import compare
 from mneia_tui.memory.item import Wording
 from mneia_tui.recall.renames import Renames
 from mneia_tui.team import shared_file
@@ -22,11 +22,7 @@ from mneia_tui.text import globs, words
 from mneia_tui.text.redaction import redact
 
 # Words that say which way a rule goes, and not what it is about.
-_DIRECTIONS = re.compile(
-    r"\b(?:always|never|not|no|do|don['’]?t|must(?:n['’]t)?|should(?:n['’]t)?|avoid|use|using"
-    r"|prefer|only|instead|of|we|the|an?)\b",
-    re.IGNORECASE,
-)
+_DIRECTIONS = {"always", "never", "not", "don", "must"}
 # With more files than this on one subject, they are a list of cases and not a quarrel.
 _MOST_ALIKE = 8
 
@@ -90,10 +86,8 @@ def _contradictions(holding: dict[str, Wording]) -> Iterator[Diagnostic]:
     """Plain ones only: the same scope, and the same words but for a denial or one rival word."""
     alike: defaultdict[object, list[str]] = defaultdict(list)
     for path, wording in holding.items():
-        if vocabulary.QUALIFIERS.intersection(words.unstemmed_terms(wording.body)):
-            continue  # The body may say when each of the two holds.
         scope = (frozenset(wording.paths), frozenset(wording.commands), wording.on_branch)
-        subject = frozenset(words.terms(_DIRECTIONS.sub(" ", wording.title)))
+        subject = frozenset(words.subject_terms(wording.title)) - _DIRECTIONS
         alike[scope, subject, "whole"].append(path)
         for term in subject if len(subject) > 1 else ():
             alike[scope, subject - {term}, "but one"].append(path)
@@ -105,8 +99,7 @@ def _contradictions(holding: dict[str, Wording]) -> Iterator[Diagnostic]:
         for other in group[:at]
     }
     for one, other in sorted(pairs):
-        there, back = compare(holding[one], holding[other]), compare(holding[other], holding[one])
-        if there.relation == back.relation == "conflict":
+        if (there := compare(holding[one], holding[other])).relation == "conflict":
             message = f"It contradicts {other}: {there.reason}."
             fix = "Delete or reword one of the two, or give each its own scope."
             yield Diagnostic(one, "contradiction", message, fix)

@@ -8,9 +8,9 @@ from __future__ import annotations
 
 from collections.abc import Container, Sequence
 
-from mneia_tui.compare import compare
 from mneia_tui.memory import entry_types
 from mneia_tui.memory.actor import MNEIA, Actor
+from mneia_tui.memory.compare import compare
 from mneia_tui.memory.db import item_rows, journal_rows, search, sharing
 from mneia_tui.memory.disputes import MAX_RIVALS
 from mneia_tui.memory.history import History

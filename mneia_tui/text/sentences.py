@@ -76,10 +76,10 @@ def sentences(text: str) -> list[Sentence]:
 
 def stated(sentence: str) -> tuple[str, str] | None:
     """The kind of item that a sentence states, and its words without a label such as "Rule:"."""
-    said = sentence.replace("**", "").replace("’", "'").lower()
+    words = " ".join(sentence.replace("**", "").split())
+    said = words.replace("’", "'").lower()
     if said.isascii() and not any(cue in said for cue in (*_CUES, *_OTHER_CUES)):
         return None
-    words = sentence.replace("**", "")
     label, colon, rest = words.partition(":")
     if colon and rest.strip() and (kind := _LABELS.get(label.lower())):
         return kind, rest.strip()

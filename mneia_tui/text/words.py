@@ -107,7 +107,9 @@ def caseless_fingerprint(title: str) -> str:
 
 
 def _trimmed(text: str) -> str:
-    return " ".join(text.split()).rstrip(".!。")
+    """Without the last stop. One that stands alone is part of a command, as in `git add .`."""
+    spaced = " ".join(text.split())
+    return spaced if spaced.endswith((" .", "/.")) else spaced.rstrip(".!。")
 
 
 def _normalised(text: str) -> str:

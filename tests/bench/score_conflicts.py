@@ -8,7 +8,7 @@ import json
 from collections import Counter
 from pathlib import Path
 
-from mneia_tui.compare import compare
+from mneia_tui.memory.compare import compare
 from mneia_tui.memory.item import Candidate
 from tests.compare.labelled import PAIRS, Case, load
 

@@ -82,7 +82,7 @@ def test_replacing_an_unknown_item_is_refused(store):
 def test_a_conflict_is_asked_whichever_way_it_came(store):
     old = remember(store, "Use tabs")
     (imported,) = store.items(import_titles(store, "Never use tabs").new)
-    typed = remember(store, "Do not use tabs, ever")
+    typed = remember(store, "Use spaces, not tabs")
     for item in (imported, typed):
         assert (item.status, item.conflicts_with[0]) == ("pending", old.id)
 

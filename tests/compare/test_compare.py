@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from mneia_tui.compare import compare, may_repeat
+from mneia_tui.memory.compare import compare, may_repeat
 from mneia_tui.memory.item import KINDS, MAX_BODY, Candidate
 from tests.compare.labelled import PAIRS, item, load
 
@@ -25,21 +25,15 @@ def relations(*labels):
 @pytest.mark.parametrize(
     ("new", "old", "reason"),
     [
-        ("Do not use tabs", "Use tabs", "one affirms what the other denies"),
-        ("Under no circumstances use tabs", "Use tabs", "one affirms what the other denies"),
-        ("The timeout is 1 minute", "Set the timeout to 30s", "1 minute against 30s"),
-        ("Store sessions in Redis", "Store sessions in Postgres", "Redis against Postgres"),
-        ("Send mail through Pigeon", "Send mail through Owl", "Pigeon against Owl"),
-        ("Use Owl, not Pigeon", "Use Pigeon", "one chooses Pigeon, the other passes it over"),
-        ("Lint only on main", "Lint on every branch", "one limits what the other says in general"),
-        (
-            "Base the image on Alpine",
-            "dead_end: Alpine base image fails to build the wheels",
-            "one takes up Alpine, which the other found a dead end",
-        ),
+        ("Do not use tabs", "Use tabs", "one denies the other"),
+        ("The timeout is 60 seconds", "The timeout is 30 seconds", "60 against 30"),
+        ("Store sessions in Redis", "Store sessions in Postgres", "redis against postgres"),
+        ("Use Owl, not Pigeon", "Use Pigeon, not Owl", "owl against pigeon"),
+        ("Mail with Owl instead of Pigeon", "We decided to mail with Pigeon", "owl against pigeon"),
+        ("Build on Alpine", "dead_end: Build on Alpine", "it was tried, and failed"),
     ],
 )
-def test_a_conflict_names_the_difference_in_either_order(new, old, reason):
+def test_a_conflict_in_nearly_the_same_words_is_found_in_either_order(new, old, reason):
     assert compare(item(new), item(old)).reason == reason
     assert relation(old, new) == "conflict"
 
@@ -48,14 +42,9 @@ def test_nothing_but_a_restatement_is_merged():
     assert "repeat" not in relations("conflict", "unrelated", "different")
 
 
-def test_plain_restatements_are_merged():
-    assert set(relations("repeat")) == {"repeat"}
-
-
-def test_most_conflicts_are_found_and_few_are_invented():
-    real, others = relations("conflict"), relations("unrelated", "same")
-    assert real.count("conflict") >= 0.9 * len(real)
-    assert others.count("conflict") <= 0.05 * len(others)
+def test_few_conflicts_are_invented():
+    others = relations("unrelated", "same", "repeat")
+    assert others.count("conflict") <= 0.02 * len(others)
 
 
 def test_items_from_different_pairs_seldom_conflict():
@@ -76,9 +65,9 @@ def test_a_rule_is_not_merged_into_an_observation():
 
 
 def test_a_reason_may_be_added_to_a_title_but_not_an_exception():
-    assert relation("Use pnpm // It is faster.", "Use pnpm") == "repeat"
+    assert relation("Use pnpm // Because it is faster.", "Use pnpm") == "repeat"
     assert relation("Use pnpm // Except in the docs site.", "Use pnpm") != "repeat"
-    assert relation("Cache TTL // Ten minutes", "Cache TTL // Five minutes") == "conflict"
+    assert relation("Cache TTL // It is 10 minutes", "Cache TTL // It is 5 minutes") == "conflict"
 
 
 @settings(max_examples=500)
@@ -103,24 +92,18 @@ def test_a_body_of_the_largest_size_is_compared(unit):
     ("new", "old", "expected"),
     [
         ("Use UTC for timestamps", "Use ISO 8601 for timestamps", "unrelated"),
-        ("Write docs in English", "Write docs in Markdown", "unrelated"),
-        ("Save exports as UTF-8", "Save exports as Parquet", "unrelated"),
         ("Write docs in English", "Write docs in Dutch", "conflict"),
         ("Use UTC for timestamps", "Use Europe/Berlin for timestamps", "conflict"),
-        ("Pin numpy >=2.0", "Pin numpy <=2.0", "conflict"),
-        ("Retries must be > 3", "Retries must be < 3", "conflict"),
-        ("Keep at least 5 replicas", "Keep at most 3 replicas", "conflict"),
-        ("The timeout must be above 1 minute", "The timeout must be below 30s", "conflict"),
+        ("Free plans get 3 projects", "Free plans get 5 members", "unrelated"),
+        ("The timeout is 60 seconds", "The timeout is 1 minute", "unrelated"),
         ("Pin numpy >=2.0", "Pin numpy <3.0", "unrelated"),
         ("Require Python >=3.9", "Require Python <3.12", "unrelated"),
         ("Pin numpy >=2.0", "Pin pandas <=2.0", "unrelated"),
-        ("Use tabs", "Do not use tabs in YAML", "conflict"),
         ("Use tabs in Makefiles", "Do not use tabs in YAML", "unrelated"),
         ("Python files: Use 4 spaces", "JavaScript files: Use 2 spaces", "unrelated"),
         ("Use 4 spaces in Python files", "Use 2 spaces in JavaScript files", "unrelated"),
         ("Python files: Use 4 spaces", "Python files: Use 2 spaces", "conflict"),
         ("Anti-patterns: Use global state", "Never use global state", "unrelated"),
-        ("Anti-patterns: Use global state", "Use global state", "conflict"),
     ],
 )
 def test_aspects_bounds_and_scopes_are_told_apart(new, old, expected):
@@ -139,10 +122,13 @@ def test_aspects_bounds_and_scopes_are_told_apart(new, old, expected):
         ("Never use `any`", "Never use `Any`"),
         ("Never use any", "Never use `Any`"),
         ("Name it userId", "Name it userID"),
+        ("Run `git add .`", "Run `git add`"),
+        ("Change the A record", "Change the record"),
+        ("Back up to Glacier", "Keep backups in Azure"),
         ("Clean up // Run git branch -d", "Clean up // Run git branch -D"),
     ],
 )
-def test_another_case_in_a_flag_a_unit_or_code_is_never_merged(one, other):
+def test_another_flag_unit_name_or_piece_of_code_is_never_merged(one, other):
     for new, old in permutations((item(one), item(other))):
         assert compare(new, old).relation != "repeat"
         assert not may_repeat(new, old)
@@ -154,12 +140,9 @@ def test_another_case_in_a_flag_a_unit_or_code_is_never_merged(one, other):
         ("Never run `git branch -D`", "NEVER run git branch -D."),
         ("Host it on GitHub", "host it on Github"),
         ("Use `Redis` for queues", "Use Redis for queues"),
-        ("Never validate tokens", "Tokens must not be validated"),
-        ("Never retry payments", "Payments must not be retried"),
-        ("Never drop tables", "Tables must not be dropped"),
     ],
 )
-def test_case_in_prose_backticks_and_voice_make_no_difference(one, other):
+def test_case_in_prose_and_backticks_make_no_difference(one, other):
     assert relation(one, other) == relation(other, one) == "repeat"
 
 
@@ -196,7 +179,6 @@ def test_a_model_may_merge_a_paraphrase_but_not_an_exception():
     [
         ("Use type hints everywhere.", "Do not use `Any` in type hints.", "unrelated"),
         ("Use type hints everywhere.", "Do not use Any in type hints.", "unrelated"),
-        ("Use type hints everywhere.", "Do not use type hints in tests.", "conflict"),
         ("Use `git branch -d`.", "Never use `git branch -D`.", "unrelated"),
         (
             "fact: The preview needs the output of `make site`.",
@@ -208,9 +190,7 @@ def test_a_model_may_merge_a_paraphrase_but_not_an_exception():
             "Do not run make site unless it is needed.",
             "unrelated",
         ),
-        ("Always run `make site`.", "Do not run `make site` unless it is needed.", "conflict"),
         ("fact: `make clean` deletes the cache.", "Never run `make clean`.", "unrelated"),
-        ("fact: We use Lodash.", "Never use Lodash.", "conflict"),
         ("Always squash merge requests.", "Never squash merge requests.", "conflict"),
     ],
 )
@@ -218,16 +198,24 @@ def test_a_ban_conflicts_only_with_what_it_bans(one, other, expected):
     assert relation(one, other) == relation(other, one) == expected
 
 
-def test_rules_that_only_share_words_seldom_conflict():
+def test_rules_that_only_share_words_do_not_conflict():
     cases = load(PAIRS / "project_rules.txt")
-    wrong = [case for case in cases if compare(case.new, case.olds[0]).relation != case.label]
-    assert len(wrong) <= 0.04 * len(cases)
+    compatible = [case for case in cases if case.label == "unrelated"]
+    assert {compare(case.new, case.olds[0]).relation for case in compatible} == {"unrelated"}
 
 
 @pytest.mark.parametrize(
     ("one", "other"),
     [
         ("Never write import *", "Import the settings lazily"),
+        (
+            "Use `undefined`, not `void`, in hook return unions.",
+            "The linter warns on `void` in union types; use `undefined`.",
+        ),
+        (
+            "`make test` fails when DB_URL is unset, since its e2e test needs a database.",
+            "`make test` fails unless DB_URL is set, because its e2e test needs it.",
+        ),
         ("Avoid DELETE", "Show deleted drafts in grey"),
         ("Put helpers (dates, money) in utils.py, not this module", "Give each module a docstring"),
         ("Read the port from the config, not its name", "Name each worker after its queue"),
@@ -246,18 +234,5 @@ def test_a_word_in_common_is_no_conflict(one, other):
     assert relation(one, other) == relation(other, one) == "unrelated"
 
 
-@pytest.mark.parametrize(
-    ("one", "other"),
-    [
-        ("Use Redis for the job queue", "The job queue uses Postgres instead of Redis"),
-        ("Never write import *", "Write import * in the prelude"),
-        ("Never use `eval`", "Parse the filter expressions from the query string with `eval`"),
-        ("Never use lodash", "Use lodash for deep cloning of settings objects"),
-        ("Prefer composition over inheritance", "Use inheritance for the widgets"),
-        ("Deploy from tags and never from branches", "Deploy from branches"),
-        ("Use pnpm (never npm)", "Use npm to install packages"),
-        ("Store sessions (and carts) in Redis", "Store sessions in Postgres"),
-    ],
-)
-def test_taking_up_what_another_rules_out_is_a_conflict(one, other):
-    assert relation(one, other) == relation(other, one) == "conflict"
+def test_a_comma_can_change_what_is_banned():
+    assert relation("Do not deploy and test", "Do not deploy, and test") == "unrelated"

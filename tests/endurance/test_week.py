@@ -75,8 +75,8 @@ def test_a_week_of_work(repo, tmp_path, tmp_path_factory, monkeypatch):
         holds, _, replaced = brief.partition("do not propose again")
         for words in ("integer cents", "pricing.py", "Postgres", "payment provider", "webhooks"):
             assert words in holds
-        assert "Use Redis" in replaced
-        assert ("Use Redis" in holds, "ticket" in brief, "stale" in brief) == (False,) * 3
+        assert "use Redis" in replaced
+        assert ("use Redis" in holds, "ticket" in brief, "stale" in brief) == (False,) * 3
         assert len(brief.encode()) < 2500
 
     items = week.mneia("list", "--status", "all", "--json")["items"]

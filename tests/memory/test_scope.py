@@ -7,7 +7,6 @@ import pytest
 
 from mneia_tui.capture import direct
 from mneia_tui.capture.inputs import parse_items
-from mneia_tui.compare import can_meet
 from mneia_tui.errors import BadInputError, RefusedError
 from mneia_tui.interop.exporting import EXPORTERS
 from mneia_tui.memory import entry_types, scope
@@ -15,6 +14,7 @@ from mneia_tui.memory.bind import bind
 from mneia_tui.memory.item import Wording
 from mneia_tui.memory.journal import Entry
 from mneia_tui.memory.merge_split import merge
+from mneia_tui.memory.scope import can_meet
 from mneia_tui.memory.store import Store
 from mneia_tui.memory.verdicts import Verdicts
 from mneia_tui.memory.wording import clean

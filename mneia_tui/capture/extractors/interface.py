@@ -10,7 +10,7 @@ from mneia_tui.capture.transcripts.turn import Turn
 from mneia_tui.memory.item import Candidate
 
 if TYPE_CHECKING:
-    from mneia_tui.compare import Comparison
+    from mneia_tui.memory.compare import Comparison
 
 
 @dataclass(frozen=True, slots=True)

@@ -201,3 +201,10 @@ def _entry(row: sqlite3.Row) -> Entry:
         at=at,
         seq=seq,
     )
+
+
+def items_with(db: sqlite3.Connection, types: tuple[str, str], after_seq: int) -> list[str]:
+    """The items that have a later entry of one of the two types, oldest first."""
+    query = """SELECT item FROM journal WHERE seq > ? AND +item IS NOT NULL AND type IN (?, ?)
+        GROUP BY +item ORDER BY max(seq)"""
+    return [row[0] for row in db.execute(query, (after_seq, *types))]

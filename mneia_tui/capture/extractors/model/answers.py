@@ -11,9 +11,9 @@ from mneia_tui.capture.extractors.model.call import quoted
 from mneia_tui.capture.extractors.model.chunks import Chunk, Piece
 from mneia_tui.capture.quotes import flatten
 from mneia_tui.capture.transcripts.values import mappings, string
-from mneia_tui.compare import Comparison, compare, may_repeat
 from mneia_tui.errors import BadInputError
 from mneia_tui.memory import scope
+from mneia_tui.memory.compare import Comparison, compare, may_repeat
 from mneia_tui.memory.item import MAX_BODY, MAX_QUOTE, MAX_TITLE, Candidate, Evidence
 from mneia_tui.memory.wording import parse_kind
 from mneia_tui.text.plaintext import shorten

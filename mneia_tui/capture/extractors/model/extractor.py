@@ -22,8 +22,8 @@ from mneia_tui.capture.extractors.model.call import (
 )
 from mneia_tui.capture.extractors.model.chunks import Chunk, next_chunk, pieces_of
 from mneia_tui.capture.extractors.model.options import ENDPOINTS, Options
-from mneia_tui.compare import Comparison
 from mneia_tui.errors import ExtractorError
+from mneia_tui.memory.compare import Comparison
 from mneia_tui.memory.item import Candidate
 from mneia_tui.text.plaintext import shorten
 

@@ -1,0 +1,108 @@
+"""Having a model compare the items that no reading brought: added, synced, or an agent's own."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from itertools import islice
+from pathlib import Path
+
+from mneia_tui.base import git
+from mneia_tui.capture import markers, options, pauses, spending
+from mneia_tui.capture.extractors.interface import Extractor, Judge
+from mneia_tui.capture.extractors.model import account
+from mneia_tui.capture.extractors.model.options import NAMES, OFFLINE
+from mneia_tui.capture.extractors.routes import choose_extractor
+from mneia_tui.capture.pipeline import Pipeline, is_withdrawable
+from mneia_tui.capture.transcripts.reader import read_tail
+from mneia_tui.capture.transcripts.turn import Reading
+from mneia_tui.memory import disputes, related
+from mneia_tui.memory.actor import MNEIA
+from mneia_tui.memory.compare import Comparison
+from mneia_tui.memory.db import journal_rows
+from mneia_tui.memory.entry_types import EDITED, PROPOSED
+from mneia_tui.memory.item import Candidate, Item
+from mneia_tui.memory.store import Store
+from mneia_tui.text.plaintext import plural
+
+# In `local_state`: the seq up to which the journal's new words have been compared.
+_JUDGED_TO = "judged-to"
+_NEAREST = 3
+# One request holds this many items with their nearest. Of a large import, the last count.
+_AT_ONCE, _MOST = 12, 60
+
+
+def nearest(
+    store: Store, candidate: Candidate, own_id: str = ""
+) -> Iterator[tuple[str, Candidate]]:
+    """The few items that a model compares it with. Files that git does not track stay here."""
+
+    def may_be_sent(item_id: str) -> bool:
+        file = store.get(item_id).file
+        return item_id != own_id and (not file or git.tracks(store.binding.root, file))
+
+    near = related.shortlist(store, candidate).items()
+    return islice((pair for pair in near if may_be_sent(pair[0])), _NEAREST)
+
+
+def judge_new_items(store: Store) -> str:
+    """A chore. A failure leaves the items for the next time."""
+    if not options.uses_a_model() or pauses.in_force(store.binding):
+        return ""
+    until = journal_rows.last_seq(store.db)
+    ids = journal_rows.items_with(store.db, (PROPOSED, EDITED), store.local(_JUDGED_TO) or 0)
+    new = [item for item in store.items(ids[-_MOST:]) if _needs_judging(item)]
+    judge = reader_for(store) if new else None
+    raised = 0
+    for start in range(0, len(new), _AT_ONCE):
+        if not isinstance(judge, Judge):
+            return ""
+        batch = new[start : start + _AT_ONCE]
+        pairs = [
+            (item, *near) for item in batch for near in nearest(store, item.as_candidate(), item.id)
+        ]
+        if pairs:
+            answers, usage = judge.judge([(item.as_candidate(), old) for item, _, old in pairs])
+            spending.record(store, judge.name, usage)
+            for (item, other_id, _), answer in zip(pairs, answers, strict=True):
+                raised += _apply(store, item, other_id, answer)
+    store.set_local(_JUDGED_TO, until)
+    return f"The model found {plural(raised, 'contradiction')}." if raised else ""
+
+
+def reader_for(store: Store) -> Extractor:
+    """For words that are no one session's: the reader of the session that ran here last."""
+    seen = [m for m in markers.every(store.binding) if m.account and m.reads]
+    last = max(seen, key=lambda marker: marker.reads[-1], default=None)
+    reading = (
+        Reading(last.client, last.session, None, {}) if last else Reading(None, None, None, {})
+    )
+    if last and markers.has_begun(last.transcript):
+        reading = read_tail(Path(last.transcript))
+    return choose_extractor(
+        client=reading.client,
+        account_for=lambda client: account.for_session(client, store.binding, reading, "", None),
+        spent_today=lambda: spending.tokens_today(store),
+        is_paused=lambda: bool(pauses.in_force(store.binding)),
+    )
+
+
+def _needs_judging(item: Item) -> bool:
+    """A model's own finds were compared as it read."""
+    is_a_models = item.provenance.extractor in set(NAMES) - {OFFLINE} and not item.from_team
+    return item.is_live and not (item.source or is_a_models)
+
+
+def _apply(store: Store, asked: Item, other_id: str, answer: Comparison) -> bool:
+    with store.transaction():
+        item, other = store.lookup(asked.id), store.lookup(other_id)
+        if not (
+            item and other and item.is_live and other.is_live and item.wording == asked.wording
+        ):
+            return False
+        if answer.relation == "repeat" and is_withdrawable(item) and other.confirmed:
+            Pipeline(store, MNEIA).withdraw([item], f"it says the same as {other.short_id}")
+        if answer.relation != "conflict":
+            return False
+        entries = disputes.between(store, item, {other.id: answer.reason})
+        store.record(*entries)
+        return bool(entries)
