@@ -17,7 +17,7 @@ from mneia_tui.app.keyed_app import Front, KeyedApp
 from mneia_tui.app.widgets.bars import Bar
 from mneia_tui.app.widgets.page_view import PageView
 from mneia_tui.app.widgets.tones import set_titles
-from mneia_tui.capture import backfill, instruction_lines
+from mneia_tui.capture import backfill, instruction_files
 from mneia_tui.capture.transcripts.discovery import SessionFile
 from mneia_tui.errors import MneiaError
 from mneia_tui.interop import claude_memory
@@ -67,8 +67,7 @@ class FirstRun(KeyedApp[bool]):
         self._sessions: list[SessionFile] = []
         self._question: consent.Question | None = None
         self._for_team = False
-        nested = instruction_lines.find_nested(str(root))
-        self._instruction_files, _ = instruction_lines.listing(str(root), nested)
+        self._followed = instruction_files.noticed(str(root))
         self._notes = claude_memory.find(root)
         self._offered_at = 0.0
         self._top, self._view = Bar(id="top"), PageView(classes="frame lead step")
@@ -205,8 +204,7 @@ class FirstRun(KeyedApp[bool]):
         ]
 
     def _instructions_line(self) -> list[Paragraph]:
-        found = self._instruction_files
-        return [BLANK, paragraph(instruction_lines.noticed(found))] if found else []
+        return [BLANK, paragraph(self._followed)] if self._followed else []
 
     def _notes_page(self) -> list[Paragraph]:
         return [

@@ -123,14 +123,15 @@ class Client:
 
     # The instruction files that it always loads, in the repository's top folder.
     instruction_files: tuple[str, ...] = ()
-    reads_first_instructions_only = False
+    # It loads this one only if none of those is there.
+    fallback_instructions = ""
     # It loads those of a subfolder when it comes to work there.
     loads_nested_instructions = False
     max_instruction_bytes: int | None = None
     # It loads a file that its instructions name as `@path`.
     follows_imports = False
-    # The folder of its rules, and their suffix.
-    rule_files: tuple[str, str] | None = None
+    # Each folder of its rules, with their suffix.
+    rule_files: tuple[tuple[str, str], ...] = ()
 
     # Set for a client that can write the cards: who gets the text, and how to log in.
     vendor = ""
@@ -204,9 +205,6 @@ class Client:
     def is_entry(self, record: dict[str, Any]) -> bool | None:
         """Whether a transcript's line is a prompt, an answer or a call. None if it is foreign."""
         return None
-
-    def always_loads_rule(self, front_matter: Mapping[str, str]) -> bool:
-        return True
 
 
 def named(name: str) -> Client:

@@ -76,7 +76,8 @@ class ClaudeCode(Client):
     instruction_files = ("CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md")
     loads_nested_instructions = True
     follows_imports = True
-    rule_files = (".claude/rules", ".md")
+    rule_files = ((".claude/rules", ".md"),)
+    fallback_instructions = "AGENTS.md"
 
     vendor = "Anthropic"
     log_in = "Run `claude` and type /login."
@@ -110,9 +111,6 @@ class ClaudeCode(Client):
         if record.get("isMeta") or record.get("isSidechain") or record.get("isCompactSummary"):
             return False
         return record.get("type") in ("user", "assistant") and speaks(message)
-
-    def always_loads_rule(self, front_matter: Mapping[str, str]) -> bool:
-        return "paths" not in front_matter
 
 
 CLIENT = ClaudeCode()

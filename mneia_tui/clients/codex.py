@@ -61,8 +61,8 @@ class Codex(Client):
     folder_variable = "CODEX_HOME"
     command_event = "UserPromptSubmit"
 
-    instruction_files = ("AGENTS.override.md", "AGENTS.md")
-    reads_first_instructions_only = True
+    instruction_files = ("AGENTS.override.md",)
+    fallback_instructions = "AGENTS.md"
     max_instruction_bytes = 32 * 1024
 
     vendor = "OpenAI"

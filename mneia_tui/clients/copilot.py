@@ -59,6 +59,8 @@ class Copilot(Client):
     command_file = "skills/mneia/SKILL.md"
 
     instruction_files = (".github/copilot-instructions.md", "AGENTS.md", "CLAUDE.md", "GEMINI.md")
+    follows_imports = True
+    rule_files = ((".claude/rules", ".md"), (".github/instructions", ".instructions.md"))
 
     vendor = "GitHub"
     log_in = "Run `copilot login`."

@@ -6,7 +6,6 @@ from mneia_tui.clients import Client, speaks
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Mapping
     from pathlib import Path
     from typing import Any
 
@@ -50,7 +49,7 @@ class Cursor(Client):
 
     instruction_files = ("AGENTS.md", ".cursorrules")
     loads_nested_instructions = True
-    rule_files = (".cursor/rules", ".mdc")
+    rule_files = ((".cursor/rules", ".mdc"),)
 
     def folder(self, machine: Machine) -> Path:
         return machine.home / ".cursor"
@@ -70,9 +69,6 @@ class Cursor(Client):
         if isinstance(message := record.get("message"), dict):
             return record.get("role") in ("user", "assistant") and speaks(message)
         return False if record.get("type") == "turn_ended" else None
-
-    def always_loads_rule(self, front_matter: Mapping[str, str]) -> bool:
-        return front_matter.get("alwaysApply") == "true"
 
 
 CLIENT = Cursor()

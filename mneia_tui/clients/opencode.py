@@ -59,8 +59,8 @@ class OpenCode(Client):
     review_command = "/mneia"
     command_file = "commands/mneia.md"
 
-    instruction_files = ("AGENTS.md", "CLAUDE.md")
-    reads_first_instructions_only = True
+    instruction_files = ("AGENTS.md",)
+    fallback_instructions = "CLAUDE.md"
 
     vendor = "OpenCode Zen"
     log_in = "Run `opencode auth login`."

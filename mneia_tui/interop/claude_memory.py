@@ -12,7 +12,7 @@ from pathlib import Path
 
 from mneia_tui.base import files, git
 from mneia_tui.capture.inputs import Refusal
-from mneia_tui.capture.instruction_lines import MAX_BYTES
+from mneia_tui.capture.instruction_files import MAX_BYTES
 from mneia_tui.clients.claude_code import CLIENT
 from mneia_tui.clients.machine import Machine
 from mneia_tui.errors import BadInputError
@@ -84,7 +84,7 @@ def _read(path: Path, place: str) -> Instructions:
 
 def _note(text: str, keys: dict[str, str], name: str, place: str) -> Candidate:
     title, rest = title_and_body(keys["description"])
-    body = " ".join([rest, *(statement.bare for statement in statements(text))]).strip()
+    body = " ".join([rest, *(statement.text for statement in statements(text))]).strip()
     # Some versions nest the type under `metadata`.
     sort = keys.get("type") or "".join(re.findall(r"\btype: (\w+)", keys.get("metadata", "")))
     wording = Wording(_KINDS.get(sort, "fact"), title, shorten(body, _BODY))

@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from mneia_tui.base import files
-from mneia_tui.capture import instruction_lines
+from mneia_tui.capture import instruction_files
 from mneia_tui.capture.direct import Imported, import_candidates
 from mneia_tui.capture.inputs import Refusal
 from mneia_tui.capture.pipeline import Pipeline, is_withdrawable
@@ -21,14 +21,13 @@ from mneia_tui.memory.item import IMPORT, Candidate, Evidence, Item, Provenance,
 from mneia_tui.memory.store import Store
 from mneia_tui.text.statements import Statement
 
-# One import asks about its firmest rules only. The rest are kept unconfirmed.
+# One import asks about its first rules only. The rest are kept unconfirmed.
 MAX_CARDS = 5
 
 _SUFFIXES = (".md", ".mdc", ".markdown", ".cursorrules")
 _IMPORTED = Provenance(extractor=IMPORT)
 
 _BULLET = re.compile(r"(?m)^[ \t]*(?:[-*+•]|\d{1,3}[.)])[ \t\xa0]+\S")
-_FIRM = re.compile(r"(?i)\b(?:never|always|must|do not|don['’]t)\b")
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,8 +52,7 @@ class Instructions:
     def store_in(self, store: Store) -> Imported:
         gone = self._gone(store)
         Pipeline(store, MNEIA).withdraw(gone, "its file no longer says it")
-        weighty = [c for c in self.candidates if trust.is_worth_asking(c)]
-        asked = sorted(weighty, key=lambda candidate: -candidate.confidence)[:MAX_CARDS]
+        asked = [c for c in self.candidates if trust.is_worth_asking(c)][:MAX_CARDS]
         done = import_candidates(store, self.candidates, self.provenance, ask=asked)
         done.refused[:0] = self.refused
         done.removed = len(gone)
@@ -103,8 +101,12 @@ def _rule_files(folder: Path) -> list[Path]:
 
 def read(path: Path, name: str, place: str) -> Instructions:
     """One file. `name` is for people, and `place` tells it from any other file of that name."""
-    lines, refused = instruction_lines.read(path, name)
-    candidates = [as_candidate(wording, _evidence(said, name), place) for said, wording in lines]
+    lines, refused = instruction_files.read(path, name)
+    candidates = [
+        as_candidate(wording, _evidence(said, name), place)
+        for said, wording in lines
+        if not said.is_own
+    ]
     return Instructions(candidates, [place], refused)
 
 
@@ -116,8 +118,7 @@ def as_candidate(wording: Wording, evidence: Evidence, place: str) -> Candidate:
     # The key makes a second import of the same line a repeat, not a second source.
     said = "\0".join((wording.title, wording.body, *wording.paths))
     keyed = replace(evidence, turn=f"{_key_of(place)}{_digest(said)}")
-    is_firm = wording.kind == "dead_end" or _FIRM.search(wording.title)
-    return wording.as_candidate(evidence=(keyed,), confidence=0.6 if is_firm else 0.5)
+    return wording.as_candidate(evidence=(keyed,), confidence=0.5)
 
 
 def _key_of(place: str) -> str:

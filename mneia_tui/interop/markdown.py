@@ -10,6 +10,7 @@ from pathlib import Path
 
 from mneia_tui.base import clock, files
 from mneia_tui.base.repository import check_inside
+from mneia_tui.capture.instruction_files import paths_of
 from mneia_tui.errors import BadInputError
 from mneia_tui.interop.source import Source
 from mneia_tui.memory.db import item_rows
@@ -24,7 +25,6 @@ from mneia_tui.text.statements import (
     CODE_SPAN,
     block_marks,
     front_matter,
-    paths_of,
 )
 
 _HEADINGS = {

@@ -7,7 +7,7 @@ Anything else is "unrelated" here, and left to a model.
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from difflib import SequenceMatcher
 from functools import lru_cache
 from typing import Literal
@@ -15,6 +15,7 @@ from typing import Literal
 from mneia_tui.memory.item import Candidate, Item, Wording
 from mneia_tui.memory.scope import can_meet
 from mneia_tui.text import words
+from mneia_tui.text.sentences import stated
 
 Statement = Candidate | Item | Wording
 
@@ -28,6 +29,7 @@ class Comparison:
 
 _UNRELATED = Comparison("unrelated")
 _REPEAT = Comparison("repeat", "the same, said again")
+_DENIAL = Comparison("conflict", "one denies the other")
 # Extractors often differ on which of these a choice is. A fact says what is, not what should be.
 _CHOICES = {"decision", "constraint"}
 
@@ -50,6 +52,8 @@ _MOST_TOKENS = 80
 def compare(new: Statement, old: Statement) -> Comparison:
     if not can_meet(new, old):
         return _UNRELATED
+    if words.UNDER in old.title and words.UNDER not in new.title:
+        return _compare_with_line(new, old)
     kinds = {new.kind, old.kind}
     is_same_text = new.title.replace("`", "") == old.title.replace("`", "")
     if is_same_text or _tokens(new.title) == _tokens(old.title):
@@ -74,6 +78,16 @@ def may_repeat(new: Statement, old: Statement) -> bool:
     is_denied = {bool({_NOT, "no"} & set(_tokens(side.title))) for side in (new, old)}
     says_more = any(_is_exact(token) or token in _LIMITS | names for token in added)
     return len(is_denied) == 1 and not (lost or says_more)
+
+
+def _compare_with_line(new: Statement, line: Statement) -> Comparison:
+    """With a file's line under headings. Its kind was only guessed, so that does not count."""
+    title = words.without_headings(line.title)
+    kind = new.kind if new.kind in {*_CHOICES, "fact"} else line.kind
+    found = compare(new, replace(line, kind=kind, title=title))
+    # The heading may be the ban, as in "Anti-patterns › Use global state".
+    may_be_banned = found == _DENIAL and _NOT not in _tokens(title) and not stated(title)
+    return _UNRELATED if may_be_banned else found
 
 
 def _is_same_sort(new: Statement, old: Statement) -> bool:
@@ -105,7 +119,7 @@ def _conflict(new: str, old: str) -> Comparison:
         return _UNRELATED
     at, here, there = changes[0]
     if {here, there} == {(_NOT,), ()} and _LIMITS.isdisjoint(ours[:at]):
-        return Comparison("conflict", "one denies the other")
+        return _DENIAL
     # Two bans on different things both hold.
     if not (here and there) or _NOT in ours + theirs or max(len(here), len(there)) > 2:
         return _UNRELATED

@@ -7,7 +7,7 @@ from mneia_tui.errors import MneiaError, NotFoundError, UsageError
 from mneia_tui.memory import journal
 from mneia_tui.memory.db import item_counts, journal_rows, shelves, spool
 from mneia_tui.memory.db.database import Transaction
-from mneia_tui.recall import inbox, instruction_files, layout, packing, ranking, tokens
+from mneia_tui.recall import inbox, layout, packing, ranking, tokens
 from mneia_tui.recall.request import Request
 
 TYPE_CHECKING = False
@@ -101,20 +101,20 @@ def _candidates(
     db: sqlite3.Connection, binding: Binding, request: Request
 ) -> tuple[list[ranking.Ranked], int]:
     """The best of what the agent does not know yet, and how many such items there are in all."""
-    loaded = instruction_files.Loaded(db, binding, request.client, request.known_titles)
-    ranked, known = [], 0
-    for entry in ranking.rank(db, request, loaded):
-        if not entry.is_known:
-            ranked.append(entry)
-        elif entry.row["shelf"] != "instruction":
-            known += 1
+    loaded = ranking.Loaded(db, binding, request.client)
+    found = ranking.rank(db, request, loaded)
+    own = [entry for entry in found if entry.row["shelf"] != "instruction"]
+    lines = [e for e in found if e.row["shelf"] == "instruction" and not e.is_known]
+    vouched = [entry for entry in own if entry.row["vouched"] and entry.row["shelf"] != "replaced"]
+    lines = packing.without_repeats(lines, vouched)
+    known = sum(entry.is_known for entry in own)
+    ranked = [entry for entry in own if not entry.is_known] + lines
     if request.relevant_only:
         return ranked, sum(entry.row["shelf"] != "replaced" for entry in ranked)
     counts, out_of_force = item_counts.by(db, "shelf"), shelves.out_of_force(db, request.branch)
     offered = ("rule", "confirmed") + (() if request.confirmed_only else ("waiting", "aside"))
     items = sum(counts.get(shelf, 0) - out_of_force.count(shelf) for shelf in offered)
-    from_files = sum(entry.row["shelf"] == "instruction" for entry in ranked)
-    return ranked, max(items - len(request.exclude) - known, 0) + from_files
+    return ranked, max(items - len(request.exclude) - known, 0) + len(lines)
 
 
 def preview(

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from mneia_tui.recall import layout, tokens
+from mneia_tui.text.words import without_headings
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -75,8 +76,10 @@ def pack(ranked: list[Ranked], room: int, budget: int, margin: float) -> list[Li
 
     # Lines of instruction files, then imports, get only the room that all else has left.
     file_lines.sort(key=lambda entry: (-entry.relevance, *_seniority(entry)))
-    followed = packer.add_titles(_not_in([*rule_lines, *other_lines], file_lines), _MISSES, kept)
-    imported = packer.add_titles(_not_in(followed, imports), _MISSES)
+    followed = packer.add_titles(file_lines, _MISSES, kept)
+    imported = packer.add_titles(
+        without_repeats(imports, [line.ranked for line in followed]), _MISSES
+    )
     for line in imported:
         packer.add_body(line)
     other_lines += followed + imported
@@ -86,13 +89,11 @@ def pack(ranked: list[Ranked], room: int, budget: int, margin: float) -> list[Li
     return rule_lines + sorted(other_lines, key=lambda line: sections.index(line.section))
 
 
-def _not_in(lines: list[Line], entries: list[Ranked]) -> list[Ranked]:
-    """The entries that repeat none of the lines."""
-
+def without_repeats(entries: list[Ranked], of: list[Ranked]) -> list[Ranked]:
     def said(entry: Ranked) -> tuple[str, str | None]:
-        return entry.row["title"].casefold().rstrip("."), entry.row["paths"]
+        return without_headings(entry.row["title"]).casefold().rstrip("."), entry.row["paths"]
 
-    known = {said(line.ranked) for line in lines}
+    known = set(map(said, of)) if entries else set()
     return [entry for entry in entries if said(entry) not in known]
 
 

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from mneia_tui.base import clock
 from mneia_tui.base.repository import TRUNKS
-from mneia_tui.memory.db import shelves
+from mneia_tui.memory.db import checkout, shelves
+from mneia_tui.text import words
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     import sqlite3
 
-    from mneia_tui.recall.instruction_files import Loaded
+    from mneia_tui.memory.binding import Binding
     from mneia_tui.recall.request import Request
 
 REPLACED_DAYS = 30
@@ -19,6 +20,44 @@ _MAX_MATCHES = 60
 # In tokens: an id and two short words. It bounds how many rows are worth reading.
 _CHEAPEST_LINE = 13
 _HALF_LIFE_DAYS = 30
+
+
+class Loaded:
+    """What an agent knows without mneia, from the instruction files that its client loads."""
+
+    __slots__ = ("_caseless", "_fingerprints", "_twins", "ids")
+
+    def __init__(self, db: sqlite3.Connection, binding: Binding, client: str | None) -> None:
+        every = checkout.lines(db, binding) if client else []
+        lines = [line for line in every if client in (line["loaded_by"] or "").split()]
+        said = {line["words"] for line in lines}
+        self.ids = {line["item"] for line in every if line["item"] and line["words"] in said}
+        # A file for some paths or tasks may never be loaded, so it stands in for no item.
+        general = [line for line in lines if line["is_general"]]
+        self._twins = {line["twin"] for line in general}
+        self._fingerprints = {line["fingerprint"] for line in general}
+        self._caseless = {fingerprint.casefold() for fingerprint in self._fingerprints}
+
+    def says(self, row: sqlite3.Row) -> bool:
+        """Whether it holds all that the brief would say of an item."""
+        # A file cannot know that its line was replaced or is in doubt.
+        if row["shelf"] == "replaced" or row["doubt"] or row["status"] == "disputed":
+            return False
+        if row["shelf"] == "instruction":
+            return row["id"] in self.ids
+        if not self._fingerprints:
+            return False
+        title, body = row["title"], row["body"]
+        return (
+            row["id"] in self._twins
+            or (self._has(title) and (not body or self._has(body)))
+            or (bool(body) and self._has(f"{title} {body}"))
+        )
+
+    def _has(self, text: str) -> bool:
+        # A fingerprint is slow to make, and a brief asks about hundreds of texts.
+        is_alike = words.caseless_fingerprint(text) in self._caseless
+        return is_alike and words.fingerprint(text) in self._fingerprints
 
 
 class Ranked:

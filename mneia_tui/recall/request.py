@@ -28,7 +28,6 @@ class Request:
         "confirmed_only",
         "exclude",
         "files",
-        "known_titles",
         "margin",
         "notes",
         "occasion",
@@ -45,7 +44,6 @@ class Request:
         branch: str | None = None,
         files: Sequence[str] = (),
         exclude: Collection[str] = (),
-        known_titles: Collection[str] = (),
         client: str | None = None,
         relevant_only: bool = False,
         confirmed_only: bool = False,
@@ -70,9 +68,8 @@ class Request:
         self.margin: float = preferred.get("margin", 1.0)
         self.branch = branch
         self.files = files
-        # Ids that the session has been sent, and fingerprints of titles that it knows otherwise.
+        # Ids that the session has been sent.
         self.exclude = exclude
-        self.known_titles = known_titles
         # It is told the instruction files that it does not load, and nothing that the others say.
         self.client = client
         # Only what bears on the task, constraints included; with no match the text is empty.

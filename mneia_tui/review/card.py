@@ -34,9 +34,9 @@ class Card:
             return None
         rivals = tuple(store.items(item.conflicts_with))
         if rivals and rivals[0].source == INSTRUCTIONS:
-            from mneia_tui.capture import instruction_lines  # Loads the Markdown parser.
+            from mneia_tui.capture import instruction_files  # Loads the Markdown parser.
 
-            return cls(item, rivals, instruction_lines.place_of(store.binding.root, rivals[0]))
+            return cls(item, rivals, instruction_files.place_of(store.binding.root, rivals[0]))
         return cls(item, rivals)
 
     @property

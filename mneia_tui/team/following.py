@@ -13,12 +13,17 @@ import json
 import os
 import sqlite3
 import time
+import zlib
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
 from typing import Any
 
-from mneia_tui.base import git
-from mneia_tui.capture import instruction_lines
+from mneia_tui import clients
+from mneia_tui.base import files, git
+from mneia_tui.capture import instruction_files
 from mneia_tui.errors import BadInputError
 from mneia_tui.memory import entries, entry_types
 from mneia_tui.memory.actor import FILE, MNEIA, Actor
@@ -48,16 +53,23 @@ class Said:
     at: str | None = None
     # The short id of the item that it was written from. Rewording the file keeps it.
     key: str | None = None
+    # The clients that load an instruction file's line, and whether for every file and task.
+    loaded_by: str = ""
+    is_general: bool = False
+    # mneia exported it, so it is no item. It only shows what those clients know.
+    is_own: bool = False
+
+
+# Reads one file. It raises `BadInputError` for a broken one.
+Reader = partial[list[Said]]
 
 
 @dataclass(frozen=True, slots=True)
 class Source:
     name: str
-    # The files to read, and other paths whose change means listing again, such as their
-    # folders. All are from the root, and may be missing. A hook calls it: run no git.
-    listing: Callable[[Store], tuple[Sequence[str], Sequence[str]]]
-    # Given the root and a file that changed. It raises `BadInputError` for a broken one.
-    read: Callable[[str, str], Sequence[Said]]
+    # The files with their readers, and other paths whose change means listing again, such as
+    # folders. All are from the root. A hook calls it when one has changed.
+    listing: Callable[[Store], tuple[dict[str, Reader], Sequence[str]]]
     # Whether a card asks when a file contradicts what was confirmed before it was read.
     raises_cards: bool = True
 
@@ -68,33 +80,54 @@ def _read_shared(root: str, path: str) -> list[Said]:
     return [Said(file.wording, file.confirmed_by, file.confirmed_at, key)]
 
 
-def _list_shared(store: Store) -> tuple[list[str], list[str]]:
-    return shared_file.listing(store.binding.root)
+def _list_shared(store: Store) -> tuple[dict[str, Reader], list[str]]:
+    root = store.binding.root
+    paths, others = shared_file.listing(root)
+    return {path: partial(_read_shared, root, path) for path in paths}, others
 
 
-def _list_instructions(store: Store) -> tuple[list[str], list[str]]:
-    return instruction_lines.listing(store.binding.root, store.local(_NESTED) or [])
+def _list_instructions(store: Store) -> tuple[dict[str, Reader], list[str]]:
+    root = store.binding.root
+    found, others = instruction_files.listing(root, store.local(_NESTED) or [])
+    return {path: partial(_read_lines, root, path, file) for path, file in found.items()}, others
 
 
-def _read_instructions(root: str, path: str) -> list[Said]:
-    return [Said(wording, by=one_line(path)) for wording in instruction_lines.followed(root, path)]
+def _read_lines(root: str, path: str, file: instruction_files.File) -> list[Said]:
+    lines, _ = instruction_files.read(Path(root, path), path, file)
+    text = files.read_text(Path(root, path)).encode() + b"\n"
+    # The last line that each client reads, since some cut a long file.
+    last_lines = {
+        client.name: text[: client.max_instruction_bytes].count(b"\n")
+        for client in map(clients.named, file.loaded_by)
+    }
+    return [
+        Said(
+            # A line that is not load-bearing is told only for a fitting task.
+            replace(wording, load_bearing=not file.occasion),
+            by=one_line(path),
+            loaded_by=" ".join(name for name, last in last_lines.items() if line.line <= last),
+            is_general=file.is_general,
+            is_own=line.is_own,
+        )
+        for line, wording in lines
+    ]
 
 
 def find_nested_instructions(store: Store) -> None:
     """Follow the instruction files in subfolders too. Too slow for a hook."""
     known = store.local(_NESTED) or []
-    found = instruction_lines.find_nested(store.binding.root)
+    found = instruction_files.find_nested(store.binding.root)
     if not set(found) <= set(known):
         # Those that are missing here may be on another branch.
-        store.set_local(_NESTED, list(dict.fromkeys(found + known))[: instruction_lines.MAX_FILES])
+        store.set_local(_NESTED, list(dict.fromkeys(found + known))[: instruction_files.MAX_FILES])
     if not set(found) <= set(checkout.instruction_files(store.db, store.binding)):
         checkout.read_changed(store.db, store.binding)
 
 
 # Of two files in the same words, that of the earlier source is shown.
 SOURCES = (
-    Source(SHARED, _list_shared, _read_shared),
-    Source(INSTRUCTIONS, _list_instructions, _read_instructions, raises_cards=False),
+    Source(SHARED, _list_shared),
+    Source(INSTRUCTIONS, _list_instructions, raises_cards=False),
 )
 
 
@@ -103,17 +136,19 @@ def catch_up(db: sqlite3.Connection, binding: Binding, *, ask_git: bool, seconds
     store = Store(binding, db=db)
     lately = time.time_ns() - _TICK_NS
     sources: dict[str, Source] = {}
+    readers: dict[str, Reader] = {}
     others = list(checkout.FIRST_SIGNS)
     for source in SOURCES:
-        paths, more = source.listing(store)
-        sources |= dict.fromkeys(paths, source)
+        listed, more = source.listing(store)
+        for path in sorted(listed.keys() - readers.keys()):
+            sources[path], readers[path] = source, listed[path]
         others += more
     watched = list(dict.fromkeys([*sources, *others]))
     encoded = [os.fsencode(path) for path in watched]
     found = checkout.stamps(binding.root, encoded)
     now = time.time_ns()
     stamps = {
-        path: checkout.STALE if lately < stamp[0] <= now else hash(stamp)
+        path: checkout.STALE if lately < stamp[0] <= now else _stamp(stamp, readers.get(path))
         for path, stamp in zip(watched, found, strict=True)
     }
     with store.transaction():
@@ -127,7 +162,7 @@ def catch_up(db: sqlite3.Connection, binding: Binding, *, ask_git: bool, seconds
         while due and time.monotonic() < deadline:
             source = sources[path := due.pop(0)]
             common = {"source": source.name, "precedence": SOURCES.index(source)}
-            rows = list(_rows(store, source, path)) or [{}]
+            rows = list(_rows(store, source, path, readers[path])) or [{}]
             rows = [row | common | {"stamp": stamps[path]} for row in rows]
             checkout.replace_file(db, binding, path, rows)
         gone = checkout.gone(db, binding)
@@ -146,15 +181,31 @@ def catch_up(db: sqlite3.Connection, binding: Binding, *, ask_git: bool, seconds
     return not due
 
 
-def _rows(store: Store, source: Source, path: str) -> Iterator[dict[str, object]]:
+def _stamp(status: tuple[int, ...], reader: Reader | None) -> int:
+    """An unchanged file is read again if another changed its scope, or who loads it."""
+    described = reader.args[2:] if reader else ()
+    return hash((*status, zlib.crc32(ascii(described).encode())) if described else status)
+
+
+def _rows(store: Store, source: Source, path: str, read: Reader) -> Iterator[dict[str, object]]:
     name = one_line(path)
     try:
-        statements = source.read(store.binding.root, path)
+        statements = read()
     except BadInputError as error:
         # With its key it is still its item's file, so `share` writes no second one.
         yield {"fault": visible(f"{name}: {error}"), "key": shared_file.id_in(path)}
         return
+    seen: Counter[str] = Counter()
     for said in statements:
+        bare = replace(said.wording, title=words.without_headings(said.wording.title))
+        known: dict[str, object] = {
+            "fingerprint": words.fingerprint(bare.title),
+            "loaded_by": said.loaded_by,
+            "is_general": said.is_general,
+        }
+        if said.is_own:
+            yield known
+            continue
         wording = said.wording.to_json()
         version = _digest([path, wording, said.by])
         key = said.key or version[:SHORT_ID]
@@ -162,12 +213,14 @@ def _rows(store: Store, source: Source, path: str) -> Iterator[dict[str, object]
         twin = merging.take_from_file(store, proposal, key, raises_cards=source.raises_cards)
         if source.name == SHARED:
             _stop_asking_if_deleted(store, twin or proposal.item or "")
-        yield {
+        # Two files say the same under any headings. One file may say it twice, for two things.
+        same = _digest(bare.to_json())
+        seen[same] += 1
+        yield known | {
             "item": proposal.item,
             "twin": twin,
             "key": key,
-            "fingerprint": words.fingerprint(said.wording.title),
-            "words": _digest(wording),
+            "words": f"{same}{seen[same]}",
         }
 
 

@@ -29,6 +29,7 @@ from mneia_tui.memory.store import Store
 from mneia_tui.memory.verdicts import Verdicts
 from mneia_tui.team import disputes
 from mneia_tui.team.shared_file import committed_wordings, public
+from mneia_tui.text import words
 from mneia_tui.text.plaintext import one_line, plural, shorten
 
 
@@ -220,9 +221,10 @@ def _rivals_of(entry: Entry) -> list[str]:
 
 def _duplicate_of(store: Store, item: Item, arriving: Container[str]) -> str | None:
     """The other id that it has here: turned down by a person, or no less trusted."""
-    ids = item_rows.ever_titled(store.db, item.title)
+    titles = dict.fromkeys([item.title, words.without_headings(item.title)])
+    ids = [found for title in titles for found in item_rows.ever_titled(store.db, title)]
     for same in store.items(other for other in ids if other not in arriving):
-        # A file may go, so it gives way to any confirmed item, and is the one that is left out.
+        # A confirmed item wins over a file's, because the file can be deleted.
         if (same.source and item.confirmed) or (same.personal and item.source):
             continue
         if not same.is_live and same.decided_by_person:

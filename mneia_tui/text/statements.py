@@ -1,24 +1,26 @@
-"""What an instruction file says, one statement at a time. Too heavy for a hook's usual path."""
+"""A Markdown file as statements, each with the headings over it. Too heavy for a hook's usual path.
+
+Only the layout is read. What a heading means is left to whoever reads the statement.
+"""
 
 from __future__ import annotations
 
-import posixpath
 import re
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 
 from markdown_it import MarkdownIt
 from markdown_it.rules_block import StateBlock, html_block
 from markdown_it.token import Token
 
-from mneia_tui.text import headings
 from mneia_tui.text.plaintext import shorten
+from mneia_tui.text.words import UNDER
 
 BLOCK_BEGIN, BLOCK_END = "<!-- mneia:begin", "<!-- mneia:end -->"
 CODE_SPAN = r"`[^`\n]{1,300}`"
 SENTENCE_END = re.compile(r"(?<!e\.g)(?<!i\.e)(?<!\bvs)[.!?] (?=[A-Z`])|。")
 
-_LONG, _LONGEST_TITLE, _LONGEST_REMEDY = 160, 300, 2000
+_LONG, _LONGEST_TITLE = 160, 300
 _OPENING_MARKS = (BLOCK_BEGIN, "<mneia-")
 _MARKS = (*_OPENING_MARKS, BLOCK_END, "</mneia-")
 _HEADING_LEVELS = {f"h{level}": level for level in range(1, 7)}
@@ -31,20 +33,9 @@ _OWN_LINE = r"\[[0-9a-f]{8}\] (?:\((?:confirmed by|disputed|may be stale)[^)]{0,
 _MARKUP = rf"({CODE_SPAN})|\\([!-/:-@\[-`{{-~])|\*\*(?=\S)((?:[^*`\\]|`[^`*]*`){{1,300}}?)\*\*"
 # A line shorter than this was ended by its writer, not wrapped.
 _WRAPPED = 60
-# The end of a lead-in whose list says what to do in place of what it forbids.
-_BEFORE_REMEDY = re.compile(r"(?i)\S.{8,}\binstead\b[^.]{0,30}:[*_]*$")
-# A client loads these for the folder that they stand in.
-FOLDER_FILES = (
-    "AGENTS.md",
-    "AGENTS.override.md",
-    "CLAUDE.md",
-    "CLAUDE.local.md",
-    "GEMINI.md",
-    ".cursorrules",
-)
-_CLIENT_FOLDERS = (".claude", ".cursor", ".github")
-# One glob of a list. A comma inside braces parts nothing.
-_GLOB = re.compile(r"""(?:\{[^{}]{0,200}\}|[^,"'])+""")
+_LONGEST_HEADING = 120
+# How deep each thing stands, after the six levels of headings. A list item adds its indent.
+_BOLD_LINE, _PARAGRAPH, _IN_LIST = 7, 8, 9
 
 
 @dataclass(slots=True)
@@ -52,22 +43,18 @@ class Statement:
     """A bullet or a paragraph, with its wrapped lines joined."""
 
     line: int
+    role: str
+    indent: int
     written: str
-    heading: str
-    above: tuple[str, ...]
-    """The headings and lead-ins that it stands under, outermost first."""
+    # Written by mneia, in an export.
     is_own: bool
-    """Written by mneia, in an export."""
-
-    @property
-    def bare(self) -> str:
-        """Its own words, without markup."""
-        return plain(re.sub(f"^{_OWN_LINE}", "", self.written) if self.is_own else self.written)
+    # The headings and lead-ins over it, as in "Database › Never: ".
+    above: str = ""
 
     @property
     def text(self) -> str:
-        """With each heading or lead-in that turns its meaning round, or limits it."""
-        return self.bare if self.is_own else headings.qualified(self.bare, self.above)
+        """Its own words, without markup."""
+        return plain(re.sub(f"^{_OWN_LINE}", "", self.written) if self.is_own else self.written)
 
 
 def plain(markdown: str) -> str:
@@ -78,9 +65,6 @@ def plain(markdown: str) -> str:
 
 def title_and_body(text: str) -> tuple[str, str]:
     """A long statement keeps its first sentence as the title."""
-    if text.endswith(":"):  # What it leads into is read apart.
-        ends = [end.end() for end in SENTENCE_END.finditer(text)]
-        text = text[: max(ends, default=-1)].rstrip()
     if len(text) > _LONG and (end := SENTENCE_END.search(text, 20, _LONGEST_TITLE)):
         return text[: end.end()], text[end.end() :]
     return (text, "") if len(text) <= _LONGEST_TITLE else (shorten(text, _LONG), text)
@@ -109,104 +93,75 @@ def _unquoted(value: str) -> str:
     return value[1:-1] if is_quoted else value
 
 
-def paths_of(name: str, keys: Mapping[str, str]) -> tuple[str, ...]:
-    """The files that an instruction file is for, by its place and its front matter.
-
-    `name` is its path from the repository's root. With no paths, it is for every file.
-    """
-    *folders, file = name.split("/")
-    if own := [folders.index(folder) for folder in _CLIENT_FOLDERS if folder in folders]:
-        del folders[min(own) :]
-    elif file not in FOLDER_FILES:
-        folders = []
-    base = re.sub(r"[\[\]?]", r"\\\g<0>", "/".join(folders))
-    listed = keys.get("globs") or keys.get("paths") or keys.get("applyTo") or ""
-    if listed.startswith("[") and listed.endswith("]"):
-        listed = listed[1:-1]
-    globs = [glob.strip() for glob in _GLOB.findall(listed) if glob.strip() not in ("", "null")]
-    if is_always_applied(keys) or not globs or {"*", "**", "**/*"} & set(globs):
-        return (f"{base}/**",) if base else ()
-    return tuple(_under(base, glob) for glob in globs)
-
-
-def occasion_of(name: str, keys: Mapping[str, str]) -> str:
-    """What a Cursor rule is for, if it is loaded only when the task calls for it."""
-    is_rule = "alwaysApply" in keys or (name.endswith(".mdc") and "description" in keys)
-    if not is_rule or is_always_applied(keys) or keys.get("globs", "").strip("[] "):
-        return ""
-    return keys.get("description") or posixpath.splitext(posixpath.basename(name))[0]
-
-
-def is_always_applied(keys: Mapping[str, str]) -> bool:
-    return keys.get("alwaysApply", "").lower() == "true"
-
-
-def _under(base: str, glob: str) -> str:
-    if not base:
-        return glob
-    negation, glob = "!" * glob.startswith("!"), glob.removeprefix("!")
-    depth = "" if "/" in glob.rstrip("/") else "**/"
-    return f"{negation}{base}/{depth}{glob.removeprefix('./').lstrip('/')}"
-
-
 def statements(text: str) -> list[Statement]:
     """All but front matter, headings, code blocks, tables and comments."""
     found: list[Statement] = []
-    parts: list[list[str]] = []
+    # What the next block may stand under, the outermost first, each with its depth.
+    outline: list[tuple[int, Statement]] = []
+    for block in _blocks(text):
+        depth = _depth(block, outline[-1] if outline else None)
+        while outline and (outline[-1][0] >= depth or (outline[-1][1].is_own and not block.is_own)):
+            outline.pop()
+        if block.role in ("example", "command", "mark"):
+            continue
+        block.above = "".join(_as_heading(over.text) for _, over in outline)
+        # A short lead-in says nothing without its list, and each line of the list repeats it.
+        is_repeated = outline and found and outline[-1][1] is found[-1]
+        if is_repeated and _is_label(found[-1]) and len(found[-1].text) <= _LONGEST_HEADING:
+            found.pop()
+        if depth >= _PARAGRAPH:
+            found.append(block)
+        outline.append((depth, block))
+    return found
+
+
+def _depth(block: Statement, last: tuple[int, Statement] | None) -> int:
+    if block.role in _HEADING_LEVELS:
+        return _HEADING_LEVELS[block.role]
+    if block.role == "bullet" or block.indent:
+        return _IN_LIST + block.indent
+    if block.role != "text":
+        return _PARAGRAPH
+    if re.fullmatch(r"\*\*[^*.!?]{1,60}\*\*:?", block.written):
+        return _BOLD_LINE
+    follows_a_colon = last and last[0] == _PARAGRAPH and _leads_in(last[1].written)
+    return _IN_LIST if follows_a_colon and not _leads_in(block.written) else _PARAGRAPH
+
+
+def _is_label(block: Statement) -> bool:
+    return _leads_in(block.written) or (block.role == "text" and block.text[-1] not in ".!?。")
+
+
+def _as_heading(words: str) -> str:
+    """Of a long lead-in, the end is nearest to what it introduces."""
+    if len(words) > _LONGEST_HEADING:
+        words = "…" + words[-_LONGEST_HEADING:].split(" ", 1)[-1]
+    return f"{words} " if _leads_in(words) else f"{words}{UNDER}"
+
+
+def _blocks(text: str) -> list[Statement]:
+    """Headings, examples and statements, with wrapped lines joined."""
+    blocks: list[tuple[Statement, list[str]]] = []
     source = text.split("\n")
-    outline = headings.Outline()
-    heading = previous = ""
-    in_own_block = in_bullet = awaits = False
-    last = 0
+    in_own_block = False
+    last_number = 0
     for number, role, words in _lines(text):
         line = source[number - 1]
+        indent = len(line) - len(line.lstrip())
+        last, parts = blocks[-1] if blocks else (None, [""])
+        is_prose = last is not None and last.role in ("text", "bullet")
+        adjoins = is_prose and role == "text" and number == last_number + 1
+        last_number = number
         is_item_body = in_own_block and line.lstrip().startswith(">")
-        # A list's lead-in may follow the list before it without a blank line.
-        ends_list = in_bullet and line.lstrip("*")[:1].isupper() and _leads_in(words)
-        if role != "text" or number > last + 1 or is_item_body or ends_list:
-            previous = ""
-        last = number
-        if role in ("example", "command"):
-            outline.example()
-            if role == "command" and awaits and "`" not in words:
-                parts[-1].append(f"`{words}`")
-        elif role == "mark":
-            in_own_block = words.startswith(_OPENING_MARKS)
-        elif role in _HEADING_LEVELS:
-            heading = words
-            outline.heading(heading, _HEADING_LEVELS[role])
-        elif _continues(previous, words, in_bullet):
-            parts[-1].append(words)
-            previous = words
-            if _leads_in(words) and not in_bullet:
-                outline.line(" ".join(parts[-1]), None)
+        if role == "command" and is_prose and _leads_in(parts[-1]) and "`" not in words:
+            parts.append(f"`{words}`")
+        elif last and adjoins and not is_item_body and _continues(last, parts[-1], words, indent):
+            parts.append(words)
         else:
-            in_bullet = role == "bullet"
-            indent = len(line) - len(line.lstrip()) if in_bullet else None
-            above = tuple(map(plain, outline.line(words, indent, adjoins=bool(previous))))
+            in_own_block = words.startswith(_OPENING_MARKS) if role == "mark" else in_own_block
             is_own = in_own_block or bool(re.match(_OWN_LINE, words))
-            found.append(Statement(number, words, heading, above, is_own))
-            parts.append([words])
-            previous = words
-        awaits = role in ("text", "bullet") and _leads_in(words)
-    for statement, lines in zip(found, parts, strict=True):
-        statement.written = " ".join(" ".join(lines).split())
-    return _with_remedies(found)
-
-
-def _with_remedies(found: list[Statement]) -> list[Statement]:
-    """Join "Never do this. Instead:" and its list, since neither half stands alone."""
-    kept: list[Statement] = []
-    ban = ""
-    for statement in found:
-        has_room = bool(ban) and len(kept[-1].written) < _LONGEST_REMEDY
-        if has_room and any(ban.endswith(lead) for lead in statement.above):
-            joint = " " if kept[-1].written.rstrip("*_").endswith((":", ".")) else "; "
-            kept[-1].written += joint + statement.written
-        else:
-            kept.append(statement)
-            ban = statement.bare if _BEFORE_REMEDY.match(statement.written) else ""
-    return kept
+            blocks.append((Statement(number, role, indent, "", is_own), [words]))
+    return [replace(block, written=" ".join(" ".join(parts).split())) for block, parts in blocks]
 
 
 def block_marks(text: str) -> list[tuple[int, bool]]:
@@ -278,15 +233,16 @@ _PARSER.block.ruler.at("html_block", _comment_block, {"alt": ["paragraph", "bloc
 
 
 def _leads_in(words: str) -> bool:
-    return words.rstrip("*_").endswith(":")
+    return words.rstrip("*_").endswith((":", "："))
 
 
-def _continues(previous: str, words: str, in_bullet: bool) -> bool:
-    if not previous or previous.endswith(":"):
+def _continues(block: Statement, previous: str, words: str, indent: int) -> bool:
+    if _leads_in(previous):
         return False
-    if in_bullet or words[0].islower():
-        return True
-    return len(previous) >= _WRAPPED and previous[-1] not in ".!?。"
+    if block.role == "bullet":
+        # The next list's lead-in may follow without a blank line.
+        return bool(indent) or words[0].islower() or not _leads_in(words)
+    return words[0].islower() or (len(previous) >= _WRAPPED and previous[-1] not in ".!?。")
 
 
 def _front_matter_end(lines: list[str]) -> int:

@@ -4,6 +4,9 @@ from __future__ import annotations
 
 import re
 
+# In the title of a file's line, this follows each heading: "Database › Never drop a table".
+UNDER = " › "
+
 _STOP_WORDS = frozenset(
     """a about an and any are as at be been but by can could did do does for from had has have he
     her his how i if in into is it its me my of on or our s she should so t than that the their
@@ -99,6 +102,10 @@ def fingerprint(title: str) -> str:
     """Equal for exact repeats: spacing, backticks, the last stop and case in prose may differ."""
     kept = (piece if matters else piece.casefold() for piece, matters in cased_pieces(title))
     return _trimmed("".join(kept))
+
+
+def without_headings(title: str) -> str:
+    return title.rpartition(UNDER)[2]
 
 
 def caseless_fingerprint(title: str) -> str:

@@ -1,6 +1,7 @@
 """What reaches the model of a real client, and when."""
 
 import json
+import re
 
 import pytest
 
@@ -80,3 +81,23 @@ def test_a_guarded_command_is_held_once_and_cited(desk, client):
         return json.loads(desk.run("mneia", "show", rule.id, "--json").stdout)["uses"]
 
     eventually(lambda: uses() == {"told": 2, "cited": 1, "held": 1})
+
+
+@pytest.mark.parametrize("client", CLIENTS)
+@pytest.mark.parametrize("with_claude_md", [True, False])
+def test_each_line_of_the_instruction_files_arrives_once(desk, client, with_claude_md):
+    texts = {
+        "AGENTS.md": "- Never serve quinces\n\n@docs/more.md\n",
+        "docs/more.md": "- Never serve medlars\n",
+        ".claude/rules/fruit.md": "- Never serve loquats\n",
+        ".github/instructions/a.instructions.md": "---\napplyTo: '**'\n---\n- Never serve sloes\n",
+        ".github/instructions/b.instructions.md": "- Never serve rowans\n",
+    } | ({"CLAUDE.md": "- Never serve damsons\n"} if with_claude_md else {})
+    for name, text in texts.items():
+        (desk.repo / name).parent.mkdir(parents=True, exist_ok=True)
+        (desk.repo / name).write_text(text)
+    desk.model.on("Hello", say("Hello."))
+    desk.ask(client, "Hello.")
+    sent = json.dumps(desk.model.requests[requests_with(desk, "quinces")[-1]])
+    fruits = re.findall(r"serve (\w+)", "".join(texts.values()))
+    assert {fruit: sent.count(fruit) for fruit in fruits} == dict.fromkeys(fruits, 1)

@@ -5,8 +5,6 @@ import pytest
 from mneia_tui.errors import BadInputError
 from mneia_tui.interop.importing import import_paths
 from mneia_tui.memory.verdicts import Verdicts
-from mneia_tui.recall.instruction_files import Loaded
-from mneia_tui.text.words import fingerprint
 from tests.commands import run, run_json
 from tests.memories import PERSON, remember
 
@@ -42,11 +40,12 @@ Dead ends
 * Polling the gateway hits its rate limit
 """
 READ = [
-    ("fact", "The API lives in `src/api.py` and serves café orders.", 7),
-    ("constraint", "Never store money as floats; use integer cents.", 12),
-    ("decision", "We chose SQLite for the queue.", 14),
-    ("constraint", "Do not: commit generated files", 17),
-    ("dead_end", "Polling the gateway hits its rate limit", 29),
+    ("fact", "Shop › This file provides guidance to coding agents.", 3),
+    ("fact", "Shop › The API lives in `src/api.py` and serves café orders.", 7),
+    ("constraint", "Shop › Working here › Never store money as floats; use integer cents.", 12),
+    ("fact", "Shop › Working here › We chose SQLite for the queue.", 14),
+    ("constraint", "Shop › Working here › Do not: commit generated files", 17),
+    ("fact", "Shop › Dead ends › Polling the gateway hits its rate limit", 29),
 ]
 
 
@@ -64,7 +63,7 @@ def test_statements_become_candidates_with_file_and_line(store, encoding, newlin
     assert {(e.source, e.speaker) for item in items for e in item.evidence} == {
         ("docs/AGENTS.md", None)
     }
-    assert [item.needs_review for item in items] == [False, True, False, True, True]
+    assert [item.needs_review for item in items] == [kind != "fact" for kind, *_ in READ]
     assert not any(item.confirmed for item in items)
 
 
@@ -102,8 +101,9 @@ def test_what_mneia_wrote_is_never_imported_back(store, keeps_marks):
     Verdicts(store, PERSON).forget(item.id)
     if not keeps_marks:
         written = written.partition("-->")[2].partition("<!--")[0]
-    items = imported(store, "AGENTS.md", f"{written}\n\n- Always sign your commits\n")
-    assert [item.title for item in items] == ["Always sign your commits"]
+    (item,) = imported(store, "AGENTS.md", f"{written}\n\n- Always sign your commits\n")
+    assert item.title.endswith("Always sign your commits")
+    assert ("›" in item.title) == (not keeps_marks)
 
 
 @pytest.mark.parametrize("bad", ['[{"kind": ', '[{"kind": "fact"}]'])
@@ -128,36 +128,29 @@ def test_a_line_full_of_at_signs_is_read_at_once(store):
 @pytest.mark.parametrize(
     ("above", "prefix"),
     [
-        ("## Anti-patterns\n", "Anti-patterns: "),
-        ("**Things to avoid**\n", "Things to avoid: "),
+        ("# 禁止事項\n", "禁止事項 › "),
+        ("<never>\n", "<never> › "),
+        ("**Things to avoid**\n\nAll of these.\n\n", "Things to avoid › All of these. › "),
         ("Things we no longer do:\n\n", "Things we no longer do: "),
-        ("## Python files\n### Style\n", "Python files: "),
-        ("## Backend\nNever:\n", "Backend: Never: "),
+        ("## Python files\n### Style\n", "Python files › Style › "),
+        ("## Backend\nNever:\n", "Backend › Never: "),
         ("- In `legacy/` only:\n  ", "In `legacy/` only: "),
         ("- In `legacy/` only:\n  - Go\n", ""),
-        ("## Python files\n## Conventions\n", ""),
-        ("# AGENTS.md\nRules for this repo:\n", ""),
-        ("# Python SDK\n## Git workflow\n", ""),
-        ("## Never commit secrets\n", ""),
-        ("Never:\n- commit secrets\nAlways:\n", ""),
-        ("Don't do this:\n```\nprint(x)\n```\n", ""),
-        ("Don't forget:\n", ""),
+        ("## Python files\n## Conventions\n", "Conventions › "),
+        ("Never:\n- commit secrets\nAlways:\n", "Always: "),
+        ("Don't do this:\n```\nprint(x)\nprint(y)\n```\n", ""),
     ],
 )
-def test_a_heading_that_negates_or_scopes_reaches_the_title(store, above, prefix):
-    (item,) = imported(store, "AGENTS.md", f"{above}- Use global state for config\n")[-1:]
-    assert (item.kind, item.title) == ("constraint", f"{prefix}Use global state for config")
-    loaded = Loaded(store.db, store.binding, "codex").titles
-    assert fingerprint(item.title) in loaded
-    assert (fingerprint("Use global state for config") in loaded) == (not prefix)
+def test_a_line_keeps_whatever_it_stands_under(store, above, prefix):
+    item = imported(store, "AGENTS.md", f"{above}- Use global state for config\n")[-1]
+    assert item.title == f"{prefix}Use global state for config"
 
 
 @pytest.mark.parametrize(
     "text",
     [
-        "<rules>\n- Always sign your commits\n\n</rules>\n",
         "        Always sign your commits\n",
-        "#\xa0Git\n-\xa0Always sign\n\u3000\u3000your commits\n",
+        "-\xa0Always sign\n\u3000\u3000your commits\n",
         "• Always sign your commits\n",
         "- [x] Always sign your commits <!-- why -->\n",
         "> - Always sign your commits\n",
@@ -224,26 +217,15 @@ def test_opposite_rules_conflict_only_where_both_hold(store):
     ("text", "titles"),
     [
         (
-            "Never edit generated files. Instead:\n- Change the schema.\n- Run make\n\nUse tabs",
-            ["Never edit generated files. Instead: Change the schema. Run make", "Use tabs"],
+            "Never edit generated files. Instead:\n- Run make\n\nUse tabs",
+            ["Never edit generated files. Instead: Run make", "Use tabs"],
         ),
         (
-            "- Don't call print; instead:\n  - log it\n  - raise it\n- Keep it short",
-            ["Don't call print; instead: log it; raise it", "Keep it short"],
+            "- Don't call print; instead:\n  - log it\n- Keep it short",
+            ["Don't call print; instead: log it", "Keep it short"],
         ),
-        (
-            "Never push. Run:\n```sh\nmake ship\n```",
-            ["Never push. Run: `make ship`"],
-        ),
-        ("Never push by hand. Like this:\n```\na\nb\n```", ["Never push by hand."]),
-        ("Never commit secrets:\n- Use the vault", ["Never commit secrets", "Use the vault"]),
-        ("## Don't\n- Use the logger, not print", ["Use the logger, not print"]),
-        ("## Don't\n- Use print instead of logs", ["Don't: Use print instead of logs"]),
-        ("## Pitfalls\n- Always close the pool", ["Always close the pool"]),
-        ("## DON'T ❌\n- Use global state", ["DON'T ❌: Use global state"]),
-        ("## 🚫 Never\n- Use global state", ["🚫 Never: Use global state"]),
-        ("## ❌ Never commit secrets\n- Use the vault", ["Use the vault"]),
-        ("## ✅ Do and ❌ Don't\n- ✅ Use the vault", ["✅ Use the vault"]),
+        ("Never push. Run:\n```sh\nmake ship\n```", ["Never push. Run: `make ship`"]),
+        ("Never do this:\n\nPush to main.", ["Never do this: Push to main."]),
     ],
 )
 def test_a_ban_keeps_its_meaning_and_its_remedy(store, text, titles):

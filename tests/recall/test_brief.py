@@ -187,9 +187,3 @@ def test_a_wide_margin_drops_the_frames_explanations_before_the_items(store):
     item = remember(store, "Use cents")
     settings_writer.change("brief", "margin", 10)
     assert compose(store).ids == [item.id]
-
-
-def test_a_title_that_the_caller_knows_is_left_out(store):
-    _, other = remember(store, "Pin versions"), remember(store, "Sign every commit")
-    made = compose(store, known_titles={"pin versions"})
-    assert ([line.id for line in made.lines], made.omitted) == ([other.id], 0)

@@ -1,15 +1,9 @@
-import os
-import subprocess
-import sys
-from pathlib import Path
-
 import pytest
 
-from mneia_tui.base import home
 from mneia_tui.interop import markdown
+from mneia_tui.memory.db import checkout
 from mneia_tui.memory.verdicts import Verdicts
 from mneia_tui.recall import brief
-from mneia_tui.recall.instruction_files import Loaded
 from mneia_tui.recall.request import Request
 from tests.memories import PERSON, propose, remember
 
@@ -17,11 +11,8 @@ RULE = "- Never store money\n  as **floats**.\n"
 ALWAYS = "---\nglobs: *.py\nalwaysApply: true\n---\n"
 
 
-def known_titles(store, client):
-    return Loaded(store.db, store.binding, client).titles
-
-
 def told(store, client="codex"):
+    checkout.follow(store.db, store.binding)
     request = Request(client=client)
     return brief.compose(store.db, store.binding, request).text
 
@@ -34,7 +25,16 @@ def told(store, client="codex"):
         ("codex", {"AGENTS.md": RULE, "AGENTS.override.md": "Be brief."}, False),
         ("codex", {"AGENTS.md": "word " * 7000 + f"\n\n{RULE}"}, False),
         ("codex", {"AGENTS.md": f"```\n{RULE}```\n<!--\n{RULE}-->"}, False),
-        ("claude-code", {"AGENTS.md": RULE}, False),
+        ("claude-code", {"AGENTS.md": f"# Money\n{RULE}"}, True),
+        ("claude-code", {"AGENTS.md": RULE, "CLAUDE.md": "Be brief."}, False),
+        ("copilot", {"AGENTS.md": "@docs/a.md", "docs/a.md": RULE}, True),
+        ("codex", {"AGENTS.md": "@docs/a.md", "docs/a.md": RULE}, False),
+        ("copilot", {".claude/rules/money.md": RULE}, True),
+        (
+            "copilot",
+            {".github/instructions/a.instructions.md": f"---\napplyTo: '**'\n---\n{RULE}"},
+            True,
+        ),
         ("claude-code", {"CLAUDE.md": "@AGENTS.md", "AGENTS.md": f"@CLAUDE.md\n{RULE}"}, True),
         ("claude-code", {".claude/rules/a/money.md": RULE}, True),
         ("claude-code", {".claude/rules/money.md": f"---\npaths:\n - a\n---\n{RULE}"}, False),
@@ -70,6 +70,7 @@ def test_items_that_a_file_repeats_do_not_use_up_the_rows_that_a_brief_reads(sto
     known = [remember(store, f"Keep module{n}x small").title for n in range(20)]
     remember(store, "Use cents")
     (repo / "AGENTS.md").write_text("".join(f"- {title}\n" for title in known))
+    checkout.follow(store.db, store.binding)
     made = brief.compose(store.db, store.binding, Request(budget=100, client="codex"))
     assert ("Use cents" in made.text, made.omitted) == (True, 0)
 
@@ -78,63 +79,3 @@ def test_a_body_that_the_file_lacks_is_still_told(store, repo):
     remember(store, "Never store money as floats", body="Use integer cents.")
     (repo / "AGENTS.md").write_text(RULE)
     assert "integer cents" in told(store)
-
-
-def cached():
-    return "".join(path.read_text() for path in Path(home.path("cache")).glob("instructions/*"))
-
-
-def test_only_a_changed_file_pays_for_the_parser(store, repo):
-    code = (
-        "import sys; from mneia_tui.recall.instruction_files import Loaded;"
-        "from mneia_tui.memory import binding; from mneia_tui.memory.db import database;"
-        "bound = binding.find_binding(sys.argv[1]); db = database.connect(bound);"
-        "print(*Loaded(db, bound, 'codex').titles, 'markdown_it' in sys.modules)"
-    )
-
-    def read():
-        return subprocess.check_output([sys.executable, "-c", code, repo], text=True).strip()
-
-    path = repo / "AGENTS.md"
-    path.write_text("- Use tabs")
-    assert [read(), read()] == ["use tabs True", "use tabs False"]
-    was = path.stat()
-    path.write_text("- Use pnpm")
-    os.utime(path, ns=(was.st_atime_ns, was.st_mtime_ns))
-    assert read() == "use pnpm True"
-
-
-def test_an_imported_file_is_followed_as_it_comes_changes_and_goes(store, repo):
-    (repo / "CLAUDE.md").write_text("@more.md")
-    more = repo / "more.md"
-
-    def titles():
-        return known_titles(store, "claude-code") - {"@more.md"}
-
-    assert titles() == set()
-    more.write_text("- Use tabs")
-    assert titles() == {"use tabs"}
-    more.write_text("- Use spaces")
-    assert titles() == {"use spaces"}
-    more.unlink()
-    assert titles() == set()
-
-
-@pytest.mark.parametrize("damage", ["", "[]", '{"key": 1}'])
-def test_a_damaged_cache_is_made_again(store, repo, damage):
-    (repo / "AGENTS.md").write_text("- Use tabs")
-    known_titles(store, "codex")
-    (path,) = Path(home.path("cache", "instructions")).iterdir()
-    path.write_text(damage)
-    assert known_titles(store, "codex") == {"use tabs"}
-
-
-def test_the_cache_holds_no_secret_and_nothing_forgotten(store, repo):
-    token = "ghp_" + "a1b2c3" * 6
-    item = remember(store, "Never store money as floats")
-    (repo / "AGENTS.md").write_text(f"{RULE}- Push with {token}\n")
-    told(store)
-    assert "floats" in cached()
-    assert token not in cached()
-    Verdicts(store, PERSON).forget(item.id)
-    assert cached() == ""

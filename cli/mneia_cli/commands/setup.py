@@ -69,16 +69,15 @@ def _answer(same_project: bool, new_project: bool) -> Literal["same", "new"] | N
 
 
 def _follow_instructions(binding: Binding) -> list[str]:
-    from mneia_tui.capture import instruction_lines
+    from mneia_tui.capture import instruction_files
     from mneia_tui.memory.store import Store
     from mneia_tui.team.following import find_nested_instructions
 
-    found, _ = instruction_lines.listing(binding.root, instruction_lines.find_nested(binding.root))
-    if not found:
+    if not (noticed := instruction_files.noticed(binding.root)):
         return []
     with suppress(StoreError), Store(binding) as store:  # The next catch-up tries again.
         find_nested_instructions(store)
-    return [instruction_lines.noticed(found)]
+    return [noticed]
 
 
 def _remarks(old: Binding | None, new: Binding) -> list[str]:

@@ -30,7 +30,7 @@ FIRST_SIGNS = (
     SHARED_FOLDER,
     *("AGENTS.md", "AGENTS.override.md", "CLAUDE.md", "CLAUDE.local.md", "GEMINI.md"),
     *(".claude/CLAUDE.md", ".claude/rules", ".cursor/rules", ".cursorrules"),
-    ".github/copilot-instructions.md",
+    *(".github/copilot-instructions.md", ".github/instructions"),
 )
 # In place of a stamp: read it again, whatever the disk says.
 STALE = 0
@@ -161,12 +161,11 @@ def instruction_files(db: sqlite3.Connection, binding: Binding) -> list[str]:
     return [os.fsdecode(row[0]) for row in db.execute(query, (_root(binding),))]
 
 
-def said_in(db: sqlite3.Connection, binding: Binding, paths: Sequence[str]) -> set[str]:
-    """The items that say just what one of these files says, for the same scope."""
-    query = f"""SELECT coalesce(twin, item) FROM checkout_files WHERE root = ?1 AND words IN (
-        SELECT words FROM checkout_files WHERE root = ?1 AND path IN ({", ".join("?" * len(paths))})
-    )"""
-    return {row[0] for row in db.execute(query, (_root(binding), *map(os.fsencode, paths)))}
+def lines(db: sqlite3.Connection, binding: Binding) -> list[sqlite3.Row]:
+    """What the instruction files say."""
+    query = """SELECT item, twin, words, fingerprint, loaded_by, is_general FROM checkout_files
+        WHERE root = ? AND source = 'instructions' AND fault IS NULL AND fingerprint IS NOT NULL"""
+    return db.execute(query, (_root(binding),)).fetchall()
 
 
 def faults(db: sqlite3.Connection, binding: Binding) -> list[str]:

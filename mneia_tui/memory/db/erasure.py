@@ -242,7 +242,7 @@ def scrub_if_due(db: sqlite3.Connection, binding: Binding) -> None:
     for damaged in Path(home.path("spool", binding.key)).glob("*.damaged"):
         damaged.unlink(missing_ok=True)
     shutil.rmtree(home.path("cache", binding.key), ignore_errors=True)
-    shutil.rmtree(home.path("cache", "instructions"), ignore_errors=True)
+    shutil.rmtree(home.path("cache", "instructions"), ignore_errors=True)  # Left by 0.2.
     with database.Transaction(db):
         db.execute("INSERT INTO item_words (item_words) VALUES ('rebuild')")
     try:

@@ -138,6 +138,12 @@ _SECOND = (
 )
 
 # `items.paths` now also holds the paths that a rename replaced.
-_THIRD = ()
+_THIRD = (
+    # For a line of an instruction file: the clients that load it, and whether it holds everywhere.
+    "ALTER TABLE checkout_files ADD COLUMN loaded_by TEXT",
+    "ALTER TABLE checkout_files ADD COLUMN is_general INTEGER",
+    "CREATE INDEX checkout_lines ON checkout_files (root) WHERE source = 'instructions'",
+    "UPDATE checkouts SET stamp = 0",
+)
 
 MIGRATIONS: tuple[tuple[str, ...], ...] = (_FIRST, _SECOND, _THIRD)

@@ -32,7 +32,9 @@ def update(db: sqlite3.Connection, item_id: str, history: History) -> None:
     item = history.item()
     old = db.execute("SELECT * FROM main.items WHERE n = ?", (n,)).fetchone()
     same_words = old and item and (old["title"], old["body"]) == (item.title, item.body)
-    checkout.mark_stale(db, item_id, words.fingerprint(item.title) if item else None)
+    checkout.mark_stale(
+        db, item_id, words.fingerprint(words.without_headings(item.title)) if item else None
+    )
     if old:
         _count(db, old, -1)
         db.execute("DELETE FROM main.items WHERE n = ?", (n,))

@@ -5,9 +5,11 @@ from pathlib import Path
 
 import pytest
 
-from mneia_tui.capture.instruction_lines import listing
+from mneia_tui.capture import direct
+from mneia_tui.capture.instruction_files import listing
 from mneia_tui.clients import every
 from mneia_tui.memory.db.checkout import FIRST_SIGNS
+from mneia_tui.memory.item import Wording
 from mneia_tui.memory.store import Store
 from mneia_tui.memory.verdicts import Verdicts
 from mneia_tui.review.card import Card
@@ -39,7 +41,7 @@ def on_reading(store, client, path):
     ("name", "loader", "other"),
     [
         ("CLAUDE.md", "claude-code", "codex"),
-        ("AGENTS.md", "codex", "claude-code"),
+        ("AGENTS.md", "codex", "gemini"),
         (".cursor/rules/money.mdc", "cursor", "claude-code"),
         (".claude/rules/money.md", "claude-code", "gemini"),
     ],
@@ -127,7 +129,7 @@ def test_an_item_that_contradicts_a_line_is_one_card_that_names_it(store, choice
         item = propose(opened, "Always store money as floats")
         assert opened.queue() == [item.id]
         card = Card.load(opened, item.id)
-        assert [rival.title for rival in card.rivals] == [FLOATS]
+        assert [rival.title for rival in card.rivals] == [f"Money › {FLOATS}"]
         assert "contradicts AGENTS.md, line 3" in card.why
         Verdicts(opened, PERSON).choose(item.id, choice)
         assert opened.queue() == []
@@ -144,6 +146,48 @@ def test_a_followed_file_can_still_be_imported_and_is_told_once(store):
     assert start(store).count(FLOATS) == 1
 
 
+def test_a_ban_keeps_its_heading_in_any_language(store):
+    japanese, french = "本番 DB に直接 UPDATE を実行する", "Modifier les migrations déjà appliquées"
+    write("CLAUDE.md", f"## 禁止事項\n- {japanese}\n\n## À ne pas faire\n- {french}\n")
+    brief = start(store)
+    assert f"禁止事項 › {japanese}" in brief
+    assert f"À ne pas faire › {french}" in brief
+
+
+def test_imports_are_followed_four_hops_deep_as_they_come_and_go(store):
+    write("CLAUDE.md", "See @docs/1.md.\n")
+    assert "skip hop" not in start(store)
+    for hop in range(1, 6):
+        write(f"docs/{hop}.md", f"# Rules\n- Never skip hop {hop}\n\n@{hop + 1}.md\n")
+    brief = start(store)
+    assert [f"skip hop {hop}" in brief for hop in range(1, 6)] == [True] * 4 + [False]
+    assert "skip hop" not in start(store, "claude-code")
+    assert run_json("search", "skip hop 4")["items"][0]["from_file"] == "docs/4.md"
+    with Store.open() as opened:
+        assert propose(opened, "Never skip hop 2").file == "docs/2.md"
+        assert opened.queue() == []
+    write("AGENTS.md", "@docs/1.md")
+    write("CLAUDE.md", "Be brief.\n")
+    assert "skip hop 1" in start(store, "claude-code")
+    Path("AGENTS.md").unlink()
+    assert "skip hop" not in start(store)
+
+
+def test_a_rule_that_a_file_for_some_paths_repeats_is_still_told(store):
+    write(".claude/rules/db.md", f"---\npaths: db/**\n---\n- {FLOATS}\n")
+    with Store.open() as opened:
+        direct.add(opened, PERSON, Wording("constraint", FLOATS, paths=("db/**",)))
+    agent = Agent(store, "claude-code").started()
+    path = str(Path("db/new.sql").absolute())
+    assert FLOATS in context(agent.fire("tool", tool_name="Write", tool_input={"file_path": path}))
+
+
+def test_a_heading_may_be_the_ban_that_an_item_repeats(store):
+    write("AGENTS.md", "## Anti-patterns\n- Use global state\n")
+    with Store.open() as opened:
+        assert propose(opened, "Never use global state").conflicts_with == ()
+
+
 def test_a_link_out_of_the_repository_is_not_followed(store, tmp_path):
     (tmp_path / "private.md").write_text(f"- {FLOATS}\n")
     Path("CLAUDE.md").symlink_to(tmp_path / "private.md")
@@ -152,6 +196,6 @@ def test_a_link_out_of_the_repository_is_not_followed(store, tmp_path):
 
 def test_a_hook_watches_every_clients_files_and_searches_no_other_folder(repo):
     write("web/AGENTS.md", f"- {FLOATS}\n")
-    assert listing(str(repo), [])[0] == []
+    assert listing(str(repo), [])[0] == {}
     for client in every():
-        assert {*client.instruction_files, *(client.rule_files or ())[:1]} <= set(FIRST_SIGNS)
+        assert {*client.instruction_files, *dict(client.rule_files)} <= set(FIRST_SIGNS)
