@@ -18,8 +18,6 @@ HOOKS = (
     *("session-start", "prompt", "tool", "after-tool", "subagent-start"),
     *("stop", "pre-compact", "session-end"),
 )
-# `hook tool` answers these events as `after-tool`, so that nothing is held once it has run.
-_AFTER_TOOL = ("PostToolUse", "postToolUse", "AfterTool")
 # Set for a client that mneia itself runs as its extractor.
 EXTRACTING = "MNEIA_EXTRACTING"
 # Set by `doctor`, to learn whether a configured command reaches this code.
@@ -56,9 +54,7 @@ def _run(arguments: list[str]) -> None:
     for sign, other in client.also_run_by.items():
         if sign in fields or sign in os.environ:
             client = clients.named(other)
-    if hook == "tool" and fields.get("hook_event_name") in _AFTER_TOOL:
-        hook = "after-tool"
-    # Git sets GIT_PREFIX for an alias, which is how repositories' lines used to be written.
+    # Git sets GIT_PREFIX for an alias, which is how the lines that 0.2 committed run mneia.
     is_teams = "--team" in words or "GIT_PREFIX" in os.environ
     origin = "plugin" if "--plugin" in words else f"{name}{'-team' * is_teams}"
     if reply := events.answer(hook, events.Event(client, fields, origin or "")):

@@ -4,7 +4,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 
 from mneia_tui.base import settings
 from mneia_tui.errors import BadInputError
@@ -27,17 +27,17 @@ GROUPS: dict[str, tuple[Action, ...]] = {
         Action("cancel", "escape", "cancel", "Cancel", "edit line palette choose", "edit line palette choose"),
         Action("next_field", "tab,shift+tab", "field", "Move between the fields, or complete a path", "edit", "edit"),
         Action("next_kind", "ctrl+o", "kind", "Change the kind", "edit", "edit"),
-        Action("pull_quote", "ctrl+r", "quote", "Put the quote into the title; again, its next part", "edit", "edit", gives_way=True),
-        Action("edit_scope", "ctrl+s", "scope", "Change the paths, commands, branch, last day and personal", "edit", "edit", gives_way=True),
+        Action("pull_quote", "ctrl+r", "quote", "Put the quote into the title; again, its next part", "edit", "edit"),
+        Action("edit_scope", "ctrl+s", "scope", "Change the paths, commands, branch, last day and personal", "edit", "edit"),
         Action("load_bearing", "ctrl+l", "load-bearing", "Switch load-bearing on or off", "edit"),
         Action("external", "ctrl+g", "$EDITOR", "Go on in $EDITOR", "edit", "edit"),
         Action("new_line", "ctrl+j,shift+enter", "new line", "Add a line to the body", "edit"),
     ),
     "Source": (
-        Action("card_from_source", "n", "new card", "Make a card of the marked words", "source", "source", gives_way=True),
-        Action("mark_more", "v", "mark more", "Mark the next sentence too", "source", "source", gives_way=True),
-        Action("previous_turn", "left,h", "earlier", "Previous turn", "source", "source", gives_way=True),
-        Action("next_turn", "right,l", "later", "Next turn", "source", "source", gives_way=True),
+        Action("card_from_source", "n", "new card", "Make a card of the marked words", "source", "source"),
+        Action("mark_more", "v", "mark more", "Mark the next sentence too", "source", "source"),
+        Action("previous_turn", "left,h", "earlier", "Previous turn", "source", "source"),
+        Action("next_turn", "right,l", "later", "Next turn", "source", "source"),
     ),
     "This tab": (
         Action("search", "slash", "search", "Search as you type", "memory", "memory"),
@@ -66,14 +66,14 @@ GROUPS: dict[str, tuple[Action, ...]] = {
     "Questions and first run": (
         Action("yes", "y", "yes", "Go ahead", "ask bind install notes read", "ask bind install notes read"),
         Action("no", "n,escape,q", "no", "Leave things as they are", "ask", "ask"),
-        Action("pick", "1,2,3,4,5", "or another number chooses", "Choose where to split, or which item stays", "choose", "choose", gives_way=True),
+        Action("pick", "1,2,3,4,5", "or another number chooses", "Choose where to split, or which item stays", "choose", "choose"),
         Action("toggle_client", "1,2,3,4,5,6,7,8,9", "choose", "Tick or untick a client", "install"),
         Action("diff", "d", "diff", "Show what would be written", "install", "install"),
         Action("pass_over", "s,n", "skip", "Skip this step", "install notes read", "install notes read"),
         Action("no_model", "n,s,escape", "no", "Decline the model; it is not offered again", "consent", "consent"),
         Action("other_model", "c", "another", "Offer another reader", "consent"),
-        Action("cheaper_model", "l", "cheaper", "Offer a cheaper model, or the usual one again", "consent done", gives_way=True),
-        Action("for_team", "t", "team", "Also put hooks in the repository, for the team", "install", "install", gives_way=True),
+        Action("cheaper_model", "l", "cheaper", "Offer a cheaper model, or the usual one again", "consent done"),
+        Action("for_team", "t", "team", "Also put hooks in the repository, for the team", "install", "install"),
         Action("which_model", "y,enter", "which", "At the offer of a model, nothing: only its own key agrees", "consent"),
         Action("go_on", "enter,y", "go on", "Go on", "approve", "approve"),
     ),
@@ -116,7 +116,7 @@ class Keymap:
                 raise _refusal(f'keys.{action_id} needs keys such as "y,space"')
             self.keys[action_id] = [key.strip() for key in keys.split(",") if key.strip()]
         for action_id in chosen or ():
-            self._claim_keys(ACTIONS[action_id])
+            self._claim_keys(ACTIONS[action_id], chosen or {})
         self._routes = {
             (mode, _SYMBOLS.get(key, key)): action
             for action in ACTIONS.values()
@@ -124,13 +124,13 @@ class Keymap:
             for key in self.keys[action.id]
         }
 
-    def _claim_keys(self, action: Action) -> None:
-        """Take a chosen key from the actions that had it, as long as each can do without it."""
+    def _claim_keys(self, action: Action, chosen: Collection[str]) -> None:
+        """Take a chosen key from the actions that had it. The palette still offers those."""
         taken = {_SYMBOLS.get(key, key) for key in self.keys[action.id]}
         for other in ACTIONS.values():
             if other is not action and any(map(other.works_in, action.modes.split())):
                 left = [key for key in self.keys[other.id] if _SYMBOLS.get(key, key) not in taken]
-                if not left and not other.gives_way:
+                if not left and other.id in chosen:
                     raise _refusal(f"keys.{action.id} would leave `{other.id}` without a key")
                 self.keys[other.id] = left
 

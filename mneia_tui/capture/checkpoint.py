@@ -96,11 +96,6 @@ def serve_meanwhile(store: Store, transcript: Path, *, named: bool = False) -> C
     return reading.run("manual", "")
 
 
-def redacted(turns: Sequence[Turn]) -> Sequence[Turn]:
-    """The turns as an extractor is given them: with their secrets masked."""
-    return mask_turns(turns)
-
-
 def _model_lock(transcript: Path) -> AbstractContextManager[object]:
     """A hook, a backfill and a command may all come at once. Only the first pays for the turns."""
     from mneia_tui.capture.unread import reading_lock  # The rules need not load the lock library.
@@ -138,8 +133,8 @@ class _Checkpoint:
             reading.position[_PASSED_OVER] = True
         read = set() if again else watermark.read_keys(store, turns)
         first = next((i for i, turn in enumerate(turns) if turn.key not in read), len(turns))
-        self.context = redacted(turns[max(first - _CONTEXT_TURNS, 0) : first])
-        self.turns = redacted([turn for turn in turns[first:] if turn.key not in read])
+        self.context = mask_turns(turns[max(first - _CONTEXT_TURNS, 0) : first])
+        self.turns = mask_turns([turn for turn in turns[first:] if turn.key not in read])
         seen = [*self.context, *self.turns]
         self.text = SessionText(store.binding.root, path, reading, seen)
         self.opening = seen if self.position is None and first <= _CONTEXT_TURNS else []

@@ -203,8 +203,8 @@ def _stance(label: str, data: Shape = _STANCE_DATA) -> EntryType:
         is_stance=True,
         data=data,
         check=_check_stance,
-        shared_data=(*data, "kind", "load_bearing"),
-        shared_text=("title", "body"),  # The scope travels in the body.
+        shared_data=(*data, "kind", "load_bearing", "body_is_text"),
+        shared_text=("title", "body", *scope.SHARED),
     )
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, fields
+from dataclasses import KW_ONLY, asdict, dataclass, fields
 from typing import Any, Literal, get_args
 
 from mneia_tui.memory.actor import FILE, PERSON_CHANNELS
@@ -78,15 +78,19 @@ class Confirmation:
         return "person" if self.by_person else "script"
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@dataclass(frozen=True, slots=True)
 class Worded:
     """What a wording, a candidate and an item have in common.
 
     Declare a new field here, with a default and a type that `_JSON_TYPES` lists. The journal,
-    replay, JSON and exports follow from that. The first four fields are declared in each of
-    the three classes instead, because their positions are released.
+    replay, JSON and exports follow from that.
     """
 
+    kind: Kind
+    title: str
+    body: str = ""
+    load_bearing: bool = False
+    _: KW_ONLY
     # Globs from the repository's root, as in .gitignore. With none, it holds for every file.
     paths: tuple[str, ...] = ()
     # The first words of commands, such as `gh pr create`.
@@ -101,7 +105,7 @@ class Worded:
 
     @property
     def can_be_guarded(self) -> bool:
-        return self.wording.kind in ("constraint", "dead_end") and bool(self.paths or self.commands)
+        return self.kind in ("constraint", "dead_end") and bool(self.paths or self.commands)
 
     @property
     def wording(self) -> Wording:
@@ -115,10 +119,6 @@ class Worded:
 class Candidate(Worded):
     """Something proposed for memory, by an extractor, an agent or an import."""
 
-    kind: Kind
-    title: str
-    body: str = ""
-    load_bearing: bool = False
     evidence: tuple[Evidence, ...] = ()
     supersedes: str | None = None
     # From 0 to 1: the queue opens on the surest candidates.
@@ -128,11 +128,6 @@ class Candidate(Worded):
 @dataclass(frozen=True, slots=True)
 class Wording(Worded):
     """What a person can edit."""
-
-    kind: Kind
-    title: str
-    body: str = ""
-    load_bearing: bool = False
 
     @classmethod
     def from_json(cls, values: Mapping[str, Any]) -> Wording:
@@ -156,7 +151,7 @@ class WordingField:
     json_type: type
     # Someone's words are masked, can be erased, and stay at home until they are confirmed.
     is_words: bool
-    # The released fields are in every stance, and the others only where they are set.
+    # The first four fields are in every entry, and the others only where they are set.
     is_always_written: bool
     default: object
 
@@ -200,14 +195,10 @@ class Side:
     at: str
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, kw_only=True)
 class Item(Worded):
     id: str
-    kind: Kind
-    title: str
-    body: str
     status: Status
-    load_bearing: bool
     confirmed: Confirmation | None
     provenance: Provenance
     created_at: str

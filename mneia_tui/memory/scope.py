@@ -1,4 +1,4 @@
-"""Where and when an item holds: checking a scope, widening it, and writing it as a line of text."""
+"""Where and when an item holds: checking a scope, widening it, and comparing two."""
 
 from __future__ import annotations
 
@@ -125,24 +125,12 @@ def choices(store: Store, item: Item) -> list[Wording]:
     return list(dict.fromkeys([*scoped, item.wording, anywhere, always]))
 
 
-def into_body(text: Mapping[str, Any], *, even_if_empty: bool = False) -> str:
-    """A stance's body, with its scope as a last line.
-
-    That is how a scope travels by sync. A server or a teammate with an earlier mneia drops keys
-    that it does not know, but keeps the body, also through an edit.
-    """
-    scope = {name: text[name] for name in SHARED if text.get(name)}
-    is_needed = scope or even_if_empty
-    line = _LINE_START + json.dumps(scope, ensure_ascii=False) if is_needed else ""
-    return "\n\n".join(filter(None, (text["body"], line)))
-
-
 def has_scope_line(body: str) -> bool:
     return _LINE_START in body
 
 
 def out_of_body(wording: Wording) -> Wording:
-    """The reverse of `into_body`. A line that is not a sound scope stays in the body."""
+    """Format 2 sent a scope to the team as a body's last line. A malformed one stays text."""
     if _LINE_START not in wording.body:
         return wording
     lines = list(_LINE.finditer(wording.body))

@@ -40,10 +40,4 @@ def clean(wording: Wording) -> Wording:
             f"The body has {len(body):,} characters; the limit is {MAX_BODY:,}.",
             "Shorten it, or name the file that holds the rest.",
         )
-    wording = scope.clean(replace(wording, title=title, body=body))
-    if (size := len(scope.into_body(wording.wording_fields()))) > MAX_BODY:
-        raise BadInputError(
-            f"The body and the scope have {size:,} characters; the limit is {MAX_BODY:,}.",
-            "Shorten the body, or give fewer paths.",
-        )
-    return wording
+    return scope.clean(replace(wording, title=title, body=body))

@@ -106,9 +106,6 @@ class Action:
     tone: Tone = "muted"
     # Whether the MCP form offers it, on the cards that show its key. It must make no `Request`.
     in_form: bool = False
-    # Whether it gives up its last key to an action that the person has put there. This is set on
-    # every row that is newer than their settings may be.
-    gives_way: bool = False
 
     def works_in(self, mode: str) -> bool:
         return mode in self.modes.split()
@@ -286,7 +283,7 @@ CARD_ACTIONS = (
     Action("keep_neither", "0", "neither", "In a conflict, keep neither",
            "conflict", "conflict",
            lambda review: review.choose("neither"), "Kept neither · $explain says why",
-           in_form=True, gives_way=True),
+           in_form=True),
     Action("which", "y", "which", "In a conflict, nothing: say which side holds",
            "conflict", "",
            lambda _: "Which holds?",
@@ -319,7 +316,7 @@ CARD_ACTIONS = (
            Review.reject, "$outcome · $explain says why", in_form=True),
     Action("new", "n", "new", "Write a new item",
            f"{ANY_CARD} done", "candidate decided done",
-           _new, gives_way=True),
+           _new),
     Action("undo", "u", "undo", "Undo the last verdict, even an earlier day's",
            f"{IN_REVIEW} memory", f"{ANY_CARD} done",
            Review.undo),
@@ -328,28 +325,28 @@ CARD_ACTIONS = (
            _source),
     Action("scope", "p", "scope", "Widen the scope a step; from the widest, go to the narrowest",
            _AT_REST, "candidate repeated decided",
-           _scope, gives_way=True),
+           _scope),
     Action("guard", "!", "guard", "Set or lift a guard, which holds an agent's first try",
            _AT_REST, "repeated",
-           _guard, gives_way=True),
+           _guard),
     Action("share", "T", "share", "Confirm it, and write it to .mneia/memory/ for the team",
            _AT_REST, "decided",
-           _share, gives_way=True),
+           _share),
     Action("mark", "v", "mark", "Mark or unmark the card, to decide several together",
            f"{ANY_CARD} selection", "candidate selection",
-           _mark, tone="accent", gives_way=True),
+           _mark, tone="accent"),
     Action("merge", "M", "merge", "Merge the marked cards, or this one into a similar item",
            f"{IN_REVIEW} memory", "candidate selection",
-           _merge, gives_way=True),
+           _merge),
     Action("split", "S", "split", "Split it in two",
            _AT_REST, "candidate",
-           _split, gives_way=True),
+           _split),
     Action("filter", "slash", "filter", "List only the cards that hold some words",
            IN_REVIEW, "candidate",
-           _filter, gives_way=True),
+           _filter),
     Action("clear", "escape", "clear", "Clear the marks, or else the filter",
            IN_REVIEW, "selection",
-           _clear, gives_way=True),
+           _clear),
     Action("explain", "w", "why", "Add a reason to what you just rejected",
            IN_REVIEW, "",
            _explain),

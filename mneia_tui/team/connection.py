@@ -97,6 +97,8 @@ class Connection:
             return AuthError(f"{message}.", f"{fix}.")
         if status == 409:
             return protocol.OutOfStepError()
+        if status == 426:
+            return protocol.UpgradeError(of_server="server" in message)
         if 300 <= status < 400:
             return NetworkError(
                 f"{self.endpoint} points elsewhere, and a token is never sent after a redirect.",

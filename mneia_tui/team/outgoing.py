@@ -174,8 +174,12 @@ class Outgoing:
 
     def _encode(self, entry: Entry) -> dict[str, Any]:
         fields = protocol.encode(entry) | {"actor": Actor(self.user, entry.actor.via).to_json()}
-        if (text := fields["text"]) and not self.options.share_paths:
-            fields["text"] = {key: self._without_local_paths(part) for key, part in text.items()}
+        text: dict[str, Any] = fields["text"] or {}
+        if not self.options.share_paths:
+            for key in text.keys() - {"paths", "commands"}:
+                text[key] = self._without_local_paths(text[key])
+            if "commands" in text:
+                text["commands"] = list(map(self._without_local_paths, text["commands"]))
         return fields
 
     def _without_local_paths(self, text: str) -> str:

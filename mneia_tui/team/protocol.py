@@ -9,11 +9,13 @@ from typing import Any, Literal
 
 from mneia_tui.base.files import MIB
 from mneia_tui.errors import BadInputError, MneiaError
-from mneia_tui.memory import entry_types, journal, scope, transfer
+from mneia_tui.memory import entry_types, journal, transfer
 from mneia_tui.memory.journal import HANDOFF_CREATED, HANDOFF_RECEIVED, Entry
 
 Role = Literal["reader", "member", "admin"]
 
+# Each request and each page names it. Version 1 sent an item's scope inside its body.
+VERSION = 2
 MAX_ENTRIES = 1000
 MAX_ENTRY_BYTES = MIB // 4
 MAX_BATCH_BYTES = 3 * MIB
@@ -34,14 +36,25 @@ class OutOfStepError(MneiaError):
         super().__init__("The server has another watermark for this device.", "Sync again.")
 
 
+class UpgradeError(MneiaError):
+    """The client and the server speak different versions."""
+
+    kind = "upgrade"
+
+    def __init__(self, *, of_server: bool) -> None:
+        older = "on the server" if of_server else "on your machine"
+        # A client of version 1 shows only the message.
+        super().__init__(
+            f"Upgrade mneia {older}: it is too old to sync with the other side.",
+            "Nothing is lost. What was confirmed meanwhile is sent afterwards.",
+        )
+
+
 def encode(entry: Entry) -> dict[str, Any]:
     """Only the keys that the entry's type lists as shared. Any other stays at home."""
     entry_type = entry_types.of(entry)
     data_keys, text_keys = entry_type.shared_data or (), entry_type.shared_text
     text = {key: value for key, value in (entry.text or {}).items() if key in text_keys}
-    if entry_type.is_stance and entry.text and text:
-        # The last such line is the one that counts, and the body may have one of its own.
-        text["body"] = scope.into_body(entry.text, even_if_empty="body_is_text" in entry.data)
     return {
         **{"id": entry.id, "type": entry.type, "at": entry.at, "actor": entry.actor.to_json()},
         **{"item": entry.item, "version": entry.version},

@@ -142,6 +142,8 @@ class Exchange:
         shape = {"entries": list, "cursor": str, "more": bool, "restarted": bool, "watermark": str}
         while True:
             page = self._ask("pull", {"cursor": progress.cursor}, shape)
+            if page.get("protocol") != protocol.VERSION:
+                raise protocol.UpgradeError(of_server=True)
             entries = [protocol.decode(fields) for fields in page["entries"]]
             moved = page["restarted"] or page["cursor"] != progress.cursor
             if moved:
@@ -206,7 +208,11 @@ class Exchange:
 
     def _ask(self, route: str, body: dict[str, Any], shape: dict[str, type]) -> dict[str, Any]:
         binding = self.store.binding
-        place = {"workspace": binding.workspace, "project": binding.id}
+        place = {
+            "workspace": binding.workspace,
+            "project": binding.id,
+            "protocol": protocol.VERSION,
+        }
         return self.server.ask(route, place | {"device": self.progress.device} | body, **shape)
 
 

@@ -9,9 +9,11 @@ import importlib
 import inspect
 import json
 import os
+import re
 import sys
 import tempfile
 from contextlib import chdir
+from operator import attrgetter
 from pathlib import Path
 
 from mneia_cli.mcp_server.server import build
@@ -21,37 +23,19 @@ from tests.commands import git, run_json
 from tests.docs.reference import commands
 
 PIN = Path(__file__).with_name("surface.txt")
-MODULES = """errors memory.bind memory.store memory.item memory.actor memory.verdicts
-    capture.checkpoint capture.inputs capture.submission capture.direct capture.extractors.interface
-    capture.vetting recall.request recall.brief recall.lookup recall.handoff review.session
-    flows interop.trajectories interop.markitect"""
+MANUAL = Path(__file__).parents[2] / "docs/python.md"
 
 
 def python_names():
-    for name in MODULES.split():
-        module = importlib.import_module(f"mneia_tui.{name}")
-        own = [
-            n for n, v in vars(module).items() if getattr(v, "__module__", "") == module.__name__
-        ]
-        for member in getattr(module, "__all__", own):
-            if not member.startswith("_"):
-                yield from _described(f"python {name}.{member}", getattr(module, member))
-
-
-def _described(name, value):
-    yield name
-    if inspect.isclass(value):
-        own = [base for base in reversed(value.__mro__) if base.__module__ == value.__module__]
-        inherited = {n: part for base in own for n, part in vars(base).items()}
-        for member, part in inherited.items():
-            if member == "__init__" or not member.startswith("_"):
-                yield from _described(f"{name}.{member}", getattr(part, "__func__", part))
-    elif inspect.isfunction(value):
-        parameters = inspect.signature(value).parameters.values()
-        for place, parameter in enumerate(parameters):
-            position = "" if parameter.kind is parameter.KEYWORD_ONLY else f"{place}:"
-            optional = "" if parameter.default is parameter.empty else "?"
-            yield f"{name}({position}{parameter.name}{optional})"
+    """Those in the manual's table, with their arguments."""
+    for module, cell in re.findall(r"(?m)^\| `([\w.]+)` \|(.*)", MANUAL.read_text()):
+        for name in re.findall(r"`([\w.]+)`", cell):
+            value = attrgetter(name)(importlib.import_module(f"mneia_tui.{module}"))
+            yield f"python {module}.{name}"
+            for place, parameter in enumerate(inspect.signature(value).parameters.values()):
+                position = "" if parameter.kind is parameter.KEYWORD_ONLY else f"{place}:"
+                optional = "" if parameter.default is parameter.empty else "?"
+                yield f"python {module}.{name}({position}{parameter.name}{optional})"
 
 
 def flags():

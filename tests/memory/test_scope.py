@@ -65,7 +65,6 @@ def test_a_path_is_kept_in_one_spelling(typed, kept):
         ({"expires": "Friday"}, "not a date"),
         ({"expires": "2027-02-30"}, "not a date"),
         ({"expires": "20270131"}, "not a date"),
-        ({"body": "word " * 1599, "paths": ["src/**"]}, "body and the scope"),
     ],
 )
 def test_a_bad_scope_is_refused_with_its_cause(fields, said):

@@ -39,6 +39,7 @@ class Device:
         # Only ever plain HTTP, and certificates load slowly.
         self.http = httpx.Client(base_url=endpoint, headers=headers, timeout=60, verify=False)
         self.place = {"workspace": team.workspace, "project": team.project, "device": new_id()}
+        self.place["protocol"] = protocol.VERSION
         self.cursor = self.watermark = ""
         self.timings = []
 

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from mneia_tui.capture import direct
 from mneia_tui.memory.item import Wording
+from tests.team.devices import Device
 
 SCOPED = Wording(
     "constraint",
@@ -41,3 +42,12 @@ def test_personal_words_never_reach_the_server(team, dev, teammate):
     team.settle()
     assert teammate.titles() == ["Answer in one line"]
     assert "zanzibar" not in team.server.dump()
+
+
+def test_a_client_of_another_version_is_told_to_upgrade_and_stores_nothing(team):
+    device = Device(team.server.endpoint, team.server.token(team.workspace, "old"), team)
+    del device.place["protocol"]
+    for reply in (device.post("pull"), device.offer([])):
+        assert reply.status_code == 426
+        assert "Upgrade mneia on your machine" in reply.json()["error"]["message"]
+    device.http.close()

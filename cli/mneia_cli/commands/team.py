@@ -50,10 +50,7 @@ def login(
     output.emit(as_json, joined.to_json(), f"Logged in as {who}.\n{then}")
 
 
-def sync(
-    unasked: Annotated[bool, typer.Option("--unasked", hidden=True)] = False,
-    as_json: AsJson = False,
-) -> None:
+def sync(as_json: AsJson = False) -> None:
     """Send what was confirmed here, and take in what the team confirmed.
 
     Example: mneia sync
@@ -61,9 +58,8 @@ def sync(
     from mneia_tui.team import sync as syncing  # Loads the HTTP client.
 
     with Store.open() as store:
-        synced = syncing.sync_unasked(store) if unasked else syncing.sync(store)
-    if synced:
-        output.emit(as_json, asdict(synced), "\n".join([synced.summary(), *synced.warnings]))
+        synced = syncing.sync(store)
+    output.emit(as_json, asdict(synced), "\n".join([synced.summary(), *synced.warnings]))
 
 
 def whoami(as_json: AsJson = False) -> None:

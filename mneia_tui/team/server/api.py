@@ -37,6 +37,7 @@ _STATUSES: tuple[tuple[type[MneiaError], int], ...] = (
     (AuthError, 401),
     (NotFoundError, 404),
     (protocol.OutOfStepError, 409),
+    (protocol.UpgradeError, 426),
     (TooOftenError, 429),
     (StoreError, 503),
     (MneiaError, 400),
@@ -47,6 +48,7 @@ class Place(BaseModel):
     workspace: Name
     project: Name = Field(description="The `id` in the repository's binding.")
     device: Mark = Field(description="Names one store on one machine.")
+    protocol: int = Field(1, description="The version that the client speaks.")
 
 
 class Pull(Place):
@@ -97,6 +99,8 @@ def create_app(database: Database, rate_limit: int = protocol.REQUESTS_PER_MINUT
                 f"This token is for the workspace {grant.workspace}, and no other.",
                 "Give `mneia login` a token for this repository's workspace.",
             )
+        if place.protocol != protocol.VERSION:
+            raise protocol.UpgradeError(of_server=place.protocol > protocol.VERSION)
         return Log(database, grant, place.project, place.device)
 
     @app.get("/health")

@@ -55,6 +55,7 @@ class Page:
     # The cursor given was not one of this log's, so the page starts from the beginning.
     restarted: bool
     watermark: str
+    protocol: int = protocol.VERSION
 
 
 @dataclass(frozen=True, slots=True)

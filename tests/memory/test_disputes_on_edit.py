@@ -5,9 +5,9 @@ from dataclasses import replace
 import pytest
 
 from mneia_tui.capture import direct
-from mneia_tui.capture.vetting import vetted_verdicts
 from mneia_tui.errors import RefusedError
 from mneia_tui.memory.item import Wording
+from mneia_tui.memory.verdicts import Verdicts
 from mneia_tui.recall import brief
 from mneia_tui.recall.request import Request
 from mneia_tui.review.session import Review
@@ -16,7 +16,7 @@ from tests.memories import PERSON, SCRIPT, propose, remember, titles
 
 @pytest.fixture
 def person(store):
-    return vetted_verdicts(store, PERSON)
+    return Verdicts(store, PERSON)
 
 
 def briefed(store):
@@ -93,7 +93,7 @@ def test_adding_a_known_title_vouches_only_for_what_was_typed(store):
 
 
 def test_a_scripts_edit_that_was_turned_down_does_not_come_back(store, person):
-    item, script = remember(store, "Use tabs"), vetted_verdicts(store, SCRIPT)
+    item, script = remember(store, "Use tabs"), Verdicts(store, SCRIPT)
     wish = replace(item.wording, title="Use spaces")
     person.choose(script.edit(item.id, wish).item.id, "old")
     with pytest.raises(RefusedError):
