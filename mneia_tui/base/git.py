@@ -39,7 +39,8 @@ def branch(folder: str | Path) -> str | None:
 
 
 def commit(folder: str | Path) -> str | None:
-    return ask(folder, "rev-parse", "--quiet", "--verify", "HEAD")
+    quickly = repository.commit_of(os.path.abspath(folder))
+    return quickly or ask(folder, "rev-parse", "--quiet", "--verify", "HEAD")
 
 
 def origins(folder: str | Path) -> list[str]:

@@ -44,6 +44,16 @@ def branch_of(root: str) -> str | None:
     return started_on if started_on.strip("0123456789abcdef") else None
 
 
+def commit_of(root: str) -> str | None:
+    """The commit that is checked out, if a file of its own names it."""
+    if not (folder := git_folder(root)):
+        return None
+    head = _first_line(f"{folder}/HEAD")
+    if head.startswith("ref: refs/heads/"):
+        head = _first_line(f"{common_git_folder(root)}/{head.removeprefix('ref: ')}")
+    return head if len(head) >= 40 and not head.strip("0123456789abcdef") else None
+
+
 def _first_line(path: str) -> str:
     try:
         with open(path, "rb") as file:

@@ -28,10 +28,6 @@ def check_in_passing(store: Store) -> None:
     with suppress(MneiaError, OSError):
         if is_small and _check_briefly(store):
             return
-        if store.db.total_changes:  # This command may have confirmed something.
-            from mneia_tui.recall.staleness import tie_uncommitted
-
-            tie_uncommitted(store)
         background.start(store.binding.root, "staleness")
 
 

@@ -96,12 +96,6 @@ def latest(db: sqlite3.Connection, limit: int) -> list[Entry]:
     return select(db, "ORDER BY seq DESC LIMIT ?", limit)[::-1]
 
 
-def time_before(db: sqlite3.Connection, seq: int, now: str) -> str | None:
-    """When the last entry before `seq` was written here, of those that are not in the future."""
-    clauses = "WHERE seq < ? AND origin IS NULL AND at <= ? ORDER BY seq DESC LIMIT 1"
-    return next((entry.at for entry in select(db, clauses, seq, now)), None)
-
-
 def has_type_after(db: sqlite3.Connection, type: str, seq: int) -> bool:
     return bool(select(db, "WHERE seq > ? AND type = ? LIMIT 1", seq, type))
 

@@ -50,12 +50,7 @@ def tied(request, shop):
         (FILE, BILLING.replace("by customer", "by the buyer"), None),
         ("See `old.py:12`", None, "src/old.py was deleted"),
         ("See [billing](./src/old.py#L4)", None, "src/old.py was deleted"),
-        (SYMBOL, REWRITTEN, "charge_card in src/old.py was removed"),
-        (
-            SYMBOL,
-            BILLING.replace("charge_card", "bill"),
-            "charge_card in src/old.py was renamed to bill",
-        ),
+        (SYMBOL, REWRITTEN, "charge_card in src/old.py was removed or renamed"),
         (SYMBOL, BILLING.partition("def refund")[0] + REWRITTEN, None),
         (SYMBOL, REFORMATTED, None),
         (
@@ -94,7 +89,7 @@ def test_a_rename_names_the_new_path_and_a_moved_symbol_is_followed(shop, tied):
     assert doubt(shop, by_path) == "src/old.py was renamed to src/café new.py"
     assert doubt(shop, by_symbol) is None
     os.remove("src/café new.py")
-    assert doubt(shop, by_symbol) == "charge_card in src/café new.py was removed"
+    assert doubt(shop, by_symbol) == "charge_card in src/café new.py was removed or renamed"
 
 
 def test_a_folder_is_watched_for_being_there(shop, tied):
@@ -169,19 +164,15 @@ def test_an_item_with_no_commit_is_tied_when_it_is_confirmed(shop):
     assert doubt(shop, item) == "src/old.py was deleted"
 
 
-def test_a_file_that_was_new_and_is_committed_then_deleted(store):
-    write("src/old.py", BILLING)
-    item = remember(store, FILE)
+@pytest.mark.parametrize("committed", [True, False])
+def test_a_file_that_was_new_when_it_was_confirmed(store, committed):
+    write("README", "Hello")
     commit()
-    git("rm", "-q", "src/old.py")
-    commit()
-    assert doubt(store, item) == "src/old.py was deleted"
-
-
-def test_a_file_that_git_never_saw(store):
     write("src/old.py", BILLING)
     item = remember(store, FILE)
     assert doubt(store, item) is None
+    if committed:
+        commit()
     os.remove("src/old.py")
     assert doubt(store, item) == "src/old.py was deleted"
 
@@ -229,5 +220,6 @@ def test_what_was_confirmed_while_git_gave_no_answer_is_tied_later(shop):
     item = remember(shop, FILE)
     assert doubt(shop, item) is None
     os.rename("../git-aside", ".git")
+    assert doubt(shop, item) is None
     os.remove("src/old.py")
     assert doubt(shop, item) == "src/old.py was deleted"

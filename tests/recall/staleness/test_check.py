@@ -7,11 +7,10 @@ from mneia_tui.base import clock, locks
 from mneia_tui.jobs.staleness import check_in_passing
 from mneia_tui.memory.db import location
 from mneia_tui.memory.verdicts import Verdicts
-from mneia_tui.recall.staleness.code import defined_by
-from mneia_tui.recall.staleness.names import names_in
+from mneia_tui.text.code import defined_by, names_in
 from tests.commands import git, run, run_json
 from tests.memories import PERSON, propose, remember
-from tests.recall.staleness.checkout import BILLING, REWRITTEN, commit, doubt, pause, write
+from tests.recall.staleness.checkout import REWRITTEN, commit, doubt, pause, write
 from tests.waiting import eventually
 
 
@@ -85,17 +84,6 @@ def test_a_large_check_holds_up_no_command_and_its_card_still_arrives(large):
     with locks.named(f"check-{large.binding.key}"):
         assert run_json("status")["pending"] == 0
     assert eventually(large.queue) == [item.id]
-
-
-@pytest.mark.parametrize("name", ["src/new.py", "new.py", "`settle_up`"])
-def test_what_was_just_confirmed_is_tied_to_uncommitted_work_before_any_check(large, name):
-    write("src/new.py", BILLING.replace("charge_card", "settle_up"))
-    item = propose(large, f"Payments go through {name}")
-    pause()
-    with locks.named(f"check-{large.binding.key}"):
-        run("confirm", item.id)
-        write("src/new.py", REWRITTEN)
-    assert "src/new.py" in eventually(lambda: large.get(item.id).doubt).summary
 
 
 def test_a_locked_store_puts_the_check_off(shop):
