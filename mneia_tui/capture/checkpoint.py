@@ -121,7 +121,9 @@ class _Checkpoint:
         has_gaps = bool(self.position and self.position.get(_PASSED_OVER))
         if has_gaps and (named or options.load().scripted):
             self.position, has_gaps = None, False
+        stamp = watermark.stamp(path)  # First, so that what is written meanwhile counts as unread.
         self.reading = reading = read_transcript(path, self.position)
+        reading.position[watermark.STAMP] = stamp
         self.extractor = extractor = choose(reading)
         self.is_model = extractor.name != RULES
         self.actor = Actor(extractor.name, "capture")

@@ -2,12 +2,24 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Iterable
 from pathlib import Path
 
 from mneia_tui.capture.transcripts.turn import Position, Turn
 from mneia_tui.memory.db import local_state
 from mneia_tui.memory.store import Store
+
+# In a position: the transcript's `stamp` when it was read that far.
+STAMP = "stamp"
+
+
+def stamp(transcript: str | Path) -> list[float] | None:
+    try:
+        status = os.stat(transcript)
+    except (OSError, ValueError):
+        return None
+    return [status.st_mtime, status.st_size]
 
 
 def position(store: Store, transcript: Path) -> Position | None:

@@ -1,7 +1,7 @@
 """What an agent has been told, so that it is told nothing twice.
 
-Hooks of parallel tool calls run at once. So each file is only ever appended to, a line for each
-claim, and an id belongs to the first line that has it. No hook waits for a lock.
+Hooks of parallel tool calls run at once. So a session's file is only ever appended to, a line for
+each claim, and an id belongs to the first line that has it. No hook waits for a lock.
 """
 
 from __future__ import annotations
@@ -9,7 +9,7 @@ from __future__ import annotations
 import os
 import time
 
-from mneia_tui.base import files, home
+from mneia_tui.base import home
 from mneia_tui.capture import markers
 from mneia_tui.errors import MneiaError
 
@@ -23,16 +23,20 @@ if TYPE_CHECKING:
 BRIEF = "brief"
 # Two hooks for one event run within this time of each other.
 _TWIN_SECONDS = 10
-# The end of a file that holds the events of that time, however long the session has run.
-_TWIN_BYTES = 16 * 1024
+_TWIN_LINES = 100
+# In a claimant's place: the claims before this line no longer count.
+_CLEARED = "cleared"
 
 
 class Claims:
-    __slots__ = ("_binding", "_path")
+    """A session's claims on one topic."""
 
-    def __init__(self, binding: Binding, client: str, session: str, suffix: str) -> None:
+    __slots__ = ("_binding", "_path", "_topic")
+
+    def __init__(self, binding: Binding, client: str, session: str, topic: str) -> None:
         self._binding = binding
-        self._path = markers.path(binding, client, session, suffix)
+        self._path = markers.path(binding, client, session, "claims")
+        self._topic = topic
 
     def ids(self, within_seconds: float = float("inf")) -> set[str]:
         since = time.time() - within_seconds
@@ -53,40 +57,47 @@ class Claims:
         """Whether a hook of another origin has just claimed the occasion."""
         self._append(origin, [occasion])  # If that fails, twice is better than never.
         since = time.time() - _TWIN_SECONDS
-        lines = self._lines(max(files.size_of(self._path) - _TWIN_BYTES, 0))
-        recent = (name for at, name, ids in lines if at >= since and occasion in ids)
+        recent = (
+            name
+            for at, name, ids in self._lines(last=_TWIN_LINES)
+            if at >= since and occasion in ids
+        )
         return next(recent, origin) != origin
 
     def clear(self) -> None:
-        try:
-            os.unlink(self._path)
-        except OSError:
-            return
+        if os.path.exists(self._path):
+            self._append(_CLEARED, ())
 
     def _append(self, claimant: str, ids: Iterable[str]) -> bool:
         try:
             home.folder("sessions", self._binding.key)
             with open(self._path, "ab", buffering=0) as file:
                 # The first line break parts it from a line that a full disk cut short.
-                file.write(f"\n{time.time():.0f} {claimant} {' '.join(ids)} .\n".encode())
+                line = f"{self._topic} {time.time():.0f} {claimant} {' '.join(ids)} ."
+                file.write(f"\n{line}\n".encode())
         except (OSError, MneiaError):
             return False
         return True
 
-    def _lines(self, offset: int = 0) -> list[tuple[int, str, list[str]]]:
+    def _lines(self, last: int = 0) -> list[tuple[int, str, list[str]]]:
         try:
             with open(self._path, "rb") as file:
-                file.seek(offset)
-                lines = [line.decode("ascii", "replace").split() for line in file]
+                _, *starts = file.read().split(f"\n{self._topic} ".encode())
         except OSError:
             return []
-        whole = (line for line in lines if len(line) > 2 and line[0].isdigit() and line[-1] == ".")
-        return [(int(at), claimant, ids) for at, claimant, *ids, _ in whole]
+        found: list[tuple[int, str, list[str]]] = []
+        for start in starts[-last:]:
+            words = start.partition(b"\n")[0].decode("ascii", "replace").split()
+            if len(words) > 2 and words[0].isdigit() and words[-1] == ".":
+                found.append((int(words[0]), words[1], words[2:-1]))
+                if words[1] == _CLEARED:
+                    found.clear()
+        return found
 
 
 def in_context(binding: Binding, client: str, session: str, agent: str = "") -> Claims:
     """The items that a session's agent, or one of its subagents, has in its context."""
-    return Claims(binding, client, f"{session}--{agent}" if agent else session, "told")
+    return Claims(binding, client, session, f"told:{agent.encode(errors='replace').hex()[:100]}")
 
 
 def held(binding: Binding, client: str, session: str) -> Claims:

@@ -215,7 +215,7 @@ def test_many_sessions_leave_few_markers_and_none_goes_with_turns_unread(store, 
     kept = {marker.session for marker in markers.every(store.binding)}
     assert {"unread", "s1999", "s1950"} <= kept
     assert len(kept) < 150
-    told = [Path(markers.path(store.binding, "claude-code", s, "told")) for s in ("s0", "s1999")]
+    told = [Path(markers.path(store.binding, "claude-code", s, "claims")) for s in ("s0", "s1999")]
     for file in told:
         file.touch()
         os.utime(file, (0, 0))

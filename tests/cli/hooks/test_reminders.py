@@ -220,7 +220,8 @@ def test_nothing_is_held_without_a_person_or_without_a_record_of_the_hold(store)
     assert not refusal(call(agent, "Bash", command="yarn; bower"))
 
     remember(store, "Use pnpm", commands=("npm",), guard=True)
-    os.makedirs(markers.path(store.binding, "claude-code", "s1", "held"))
+    os.remove(claims := markers.path(store.binding, "claude-code", "s1", "claims"))
+    os.makedirs(claims)
     assert "Use pnpm" in context(call(agent, "Bash", command="npm install"))
 
 

@@ -52,7 +52,7 @@ def test_the_other_hook_takes_over_when_one_is_removed(store):
 def test_a_tool_call_with_nothing_to_say_claims_nothing(store):
     call = {"tool_name": "Bash", "tool_input": {"command": "ls"}}
     assert replies(Agent(store), "tool", **call) == []
-    assert not os.path.exists(markers.path(store.binding, "claude-code", "s1", "answered"))
+    assert not os.path.exists(markers.path(store.binding, "claude-code", "s1", "claims"))
 
 
 def test_an_event_late_in_a_long_session_is_still_answered_once(store):
