@@ -23,31 +23,14 @@ from mneia_tui.capture.transcripts.values import (
 from mneia_tui.clients.claude_code import CLIENT
 
 _BOOKKEEPING = (
-    "api-request|api-request-blob|api-request-shape|atis-latch|agent-name"
-    "|ai-title|custom-title|file-history-snapshot|last-prompt|mode|permission-mode|pr-link"
-    "|summary|tools-used"
+    *("api-request", "api-request-blob", "api-request-shape", "api-request-route", "atis-latch"),
+    *("agent-name", "ai-title", "custom-title", "file-history-snapshot", "last-prompt", "mode"),
+    *("permission-mode", "pr-link", "queue-operation", "summary", "tools-used"),
 )
-_is_bookkeeping = re.compile(rf'\{{"type":"(?:{_BOOKKEEPING})"'.encode()).match
-# Only plain values may come first, so what matches is the record's own field, not a nested one.
-_PLAIN_FIELDS = rb'(?:"\w++":(?:"[^"]*+"|\w++),)*?'
-_skimmable = re.compile(
-    rb"\{" + _PLAIN_FIELDS + rb'(?:"message":\{' + _PLAIN_FIELDS + rb'"content":\[\{(?:'
-    rb'(?:"type":"tool_result",)?"tool_use_id":"(?P<result>[\w-]++)"'
-    rb'|"type":"tool_use","id":"(?P<id>[\w-]++)","name":"(?P<name>\w++)",'
-    rb'"input":\{"(?P<field>command|file_path)":"(?P<call>[^"\\]++)"'
-    rb'|"type":"(?P<thought>thinking)")'
-    rb'|"type":"(?:(?P<progress>progress)|system)"|"attachment":\{"type":"(?!queued_command)\w)'
-).match
-_identity_at = re.compile(rb'"uuid":"([^"\\]*+)"(?:,"timestamp":"([^"]*+)")?').match
-_END_OF_RESULT = b'}]},"uuid'
-# A result's error flag is next to its id or to its end, since only its content is long.
-_FLAG_REACH = 100
 _ANSWER = re.compile(r'"([^"]+)"="([^"]*)"')
 _REFUSAL = "The user doesn't want to proceed with this tool use."
 _FEEDBACK = "the user said:"
 _DIALOG = "AskUserQuestion"
-_HEAD = 600
-_TAIL = 8192
 
 
 class ClaudeCodeLog(Log):
@@ -58,13 +41,10 @@ class ClaudeCodeLog(Log):
         # Each prompt opens a stretch of lines, which continues the stretch that holds its parent.
         self._stretch_lines = [0]
         self._stretch_parents = [0]
-        self._stretch_of: dict[bytes, int] = {}
+        self._stretch_of: dict[str, int] = {}
         # By call id: the key of its turn, and what it is about.
         self._calls: dict[str, tuple[str, str]] = {}
         self._queue = _PromptQueue()
-        self._branch: object = None
-        # The folder, session and branch of the last call that was parsed, as its line spelled them.
-        self._setting = b""
 
     @staticmethod
     def find(project: Project) -> Found:
@@ -86,72 +66,9 @@ class ClaudeCodeLog(Log):
         kind = record.get("type")
         if kind in ("user", "assistant") and isinstance(record.get("message"), dict):
             return True
-        if kind in _BOOKKEEPING.split("|") or kind in ("queue-operation", "api-request-route"):
+        if kind in _BOOKKEEPING:
             return any(name in record for name in ("sessionId", "leafUuid", "messageId"))
         return "parentUuid" in record and "uuid" in record
-
-    def skims(self, line: bytes) -> bool:
-        match = _skimmable(line)
-        if match is None:
-            return _is_bookkeeping(line) is not None
-        # A line that was cut short, by a crash say, may lack the very part that matters.
-        if not (self.state and line.endswith((b"}\n", b"}\r\n"))):
-            return False
-        kind = match.lastgroup
-        if kind == "result":
-            return self._skims_result(match, line)
-        if kind in ("call", "thought"):
-            return self._skims_step(match, line)
-        self._note_id(line, line.rfind(b'"uuid"'))
-        # Progress wraps a subagent's record, so its own id may be the first of several.
-        if kind == "progress":
-            self._note_id(line, line.find(b'"uuid"'))
-        return True
-
-    def passes_over(self, line: bytes) -> bool:
-        if b'"role":"assistant"' not in line[:_HEAD]:
-            result = line.find(b'"tool_use_id":"', 0, _HEAD)
-            # A refusal comes first in its record, and a dialog's answers come last.
-            if result < 0 or _REFUSAL.encode() in line[:_HEAD] or b'"answers":' in line[-_TAIL:]:
-                return False
-        # A later prompt may name it as its parent.
-        self._note_id(line, line.rfind(b'"uuid"'))
-        return True
-
-    def _note_id(self, line: bytes, index: int) -> None:
-        if identity := _identity_at(line, index):
-            self._stretch_of.setdefault(identity[1], len(self._stretch_lines) - 1)
-
-    def _skims_result(self, match: re.Match[bytes], line: bytes) -> bool:
-        """Most of a transcript is the output of calls that went well, which is never kept."""
-        call_id, start = match["result"].decode(), match.end()
-        call = self._calls.get(call_id)
-        if call is None or call[1] == _DIALOG or (end := line.find(_END_OF_RESULT, start)) < 0:
-            return False
-        if b'"is_error":t' in line[start : start + _FLAG_REACH] + line[end - _FLAG_REACH : end]:
-            return False
-        if len(self._calls) > 1 and line.find(b'"tool_use_id"', start, end) > 0:
-            return False
-        self._note_id(line, end + len(b"}]},"))
-        self.add_tool(*self._calls.pop(call_id))
-        return True
-
-    def _skims_step(self, match: re.Match[bytes], line: bytes) -> bool:
-        """A lone thought, or a lone call whose subject comes first and needs no unescaping."""
-        identity = _identity_at(line, line.rfind(b'"uuid"'))
-        if not (identity and identity[2]) or self._queue.opened_at or b"},{" in line:
-            return False
-        if not (self._setting and line.endswith(self._setting)):
-            self._setting = line[identity.end() :]
-            return False
-        if identity[1] not in self._stretch_of:
-            self._stretch_of[identity[1]] = len(self._stretch_lines) - 1
-            self.at = stamp(identity[2].decode(errors="replace"))
-            if subject := match["call"]:
-                about = subject if match["field"] == b"command" else match["name"] + b" " + subject
-                key = f"{identity[1].decode(errors='replace')}:0"
-                self._calls[match["id"].decode()] = key, tools.call(about.decode(errors="replace"))
-        return True
 
     def feed(self, record: Record) -> None:
         kind, uuid = record.get("type"), string(record.get("uuid"))
@@ -161,7 +78,7 @@ class ClaudeCodeLog(Log):
         if kind == "api-request-route":
             self.note_ran_with(provider=record.get("provider"), credential=record.get("credential"))
             return
-        if uuid.encode() in self._stretch_of:
+        if uuid in self._stretch_of or kind in _BOOKKEEPING:
             return
         self._note_provenance(record)
         self.mark = self._queue.opened_at or self.mark
@@ -173,7 +90,7 @@ class ClaudeCodeLog(Log):
         elif kind == "attachment":
             self._attachment(key, record)
         if uuid:
-            self._stretch_of[uuid.encode()] = len(self._stretch_lines) - 1
+            self._stretch_of[uuid] = len(self._stretch_lines) - 1
 
     def finish(self) -> None:
         live, stretch = {0}, len(self._stretch_lines) - 1
@@ -185,9 +102,8 @@ class ClaudeCodeLog(Log):
 
     def _note_provenance(self, record: Record) -> None:
         self.at = stamp(record.get("timestamp"))
-        if (branch := record.get("gitBranch")) != self._branch:
-            self._branch, self._setting = branch, b""
-            self.branch = None if branch == "HEAD" else string(branch) or None
+        branch = record.get("gitBranch")
+        self.branch = None if branch == "HEAD" else string(branch) or None
         session = record.get("sessionId")
         if session != self.state.get("session") and (session := string(session)):
             self.remember(session=session)
@@ -239,7 +155,7 @@ class ClaudeCodeLog(Log):
     def _open_stretch(self, record: Record) -> None:
         newest = len(self._stretch_lines) - 1
         parent_id = string(record.get("parentUuid"))
-        parent = self._stretch_of.get(parent_id.encode())
+        parent = self._stretch_of.get(parent_id)
         # Many things lack a parent; only a prompt that is counted as the first starts afresh.
         afresh = not parent_id and mapping(record.get("turnPosition")).get("promptIndex") == 1
         if parent is None and (parent_id or afresh):

@@ -27,21 +27,9 @@ from mneia_tui.clients.codex import CLIENT
 from mneia_tui.errors import BadInputError
 
 _KINDS = ("session_meta", "response_item", "event_msg", "turn_context", "compacted")
-_head = re.compile(
-    rb'\{"timestamp": ?"[^"]*+", ?(?:"ordinal": ?\d++, ?)?"type": ?"(\w++)", ?"payload": ?\{'
-    rb'(?:"type": ?"(\w++)"(?:, ?"id": ?"[^"]*+")?(?:, ?"call_id": ?"([\w-]++)")?)?'
-).match
-_UNUSED = frozenset(
-    b"world_state token_usage_record token_count reasoning agent_reasoning task_complete "
-    b"additional_tools patch_apply_end mcp_tool_call_end".split()
-)
 _EXIT_CODE = re.compile(r"^(?:Process exited with code|Exit code:) (-?\d+)$", re.MULTILINE)
 _IDE_REQUEST = "## My request for Codex:"
 _DIALOG = "request_user_input"
-_is_agents = re.compile(
-    rb'"type":"(?:AgentMessage|CommandExecution|McpToolCall|function_call|custom_tool_call)"'
-).search
-_HEAD = 400
 _CWD = re.compile(rb'"cwd": ?"([^"\\]*)"')
 
 
@@ -70,21 +58,6 @@ class CodexLog(Log):
         if record.get("type") in _KINDS:
             return isinstance(record.get("payload"), dict)
         return _is_first_header(record)
-
-    def skims(self, line: bytes) -> bool:
-        if (head := _head(line)) is None:
-            return False
-        kind = head[2] or head[1]
-        if kind == b"message":
-            return "events" in self.state
-        if head[3] and kind.endswith(b"_output"):
-            return head[3].decode() not in self._calls
-        return kind in _UNUSED
-
-    def passes_over(self, line: bytes) -> bool:
-        if _DIALOG.encode() in line[:_HEAD]:
-            return False
-        return _is_agents(line, 0, _HEAD) is not None
 
     def feed(self, record: Record) -> None:
         kind, payload = record.get("type"), mapping(record.get("payload"))

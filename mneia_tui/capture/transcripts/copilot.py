@@ -13,7 +13,6 @@ from mneia_tui.capture.transcripts.turn import Form
 from mneia_tui.capture.transcripts.values import Record, mapping, stamp, string, texts
 from mneia_tui.clients.copilot import CLIENT
 
-_is_unused = re.compile(rb'\{"type": ?"(?:model\.|session\.usage_record")').match
 _KINDS = ("session.start", "user.message", "assistant.message", "tool.execution_start")
 # Only the system prompt says so, and it is written after the prompt that it belongs to.
 _UNATTENDED = "You are running in non-interactive mode"
@@ -43,9 +42,6 @@ class CopilotLog(Log):
     @staticmethod
     def recognises(record: Record) -> bool:
         return record.get("type") in _KINDS and isinstance(record.get("data"), dict)
-
-    def skims(self, line: bytes) -> bool:
-        return _is_unused(line) is not None
 
     def feed(self, record: Record) -> None:
         kind, data = record.get("type"), mapping(record.get("data"))

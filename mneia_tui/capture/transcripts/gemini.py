@@ -22,12 +22,6 @@ from mneia_tui.capture.transcripts.values import (
 )
 from mneia_tui.clients.gemini import CLIENT
 
-_is_unused = re.compile(
-    rb'\{"\$set": ?\{"lastUpdated": ?"[^"]*+"\}\}'
-    rb'|\{"id": ?"[^"]*+", ?"timestamp": ?"[^"]*+", ?"type": ?"user", ?'
-    rb'"content": ?\[\{"functionResponse"'
-).match
-_is_reply = re.compile(rb'\{"id":"[^"]*+","timestamp":"[^"]*+","type":"gemini"').match
 _EXIT_CODE = re.compile(r"\nExit Code: -?[1-9]")
 _SESSION_ID = re.compile(rb'"sessionId": ?"([^"\\]+)"')
 _SUBAGENT = re.compile(rb'"kind": ?"subagent"')
@@ -65,12 +59,6 @@ class GeminiLog(Log):
         if isinstance(record.get("messages"), list):
             return "sessionId" in record
         return record.get("type") in ("user", "gemini") and {"id", "content"} <= record.keys()
-
-    def skims(self, line: bytes) -> bool:
-        return _is_unused(line) is not None
-
-    def passes_over(self, line: bytes) -> bool:
-        return _is_reply(line) is not None
 
     def feed(self, record: Record) -> None:
         if "$rewindTo" in record:

@@ -69,26 +69,15 @@ class Log:
     def feed(self, record: Record) -> None:
         raise NotImplementedError
 
-    def skims(self, line: bytes) -> bool:
-        """Deal with a line without parsing it, where its first bytes say enough."""
-        return False
-
-    def passes_over(self, line: bytes) -> bool:
-        """Whether a line far from the end plainly holds neither the person's words nor a header."""
-        return False
-
     def finish(self) -> None:
         """Settle what only the end of the file decides."""
 
-    def run(self, file: IO[bytes], tail_from: int = 0) -> Self:
-        """Read to the end. Before `tail_from`, only what the person said is sure to be read."""
-        skims, feed = self.skims, self.feed
+    def run(self, file: IO[bytes]) -> Self:
         for line, end in source.lines(file, self.offset):
             self.end = end
-            is_done = (end < tail_from and self.passes_over(line)) or skims(line)
-            if not is_done and (record := parse(line)) is not None:
+            if (record := parse(line)) is not None:
                 self.mark = (self.offset, self.line, self.state)
-                feed(record)
+                self.feed(record)
             if line.endswith(b"\n"):
                 self.offset = end
                 self.line += 1

@@ -57,16 +57,16 @@ class OpenCodeLog(Log):
         is_export = "id" in mapping(record.get("info")) and isinstance(record.get("messages"), list)
         return is_export or {"opencode", "session"} <= record.keys()
 
-    def run(self, file: IO[bytes], tail_from: int = 0) -> Self:
+    def run(self, file: IO[bytes]) -> Self:
         head = mapping(parse(next(source.lines(file, 0), (b"", 0))[0]))
         if not (database := string(head.get("opencode"))):
-            return super().run(file, tail_from)
+            return super().run(file)
         session = string(head.get("session"))
         try:
             with closing(opencode_index.connect(os.path.abspath(database))) as self._db:
                 for cwd, parent, rules in self._db.execute(_SESSION, [session]).fetchall():
                     self._begin(session, cwd, parent, _stored_rules(rules))
-                return super().run(file, tail_from)
+                return super().run(file)
         except (sqlite3.Error, ValueError) as error:
             raise opencode_index.unreadable(database, error) from error
 

@@ -123,7 +123,7 @@ def _read_log(kind: type[Log], path: Path, file: IO[bytes], position: Position |
 
 def _read_log_tail(log: Log, file: IO[bytes]) -> Reading:
     tail_from = file.seek(0, 2) - _TAIL_BYTES
-    reading = log.run(file, tail_from).reading()
+    reading = log.run(file).reading()
     earlier = [turn for turn in reading.turns if log.marks[turn.key][0] < tail_from]
     tail = [turn for turn in reading.turns if log.marks[turn.key][0] >= tail_from]
     # The prompt that the first of these turns answer is kept, however far back it is.

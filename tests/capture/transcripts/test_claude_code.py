@@ -1,11 +1,8 @@
-import json
-
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from mneia_tui.capture.transcripts.reader import read_transcript
-from tests.bench.large_transcript import write_large
 from tests.capture.transcripts.reading import Follower, append, calls, spoken, typed, write
 
 REFUSED = "The user doesn't want to proceed with this tool use. The tool use was rejected."
@@ -148,17 +145,3 @@ def test_calls_follow_a_change_of_branch():
         records += [assistant(f"a{n}", None, call(command="ls"), branch=branch)]
         records += [user(f"r{n}", f"a{n}", [result("ok")], gitBranch=branch)]
     assert [t.branch for t in read_transcript(write(records)).turns] == ["main"] * 4 + ["fix"] * 4
-
-
-def test_skimming_gives_what_parsing_every_line_gives(tmp_path):
-    compact = write_large(tmp_path / "compact.jsonl", 1)
-    # With spaces after its colons, no line can be skimmed.
-    spaced = tmp_path / "spaced.jsonl"
-    lines = compact.read_bytes().splitlines()
-    spaced.write_text("".join(f"{json.dumps(json.loads(line))}\n" for line in lines))
-    skimmed, parsed = (
-        [(t.key, t.line, t.text, t.about, t.failed, t.branch) for t in read_transcript(path).turns]
-        for path in (compact, spaced)
-    )
-    assert len(parsed) > 100
-    assert skimmed == parsed
