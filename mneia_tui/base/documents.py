@@ -53,12 +53,11 @@ def parse(text: str, name: str) -> Any:
         return _Yaml(text, name).document()
     except yaml.YAMLError as error:
         mark = getattr(error, "problem_mark", None)
-        where = f" at line {mark.line + 1}, column {mark.column + 1}" if mark else ""
+        where = f" {files.place_in(text, mark.line + 1, mark.column + 1)}" if mark else ""
         problem = getattr(error, "problem", None) or getattr(error, "reason", "")
         raise BadInputError(
             f"{name} is not valid YAML: {problem}{where}.",
-            files.fix_for_paste(text)
-            or "Correct that line. Indent with spaces, and quote text that holds `: ` or `#`.",
+            "Correct that line. Indent with spaces, and quote text that holds `: ` or `#`.",
         ) from error
 
 

@@ -17,47 +17,34 @@ if TYPE_CHECKING:
 MIB = 1024 * 1024
 DEFAULT_LIMIT = 64 * MIB
 _REPLACE_TRIES = 200
-# Lists and objects in one JSON document. A long one may have more, in proportion.
-MAX_COLLECTIONS = 1_000_000
-_CHARACTERS_PER_COLLECTION = 16
-_UP_TO_A_BRACKET = r'[^"[{]*+(?:"[^"\\]*+(?:\\.[^"\\]*+)*+"[^"[{]*+)*+[{[]'
-
-
-def encoding_of(head: bytes) -> str:
-    """The Unicode encoding of a file that starts so. UTF-8 is "utf-8", with or without a mark."""
-    return json.detect_encoding(head).removesuffix("-sig")
+_DEEP_KEY = r"""(?:\.[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+){64}"""
+_JSON_FIX = "Correct it. JSON has no comments, fences or trailing commas, and uses straight quotes."
 
 
 def decode(data: bytes, name: str) -> str:
-    """Decode UTF-8, -16 or -32 to text with no byte order mark and `\\n` line ends."""
-    text, _ = decode_exactly(data, name)
-    return text.lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+    """Text with no byte order mark, and with `\\n` line ends."""
+    return decode_as_saved(data, name).lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
 
 
-def decode_exactly(data: bytes, name: str) -> tuple[str, str]:
-    """The text with its mark and line ends, and the codec that gives the same bytes again."""
-    codec = encoding_of(data)
-    if codec in ("utf-16", "utf-32"):  # These would write this machine's byte order.
-        codec += "-le" if data[0] == 0xFF else "-be"
+def decode_as_saved(data: bytes, name: str) -> str:
+    """UTF-8, -16 or -32, with its line ends. A UTF-8 file's text encodes to the same bytes."""
     if "\0" in decode_loosely(data):
         raise BadInputError(
-            f"{name} is a binary file, not text.",
-            "Check that it is the file you meant. If it is, save it as UTF-8.",
+            f"{name} is a binary file, not text.", "Check that it is the file you meant."
         )
     try:
-        return data.decode(codec), codec
+        return data.decode(json.detect_encoding(data).removesuffix("-sig"))
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
         raise BadInputError(
-            f"{name} is not {codec.upper()} text: "
-            f"line {line} has the byte 0x{data[error.start]:02x}.",
+            f"{name} is not UTF-8 text: line {line} has the byte 0x{data[error.start]:02x}.",
             "Save it as UTF-8.",
         ) from error
 
 
 def decode_loosely(data: bytes) -> str:
     """For bytes that may be cut short or damaged: what cannot be read becomes U+FFFD."""
-    return data.decode(encoding_of(data), "replace").lstrip("\ufeff")
+    return data.decode(json.detect_encoding(data), "replace").lstrip("\ufeff")
 
 
 def newline_of(text: str) -> str:
@@ -114,11 +101,11 @@ def read_text(path: str | os.PathLike[str], limit: int = DEFAULT_LIMIT) -> str:
 
 def parse_json(text: str, name: str, **hooks: Any) -> Any:
     """`hooks` are those of `json.loads`."""
-    _check_density(text, name)
     try:
         return json.loads(text, **hooks)
     except json.JSONDecodeError as error:
-        raise _invalid_json(name, error) from error
+        where = place_in(text, error.lineno, error.colno)
+        raise BadInputError(f"{name} is not valid JSON: {error.msg} {where}.", _JSON_FIX) from error
     except (RecursionError, ValueError) as error:
         raise BadInputError(
             f"{name} is nested too deeply, or holds an oversized number.",
@@ -126,16 +113,23 @@ def parse_json(text: str, name: str, **hooks: Any) -> Any:
         ) from error
 
 
-def _check_density(text: str, name: str) -> None:
-    """Refuse, before parsing it, JSON that would take many times its own size in memory."""
-    most = max(MAX_COLLECTIONS, len(text) // _CHARACTERS_PER_COLLECTION)
-    if len(text) <= most or text.count("{") + text.count("[") <= most:
-        return
-    # Counted again, without the brackets inside strings.
-    if re.match(rf"(?:{_UP_TO_A_BRACKET}){{{most + 1}}}+", text):
-        raise BadInputError(
-            f"{name} holds more than {most:,} lists and objects.", "Split it into smaller files."
-        )
+def parse_toml(text: str, **hooks: Any) -> dict[str, Any]:
+    """Raises `ValueError`. `hooks` are those of `tomllib.loads`."""
+    import tomllib
+
+    # tomllib's time and memory grow with the square of a dotted key's length.
+    if text.count(".") >= 64 and re.search(_DEEP_KEY, text):
+        raise ValueError("a key is nested more than 64 levels deep")
+    try:
+        return tomllib.loads(text, **hooks)
+    except RecursionError as error:
+        raise ValueError("it is nested more than 100 levels deep") from error
+
+
+def place_in(text: str, line: int, column: int) -> str:
+    """Where a parser stopped, with the character there, which may be one that cannot be seen."""
+    found = re.match(rf"(?:.*\n){{{line - 1}}}+.{{{column - 1}}}(.)", text)
+    return f"at line {line}, column {column}" + (f" ({found[1]!r})" if found else "")
 
 
 def is_deeper_than(limit: int, value: Any) -> bool:
@@ -146,34 +140,6 @@ def is_deeper_than(limit: int, value: Any) -> bool:
         level = [part for part in parts if isinstance(part, (dict, list))]
         limit -= 1
     return bool(level)
-
-
-def _invalid_json(name: str, error: json.JSONDecodeError) -> BadInputError:
-    # Python points at a trailing comma since 3.13, and before that at what follows it.
-    before = error.doc[max(error.pos - 200, 0) : error.pos].rstrip()[-1:]
-    rest = error.doc[error.pos : error.pos + 200]
-    if rest.startswith(("//", "/*", "#")):
-        fix = "Remove the comment: JSON has none."
-    elif rest.startswith(("'", "“", "”")):
-        fix = 'Put text in straight double quotes (").'
-    elif re.match(r".?,\s*[]}]", before + rest):
-        fix = "Remove the comma before the closing bracket."
-    else:
-        fix = fix_for_paste(error.doc) or "Correct that line."
-    where = f"line {error.lineno}, column {error.colno}"
-    return BadInputError(f"{name} is not valid JSON: {error.msg} at {where}.", fix)
-
-
-def fix_for_paste(text: str) -> str | None:
-    """For text that does not parse: what a paste or a merge may have left in it."""
-    if text.startswith("<<<<<<< ") or "\n<<<<<<< " in text:
-        return "Settle git's merge conflict in it."
-    if text[:200].lstrip().startswith("```"):
-        return "Remove the Markdown fence (```) around it."
-    if (at := text.find("\xa0")) >= 0:
-        line = text.count("\n", 0, at) + 1
-        return f"Correct that line, and see whether the no-break space in line {line} is meant."
-    return None
 
 
 def write_atomically(path: str | os.PathLike[str], data: bytes, mode: int | None = None) -> None:

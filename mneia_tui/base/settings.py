@@ -12,9 +12,6 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-# tomllib's time and memory grow with the square of a dotted key's length.
-_DEEP_KEY = r"""(?:\.[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+){64}"""
-
 
 def path() -> str:
     return home.path("settings.toml")
@@ -49,14 +46,10 @@ def _text() -> str:
 def _parse(text: str) -> dict[str, Any]:
     if not text:
         return {}
-    import tomllib
-
-    if text.count(".") >= 64 and re.search(_DEEP_KEY, text):
-        raise BadInputError(f"{path()} has a key of more than 64 parts.", "Remove that line.")
     try:
-        return tomllib.loads(text)
-    except (ValueError, RecursionError) as error:
+        return files.parse_toml(text)
+    except ValueError as error:
         raise BadInputError(
             f"{path()} is not valid TOML: {error}.",
-            files.fix_for_paste(text) or "Correct that line.",
+            "Correct that line.",
         ) from error

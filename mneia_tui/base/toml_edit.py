@@ -51,7 +51,7 @@ class _Statement:
 
 def loads(text: str) -> dict[str, Any]:
     """Like `tomllib.loads`, but `nan` stays text, so that two readings compare as equal."""
-    return tomllib.loads(text, parse_float=lambda word: word if "nan" in word else float(word))
+    return files.parse_toml(text, parse_float=lambda word: word if "nan" in word else float(word))
 
 
 def set_table(text: str, table: Keys, wanted: dict[str, Any], mark: str = "") -> str:

@@ -138,11 +138,11 @@ def _drop_block(path: Path) -> bool:
 def keep_block(path: Path, block: str, start: str = "") -> bool:
     """Put `block` in the place of the file's own, or at its end. False if it was current.
 
-    Every byte outside the block stays as it is. A new file begins with `start`.
+    The text outside the block stays as it is. A new file begins with `start`.
     """
     old = files.read_bytes(path) if path.exists() else b""
     text = files.decode(old or start.encode(), str(path))
-    exact, encoding = files.decode_exactly(old or start.encode(), str(path))
+    exact = files.decode_as_saved(old or start.encode(), str(path))
     lines = re.findall(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+", exact)
     newline = files.newline_of(exact)
     block = block.replace("\n", newline)
@@ -152,7 +152,7 @@ def keep_block(path: Path, block: str, start: str = "") -> bool:
     else:
         missing = 2 - (len(text) - len(text.rstrip("\n"))) if text else 0
         lines += [newline * missing, block]
-    new = "".join(lines).encode(encoding)
+    new = "".join(lines).encode()
     if not _find_block(files.decode(new, str(path)), path):
         raise BadInputError(f"{path} ends inside a code block.", "Close it, then try again.")
     if new != old:

@@ -132,7 +132,7 @@ def fix_ignore_rules(root: Path) -> None:
         return
     repository.check_inside(root, path := root / ".gitignore")
     old = files.read_bytes(path) if os.path.exists(path) else b""
-    if files.encoding_of(old) != "utf-8":
+    if b"\0" in old:
         # PowerShell's `>` writes UTF-16, which git cannot read.
         old = files.decode(old, str(path)).encode()
     newline = b"\r\n" if b"\r\n" in old else b"\n"

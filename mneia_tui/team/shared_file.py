@@ -225,11 +225,10 @@ def _split(text: str) -> tuple[dict[str, Any], str]:
         node = documents.yaml_nodes(front, "Its front matter")
     except yaml.YAMLError as error:
         mark = getattr(error, "problem_mark", None)
-        where = f" in line {mark.line + 1}" if mark else ""
-        fix = files.fix_for_paste(front) or _EXAMPLE
-        raise BadInputError(f"Its front matter is not valid YAML{where}.", fix) from error
+        where = f" {files.place_in(front, mark.line + 1, mark.column + 1)}" if mark else ""
+        raise BadInputError(f"Its front matter is not valid YAML{where}.", _EXAMPLE) from error
     if node is not None and not isinstance(node, yaml.MappingNode):
-        raise BadInputError("Its front matter has no keys.", files.fix_for_paste(front) or _EXAMPLE)
+        raise BadInputError("Its front matter has no keys.", _EXAMPLE)
     head: dict[str, Any] = {}
     for key_node, value in node.value if node else ():
         if not isinstance(key_node, yaml.ScalarNode):

@@ -1,5 +1,3 @@
-import json
-
 import pytest
 
 from mneia_tui.base import documents, files
@@ -10,33 +8,19 @@ PARSERS = pytest.mark.parametrize("parse", [files.parse_json, documents.parse])
 
 @PARSERS
 @pytest.mark.parametrize(
-    ("text", "fix"),
+    ("text", "place"),
     [
-        ('```json\n{"a": 1}\n```', "Markdown fence"),
-        ('{\n  // why\n  "a": 1}', "comment"),
-        ('{"a": [1,\n ]}', "comma"),
-        ('{"a": 1,\n}', "comma"),
-        ("{“a”: 1}", "straight double quotes"),
-        ('{\n"a":\xa01}', "no-break space in line 2"),
-        ('{\n<<<<<<< HEAD\n"a": 1\n=======\n"a": 2\n>>>>>>> fix\n}', "merge conflict"),
-        ('{"a" 1}', "Correct that line."),
+        ('```json\n{"a": 1}\n```', "line 1, column 1 ('`')"),
+        ('{\n  // why\n  "a": 1}', "line 2, column 3 ('/')"),
+        ("{“a”: 1}", "('“')"),
+        ('{\n"a":\xa01}', r"line 2, column 5 ('\xa0')"),
+        ('{\n<<<<<<< HEAD\n"a": 1\n=======\n"a": 2\n>>>>>>> fix\n}', "('<')"),
     ],
 )
-def test_a_slip_in_json_is_named(parse, text, fix):
+def test_a_slip_in_json_is_shown(parse, text, place):
     with pytest.raises(BadInputError) as refusal:
         parse(text, "a.json")
-    assert fix in refusal.value.fix
-
-
-@PARSERS
-def test_json_that_would_swell_in_memory_is_refused(parse):
-    with pytest.raises(BadInputError, match="more than 1,000,000 lists and objects"):
-        parse("[" + "{}," * files.MAX_COLLECTIONS + "0]", "a.json")
-
-
-def test_brackets_in_text_do_not_count():
-    value = ['"[{\\' * files.MAX_COLLECTIONS, {}]
-    assert files.parse_json(json.dumps(value), "a.json") == value
+    assert place in refusal.value.message
 
 
 def test_an_overlong_yaml_list_is_refused_before_its_end(monkeypatch):
@@ -48,11 +32,10 @@ def test_an_overlong_yaml_list_is_refused_before_its_end(monkeypatch):
 
 @pytest.mark.parametrize("mark", ["", "\ufeff"])
 @pytest.mark.parametrize("codec", ["utf-8", "utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be"])
-def test_every_unicode_encoding_is_read_and_can_be_written_back(codec, mark):
+def test_every_unicode_encoding_is_read(codec, mark):
     saved = f"{mark}# 約束は守る\r\n"
     data = saved.encode(codec)
     assert files.decode(data, "a.md") == "# 約束は守る\n"
-    assert files.decode_exactly(data, "a.md") == (saved, codec)
     assert files.decode_loosely(data[:-1]).startswith("# 約束は守る")
 
 

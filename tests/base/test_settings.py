@@ -68,10 +68,10 @@ def test_a_change_keeps_windows_line_ends():
 @pytest.mark.parametrize(
     ("text", "said"),
     [
-        ("brief" + ".a" * 400_000 + " = 1", "more than 64 parts"),
-        ("brief = {a" + ' . "b"' * 100 + " = 1}", "more than 64 parts"),
+        ("brief" + ".a" * 400_000 + " = 1", "more than 64 levels"),
+        ("brief = {a" + ' . "b"' * 100 + " = 1}", "more than 64 levels"),
         ("budget = " + "9" * 9000, "not valid TOML"),
-        ("[brief]\nbudget =\xa0900", "no-break space in line 2"),
+        ("[brief]\nbudget =\xa0900", "line 2, column 9"),
     ],
     ids=["long key", "long inner key", "long number", "pasted"],
 )

@@ -44,11 +44,16 @@ def test_an_items_words_stay_text(store, words):
     assert not keep_block(FILE, text)
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-16-le", "utf-16-be"])
+def test_a_file_in_utf_16_keeps_its_text_as_utf_8(store):
+    FILE.write_text("# Café\n", "utf-16")
+    keep_block(FILE, render(store))
+    assert FILE.read_text("utf-8") == f"# Café\n\n{render(store)}"
+
+
 @pytest.mark.parametrize("newline", ["\n", "\r\n"])
-def test_the_rest_of_the_file_keeps_every_byte(store, encoding, newline):
+def test_the_rest_of_the_file_keeps_every_byte(store, newline):
     def saved(text):
-        return text.replace("\n", newline).encode(encoding)
+        return text.replace("\n", newline).encode()
 
     example = "```\n<!-- mneia:begin -->\n```"
     before, after = saved(f"\ufeff# Café  \n{example}"), saved("\nMine, unended")

@@ -190,5 +190,5 @@ def test_a_slip_in_the_binding_is_named_and_nobody_is_told_to_delete_it(store, r
     (repo / ".mneia" / "config.json").write_text('{"workspace": "acme", "project": "shop",}')
     with pytest.raises(NotSetUpError) as refusal:
         find_binding(repo)
-    assert "Remove the comma" in refusal.value.fix
+    assert "trailing commas" in refusal.value.fix
     assert "would start an empty memory" in refusal.value.fix

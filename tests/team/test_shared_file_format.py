@@ -82,7 +82,7 @@ def test_check_reads_any_file_or_says_how_to_mend_it(repo, start, front, rest):
     ("front", "message"),
     [
         ("paths: " + "[" * 300 + "]" * 300, "nested"),
-        ('paths: ["C:\\U99999999"]', "not valid YAML in line 2"),
+        ('paths: ["C:\\U99999999"]', "not valid YAML at line 2"),
     ],
 )
 def test_front_matter_that_would_stall_or_crash_yaml_is_refused(front, message):

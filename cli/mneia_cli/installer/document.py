@@ -89,7 +89,8 @@ class Document:
         self.target = Path(os.path.realpath(path))
         self.is_toml = path.suffix == ".toml"
         self.data = text.read(path)
-        saved, self.codec = files.decode_exactly(self.data or b"", str(path))
+        saved = files.decode_as_saved(self.data or b"", str(path))
+        self.is_utf8 = saved.encode() == (self.data or b"")
         self.text = saved.lstrip("\ufeff")
         self.byte_order_mark = saved.removesuffix(self.text)
         self._parse = text.parse_toml if self.is_toml else jsonc.parse
@@ -98,7 +99,7 @@ class Document:
             self.settings = self._parse(self.text)
             entries.refuse_crowded(self.settings)
         except Malformed as error:
-            raise text.explained(error, self.text).in_file(path) from error
+            raise error.in_file(path) from error
 
     @property
     def is_changed(self) -> bool:
@@ -152,7 +153,7 @@ class Document:
         """Encode the text, provided that it reads back as exactly the intended settings."""
         entries.refuse_crowded(self.settings)
         try:
-            data = (self.byte_order_mark + edited).encode(self.codec)
+            data = (self.byte_order_mark + edited).encode()
             reread = self._parse(edited)
         except (Malformed, UnicodeError):
             reread = None

@@ -154,8 +154,8 @@ def _hooks_off(document: Document) -> Iterator[Problem]:
 
 def _unreadable_form(document: Document) -> tuple[str, str] | None:
     client = document.client
-    if document.codec != "utf-8":
-        return f"is saved as {document.codec.upper()}", "Save it as UTF-8."
+    if not (document.is_utf8 or document.is_changed):
+        return "is saved as UTF-16", "Save it as UTF-8."
     if document.byte_order_mark and not (client.reads_bom or document.is_toml):
         return "starts with a byte order mark", "Save it as UTF-8 without BOM."
     if not (client.reads_comments or document.is_toml) and jsonc.has_comments(document.text):

@@ -64,7 +64,8 @@ def _explain(error: json.JSONDecodeError, code: str) -> Malformed:
     if before.endswith(",") and code[error.pos : error.pos + 1] in ("}", "]"):
         return Malformed("nothing follows this comma", line_at(code, len(before)))
     reason = error.msg.removesuffix(" at").removesuffix(" starting")
-    return Malformed(reason[0].lower() + reason[1:], line_at(code, error.pos))
+    found = f" at {code[error.pos]!r}" if error.pos < len(code) else ""
+    return Malformed(reason[0].lower() + reason[1:] + found, line_at(code, error.pos))
 
 
 def rewrite(text: str, wanted: dict[str, Any]) -> str:

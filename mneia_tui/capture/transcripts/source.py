@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import codecs
 import hashlib
 import io
+import json
+import re
 import stat
 import sys
-import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from itertools import islice
@@ -43,17 +43,12 @@ def opened(path: Path, *, start_only: bool = False) -> Iterator[IO[bytes]]:
                 with _unpacked(path, file, start_only=start_only) as unpacked:
                     yield unpacked
                 return
-            encoding = files.encoding_of(head)
-            line_end = "\r" if b"\n" not in head and b"}\r" in head else "\n"
-            if encoding == "utf-8" and line_end == "\n":
+            ends_lines_with_cr = b"\n" not in head and b"}\r" in head
+            if json.detect_encoding(head).startswith("utf-8") and not ends_lines_with_cr:
                 yield file
-                return
-            decoder = codecs.getincrementaldecoder(encoding)("replace")
-            with tempfile.TemporaryFile() as copy:
-                while chunk := file.read(_BUFFER):
-                    copy.write(decoder.decode(chunk).replace(line_end, "\n").encode())
-                copy.seek(0)
-                yield copy
+            else:
+                text = files.decode_loosely(files.read_bytes(path))
+                yield io.BytesIO(re.sub(r"\r\n?", "\n", text).encode())
     except OSError as error:
         raise files.unreadable(path, error) from error
 

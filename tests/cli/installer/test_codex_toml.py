@@ -56,16 +56,11 @@ def test_a_string_that_looks_like_the_table_is_not_taken_for_it(desk):
 
 
 @pytest.mark.parametrize("block", PASTED)
-def test_a_pasted_json_block_is_named(desk, block):
+def test_a_pasted_json_block_is_refused_with_its_line(desk, block):
     write(desk.files("codex").mcp, 'model = "x"\n\n' + block)
-    assert "config.toml, line 3: a JSON block was pasted here" in desk.problems("codex")
-    with pytest.raises(BadInputError, match="Delete the block"):
+    assert "config.toml: it is not valid TOML" in desk.problems("codex")
+    with pytest.raises(BadInputError, match="line 3"):
         desk.plan("codex")
-
-
-def test_another_mistake_is_not_blamed_on_json(desk):
-    write(desk.files("codex").mcp, 'model = "x"\nname = unquoted\n')
-    assert "line 2: invalid value" in desk.problems("codex")
 
 
 def test_an_inline_parent_is_refused_with_the_way_out(desk):

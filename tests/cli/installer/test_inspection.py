@@ -62,7 +62,6 @@ def test_hooks_in_both_scopes_are_no_problem(desk):
         ("claude-code", "{} // mine", "has comments"),
         ("codex", codecs.BOM_UTF8 + b"{}", "byte order mark"),
         ("gemini", codecs.BOM_UTF8 + b"{}", "byte order mark"),
-        ("cursor", "{}".encode("utf-16"), "UTF-16"),
     ],
 )
 def test_what_keeps_a_client_from_running_hooks_is_told_and_left(desk, client, content, problem):

@@ -36,7 +36,7 @@ def test_nesting_is_edited_up_to_the_limit_and_refused_past_it(desk, client, for
 @pytest.mark.parametrize("form", ["%sb = 1", "[%sb]", "  [[ %sb ]]", "x = {%sb = 1}"])
 def test_an_endless_dotted_key_is_refused_before_it_is_parsed(desk, form):
     write(desk.files("codex").mcp, form % ("a." * 200_000))
-    with pytest.raises(BadInputError, match="line 1: it is nested"):
+    with pytest.raises(BadInputError, match="key is nested"):
         desk.plan("codex")
 
 

@@ -22,7 +22,6 @@ SAVED_AS = {
     "plain": str.encode,
     "bom": lambda text: codecs.BOM_UTF8 + text.encode(),
     "crlf": lambda text: text.replace("\n", "\r\n").encode(),
-    "utf-16": lambda text: text.replace("\n", "\r\n").encode("utf-16"),
     "comments": lambda text: text.replace("{\n", "{ // mine\n/* a } */\n").encode(),
     "tabs": lambda text: text.replace("  ", "\t").encode(),
     "one line": lambda text: (json.dumps(THEIRS) if text == JSON else text).encode(),
@@ -109,9 +108,9 @@ def test_a_file_that_does_not_parse_is_refused(desk, broken, line):
         ({"hooks": []}, '"hooks" should be a table'),
         ({"hooks": {"AfterAgent": {}}}, '"AfterAgent" should be a list'),
         ({"mcpServers": {"mneia": {"url": "https://example.com"}}}, "remote MCP server"),
-        ("```json\n{}\n```", "line 1: a Markdown fence"),
-        ('{\n\u00a0"a": 1}', "line 2: .* no-break space"),
-        ("{“a”: 1}", "left double quotation mark"),
+        ("```json\n{}\n```", "line 1: .*`"),
+        ('{\n\u00a0"a": 1}', "line 2: .*xa0"),
+        ("{“a”: 1}", "line 1: .*“"),
         (b'{"name": "caf\xe9"}', "not UTF-8"),
     ],
 )
@@ -268,3 +267,9 @@ def test_two_clients_cannot_share_one_file_of_hooks(desk):
     desk.files("cursor").hooks.symlink_to(shared)
     with pytest.raises(RefusedError, match="are one file"):
         desk.plan("claude-code", "cursor")
+
+
+def test_settings_in_utf_16_are_saved_as_utf_8_which_the_client_can_read(desk):
+    path = write(desk.files("cursor").hooks, '{"mine": "café"}'.encode("utf-16"))
+    assert desk.install("cursor").warnings == []
+    assert json.loads(path.read_text("utf-8"))["mine"] == "café"
