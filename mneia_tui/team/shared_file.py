@@ -10,7 +10,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from mneia_tui.base import clock, files, git
 from mneia_tui.errors import BadInputError
@@ -22,9 +22,6 @@ from mneia_tui.text.home_paths import without_home_paths
 from mneia_tui.text.plaintext import one_line, shorten, visible
 from mneia_tui.text.redaction import redact
 
-if TYPE_CHECKING:
-    import yaml
-
 MAX_BYTES = 64 * 1024
 LISTS = ("paths", "commands")
 KEYS = (
@@ -35,7 +32,6 @@ BY_SCRIPT = "a script of "
 _NAME_BYTES = 60
 _COMMITS = 20
 _SIGNER_CHARACTERS = 60
-_EMPTY = ("", "null", "~")
 _EXAMPLE = 'Write one `key: value` to a line, and put globs in quotes: paths: ["*.py"].'
 
 
@@ -211,44 +207,32 @@ def _title_and_body(text: str) -> tuple[str, str]:
 
 def _split(text: str) -> tuple[dict[str, Any], str]:
     """The front matter, and what follows it."""
-    import yaml
-
-    from mneia_tui.base import documents
+    from mneia_tui.base import documents  # Loads the YAML parser.
 
     if not re.match(r"\s*---[^\S\n]*\n", text):
         return {}, text
     _, front, *rest = re.split(r"^---[^\S\n]*$", text.lstrip(), maxsplit=2, flags=re.MULTILINE)
     if not rest:
         raise BadInputError("Its front matter has no end.", "Close it with a line of ---.")
-    try:
-        # Nodes hold every value as it was written: a branch may be called `no` or `1.10`.
-        node = documents.yaml_nodes(front, "Its front matter")
-    except yaml.YAMLError as error:
-        mark = getattr(error, "problem_mark", None)
-        where = f" {files.place_in(front, mark.line + 1, mark.column + 1)}" if mark else ""
-        raise BadInputError(f"Its front matter is not valid YAML{where}.", _EXAMPLE) from error
-    if node is not None and not isinstance(node, yaml.MappingNode):
+    # As text, since a branch may be called `1.10`.
+    written = documents.parse_yaml(front, "Its front matter", as_text=True) or {}
+    if not isinstance(written, dict):
         raise BadInputError("Its front matter has no keys.", _EXAMPLE)
     head: dict[str, Any] = {}
-    for key_node, value in node.value if node else ():
-        if not isinstance(key_node, yaml.ScalarNode):
-            raise BadInputError("Its front matter has a key that is not text.", _EXAMPLE)
-        key = shorten(one_line(redact(key_node.value)), 40).lower().replace("-", "_")
+    for name, value in written.items():
+        key = shorten(one_line(redact(name)), 40).lower().replace("-", "_")
         if key in head:
             raise BadInputError(f'Its front matter has "{key}" twice.', "Keep one of them.")
         head[key] = _value(key, value) if key in KEYS else True
     return {key: value for key, value in head.items() if value}, rest[0]
 
 
-def _value(key: str, node: yaml.Node) -> str | list[str]:
-    import yaml
-
-    is_list = key in LISTS and isinstance(node, yaml.SequenceNode)
-    parts: list[Any] = node.value if is_list else [node]
-    if not all(isinstance(part.value, str) for part in parts):
+def _value(key: str, value: Any) -> str | list[str]:
+    parts = value if key in LISTS and isinstance(value, list) else [value]
+    texts = [part for part in parts if part is not None]
+    if not all(isinstance(text, str) for text in texts):
         wanted = "a list of texts" if key in LISTS else "text"
         raise BadInputError(f'Its "{key}" is not {wanted}.', _EXAMPLE)
-    texts = [part.value for part in parts if part.style or part.value not in _EMPTY]
     if any(text.startswith(("“", "‘")) for text in texts) and key not in ("title", "quote"):
         raise BadInputError(f'Its "{key}" is in curly quotes.', 'Use straight quotes (").')
     return texts if key in LISTS else "".join(texts)

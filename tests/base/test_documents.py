@@ -35,10 +35,6 @@ def test_aliases_and_merges_are_followed():
     assert (document["own"], document["copy"]) == ({"x": 1, "y": 3}, {"x": 1, "y": 2})
 
 
-def test_an_anchor_can_be_given_again_and_can_stand_for_nothing():
-    assert parse("[&a 1, *a, &a ~, *a]", "a.yaml") == [1, 1, None, None]
-
-
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-le"])
 def test_a_file_from_windows_reads_like_any_other(encoding):
     Path("a.yaml").write_bytes("name: café\r\nrun: |\r\n  one\r\n  two\r\n".encode(encoding))
@@ -57,11 +53,14 @@ def chain(link, length):
         (" \n", "a.yaml", "empty"),
         ("a: 1\n\tb: 2", "a.yaml", "line 2"),
         ("a: \x07", "a.yaml", "not valid YAML"),
-        ("a: 1\na: 2", "a.yaml", "Line 2 .* twice"),
+        ("a: 1\na: 2", "a.yaml", "line 2.* twice"),
         ("a: 1\n---\nb: 2", "a.yaml", "more than one"),
         ("a: !!python/name:os.getcwd", "a.yaml", "tag"),
+        ("a: !!int [1]", "a.yaml", "tag"),
+        ("a: !!bool 3", "a.yaml", "tag"),
+        ("a: !!map 3", "a.yaml", "not valid YAML"),
         ("a: {{ b }}", "a.yaml", "key that is not text"),
-        ("a: &a [*a]", "a.yaml", "nothing before it defines"),
+        ("a: &a [*a]", "a.yaml", "undefined alias"),
         (chain("*a{0}, *a{0}, *a{0}", 40), "a.yaml", "aliases"),
         (f"a: &a {'x' * 10_000}\nb: [{'*a, ' * 10_000}]", "a.yaml", "aliases"),
         (chain("*a{0}", 64), "a.yaml", "nested"),

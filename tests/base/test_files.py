@@ -23,13 +23,6 @@ def test_a_slip_in_json_is_shown(parse, text, place):
     assert place in refusal.value.message
 
 
-def test_an_overlong_yaml_list_is_refused_before_its_end(monkeypatch):
-    monkeypatch.setattr(documents, "MAX_MEMBERS", 3)
-    assert documents.parse("- a\n" * 3, "a.yaml") == ["a"] * 3
-    with pytest.raises(BadInputError, match="more than 3 members"):
-        documents.parse("- a\n" * 5 + "- [", "a.yaml")
-
-
 @pytest.mark.parametrize("mark", ["", "\ufeff"])
 @pytest.mark.parametrize("codec", ["utf-8", "utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be"])
 def test_every_unicode_encoding_is_read(codec, mark):

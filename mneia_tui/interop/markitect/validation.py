@@ -59,10 +59,7 @@ _MAPPINGS: _Rule = (
     lambda v: isinstance(v, list) and all(isinstance(member, dict) for member in v),
     "a list of mappings",
 )
-_MEMBERS: _Rule = (
-    lambda v: isinstance(v, list) and len(v) <= documents.MAX_MEMBERS,
-    f"a list of up to {documents.MAX_MEMBERS:,}",
-)
+_MEMBERS: _Rule = (lambda v: isinstance(v, list), "a list")
 
 _BUDGET = dict.fromkeys(("max_items", "max_tokens", "reserve_tokens"), _COUNT)
 _PROFILE_PARTS: dict[str, dict[str, _Rule]] = {
