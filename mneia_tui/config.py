@@ -1,87 +1,28 @@
-"""Every setting, with its default and its check: what `config` changes and `doctor` judges.
-
-A check is the code that reads the setting, so nothing passes here that would fail in use.
-"""
+"""What `config` shows and changes, and what `doctor` says about the settings."""
 
 from __future__ import annotations
 
 import difflib
 import json
 import os
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator
 from typing import Any
 
 from mneia_tui.base import settings, settings_writer
 from mneia_tui.base.check import Check
-from mneia_tui.capture import options as capture
+from mneia_tui.base.settings import SETTINGS
 from mneia_tui.capture.extractors import routes
 from mneia_tui.capture.extractors.model import options as extractor
-from mneia_tui.errors import BadInputError, MneiaError, UsageError
-from mneia_tui.recall import request
-from mneia_tui.team import options as team
+from mneia_tui.errors import MneiaError, UsageError
 
-
-@dataclass(frozen=True)
-class Setting:
-    kind: type
-    default: object
-    # Given a table that holds the setting, it raises MneiaError for a bad value.
-    check: Callable[[dict[str, Any]], object]
-
-
-# These three load Textual or a model's library, which no other setting should wait for.
-def _check_theme(table: dict[str, Any]) -> None:
-    from mneia_tui.app.keyed_app import parse_theme
-
-    parse_theme(table)
-
-
-def _check_keys(table: dict[str, Any]) -> None:
-    from mneia_tui.app.keys import Keymap
-
-    Keymap(table)
-
-
-def _check_semantic_model(table: dict[str, Any]) -> None:
-    from mneia_tui.memory import semantic
-
-    semantic.parse_model(table)
-
-
-_EXTRACTOR, _TEAM = extractor.Options(), team.Options()
-SETTINGS = {
-    "brief.budget": Setting(int, request.DEFAULT_BUDGET, request.parse_settings),
-    "brief.margin": Setting(float, 1.0, request.parse_settings),
-    "brief.unconfirmed": Setting(bool, True, request.parse_settings),
-    "capture.scripted": Setting(bool, capture.DEFAULTS["scripted"], capture.Options),
-    "capture.idle_seconds": Setting(int, capture.DEFAULTS["idle_seconds"], capture.Options),
-    "extractor.name": Setting(str, _EXTRACTOR.name, extractor.parse_options),
-    "extractor.model": Setting(str, None, extractor.parse_options),
-    "extractor.cheaper": Setting(bool, _EXTRACTOR.cheaper, extractor.parse_options),
-    "extractor.url": Setting(str, None, extractor.parse_options),
-    "extractor.key_variable": Setting(str, None, extractor.parse_options),
-    "extractor.daily_tokens": Setting(int, _EXTRACTOR.daily_tokens, extractor.parse_options),
-    "extractor.chunk_tokens": Setting(int, None, extractor.parse_options),
-    "extractor.timeout": Setting(float, _EXTRACTOR.timeout, extractor.parse_options),
-    "team.share_all": Setting(bool, _TEAM.share_all, team.parse_options),
-    "team.share_quotes": Setting(bool, _TEAM.share_quotes, team.parse_options),
-    "team.share_paths": Setting(bool, _TEAM.share_paths, team.parse_options),
-    "team.ca_file": Setting(str, _TEAM.ca_file, team.parse_options),
-    "semantic.model": Setting(str, None, _check_semantic_model),
-    "app.theme": Setting(str, "mneia-dark", _check_theme),
-}
-# Each action has a setting `keys.ACTION`, whose default is in the table of actions.
-_KEY = Setting(str, None, _check_keys)
-_CHECKS = {name.partition(".")[0]: each.check for name, each in SETTINGS.items()}
-_CHECKS["keys"] = _KEY.check
+_TABLES = dict.fromkeys([*(name.partition(".")[0] for name in SETTINGS), "keys"])
 _ALIASES = {"extractor": "extractor.name", "theme": "app.theme", "budget": "brief.budget"}
 _MOST_NAMED = 20
 
 
 def full_name(typed: str) -> str:
     name = _ALIASES.get(typed, typed)
-    if _find(name):
+    if _is_known(name):
         return name
     near = _nearest(name)
     fix = f"Did you mean {near}?" if near else f"Use one of: {', '.join(SETTINGS)}."
@@ -92,8 +33,9 @@ def values() -> dict[str, Any]:
     """Each setting as it is read."""
     found = {name: setting.default for name, setting in SETTINGS.items()}
     for name, value in _saved(settings.load()):
-        if setting := _find(name):
-            found[name] = settings.as_number(value) if setting.kind in (int, float) else value
+        if _is_known(name):
+            is_number = name in SETTINGS and SETTINGS[name].limits
+            found[name] = settings.as_number(value) if is_number else value
     # TOML has dates, and JSON does not.
     return dict(json.loads(json.dumps(found, default=str)))
 
@@ -105,8 +47,7 @@ def change(name: str, typed: str | None) -> None:
         return settings_writer.change(table, key, None)
     value = _parse(name, typed)
     # A key must not clash with the other keys.
-    others = settings.load().get(table) if table == "keys" else None
-    _CHECKS[table]((others if isinstance(others, dict) else {}) | {key: value})
+    _check(table, (settings.table(table) if table == "keys" else {}) | {key: value})
     if name == "extractor.name":
         return routes.save_choice(typed)
     return settings_writer.change(table, key, value)
@@ -119,12 +60,9 @@ def checks() -> list[Check]:
     except MneiaError as error:
         return [Check.failed("settings", error)]
     faults = unknown_names()
-    for table, check in _CHECKS.items():
+    for table in _TABLES:
         try:
-            if not isinstance(given := chosen.get(table, {}), dict):
-                raise BadInputError(f"{table} is not a table.", f"Correct it in {settings.path()}.")
-            if given:
-                check(given)
+            _check(table, settings.table(table))
         except MneiaError as error:
             faults.append(Check.failed("settings", error))
     return faults or [Check("settings", "ok", settings.path() if chosen else "The defaults.")]
@@ -132,7 +70,9 @@ def checks() -> list[Check]:
 
 def unknown_names() -> list[Check]:
     """What the file holds that is no setting. No value is echoed: it may be a pasted key."""
-    names = [name for name, _ in _saved(settings.load()) if not (_find(name) or name in _CHECKS)]
+    names = [
+        name for name, _ in _saved(settings.load()) if not (_is_known(name) or name in _TABLES)
+    ]
     warnings = []
     for name in names[:_MOST_NAMED]:
         fix = "Delete it. `mneia config` lists the settings."
@@ -144,8 +84,26 @@ def unknown_names() -> list[Check]:
     return warnings
 
 
-def _find(name: str) -> Setting | None:
-    return _KEY if name.startswith("keys.") else SETTINGS.get(name)
+def _check(name: str, table: dict[str, Any]) -> None:
+    """With the code that reads the table, so that nothing passes here and fails in use."""
+    for key, value in table.items():
+        if f"{name}.{key}" in SETTINGS:
+            settings.checked(f"{name}.{key}", value)
+    if name == "extractor":
+        extractor.parse_options(table)
+    # The last two load Textual, which no other setting should wait for.
+    elif name == "app" and table:
+        from mneia_tui.app.keyed_app import parse_theme
+
+        parse_theme(table)
+    elif name == "keys" and table:
+        from mneia_tui.app.keys import Keymap
+
+        Keymap(table)
+
+
+def _is_known(name: str) -> bool:
+    return name in SETTINGS or name.startswith("keys.")
 
 
 def _saved(chosen: dict[str, Any]) -> Iterator[tuple[str, object]]:
@@ -167,7 +125,7 @@ def _nearest(name: str) -> str | None:
 
 
 def _parse(name: str, typed: str) -> object:
-    kind = SETTINGS.get(name, _KEY).kind
+    kind = SETTINGS[name].kind if name in SETTINGS else str
     if kind is bool:
         if typed.lower() not in ("true", "false"):
             raise UsageError(f"{name} is true or false.", "Give one of those.")

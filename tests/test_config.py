@@ -6,7 +6,6 @@ import pytest
 
 from mneia_tui import config
 from mneia_tui.base import home, settings
-from mneia_tui.capture import options
 from mneia_tui.capture.extractors.model.options import load_options
 from tests.cli.hooks.agent import Agent
 from tests.commands import run, run_json
@@ -55,7 +54,7 @@ def test_a_number_in_quotes_is_that_number(store):
     )
     assert [check.status for check in config.checks()] == ["ok"]
     assert run_json("brief")["budget"] == config.values()["brief.budget"] == 4000
-    assert options.load().idle_seconds == 60
+    assert settings.get("capture.idle_seconds") == 60
     assert (load_options().daily_tokens, load_options().model) == (20_000, "4")
     remember(store, "Never store money as floats")
     assert "Never store money" in str(Agent(store).fire("session-start"))

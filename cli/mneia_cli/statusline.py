@@ -9,8 +9,8 @@ import sys
 
 from mneia_cli import hooks
 from mneia_tui import clients
-from mneia_tui.base import files
-from mneia_tui.capture import options, pauses, progress
+from mneia_tui.base import files, settings
+from mneia_tui.capture import pauses, progress
 from mneia_tui.memory.binding import find_binding
 from mneia_tui.memory.db.location import store_path
 
@@ -68,7 +68,7 @@ def _line(fields: dict[str, Any]) -> str:
         db.close()
         parts = [f"{waiting:,} to review"] if waiting else []
         # The rules are done sooner than the line is drawn again.
-        if progress.is_reading(binding) and options.uses_a_model():
+        if progress.is_reading(binding) and settings.uses_a_model():
             parts.append("reading…")
     except Exception:
         return ""  # The person's own line must still be shown. `doctor` names the cause.

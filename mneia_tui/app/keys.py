@@ -130,7 +130,7 @@ class Keymap:
         for other in ACTIONS.values():
             if other is not action and any(map(other.works_in, action.modes.split())):
                 left = [key for key in self.keys[other.id] if _SYMBOLS.get(key, key) not in taken]
-                if not left and other.id in chosen:
+                if not left and other.id in (*chosen, "confirm", "quit"):
                     raise _refusal(f"keys.{action.id} would leave `{other.id}` without a key")
                 self.keys[other.id] = left
 

@@ -8,8 +8,8 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from mneia_tui.base import locks
-from mneia_tui.capture import accounts, options, progress, sessions
+from mneia_tui.base import locks, settings
+from mneia_tui.capture import accounts, progress, sessions
 from mneia_tui.capture.checkpoint import checkpoint, serve_meanwhile
 from mneia_tui.capture.extractors.model.account import notes_now
 from mneia_tui.capture.extractors.routes import parallel_reads
@@ -34,7 +34,7 @@ def recent_sessions(store: Store) -> list[SessionFile]:
 
 def plan(store: Store, found: Sequence[SessionFile]) -> None:
     """Note the sessions for `resume`. A model also reads what only the rules have read."""
-    uses_a_model = options.uses_a_model()
+    uses_a_model = settings.uses_a_model()
     left = {str(s.path): uses_a_model and _readers(store, s) == {RULES} for s in found}
     state = {"left": left, "total": len(left), "planned": time.time()}
     # A hook of some other session may go on with the reading, and has that session's account.
@@ -93,10 +93,10 @@ def _read_each(
     Once the model fails, the rules serve for the rest, and the failure is raised at the end.
     """
     model_failures: list[ExtractorError] = []
-    stopped, reader = threading.Event(), options.extractor_name()
+    stopped, reader = threading.Event(), settings.extractor_name()
 
     def read(path: Path) -> Captured | None:
-        if stopped.is_set() or options.extractor_name() != reader:
+        if stopped.is_set() or settings.extractor_name() != reader:
             return None
         with Store(store.binding) as own:
             try:

@@ -8,12 +8,12 @@ from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
 from pathlib import Path
 
+from mneia_tui.base import settings
 from mneia_tui.capture import (
     accounts,
     failures,
     judging,
     matching,
-    options,
     pauses,
     progress,
     spending,
@@ -76,7 +76,7 @@ def checkpoint(
 
     name = extractor if isinstance(extractor, str) else extractor and extractor.name
     try:
-        with nullcontext() if (name or options.extractor_name()) == RULES else _model_lock(path):
+        with nullcontext() if (name or settings.extractor_name()) == RULES else _model_lock(path):
             captured = _Checkpoint(store, path, choose, again, named).run(trigger, summary)
     except MneiaError as error:
         # Whoever typed a wrong path has just been told so, and needs no reminder.
@@ -119,7 +119,7 @@ class _Checkpoint:
         self.marks_read = marks_read
         self.position = None if again else watermark.position(store, path)
         has_gaps = bool(self.position and self.position.get(_PASSED_OVER))
-        if has_gaps and (named or options.load().scripted):
+        if has_gaps and (named or settings.get("capture.scripted")):
             self.position, has_gaps = None, False
         stamp = watermark.stamp(path)  # First, so that what is written meanwhile counts as unread.
         self.reading = reading = read_transcript(path, self.position)

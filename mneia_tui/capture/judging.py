@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
 
-from mneia_tui.base import git
-from mneia_tui.capture import markers, options, pauses, spending
+from mneia_tui.base import git, settings
+from mneia_tui.capture import markers, pauses, spending
 from mneia_tui.capture.extractors.interface import Extractor, Judge
 from mneia_tui.capture.extractors.model import account
 from mneia_tui.capture.extractors.model.options import NAMES, OFFLINE
@@ -46,7 +46,7 @@ def nearest(
 
 def judge_new_items(store: Store) -> str:
     """A chore. A failure leaves the items for the next time."""
-    if not options.uses_a_model() or pauses.in_force(store.binding):
+    if not settings.uses_a_model() or pauses.in_force(store.binding):
         return ""
     until = journal_rows.last_seq(store.db)
     ids = journal_rows.items_with(store.db, (PROPOSED, EDITED), store.local(_JUDGED_TO) or 0)

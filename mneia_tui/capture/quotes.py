@@ -8,8 +8,8 @@ from dataclasses import replace
 from functools import cache, cached_property
 from pathlib import Path
 
-from mneia_tui.base import clock
-from mneia_tui.capture import options, pauses
+from mneia_tui.base import clock, settings
+from mneia_tui.capture import pauses
 from mneia_tui.capture.checkout_history import CheckoutHistory
 from mneia_tui.capture.transcripts.turn import Reading, Turn
 from mneia_tui.memory.binding import Binding
@@ -104,7 +104,7 @@ def on_the_record(binding: Binding, path: Path, reading: Reading) -> list[Turn]:
     """The turns said outside every pause. By their setting, a script's may be the person's."""
     turns = pauses.without_paused(binding, reading.session, str(path), reading.turns)
     turns = pauses.without_copies(binding, reading.session, turns)
-    if any(turn.scripted for turn in turns) and options.load().scripted:
+    if any(turn.scripted for turn in turns) and settings.get("capture.scripted"):
         for turn in turns:
             turn.scripted = False
     return turns

@@ -6,8 +6,8 @@ costs a call, so it reads at once only now and then, and otherwise when the sess
 
 from __future__ import annotations
 
-from mneia_tui.base import clock
-from mneia_tui.capture import growth, options
+from mneia_tui.base import clock, settings
+from mneia_tui.capture import growth
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -24,7 +24,7 @@ def after_stop(marker: Marker) -> str | None:
     """`NOW`, `WHEN_IDLE`, or None if there is nothing to read yet."""
     if not (entries := new_entries(marker)):
         return None
-    if not options.uses_a_model():
+    if not settings.uses_a_model():
         return NOW if entries >= TASK_ENTRIES else None
     commits = growth.has_commit(marker.transcript, marker.tried.get(marker.transcript, 0))
     return for_a_model(entries, commits, marker.reads, clock.seconds())

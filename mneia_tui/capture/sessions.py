@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from mneia_tui import clients
-from mneia_tui.base import git
-from mneia_tui.capture import markers, options
+from mneia_tui.base import git, settings
+from mneia_tui.capture import markers
 from mneia_tui.capture.transcripts.discovery import SessionFile, find_sessions
 from mneia_tui.capture.transcripts.removed_worktrees import RemovedWorktrees
 from mneia_tui.errors import NotFoundError, UsageError
@@ -61,4 +61,4 @@ def named_session(store: Store, id_or_prefix: str) -> SessionFile:
 
 def unscripted(sessions: list[SessionFile]) -> list[SessionFile]:
     """Those that a person began, or all of them if the setting lets scripts in."""
-    return sessions if options.load().scripted else [s for s in sessions if not s.scripted]
+    return sessions if settings.get("capture.scripted") else [s for s in sessions if not s.scripted]

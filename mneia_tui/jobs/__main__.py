@@ -9,8 +9,8 @@ from collections.abc import Callable
 
 from filelock import BaseFileLock
 
-from mneia_tui.base import clock, files, locks
-from mneia_tui.capture import failures, markers, options, progress, schedule
+from mneia_tui.base import clock, files, locks, settings
+from mneia_tui.capture import failures, markers, progress, schedule
 from mneia_tui.capture.outcome import Trigger
 from mneia_tui.jobs import background
 from mneia_tui.memory.binding import Binding, find_binding
@@ -61,7 +61,7 @@ def capture_when_idle(binding: Binding, client: str, session: str) -> None:
     # One that is about to give up may still hold the lock.
     if not locks.take(lock := locks.named(name), 3 * _POLL_SECONDS):
         return
-    idle_seconds = options.load().idle_seconds
+    idle_seconds = settings.get("capture.idle_seconds")
     stopped_at, deadline = 0.0, 0.0
     while (marker := markers.load(binding, client, session)) and marker.stopped_at:
         if marker.stopped_at != stopped_at:

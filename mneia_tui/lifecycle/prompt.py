@@ -7,8 +7,8 @@ from __future__ import annotations
 
 import os
 
-from mneia_tui.base import clock, files
-from mneia_tui.capture import growth, markers, options
+from mneia_tui.base import clock, files, settings
+from mneia_tui.capture import growth, markers
 from mneia_tui.lifecycle import command, notices
 from mneia_tui.memory.db import database
 from mneia_tui.recall import prompts
@@ -116,4 +116,4 @@ def _remind(binding: Binding, event: Event, reply: Reply, task: str, notes: Sequ
 
 
 def _is_attended() -> bool:
-    return os.environ.get("CLAUDE_CODE_SESSION_ATTENDED") != "0" or options.load().scripted
+    return os.environ.get("CLAUDE_CODE_SESSION_ATTENDED") != "0" or settings.get("capture.scripted")

@@ -5,8 +5,8 @@ from __future__ import annotations
 import os
 import time
 
-from mneia_tui.base import clock, files
-from mneia_tui.capture import failures, markers, options, schedule
+from mneia_tui.base import clock, files, settings
+from mneia_tui.capture import failures, markers, schedule
 from mneia_tui.jobs import background
 from mneia_tui.lifecycle import notices
 from mneia_tui.memory.db.location import store_state
@@ -32,13 +32,13 @@ def stop(binding: Binding, event: Event, reply: Reply) -> None:
     moved = event.transcript not in ("", marker.transcript)
     marker.follow(event.transcript)
     when = schedule.after_stop(marker)
-    if when and marker.account and options.uses_a_model():
+    if when and marker.account and settings.uses_a_model():
         from mneia_tui.capture import accounts
 
         # The person may have logged in anew, and the session has then gone on with that account.
         marker.account["login"] = accounts.login_checksum(event.client, os.environ)
     if when == schedule.NOW:
-        expects_cards = marker.cued and event.client.shows_notices and not options.uses_a_model()
+        expects_cards = marker.cued and event.client.shows_notices and not settings.uses_a_model()
         before = store_state(binding)
         _capture(binding, marker, "task_boundary")
         if expects_cards:

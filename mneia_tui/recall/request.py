@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from mneia_tui.base import settings
-from mneia_tui.errors import BadInputError, UsageError
+from mneia_tui.errors import UsageError
 from mneia_tui.recall.tokens import BYTES_PER_TOKEN
 
 TYPE_CHECKING = False
@@ -11,8 +11,7 @@ if TYPE_CHECKING:
     from collections.abc import Collection, Mapping, Sequence
     from typing import Any
 
-DEFAULT_BUDGET = 2500
-MAX_BUDGET = 1_000_000
+DEFAULT_BUDGET: int = settings.SETTINGS["brief.budget"].default
 # The occasions of a reminder, which holds only the items chosen for it, and the most it may cost.
 REMINDER_BUDGETS = {"prompt": 400, "tool": 700, "guard": DEFAULT_BUDGET}
 
@@ -51,21 +50,21 @@ class Request:
         occasion: str = "",
         chosen: Mapping[str, float] | None = None,
     ) -> None:
-        preferred = parse_settings(settings.table("brief"))
+        preferred = settings.chosen("brief")
         if budget is None:
-            budget = preferred.get("budget", DEFAULT_BUDGET)
+            budget = preferred["budget"]
             # A guard is no use without its item, however small the person wants briefs.
-            most = REMINDER_BUDGETS.get(occasion, MAX_BUDGET)
+            most = REMINDER_BUDGETS.get(occasion, settings.MAX_BUDGET)
             budget = most if occasion == "guard" else min(budget, most)
-        if not 0 < budget <= MAX_BUDGET:
+        if not 0 < budget <= settings.MAX_BUDGET:
             raise UsageError(
                 f"A budget of {budget:,} tokens is out of range.",
-                f"Give a number from 1 to {MAX_BUDGET:,}.",
+                f"Give a number from 1 to {settings.MAX_BUDGET:,}.",
             )
         self.task = task.strip()
         # A client's cap on size is met by lowering the budget.
         self.budget: int = min(budget, max_bytes // BYTES_PER_TOKEN) if max_bytes else budget
-        self.margin: float = preferred.get("margin", 1.0)
+        self.margin: float = preferred["margin"]
         self.branch = branch
         self.files = files
         # Ids that the session has been sent.
@@ -74,7 +73,7 @@ class Request:
         self.client = client
         # Only what bears on the task, constraints included; with no match the text is empty.
         self.relevant_only = relevant_only or occasion in REMINDER_BUDGETS
-        self.confirmed_only = confirmed_only or not preferred.get("unconfirmed", True)
+        self.confirmed_only = confirmed_only or not preferred["unconfirmed"]
         # Lines of mneia's own for the agent, such as a capture failure.
         self.notes = notes
         # "" for a brief. Else "subagent", or one of REMINDER_BUDGETS: then no words are matched,
@@ -91,25 +90,6 @@ class Request:
             "relevant_only": self.relevant_only,
             "confirmed_only": self.confirmed_only,
         } | ({"occasion": self.occasion} if self.occasion else {})
-
-
-def parse_settings(chosen: object) -> dict[str, Any]:
-    if isinstance(chosen, dict):
-        chosen = {key: settings.as_number(value) for key, value in chosen.items()}
-    if (
-        isinstance(chosen, dict)
-        and type(budget := chosen.get("budget", 1)) is int
-        and 0 < budget <= MAX_BUDGET
-        and type(margin := chosen.get("margin", 1)) in (int, float)
-        and 1 <= margin <= 10
-        and type(chosen.get("unconfirmed", True)) is bool
-    ):
-        return chosen
-    raise BadInputError(
-        f"brief.budget is a whole number up to {MAX_BUDGET:,}, brief.margin is from 1 to 10, "
-        "and brief.unconfirmed is true or false.",
-        f"Correct it in {settings.path()}.",
-    )
 
 
 def request_in_checkout(root: str, task: str = "", budget: int | None = None) -> Request:

@@ -8,12 +8,12 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from mneia_tui.base import files, home, settings
+from mneia_tui.base.settings import uses_a_model
 from mneia_tui.capture import backfill
 from mneia_tui.capture.extractors.model.chunks import estimate_session
 from mneia_tui.capture.extractors.model.options import load_options
 from mneia_tui.capture.extractors.offers import SENT, Lately, Offer, describe, offers
 from mneia_tui.capture.extractors.routes import save_choice
-from mneia_tui.capture.options import uses_a_model
 from mneia_tui.capture.transcripts.discovery import SessionFile
 from mneia_tui.capture.transcripts.reader import read_tail, read_transcript
 from mneia_tui.errors import BadInputError, MneiaError

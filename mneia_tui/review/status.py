@@ -6,8 +6,8 @@ from collections import Counter
 from typing import Any
 
 from mneia_tui.base import clock
+from mneia_tui.base.settings import extractor_name, uses_a_model
 from mneia_tui.capture import failures, pauses
-from mneia_tui.capture.options import extractor_name, uses_a_model
 from mneia_tui.errors import BadInputError
 from mneia_tui.memory.db import continuity, item_counts, journal_rows, location, uses
 from mneia_tui.memory.entry_types import CHECKPOINT_RECORDED

@@ -8,12 +8,11 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
-from mneia_tui.base import clock
+from mneia_tui.base import clock, settings
 from mneia_tui.errors import AuthError, MneiaError, NotSetUpError
 from mneia_tui.memory.store import Store
 from mneia_tui.team import credentials
 from mneia_tui.team.credentials import Login, parse_endpoint
-from mneia_tui.team.options import load_options
 
 # Under this key of `Store.local`, where `status` and the app read it too.
 STATE = "team"
@@ -38,7 +37,7 @@ def ask_server(endpoint: str, token: str) -> Login:
     """Whose token the server says this is."""
     from mneia_tui.team.connection import Connection  # Loads the HTTP client.
 
-    with Connection(endpoint, token, load_options().ca_file) as server:
+    with Connection(endpoint, token, settings.get("team.ca_file")) as server:
         grant = server.ask("whoami", workspace=str, user=str, role=str)
     return Login(server.endpoint, grant["workspace"], grant["user"], grant["role"], token)
 

@@ -24,7 +24,6 @@ from mneia_tui.memory.journal import FROM_PERSONAL, FROM_TEAM, HANDOFF_CREATED, 
 from mneia_tui.memory.store import Store
 from mneia_tui.recall import handoff_text, layout
 from mneia_tui.team import protocol
-from mneia_tui.team.options import Options
 
 _PROVENANCE = ("client", "branch", "commit", "extractor")
 
@@ -38,7 +37,7 @@ class Batch:
 
 
 class Outgoing:
-    def __init__(self, store: Store, options: Options, user: str) -> None:
+    def __init__(self, store: Store, options: dict[str, Any], user: str) -> None:
         self.store = store
         self.options = options
         self.user = user
@@ -69,7 +68,7 @@ class Outgoing:
 
     def _watermark(self, seq: int) -> str:
         """Names the entry and the consent too, so that it lapses when either changes."""
-        consent = f"{self.options.share_quotes:d}{self.options.share_paths:d}"
+        consent = f"{self.options['share_quotes']:d}{self.options['share_paths']:d}"
         return f"{seq}.{sharing.id_at(self.store.db, seq)}.{consent}"
 
     def _position(self, watermark: str) -> int:
@@ -117,7 +116,7 @@ class Outgoing:
             if entry.type in entry_types.STANCES:
                 return entry.version <= last_verdict
             if entry.type == entry_types.EVIDENCE:
-                consent = self.options.share_quotes or self.options.share_paths
+                consent = self.options["share_quotes"] or self.options["share_paths"]
                 return consent and is_shared and bool(verdicts or _came_from_team(past))
             if entry.type == entry_types.DISPUTED:
                 stands = rivals and is_shared and entry.id in standing
@@ -160,22 +159,22 @@ class Outgoing:
         if entry.type in entry_types.STANCES and not may_speak:
             out.text = None
         if entry.type == entry_types.PROPOSED:
-            kept = (*_PROVENANCE, "session") if options.share_paths else _PROVENANCE
+            kept = (*_PROVENANCE, "session") if options["share_paths"] else _PROVENANCE
             provenance = {k: v for k, v in entry.data["provenance"].items() if k in kept}
             out.data = entry.data | {"provenance": provenance, "conflicts_with": []}
         if entry.type == entry_types.EVIDENCE:
             text = entry.text or {}
-            quote = text.get("quote") if options.share_quotes else None
-            path = text.get("source") if options.share_paths else None
+            quote = text.get("quote") if options["share_quotes"] else None
+            path = text.get("source") if options["share_paths"] else None
             out.text = {key: value for key, value in (("quote", quote), ("path", path)) if value}
-            if not options.share_paths:
+            if not options["share_paths"]:
                 out.data = {k: v for k, v in entry.data.items() if k not in ("session", "line")}
         return out
 
     def _encode(self, entry: Entry) -> dict[str, Any]:
         fields = protocol.encode(entry) | {"actor": Actor(self.user, entry.actor.via).to_json()}
         text: dict[str, Any] = fields["text"] or {}
-        if not self.options.share_paths:
+        if not self.options["share_paths"]:
             for key in text.keys() - {"paths", "commands"}:
                 text[key] = self._without_local_paths(text[key])
             if "commands" in text:

@@ -8,7 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from mneia_tui.base import files
+from mneia_tui.base import files, settings
 from mneia_tui.errors import BadInputError, MneiaError, RefusedError, StoreError
 from mneia_tui.memory.bind import fix_ignore_rules
 from mneia_tui.memory.db import checkout, item_rows
@@ -17,7 +17,6 @@ from mneia_tui.memory.store import Store
 from mneia_tui.memory.verdicts import Ruling
 from mneia_tui.recall.renames import Renames, follow_renames
 from mneia_tui.team import shared_file
-from mneia_tui.team.options import load_options
 from mneia_tui.text.plaintext import plural
 
 _REWORDED = ("edited", "amended", "split")
@@ -120,7 +119,7 @@ def unshare(store: Store, ids: Sequence[str]) -> Shared:
 def after_verdicts(store: Store, rulings: Sequence[Ruling]) -> list[str]:
     """Share what was confirmed, if the person chose that, and name each file that is now behind."""
     try:
-        shares_all = load_options().share_all
+        shares_all = settings.get("team.share_all")
         notes = []
         for ruling in rulings:
             item = ruling.item

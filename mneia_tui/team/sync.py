@@ -10,7 +10,7 @@ from contextlib import suppress
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
-from mneia_tui.base import clock, locks
+from mneia_tui.base import clock, locks, settings
 from mneia_tui.errors import MneiaError, StoreBusyError
 from mneia_tui.memory import actor
 from mneia_tui.memory.db import sharing
@@ -20,7 +20,6 @@ from mneia_tui.memory.store import Filter, Store
 from mneia_tui.team import disputes, membership, merging, protocol
 from mneia_tui.team.connection import Connection
 from mneia_tui.team.credentials import Login
-from mneia_tui.team.options import Options, load_options
 from mneia_tui.team.outgoing import Outgoing
 from mneia_tui.text.plaintext import one_line, plural, shorten
 
@@ -89,7 +88,9 @@ def sync_unasked(store: Store) -> Synced | None:
 
 
 class Exchange:
-    def __init__(self, store: Store, server: Connection, login: Login, options: Options) -> None:
+    def __init__(
+        self, store: Store, server: Connection, login: Login, options: dict[str, Any]
+    ) -> None:
         self.store = store
         self.server = server
         self.login = login
@@ -218,10 +219,10 @@ class Exchange:
 
 def _sync_and_note_outcome(store: Store) -> Synced:
     try:
-        login, options = membership.login_for(store), load_options()
+        login, options = membership.login_for(store), settings.chosen("team")
         if not membership.has_joined(store):
             membership.join(store, login)
-        with Connection(login.endpoint, login.token, options.ca_file) as server:
+        with Connection(login.endpoint, login.token, options["ca_file"]) as server:
             synced = Exchange(store, server, login, options).run()
     except MneiaError as error:
         with suppress(MneiaError):

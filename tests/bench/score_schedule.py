@@ -9,8 +9,8 @@ from itertools import pairwise
 from pathlib import Path
 from statistics import mean, median
 
-from mneia_tui.base import clock
-from mneia_tui.capture import options, schedule
+from mneia_tui.base import clock, settings
+from mneia_tui.capture import schedule
 from mneia_tui.capture.extractors.interface import Passage, Usage
 from mneia_tui.capture.extractors.model.call import Reply
 from mneia_tui.capture.extractors.model.extractor import ModelExtractor
@@ -38,7 +38,7 @@ def replay(turns):
         commits = any(turn.form == "tool" and "git commit" in turn.about for turn in unread)
         is_due = schedule.for_a_model(len(unread), commits, reads, stopped) == schedule.NOW
         silence = clock.to_seconds(turns[end].at) - stopped if end < len(turns) else clock.DAY
-        if is_due or silence >= options.load().idle_seconds:
+        if is_due or silence >= settings.get("capture.idle_seconds"):
             extractor = ModelExtractor(Options("claude-code"), route)
             list(extractor.extract(Passage(unread, turns[max(done - 60, 0) : done])))
             reads.append(stopped)

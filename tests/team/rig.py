@@ -12,6 +12,7 @@ from dataclasses import replace
 
 import httpx
 
+from mneia_tui.base import settings
 from mneia_tui.memory import journal
 from mneia_tui.memory.actor import Actor
 from mneia_tui.memory.bind import bind
@@ -20,7 +21,6 @@ from mneia_tui.memory.store import ALL_ITEMS, Store
 from mneia_tui.memory.verdicts import Verdicts
 from mneia_tui.team import membership
 from mneia_tui.team.connection import Connection
-from mneia_tui.team.options import load_options
 from mneia_tui.team.server import schema, tokens
 from mneia_tui.team.sync import Exchange, sync
 from tests.commands import MNEIA
@@ -189,7 +189,7 @@ class Machine:
             return sync(self.store)
         login = membership.login_for(self.store)
         with Connection(login.endpoint, login.token, transport=transport) as server:
-            return Exchange(self.store, server, login, load_options()).run()
+            return Exchange(self.store, server, login, settings.chosen("team")).run()
 
     def titles(self):
         return sorted(item.title for item in self.store.items(self.store.ids()))

@@ -13,7 +13,7 @@ from mneia_cli import launch, listing, options, output
 from mneia_cli.options import AsJson
 from mneia_tui import clients
 from mneia_tui.base import files
-from mneia_tui.capture.options import extractor_name
+from mneia_tui.base.settings import extractor_name
 from mneia_tui.errors import UsageError
 from mneia_tui.memory import actor
 from mneia_tui.memory.db import item_counts

@@ -12,8 +12,8 @@ from mneia_cli import options, output
 from mneia_cli.options import AsJson
 from mneia_tui.base import clock
 from mneia_tui.base.check import Check
+from mneia_tui.base.settings import extractor_name, uses_a_model
 from mneia_tui.capture import markers, pauses
-from mneia_tui.capture.options import extractor_name, uses_a_model
 from mneia_tui.errors import NotSetUpError
 from mneia_tui.lifecycle import notices
 from mneia_tui.memory.binding import Binding, find_binding

@@ -12,7 +12,7 @@ from functools import cache
 from typing import TYPE_CHECKING
 
 from mneia_tui.base import settings
-from mneia_tui.errors import BadInputError, MneiaError, NotSetUpError
+from mneia_tui.errors import MneiaError, NotSetUpError
 
 if TYPE_CHECKING:
     from mneia_tui.memory.semantic.model import Model
@@ -26,16 +26,7 @@ _CHORE_SECONDS = 120.0
 
 
 def chosen_model() -> str | None:
-    return parse_model(settings.load().get("semantic", {}))
-
-
-def parse_model(table: object) -> str | None:
-    name = table.get("model", "") if isinstance(table, dict) else None
-    if not isinstance(name, str):
-        raise BadInputError(
-            "semantic.model is the name of a model, or a folder.",
-            f"Correct it in {settings.path()}.",
-        )
+    name: str | None = settings.get("semantic.model")
     return name or None
 
 

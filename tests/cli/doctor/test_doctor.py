@@ -67,7 +67,7 @@ def test_a_command_that_someone_committed_is_not_run(store, repo):
 def test_json_pasted_into_codex_s_toml_is_named(store, home):
     (home / ".codex").mkdir()
     (home / ".codex/config.toml").write_text('{"mcpServers": {"mneia": {"command": "mneia"}}}\n')
-    assert "JSON" in report(1)["codex"]
+    assert "not valid TOML" in report(1)["codex"]
 
 
 @pytest.mark.parametrize(
@@ -75,7 +75,7 @@ def test_json_pasted_into_codex_s_toml_is_named(store, home):
     [
         ("[brief\n", "line 1"),
         ("[brief]\nbudget = -1\n", "brief.budget"),
-        ("extractor = 3\n", "not a table"),
+        ("extractor = 3\n", "must be a table"),
         ('[extractor]\nname = "oracle"\n', "extractor"),
     ],
 )

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Mapping
 from dataclasses import dataclass, fields, replace
+from typing import Any
 from urllib.parse import urlsplit
 
 from mneia_tui import clients
@@ -19,13 +19,6 @@ CLIENTS = tuple(client.name for client in clients.every() if client.vendor)
 ENDPOINTS = ("openai", "anthropic")
 NAMES = (OFFLINE, OWN, *CLIENTS, *ENDPOINTS)
 
-_RANGES = {"daily_tokens": (0, 10**9), "chunk_tokens": (1000, 200_000), "timeout": (1, 3600)}
-_SHAPES = {
-    # A model's name becomes an argument of a client, so it cannot look like a flag.
-    "model": (r"\w[\w.:/@+\[\]-]{0,199}", "a model's name, without spaces"),
-    "key_variable": (r"[A-Z_][A-Z0-9_]{0,99}", "the name of a variable, not the key itself"),
-}
-
 
 @dataclass(frozen=True, slots=True)
 class Options:
@@ -33,9 +26,9 @@ class Options:
     model: str | None = None
     url: str | None = None
     key_variable: str | None = None
-    daily_tokens: int = 500_000
+    daily_tokens: int = settings.SETTINGS["extractor.daily_tokens"].default
     chunk_tokens: int | None = None
-    timeout: float = 180
+    timeout: float = settings.SETTINGS["extractor.timeout"].default
     # Use the client's cheaper model, where it has one.
     cheaper: bool = False
 
@@ -48,46 +41,24 @@ class Options:
 
 
 def load_options() -> Options:
-    return parse_options(settings.load().get("extractor", {}))
+    return parse_options(settings.table("extractor"))
 
 
-def parse_options(table: object) -> Options:
-    """Check a table, saved or about to be. No value is echoed, since it may be a pasted key."""
-    if not isinstance(table, Mapping):
-        raise BadInputError(
-            f"`extractor` in {settings.path()} is not a table.",
-            'Write [extractor] on one line and name = "claude-code" on the next.',
-        )
+def parse_options(table: Mapping[str, Any]) -> Options:
+    """A misspelt `url` would send the text elsewhere, so an unknown key is an error."""
     known = [field.name for field in fields(Options)]
-    table = {key: settings.as_number(v) if key in _RANGES else v for key, v in table.items()}
-    for key, value in table.items():
-        if key not in known:
-            raise BadInputError(
-                f"extractor.{key} in {settings.path()} is not a setting.",
-                f"Use one of: {', '.join(known)}.",
-            )
-        if wanted := _unmet(key, value):
-            raise BadInputError(
-                f"extractor.{key} must be {wanted}.", f"Correct it in {settings.path()}."
-            )
-    return Options(**table)
-
-
-def _unmet(key: str, value: object) -> str | None:
-    if key in _RANGES:
-        low, high = _RANGES[key]
-        number = isinstance(value, (int, float) if key == "timeout" else int)
-        fits = number and not isinstance(value, bool) and low <= value <= high  # type: ignore[operator]
-        return None if fits else f"a number from {low} to {high}"
-    if key in _SHAPES:
-        shape, wanted = _SHAPES[key]
-        return None if isinstance(value, str) and re.fullmatch(shape, value) else wanted
-    if key == "cheaper":
-        return None if isinstance(value, bool) else "true or false"
-    if key == "url":
-        wanted = "an http or https address with no password or query"
-        return None if is_plain_address(value) else wanted
-    return None if value in NAMES else f"one of: {', '.join(NAMES)}"
+    if unknown := table.keys() - known:
+        raise BadInputError(
+            f"extractor.{min(unknown)} in {settings.path()} is not a setting.",
+            f"Use one of: {', '.join(known)}.",
+        )
+    if table.get("name", OFFLINE) not in NAMES:
+        raise settings.refusal("extractor.name", f"one of: {', '.join(NAMES)}")
+    if "url" in table and not is_plain_address(table["url"]):
+        raise settings.refusal(
+            "extractor.url", "an http or https address with no password or query"
+        )
+    return Options(**{key: settings.checked(f"extractor.{key}", v) for key, v in table.items()})
 
 
 @dataclass(frozen=True, slots=True)
