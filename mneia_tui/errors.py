@@ -81,3 +81,10 @@ class AuthError(MneiaError):
 class NetworkError(MneiaError):
     kind = "network"
     exit_code = 5
+
+
+def refuse_several(prefix: str, ids: list[str], of: str = "") -> None:
+    """Where the start of an id was typed, and these are the ids that start so."""
+    if len(ids) > 1 and prefix not in ids:
+        choices = ", ".join(found[: max(8, len(prefix) + 2)] for found in ids[:5])
+        raise UsageError(f"{prefix} starts several {of}ids: {choices}.", "Type more of the id.")

@@ -12,7 +12,7 @@ from mneia_cli import output
 from mneia_tui.base import git
 from mneia_tui.capture import pauses, progress
 from mneia_tui.errors import MneiaError, NotSetUpError
-from mneia_tui.jobs import background, staleness
+from mneia_tui.jobs import background, in_passing
 from mneia_tui.jobs.background import sync_soon
 from mneia_tui.memory import actor
 from mneia_tui.memory.binding import Binding, config_for, find_binding, known_bindings
@@ -48,7 +48,7 @@ def open_app(*, first_run: bool = False, catch_up: bool = True, session: str | N
         binding, limit = find_binding(), _FIRST_REVIEW_CARDS
 
     with Store(binding, _WAIT_SECONDS) as store:
-        staleness.check_in_passing(store)
+        in_passing.check_staleness(store)
         task = None if limit else task_to_review(store, session)
         review = Review(store, actor.at_keyboard(binding.root, "app"), limit, task)
         return _sit(review, on_open=(lambda: _catch_up(store)) if catch_up else None)
@@ -65,7 +65,7 @@ def open_review(*, plain: bool = False, catch_up: bool = True, session: str | No
     if output.has_screen() and not plain:
         return open_app(catch_up=catch_up, session=session)
     with Store.open() as store:
-        staleness.check_in_passing(store)
+        in_passing.check_staleness(store)
         person = actor.at_keyboard(store.binding.root, "prompt")
         return _sit(Review(store, person, task=task_to_review(store, session)), plain=True)
 
@@ -80,7 +80,7 @@ def open_from_client(client: str, session: str, summary_file: str) -> int:
     if is_paused or not (person.is_person and output.has_screen()):
         return 1
     with Store(binding, _WAIT_SECONDS) as store:
-        staleness.check_in_passing(store)
+        in_passing.check_staleness(store)
         transcript = stop.read_now(binding, client, session)
         is_reading = transcript and progress.is_reading(binding, transcript)
         is_about_task = is_reading or item_counts.waiting_from(store.db, session)
@@ -136,14 +136,10 @@ def _sit(
         app = MneiaApp(review, on_open, escape_quits=in_client)
         app.run()
         code = app.return_code or 0
-    stores = [verdicts.store for verdicts in review.projects.each]
-    for store in stores:
-        sync_soon(store)
     if not in_client and (plain or os.isatty(sys.stdout.fileno())):
         output.say(review.summary())
-    for store in stores:
-        # Ties what was just confirmed to the files as they are now, committed or not.
-        staleness.check_in_passing(store)
+    for verdicts in review.projects.each:
+        in_passing.after_deciding(verdicts.store)
     return code
 
 

@@ -10,7 +10,7 @@ from mneia_tui.base import git, settings
 from mneia_tui.capture import markers
 from mneia_tui.capture.transcripts.discovery import SessionFile, find_sessions
 from mneia_tui.capture.transcripts.removed_worktrees import RemovedWorktrees
-from mneia_tui.errors import NotFoundError, UsageError
+from mneia_tui.errors import NotFoundError, refuse_several
 from mneia_tui.memory.store import Store
 
 
@@ -40,10 +40,7 @@ def transcripts(store: Store) -> list[tuple[str, str]]:
 def whole_id(id_or_prefix: str, known: Sequence[tuple[str, object]]) -> str:
     """The id that starts so. An unknown one is taken as it is: its session may have just begun."""
     ids = sorted({its for its, _ in known if id_or_prefix and its.startswith(id_or_prefix)})
-    if len(ids) > 1 and id_or_prefix not in ids:
-        raise UsageError(
-            f"{id_or_prefix} starts several session ids: {', '.join(ids[:5])}.", "Type more of it."
-        )
+    refuse_several(id_or_prefix, ids, "session ")
     return ids[0] if ids else id_or_prefix
 
 

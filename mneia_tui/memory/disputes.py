@@ -2,10 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-
-from mneia_tui.memory import entry_types, scope
-from mneia_tui.memory.actor import MNEIA
+from mneia_tui.memory import entries, scope
 from mneia_tui.memory.item import Item, Wording
 from mneia_tui.memory.journal import Entry
 from mneia_tui.memory.store import Store
@@ -14,17 +11,12 @@ from mneia_tui.memory.store import Store
 MAX_RIVALS = 3
 _COMPARED = ("title", "body", *scope.SHARED)
 
-# Finds the items that some wording contradicts: the reason, by id.
-Contradicted = Callable[[Wording], dict[str, str]]
 
-
-def raised_by(
-    store: Store, item: Item, wording: Wording, contradicted: Contradicted | None
-) -> list[Entry]:
+def raised_by(store: Store, item: Item, wording: Wording) -> list[Entry]:
     """The entries to record with a verdict that makes `item` hold, in this wording."""
     if _was_compared(store, item, wording):
         return []
-    reasons = contradicted(wording) if contradicted else _contradicted(store, wording)
+    reasons = contradicted(store, wording)
     replaced = item.supersedes and not item.confirmed and store.lookup(item.supersedes)
     if item.superseded_by:
         reasons[item.superseded_by] = "it was replaced by that one"
@@ -58,7 +50,8 @@ def _was_compared(store: Store, item: Item, wording: Wording) -> bool:
     return not (recorded and recorded.conflicts_with)
 
 
-def _contradicted(store: Store, wording: Wording) -> dict[str, str]:
+def contradicted(store: Store, wording: Wording) -> dict[str, str]:
+    """The reason for each item that it contradicts, by id."""
     from mneia_tui.memory import related  # Slow to import, and most verdicts compare nothing.
 
     return related.conflicts(related.relate(store, wording))
@@ -71,5 +64,4 @@ def _kept_together(store: Store, item: Item, rival: Item) -> bool:
 def _dispute(item: Item, rival: Item, reason: str) -> Entry:
     # A candidate casts no doubt on a confirmed item: it is the one that gets the card.
     asked, other = (item, rival) if rival.confirmed else (rival, item)
-    data = {"with": other.id, "anew": True}
-    return Entry(entry_types.DISPUTED, MNEIA, data, {"conflict": reason}, item=asked.id)
+    return entries.dispute(asked.id, other.id, reason, anew=True)

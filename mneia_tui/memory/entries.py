@@ -6,7 +6,7 @@ from dataclasses import fields, replace
 from typing import Any
 
 from mneia_tui.memory import entry_types, scope
-from mneia_tui.memory.actor import Actor
+from mneia_tui.memory.actor import MNEIA, Actor
 from mneia_tui.memory.item import (
     MAX_QUOTE,
     RULES,
@@ -78,6 +78,11 @@ def evidence(item_id: str, actor: Actor, source: Evidence) -> Entry:
     # Masked before it is cut, since half a secret is no longer recognised.
     text = {"quote": redact(data.pop("quote"))[:MAX_QUOTE], "source": data.pop("source", None)}
     return Entry(entry_types.EVIDENCE, actor, data, text, item=item_id)
+
+
+def dispute(item_id: str, rival_id: str, reason: str, by: Actor = MNEIA, **more: Any) -> Entry:
+    data = {"with": rival_id} | more
+    return Entry(entry_types.DISPUTED, by, data, {"conflict": reason}, item=item_id)
 
 
 def doubt(item_id: str, actor: Actor, reason: Doubt, **more: Any) -> Entry:

@@ -9,7 +9,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
-from mneia_tui.errors import MneiaError, NotFoundError, StoreError, UsageError
+from mneia_tui.errors import MneiaError, NotFoundError, StoreError, refuse_several
 from mneia_tui.memory import personal, trust
 from mneia_tui.memory.binding import Binding, find_binding, remember
 from mneia_tui.memory.db import (
@@ -26,7 +26,7 @@ from mneia_tui.memory.db import (
 )
 from mneia_tui.memory.history import History
 from mneia_tui.memory.item import LIVE, Item
-from mneia_tui.memory.journal import SHORT_ID, Entry
+from mneia_tui.memory.journal import Entry
 from mneia_tui.text.redaction import storable
 
 
@@ -159,9 +159,7 @@ class Store:
     def get(self, id_or_prefix: str) -> Item:
         prefix = id_or_prefix.strip().strip("[]").lower()
         found = self.ids_starting(prefix, 6)
-        if len(found) > 1:
-            choices = ", ".join(other[: max(SHORT_ID, len(prefix) + 2)] for other in found)
-            raise UsageError(f"{prefix} starts several ids: {choices}.", "Type more of the id.")
+        refuse_several(prefix, found)
         if not found or (item := self.lookup(found[0])) is None:
             raise NotFoundError(
                 f"No item has the id {id_or_prefix[:40]!r}.",

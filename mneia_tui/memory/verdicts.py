@@ -51,13 +51,9 @@ class Ruling:
 class Verdicts:
     """What one actor decides. Each call is one transaction, and one step of undo."""
 
-    def __init__(
-        self, store: Store, actor: Actor, contradicted: disputes.Contradicted | None = None
-    ) -> None:
-        """`contradicted` replaces the way in which new wording is compared with other items."""
+    def __init__(self, store: Store, actor: Actor) -> None:
         self.store = store
         self.actor = actor
-        self._contradicted = contradicted
         self._action: str | None = None
 
     @contextmanager
@@ -84,7 +80,7 @@ class Verdicts:
             # Disputed with no rival left: the other side was forgotten or taken back.
             gone = self.store.history(item.id).item() if item.status == "disputed" else None
             more = {"settles": list(gone.conflicts_with)} if gone else {}
-            raised = disputes.raised_by(self.store, item, item.wording, self._contradicted)
+            raised = disputes.raised_by(self.store, item, item.wording)
             return self._commit("confirmed", item, self._confirmation(item, **more), *raised)
 
     def edit(self, item_id: str, wording: Wording) -> Ruling:
@@ -107,7 +103,7 @@ class Verdicts:
             status: Status = "pending" if undecided else "active"
             changes = [self._stance(entry_types.EDITED, item, status, wording)]
             if not undecided:
-                changes += disputes.raised_by(self.store, item, wording, self._contradicted)
+                changes += disputes.raised_by(self.store, item, wording)
             return self._commit("edited", item, *changes)
 
     def amend(self, item_id: str, wording: Wording) -> Ruling:
@@ -123,7 +119,7 @@ class Verdicts:
             if (wording := clean(wording)).guard and not item.guard:
                 trust.check_guard(self.actor, wording)
             stance = self._stance(entry_types.EDITED, item, "pending", wording)
-            raised = disputes.raised_by(self.store, item, wording, self._contradicted)
+            raised = disputes.raised_by(self.store, item, wording)
             return self._commit("amended", item, stance, *raised)
 
     def reject(self, item_id: str, reason: str = "") -> Ruling:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from mneia_tui.base.repository import branch_of
-from mneia_tui.errors import MneiaError, NotFoundError, UsageError
+from mneia_tui.errors import MneiaError, NotFoundError, refuse_several
 from mneia_tui.memory import journal
 from mneia_tui.memory.db import item_counts, journal_rows, shelves, spool
 from mneia_tui.memory.db.database import Transaction
@@ -147,8 +147,7 @@ def replay(db: sqlite3.Connection, pack: str) -> journal.Entry:
     """A delivered brief, exactly as it was. Its `text` is None if it held a forgotten item."""
     prefix = pack.strip().lower()
     found = journal_rows.with_prefix(db, MEMORY_INJECTED, prefix)
-    if len(found) > 1:
-        raise UsageError(f"{prefix} starts several packs' ids.", "Type more of the id.")
+    refuse_several(prefix, [entry.id for entry in found], "packs' ")
     if not found:
         raise NotFoundError(f"No pack has the id {pack[:40]!r}.", "`mneia log` shows the ids.")
     return found[0]

@@ -9,7 +9,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from mneia_tui.base import clock, git
-from mneia_tui.errors import BadInputError, NotFoundError, UsageError
+from mneia_tui.errors import BadInputError, NotFoundError, UsageError, refuse_several
 from mneia_tui.memory import actor as actors
 from mneia_tui.memory.actor import Actor
 from mneia_tui.memory.db import journal_rows
@@ -133,8 +133,7 @@ def _freeze(store: Store, head: str, request: Request) -> tuple[str, list[str]]:
 def _named(store: Store, handoff_id: str) -> Entry:
     prefix = handoff_id.strip().strip("[]").lower()
     found = journal_rows.with_prefix(store.db, HANDOFF_CREATED, prefix)
-    if len(found) > 1:
-        raise UsageError(f"{prefix} starts several handoffs' ids.", "Type more of the id.")
+    refuse_several(prefix, [entry.id for entry in found], "handoffs' ")
     if not found:
         raise NotFoundError(f"No handoff has the id {handoff_id[:40]!r}.", _hint(store))
     return found[0]

@@ -17,9 +17,9 @@ from mneia_tui.memory.db import item_rows
 from mneia_tui.memory.item import Item, Wording
 from mneia_tui.memory.store import Store
 from mneia_tui.memory.verdicts import Choice, Ruling, Verdicts
-from mneia_tui.recall.overflow import overflow_warning
 from mneia_tui.review import phrases
 from mneia_tui.review.card import Card
+from mneia_tui.review.follow_up import follow_up
 from mneia_tui.review.projects import Projects
 from mneia_tui.review.task import Task
 from mneia_tui.team import sharing
@@ -457,11 +457,11 @@ class Review:
 
     def _follow_up(self, rulings: Sequence[Ruling]) -> str:
         """Bring the shared files up to the verdicts. Returns the first thing to warn of."""
-        stores = [self.projects.of(ruling.item.id).store for ruling in rulings]
-        notes = [overflow_warning(stores[0], rulings[0])]
-        for store, ruling in zip(stores, rulings, strict=True):
-            notes += sharing.after_verdicts(store, [ruling])
-        return next(filter(None, notes), "")
+        by_store: dict[Store, list[Ruling]] = {}
+        for ruling in rulings:
+            by_store.setdefault(self.projects.of(ruling.item.id).store, []).append(ruling)
+        notes = [note for store, its in by_store.items() for note in follow_up(store, its)]
+        return notes[0] if notes else ""
 
     def _marks_of(self, ruling: Ruling) -> dict[str, str]:
         by_status = {"superseded": "replaced", "rejected": "rejected", "retired": "retired"}

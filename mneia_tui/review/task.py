@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from mneia_tui.base import clock
-from mneia_tui.errors import UsageError
+from mneia_tui.errors import refuse_several
 from mneia_tui.memory.db import item_counts, item_rows, journal_rows
 from mneia_tui.memory.entry_types import CHECKPOINT_RECORDED
 from mneia_tui.memory.journal import Entry
@@ -71,10 +71,7 @@ def just_finished(store: Store) -> Task | None:
 def whole_session_id(store: Store, start: str) -> str:
     """An unknown id is taken as it is: its session may have just begun."""
     found = journal_rows.sessions_starting(store.db, start)
-    if len(found) > 1 and start not in found:
-        raise UsageError(
-            f"{start!r} starts several session ids: {', '.join(found)}.", "Type more of it."
-        )
+    refuse_several(start, found, "session ")
     return found[0] if found else start
 
 

@@ -8,15 +8,15 @@ from __future__ import annotations
 
 from collections.abc import Container, Sequence
 
-from mneia_tui.memory import entry_types
+from mneia_tui.memory import entries, entry_types
 from mneia_tui.memory.actor import MNEIA, Actor
 from mneia_tui.memory.compare import compare
 from mneia_tui.memory.db import item_rows, journal_rows, search, sharing
-from mneia_tui.memory.disputes import MAX_RIVALS
+from mneia_tui.memory.disputes import MAX_RIVALS, contradicted
 from mneia_tui.memory.history import History
 from mneia_tui.memory.item import Candidate, Item
 from mneia_tui.memory.journal import Entry
-from mneia_tui.memory.related import SHORTLIST, relate
+from mneia_tui.memory.related import SHORTLIST
 from mneia_tui.memory.store import Filter, Store
 
 _COMPARED_TO = "team-compared"
@@ -24,13 +24,10 @@ _COMPARED_TO = "team-compared"
 
 def with_confirmed(store: Store, item: Item, by: Actor, ignoring: Container[str]) -> list[Entry]:
     """The disputes to record on an unsigned item. It casts no doubt on the confirmed ones."""
-    reasons = _contradictions(store, item)
-    others = store.items(other for other in reasons if other not in ignoring)
+    reasons = contradicted(store, item.wording)
+    others = store.items(other for other in reasons if other not in ignoring and other != item.id)
     rivals = [rival.id for rival in others if rival.is_live and rival.confirmed]
-    return [
-        Entry(entry_types.DISPUTED, by, {"with": rival}, {"conflict": reasons[rival]}, item=item.id)
-        for rival in rivals[:MAX_RIVALS]
-    ]
+    return [entries.dispute(item.id, rival, reasons[rival], by) for rival in rivals[:MAX_RIVALS]]
 
 
 def with_file(store: Store, item_id: str, written_from: Sequence[Item]) -> None:
@@ -51,8 +48,7 @@ def with_file(store: Store, item_id: str, written_from: Sequence[Item]) -> None:
             reasons.setdefault(row["id"], found.reason)
     new = [r for r in reasons if r not in item.conflicts_with and r not in past.settled]
     for rival in new[: max(MAX_RIVALS - len(item.conflicts_with), 0)]:
-        text = {"conflict": reasons[rival]}
-        store.record(Entry(entry_types.DISPUTED, MNEIA, {"with": rival}, text, item=item_id))
+        store.record(entries.dispute(item_id, rival, reasons[rival]))
 
 
 def raise_new(store: Store) -> None:
@@ -65,7 +61,7 @@ def raise_new(store: Store) -> None:
         suspects = min(suspects, side, key=len)
     for item_id in suspects:
         if (item := store.lookup(item_id)) and item.is_live:
-            for rival_id, reason in _contradictions(store, item).items():
+            for rival_id, reason in contradicted(store, item.wording).items():
                 _raise(store, item_id, rival_id, reason)
     if until != since:
         store.set_local(_COMPARED_TO, until)
@@ -95,12 +91,6 @@ def reason_for(store: Store, dispute: Entry) -> dict[str, str] | None:
     return {"conflict": found.reason} if found and found.relation == "conflict" else None
 
 
-def _contradictions(store: Store, item: Item) -> dict[str, str]:
-    """The ids of the items that it contradicts, each with the reason."""
-    found = relate(store, item.as_candidate()).items()
-    return {i: one.reason for i, one in found if one.relation == "conflict" and i != item.id}
-
-
 def _raise(store: Store, one: str, other: str, reason: str) -> None:
     with store.transaction():
         pair = [item for item in store.items((one, other)) if item.is_live]
@@ -115,8 +105,8 @@ def _raise(store: Store, one: str, other: str, reason: str) -> None:
         for item, rival in (pair, pair[::-1]):
             # A candidate is put beside a confirmed item, but casts no doubt on it.
             if rival.confirmed and rival.id not in item.conflicts_with:
-                entry = Entry(entry_types.DISPUTED, MNEIA, {"with": rival.id}, item=item.id)
-                entry.text = reason_for(store, entry) or {"conflict": reason}
+                entry = entries.dispute(item.id, rival.id, reason)
+                entry.text = reason_for(store, entry) or entry.text
                 store.record(entry)
 
 

@@ -24,6 +24,7 @@ from mneia_tui.memory.journal import FROM_PERSONAL, FROM_TEAM, HANDOFF_CREATED, 
 from mneia_tui.memory.store import Store
 from mneia_tui.recall import handoff_text, layout
 from mneia_tui.team import protocol
+from mneia_tui.text.home_paths import without_home_paths
 
 _PROVENANCE = ("client", "branch", "commit", "extractor")
 
@@ -183,19 +184,8 @@ class Outgoing:
 
     def _without_local_paths(self, text: str) -> str:
         """Paths in the checkout become relative, and those in the home folder start with `~`."""
-        for pattern, replacement in self._path_patterns:
-            text = pattern.sub(replacement, text)
-        return text
-
-    @cached_property
-    def _path_patterns(self) -> list[tuple[re.Pattern[str], str]]:
-        start, separator = r"(?<![\w.~-])", re.escape(os.sep)
-        root, home = self.store.binding.root, os.path.expanduser("~")
-        places = [(re.compile(rf"{start}{re.escape(root)}{separator}(?=[\w.])"), "")]
-        for folder in dict.fromkeys((os.path.realpath(home), home.rstrip(os.sep))):
-            if folder != os.path.dirname(folder):
-                places.append((re.compile(rf"{start}{re.escape(folder)}(?![\w-]|\.\w)"), "~"))
-        return places
+        root = re.escape(os.path.join(self.store.binding.root, ""))
+        return without_home_paths(re.sub(rf"(?<![\w.~-]){root}(?=[\w.])", "", text))
 
     @cached_property
     def _local_name(self) -> str:

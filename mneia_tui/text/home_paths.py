@@ -10,11 +10,13 @@ _ANY_HOME = r"(?<![\w.~)\]*}-])(?:/home|/Users|[A-Za-z]:[/\\]+Users)[/\\]+[\w.@-
 
 def without_home_paths(text: str) -> str:
     """Write `~` for the real one only: `/home/dashboard` may well be a page of their site."""
-    own = os.path.expanduser("~").rstrip("/\\")
-    if len(own) <= 1:
-        return text
-    spelled = r"(?:\\{1,2}|/)".join(map(re.escape, re.split(r"[/\\]", own)))
-    return re.sub(rf"(?:(?<![\w.~)\]}}-])|(?<=-[A-Z])){spelled}(?![\w-]|\.\w)", "~", text)
+    own = os.path.expanduser("~")
+    for folder in dict.fromkeys((os.path.realpath(own), own.rstrip("/\\"))):
+        if len(folder) > 1:
+            spelled = r"(?:\\{1,2}|/)".join(map(re.escape, re.split(r"[/\\]", folder)))
+            start = r"(?:(?<![\w.~)\]}-])|(?<=-[A-Z]))"
+            text = re.sub(rf"{start}{spelled}(?![\w-]|\.\w)", "~", text)
+    return text
 
 
 def without_any_home(text: str) -> str:

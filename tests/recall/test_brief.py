@@ -17,8 +17,8 @@ from mneia_tui.memory.item import Candidate, Evidence, Provenance, Wording
 from mneia_tui.memory.store import Store
 from mneia_tui.memory.verdicts import Verdicts
 from mneia_tui.recall import brief, tokens
-from mneia_tui.recall.overflow import overflow_warning
 from mneia_tui.recall.request import Request
+from mneia_tui.review.follow_up import overflow_warning
 from tests.memories import PERSON, SCRIPT, propose, remember
 
 
@@ -33,7 +33,7 @@ def line_of(made, item):
 def fill(store, count, kind="fact", body="", confirmed=True):
     fields = [{"kind": kind, "title": f"{kind} on topic t{n}x", "body": body} for n in range(count)]
     ids = direct.import_candidates(store, parse_items(fields).candidates, Provenance()).new
-    verdicts = Verdicts(store, PERSON, contradicted=lambda _: {})
+    verdicts = Verdicts(store, PERSON)
     with store.transaction():
         for item_id in ids if confirmed else ():
             verdicts.confirm(item_id)

@@ -40,7 +40,7 @@ def brief(
 
     Example: mneia brief "add refunds to checkout" --budget 800
     """
-    from mneia_tui.jobs import staleness
+    from mneia_tui.jobs import in_passing
 
     if replay is not None and (task or budget is not None):
         raise UsageError("A replayed brief is never made again.", "Give --replay on its own.")
@@ -56,7 +56,7 @@ def brief(
             _preview(store, path or [], command or "", budget, as_json)
             return
         else:
-            staleness.check_in_passing(store)
+            in_passing.check_staleness(store)
             if said := " ".join(task or ()):
                 from mneia_tui.capture.submission import without_private
 

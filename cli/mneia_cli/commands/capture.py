@@ -131,7 +131,7 @@ def review(
 
     Example: mneia review --plain
     """
-    from mneia_tui.jobs import staleness
+    from mneia_tui.jobs import in_passing
     from mneia_tui.team import sharing
 
     if all_projects and session:
@@ -142,7 +142,7 @@ def review(
     if output.has_terminal() and not as_json:
         raise typer.Exit(launch.open_review(plain=plain, session=session))
     with Store.open() as store:
-        staleness.check_in_passing(store)
+        in_passing.check_staleness(store)
         task = launch.task_to_review(store, session) if session else None
         items = store.items(task.queue(store) if task else store.queue())
         news = store.items(sharing.new_from_team(store, is_looking=False))

@@ -31,11 +31,11 @@ def handoff(
     Example: mneia handoff "Finish the refund endpoint" --to codex
     """
     from mneia_tui.capture.submission import without_private
-    from mneia_tui.jobs import staleness
+    from mneia_tui.jobs import in_passing
     from mneia_tui.recall.handoff import create
 
     with Store.open() as store:
-        staleness.check_in_passing(store)
+        in_passing.check_staleness(store)
         sender = actor.at_keyboard(store.binding.root, "command")
         said = without_private(store, " ".join(next_action), actor.agent_shell())
         made = create(store, sender, said, to=to, client=actor.agent_shell())
@@ -55,11 +55,11 @@ def pickup(
 
     Example: mneia pickup
     """
-    from mneia_tui.jobs import staleness
+    from mneia_tui.jobs import in_passing
     from mneia_tui.recall.handoff import pick_up
 
     with Store.open() as store:
-        staleness.check_in_passing(store)
+        in_passing.check_staleness(store)
         receiver = actor.at_keyboard(store.binding.root, "command")
         taken = pick_up(store, receiver, handoff_id, client=actor.agent_shell())
     output.emit(as_json, taken.to_json(), taken.text)

@@ -58,10 +58,10 @@ def list_items(
 
     Example: mneia list --status all
     """
-    from mneia_tui.jobs import staleness
+    from mneia_tui.jobs import in_passing
 
     with Store.open() as store:
-        staleness.check_in_passing(store)
+        in_passing.check_staleness(store)
         only = replace(
             _filter(status, kind),
             branch=branch,
@@ -132,11 +132,11 @@ def status(as_json: AsJson = False) -> None:
 
     Example: mneia status --json
     """
-    from mneia_tui.jobs import staleness
+    from mneia_tui.jobs import in_passing
     from mneia_tui.review import status as overview
 
     with Store.open() as store:
-        staleness.check_in_passing(store)
+        in_passing.check_staleness(store)
         state = overview.status(store)
     output.emit(as_json, state, overview.status_page(state))
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import replace
 from typing import Annotated, Literal
 
@@ -11,17 +11,15 @@ import typer
 
 from mneia_cli import listing, options, output
 from mneia_cli.options import AsJson
-from mneia_tui.errors import StoreError, UsageError
-from mneia_tui.jobs import scopes, staleness
-from mneia_tui.jobs.background import sync_soon
+from mneia_tui.errors import UsageError
+from mneia_tui.jobs import in_passing
 from mneia_tui.memory import actor, merge_split
 from mneia_tui.memory.item import KINDS, Item, Wording
 from mneia_tui.memory.store import Store
 from mneia_tui.memory.verdicts import Ruling, Verdicts
 from mneia_tui.memory.wording import parse_kind
-from mneia_tui.recall.overflow import overflow_warning
 from mneia_tui.review import phrases
-from mneia_tui.team import sharing
+from mneia_tui.review.follow_up import follow_up
 
 Ids = Annotated[list[str], typer.Argument(metavar="ID...", help="Ids, or unique starts of ids.")]
 Reason = Annotated[str, typer.Option(help="Why, for the item's history.")]
@@ -203,11 +201,7 @@ def add(
 def _verdicts() -> Iterator[Verdicts]:
     with Store.open() as store:
         yield Verdicts(store, actor.at_keyboard(store.binding.root, "command"))
-        # Ties what was just confirmed to the files as they are now, committed or not.
-        staleness.check_in_passing(store)
-        with suppress(StoreError):
-            scopes.offer_as_personal(store)
-        sync_soon(store)
+        in_passing.after_deciding(store)
 
 
 def _each(ids: Sequence[str], verdict: Callable[[Verdicts, str], Ruling], as_json: bool) -> None:
@@ -222,8 +216,7 @@ def _each(ids: Sequence[str], verdict: Callable[[Verdicts, str], Ruling], as_jso
 
 def _report(verdicts: Verdicts, rulings: Sequence[Ruling], as_json: bool) -> None:
     said = [f"{ruling.item.short_id}  {phrases.outcome(ruling, 400)}" for ruling in rulings]
-    notes = [overflow_warning(verdicts.store, ruling) for ruling in rulings[-20:]]
-    notes += sharing.after_verdicts(verdicts.store, rulings)
+    notes = follow_up(verdicts.store, rulings)
     for ruling in rulings:
         notes += [
             f"It contradicts {rival.short_id}, which stands until a person chooses: {rival.title}"

@@ -13,7 +13,7 @@ from mcp.types import ElicitRequest, ElicitRequestFormParams, ElicitResult, Inpu
 
 from mneia_cli.mcp_server.caller import calling
 from mneia_tui.errors import MneiaError
-from mneia_tui.jobs.background import sync_soon
+from mneia_tui.jobs import in_passing
 from mneia_tui.memory.actor import Actor, user_name
 from mneia_tui.memory.item import Evidence, Item, kind_label
 from mneia_tui.memory.store import Store
@@ -123,7 +123,7 @@ def _take(context: Context[str | None], sitting: Sitting, answer: object) -> Non
         assert isinstance(ruling, Ruling)
         sitting.outcomes.append(ruling.outcome)
         sitting.warnings += filter(None, [review.warning])
-        sync_soon(store)
+        in_passing.after_deciding(store)
 
 
 def _message(card: Card) -> str:

@@ -15,15 +15,14 @@ from mneia_tui.app.widgets.tones import set_titles
 from mneia_tui.errors import NotFoundError
 from mneia_tui.memory.item import Item
 from mneia_tui.memory.verdicts import Ruling, Verdicts
-from mneia_tui.recall.overflow import overflow_warning
 from mneia_tui.review import card_page, phrases
 from mneia_tui.review.actions import Action, Done
 from mneia_tui.review.browser import Browser, Facet
 from mneia_tui.review.card import Card
+from mneia_tui.review.follow_up import follow_up
 from mneia_tui.review.item_page import item_page
 from mneia_tui.review.page import BLANK, Span, paragraph
 from mneia_tui.review.session import Review
-from mneia_tui.team import sharing
 
 _FACETS: dict[Facet, tuple[str, str]] = {
     "kind": ("filter_kind", "kind"),
@@ -168,8 +167,7 @@ class MemoryPane(CardPane):
 
     def _tell(self, ruling: Ruling) -> None:
         self.browser.follow(ruling.item.id)
-        notes = sharing.after_verdicts(self.store, [ruling])
-        if warning := overflow_warning(self.store, ruling) or " ".join(notes):
+        if warning := " ".join(follow_up(self.store, [ruling])):
             self.host.tell(warning, "warn")
         else:
             self.host.tell(phrases.outcome(ruling, self.app.size.width - 2))

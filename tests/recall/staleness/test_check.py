@@ -4,7 +4,7 @@ import sqlite3
 import pytest
 
 from mneia_tui.base import clock, locks
-from mneia_tui.jobs.staleness import check_in_passing
+from mneia_tui.jobs.in_passing import check_staleness
 from mneia_tui.memory.db import location
 from mneia_tui.memory.verdicts import Verdicts
 from mneia_tui.text.code import defined_by, names_in
@@ -91,7 +91,7 @@ def test_a_locked_store_puts_the_check_off(shop):
     os.remove("src/old.py")
     writer = sqlite3.connect(location.store_path(shop.binding), isolation_level=None)
     writer.execute("BEGIN IMMEDIATE")
-    check_in_passing(shop)
+    check_staleness(shop)
     writer.close()
     assert shop.queue() == []
     assert doubt(shop, item) == "src/old.py was deleted"

@@ -1,13 +1,25 @@
-"""Noticing when confirming a constraint pushes something out of the brief."""
+"""What follows a verdict on every surface: the shared files, and a warning of a full brief."""
 
 from __future__ import annotations
+
+from collections.abc import Sequence
 
 from mneia_tui.errors import MneiaError
 from mneia_tui.memory.store import Store
 from mneia_tui.memory.verdicts import Ruling
 from mneia_tui.recall.brief import compose
 from mneia_tui.recall.request import Request
+from mneia_tui.team import sharing
 from mneia_tui.text.plaintext import one_line, shorten
+
+# Each costs two briefs.
+_MOST_WEIGHED = 20
+
+
+def follow_up(store: Store, rulings: Sequence[Ruling]) -> list[str]:
+    """Bring the shared files up to the verdicts. Returns what to warn of."""
+    notes = [overflow_warning(store, ruling) for ruling in rulings[-_MOST_WEIGHED:]]
+    return [note for note in (*notes, *sharing.after_verdicts(store, rulings)) if note]
 
 
 def overflow_warning(store: Store, ruling: Ruling) -> str:

@@ -1,4 +1,4 @@
-"""When the staleness check runs: at once where that takes a moment, and else in the background."""
+"""Upkeep that a command starts: at once where that takes a moment, and else in the background."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ from contextlib import suppress
 
 from mneia_tui.base import files
 from mneia_tui.base.repository import git_folder
-from mneia_tui.errors import MneiaError
+from mneia_tui.errors import MneiaError, StoreError
 from mneia_tui.jobs import background
 from mneia_tui.memory.db import database, item_counts
 from mneia_tui.memory.store import Store
@@ -18,7 +18,17 @@ _SMALL_INDEX_BYTES = 50_000
 _MOMENT_SECONDS = 0.5
 
 
-def check_in_passing(store: Store) -> None:
+def after_deciding(store: Store) -> None:
+    """Once a command, a form or a sitting has given its verdicts."""
+    from mneia_tui.jobs.scopes import offer_as_personal
+
+    background.sync_soon(store)
+    check_staleness(store)  # Ties what was confirmed to the files as they are now.
+    with suppress(StoreError):
+        offer_as_personal(store)
+
+
+def check_staleness(store: Store) -> None:
     """For a command that has its own answer to give, even if the store is locked or read-only."""
     if database.is_for_reading(store.db) or not (confirmed := item_counts.confirmed(store.db)):
         return
