@@ -8,7 +8,7 @@ from pathlib import Path
 from mneia_cli import installer
 from mneia_tui import clients
 from mneia_tui.app.first_run import FirstRun
-from mneia_tui.clients.machine import Machine
+from mneia_tui.base.machine import Machine
 from mneia_tui.errors import MneiaError
 
 
@@ -17,7 +17,7 @@ class Clients:
         self._root = root
 
     def found(self) -> dict[str, str]:
-        return {client.name: client.title for client in Machine.current().clients()}
+        return {client.name: client.title for client in clients.on(Machine.current())}
 
     def wanted(self) -> list[str]:
         """All, unless the person chose among them in another repository."""

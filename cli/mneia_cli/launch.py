@@ -151,10 +151,10 @@ def task_to_review(store: Store, session: str | None) -> Task | None:
 
 def _catch_up(store: Store) -> None:
     """In a detached child, so that quitting cuts nothing short. The app notices its cards."""
-    from mneia_tui.capture import unread
+    from mneia_tui.capture import watermark
 
     is_due = background.chores_are_due(store.binding) or store.local(progress.BACKFILL)
-    if is_due or unread.unread(store):
+    if is_due or watermark.unread(store):
         with suppress(OSError):
             background.start(store.binding.root, "catch-up")
     else:

@@ -17,17 +17,18 @@ from mneia_tui.app.keyed_app import Front, KeyedApp
 from mneia_tui.app.widgets.bars import Bar
 from mneia_tui.app.widgets.page_view import PageView
 from mneia_tui.app.widgets.tones import set_titles
-from mneia_tui.capture import backfill, instruction_files
+from mneia_tui.capture import backfill
 from mneia_tui.capture.transcripts.discovery import SessionFile
 from mneia_tui.errors import MneiaError
 from mneia_tui.interop import claude_memory
 from mneia_tui.interop.importing import import_paths
+from mneia_tui.memory import instruction_files
 from mneia_tui.memory.bind import bind
 from mneia_tui.memory.binding import config_for
+from mneia_tui.memory.following import find_nested_instructions
 from mneia_tui.memory.store import Store
 from mneia_tui.review import consent, phrases
 from mneia_tui.review.page import BLANK, Paragraph, Span, paragraph
-from mneia_tui.team.following import find_nested_instructions
 from mneia_tui.text.plaintext import plural
 
 _STEPS = {"bind": 1, "install": 2, "approve": 2, "notes": 3, "consent": 3, "read": 3}

@@ -11,7 +11,7 @@ import os
 import re
 import zlib
 
-from mneia_tui.base import files, repository
+from mneia_tui.base import files, git
 from mneia_tui.errors import BadInputError
 
 TYPE_CHECKING = False
@@ -128,7 +128,7 @@ def project_settings(client: Client, folder: str) -> dict[str, dict[str, Any]]:
             break
         places.insert(0, os.path.dirname(top))
     # A worktree may take settings from its main checkout.
-    if (shared := repository.common_git_folder(folder)) and shared.endswith(f"{os.sep}.git"):
+    if (shared := git.common_git_folder(folder)) and shared.endswith(f"{os.sep}.git"):
         places.insert(0, os.path.dirname(shared))
     paths = [os.path.join(place, name) for place in places for name in client.provider_files]
     found = {path: _provider_part(client, path) for path in dict.fromkeys(paths)}

@@ -9,18 +9,19 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from mneia_tui.base import locks, settings
-from mneia_tui.capture import accounts, progress, sessions
+from mneia_tui.capture import accounts, failures, markers, progress, sessions
 from mneia_tui.capture.checkpoint import checkpoint, serve_meanwhile
 from mneia_tui.capture.extractors.model.account import notes_now
 from mneia_tui.capture.extractors.routes import parallel_reads
-from mneia_tui.capture.inputs import Refusal
+from mneia_tui.capture.failures import explained
 from mneia_tui.capture.outcome import Captured, Trigger
 from mneia_tui.capture.progress import BACKFILL
 from mneia_tui.capture.transcripts.discovery import SessionFile
-from mneia_tui.errors import AccountError, BadInputError, ExtractorError
+from mneia_tui.capture.watermark import reading_lock, unread
+from mneia_tui.errors import AccountError, BadInputError, ExtractorError, MneiaError
 from mneia_tui.memory.db import journal_rows
 from mneia_tui.memory.entry_types import CHECKPOINT_RECORDED
-from mneia_tui.memory.item import AGENT, RULES
+from mneia_tui.memory.item import AGENT, RULES, Refusal
 from mneia_tui.memory.store import Store
 
 # Older sessions mostly hold what has since changed; `checkpoint --all-sessions` reads them too.
@@ -142,3 +143,34 @@ def _readers(store: Store, session: SessionFile) -> set[str]:
     """The extractors that have read some of it."""
     entries = journal_rows.about_subject(store.db, f"session:{session.session}")
     return {e.data["extractor"] for e in entries if e.type == CHECKPOINT_RECORDED} - {AGENT}
+
+
+_WAIT_SECONDS = 30
+
+
+def read_unread(store: Store, idle_minutes: float = 0) -> Captured:
+    """Capture every tail. One that fails is raised after the others have had their turn."""
+    from mneia_tui.capture.checkpoint import checkpoint  # The app's start only asks what is unread.
+
+    total = Captured()
+    failed: MneiaError | None = None
+    for transcript in unread(store, idle_minutes):
+        lock = reading_lock(transcript)
+        if not (markers.has_begun(transcript) and locks.take(lock, _WAIT_SECONDS)):
+            continue
+        try:
+            total.absorb(checkpoint(store, transcript, trigger="day_boundary", named=False))
+        except Exception as error:
+            repeats = failed and failed.kind == explained(error).kind == ExtractorError.kind
+            failed = explained(error)
+            failures.record(store.binding, transcript, failed)
+            if repeats:
+                break  # It is the extractor that fails, not one session.
+        finally:
+            lock.release()
+    if failed:
+        raise failed
+    left = set(unread(store))
+    markers.sweep(store.binding, is_unread=left.__contains__)
+    locks.sweep()
+    return total

@@ -8,7 +8,7 @@ from functools import cached_property
 from pathlib import Path
 
 from mneia_tui.base import clock, git
-from mneia_tui.capture.transcripts.discovery import find_sessions
+from mneia_tui.capture.transcripts.reader import find_sessions
 from mneia_tui.capture.transcripts.turn import Turn
 
 _REFLOG_LINE = re.compile(r"(\w+) HEAD@\{(\d+)\} (?:checkout: moving from (\S+) to )?")

@@ -98,7 +98,9 @@ def serve_meanwhile(store: Store, transcript: Path, *, named: bool = False) -> C
 
 def _model_lock(transcript: Path) -> AbstractContextManager[object]:
     """A hook, a backfill and a command may all come at once. Only the first pays for the turns."""
-    from mneia_tui.capture.unread import reading_lock  # The rules need not load the lock library.
+    from mneia_tui.capture.watermark import (
+        reading_lock,  # The rules need not load the lock library.
+    )
 
     return reading_lock(str(transcript), "model")
 
@@ -121,7 +123,9 @@ class _Checkpoint:
         has_gaps = bool(self.position and self.position.get(_PASSED_OVER))
         if has_gaps and (named or settings.get("capture.scripted")):
             self.position, has_gaps = None, False
-        stamp = watermark.stamp(path)  # First, so that what is written meanwhile counts as unread.
+        stamp = watermark.stamp_of(
+            path
+        )  # First, so that what is written meanwhile counts as unread.
         self.reading = reading = read_transcript(path, self.position)
         reading.position[watermark.STAMP] = stamp
         self.extractor = extractor = choose(reading)

@@ -8,13 +8,12 @@ from dataclasses import dataclass, field, replace
 from itertools import groupby
 
 from mneia_tui.base import clock, git
-from mneia_tui.capture.inputs import Refusal
 from mneia_tui.capture.pipeline import Pipeline
 from mneia_tui.capture.submission import without_private
 from mneia_tui.errors import RefusedError
 from mneia_tui.memory import scope, trust
 from mneia_tui.memory.actor import Actor, agent_shell
-from mneia_tui.memory.item import IMPORT, Candidate, Evidence, Item, Provenance, Wording
+from mneia_tui.memory.item import IMPORT, Candidate, Evidence, Item, Provenance, Refusal, Wording
 from mneia_tui.memory.related import Relations, conflicts, relate
 from mneia_tui.memory.store import Store
 from mneia_tui.memory.verdicts import Ruling, Verdicts

@@ -10,7 +10,7 @@ from itertools import islice
 
 from mneia_tui.base import files
 from mneia_tui.errors import BadInputError
-from mneia_tui.memory.item import WORDING_FIELDS, Candidate, Evidence, Wording
+from mneia_tui.memory.item import WORDING_FIELDS, Candidate, Evidence, Refusal, Wording
 from mneia_tui.memory.wording import MAX_READ, clean, parse_kind
 from mneia_tui.text.plaintext import one_line, shorten
 from mneia_tui.text.redaction import redact
@@ -24,19 +24,6 @@ _TYPE_NAMES = {str: "text", bool: "true or false", list: "a list of texts"}
 _MAX_WARNINGS = 20
 # Someone chose to hand these in, which is surer than any rule of thumb.
 _CONFIDENCE = 0.8
-
-
-@dataclass(frozen=True, slots=True)
-class Refusal:
-    """An input that was left out, while the others were kept."""
-
-    # "item 3" or "line 3", with its title where it has one.
-    place: str
-    message: str
-    fix: str
-
-    def __str__(self) -> str:
-        return f"{self.place}: {self.message} {self.fix}"
 
 
 @dataclass(slots=True)

@@ -7,12 +7,11 @@ from dataclasses import asdict, dataclass, field
 from typing import Any, Literal
 
 from mneia_tui.base import clock
-from mneia_tui.capture.inputs import Refusal
 from mneia_tui.capture.transcripts.turn import Turn
 from mneia_tui.memory.actor import Actor
 from mneia_tui.memory.db import item_counts, journal_rows, local_state
 from mneia_tui.memory.entry_types import CHECKPOINT_RECORDED
-from mneia_tui.memory.item import Provenance
+from mneia_tui.memory.item import Provenance, Refusal
 from mneia_tui.memory.journal import Entry
 from mneia_tui.memory.store import Store
 from mneia_tui.text.plaintext import one_line, shorten

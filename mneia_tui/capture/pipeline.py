@@ -9,7 +9,6 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 
 from mneia_tui.capture import matching, scoping
-from mneia_tui.capture.inputs import Refusal
 from mneia_tui.capture.outcome import Captured
 from mneia_tui.capture.quotes import SessionText, same_words
 from mneia_tui.errors import BadInputError, NotFoundError, UsageError
@@ -29,6 +28,7 @@ from mneia_tui.memory.item import (
     Evidence,
     Item,
     Provenance,
+    Refusal,
 )
 from mneia_tui.memory.journal import Entry
 from mneia_tui.memory.related import Relations

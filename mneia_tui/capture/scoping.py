@@ -14,7 +14,7 @@ from datetime import date, datetime, timedelta
 from itertools import takewhile
 
 from mneia_tui.base import clock, git
-from mneia_tui.base.repository import TRUNKS
+from mneia_tui.base.git import TRUNKS
 from mneia_tui.capture.quotes import speaker_of
 from mneia_tui.capture.transcripts.turn import Turn
 from mneia_tui.memory.item import Candidate

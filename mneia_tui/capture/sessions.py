@@ -8,7 +8,8 @@ from pathlib import Path
 from mneia_tui import clients
 from mneia_tui.base import git, settings
 from mneia_tui.capture import markers
-from mneia_tui.capture.transcripts.discovery import SessionFile, find_sessions
+from mneia_tui.capture.transcripts.discovery import SessionFile
+from mneia_tui.capture.transcripts.reader import find_sessions
 from mneia_tui.capture.transcripts.removed_worktrees import RemovedWorktrees
 from mneia_tui.errors import NotFoundError, refuse_several
 from mneia_tui.memory.store import Store

@@ -12,8 +12,12 @@ from mneia_tui.capture.inputs import Inputs
 from mneia_tui.capture.outcome import Captured, Trigger, first_prompt
 from mneia_tui.capture.pipeline import Pipeline
 from mneia_tui.capture.quotes import SessionText, mask_turns, on_the_record
-from mneia_tui.capture.transcripts.discovery import find_sessions
-from mneia_tui.capture.transcripts.reader import read_tail, read_transcript, without_its_private
+from mneia_tui.capture.transcripts.reader import (
+    find_sessions,
+    read_tail,
+    read_transcript,
+    without_its_private,
+)
 from mneia_tui.errors import BadInputError
 from mneia_tui.memory.actor import Actor
 from mneia_tui.memory.item import AGENT, Candidate, Evidence, Provenance

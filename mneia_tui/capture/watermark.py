@@ -1,20 +1,26 @@
-"""What has been captured. It moves only inside the transaction that stores the capture."""
+"""What has been captured, and what has not. It moves only with the capture itself."""
 
 from __future__ import annotations
 
 import os
+import time
+import zlib
 from collections.abc import Iterable
 from pathlib import Path
 
+from filelock import BaseFileLock
+
+from mneia_tui.base import clock, locks
+from mneia_tui.capture import failures, markers
 from mneia_tui.capture.transcripts.turn import Position, Turn
 from mneia_tui.memory.db import local_state
 from mneia_tui.memory.store import Store
 
-# In a position: the transcript's `stamp` when it was read that far.
+# In a position: the transcript's `stamp_of` when it was read that far.
 STAMP = "stamp"
 
 
-def stamp(transcript: str | Path) -> list[float] | None:
+def stamp_of(transcript: str | Path) -> list[float] | None:
     try:
         status = os.stat(transcript)
     except (OSError, ValueError):
@@ -42,3 +48,24 @@ def move(store: Store, transcript: Path, to: Position) -> None:
 
 def _key(transcript: Path) -> str:
     return f"position:{transcript}".encode(errors="backslashreplace").decode()
+
+
+def reading_lock(transcript: str, role: str = "read") -> BaseFileLock:
+    """Each transcript has one lock for each role."""
+    return locks.named(f"{role}-{zlib.crc32(os.fsencode(transcript)):08x}")
+
+
+def unread(store: Store, idle_minutes: float = 0) -> list[str]:
+    """The transcripts with a marker that failed or have changed since, oldest first."""
+    found = {}
+    failed = {failure.transcript for failure in failures.standing(store.binding)}
+    for marker in markers.every(store.binding):
+        for transcript in marker.tried:
+            if not (stamp := stamp_of(transcript)):
+                failures.clear(store.binding, transcript)
+                continue
+            is_idle = abs(time.time() - stamp[0]) >= idle_minutes * clock.MINUTE
+            read_as = (position(store, Path(transcript)) or {}).get(STAMP)
+            if is_idle and (read_as != stamp or transcript in failed):
+                found[transcript] = stamp
+    return sorted(found, key=found.__getitem__)

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from pathlib import Path
     from typing import Any
 
-    from mneia_tui.clients.machine import Machine
+    from mneia_tui.base.machine import Files, Machine, Scope
 
 NAMES = ("claude-code", "cursor", "claude-desktop", "codex", "gemini", "copilot", "opencode")
 
@@ -163,6 +163,30 @@ class Client:
         hooks, mcp = self.own_files
         return self.folder(machine) / hooks, self.folder(machine) / mcp
 
+    def is_on(self, machine: Machine) -> bool:
+        """Whether the client has a folder here, or a program on PATH. Nothing is run."""
+        signs = (os.path.join(self.folder(machine), name) for name in self.folder_signs)
+        return any(map(os.path.exists, signs)) or any(map(machine.which, self.commands))
+
+    def files(self, machine: Machine, scope: Scope, root: Path | None) -> Files | None:
+        """The scope's files; None if the client has no such scope, or there is no repository."""
+        from mneia_tui.base.machine import Files  # Too slow to import for a hook.
+
+        if scope == "user":
+            hooks, mcp = self.user_files(machine)
+            folder, personal = self.folder(machine), hooks
+        # In the home folder a "project" file would be the user's own.
+        elif root is None or self.project_files is None or root.resolve() == machine.home.resolve():
+            return None
+        else:
+            hooks, mcp = (root / name for name in self.project_files)
+            folder, personal = root / self.project_folder, root / self.local_file
+        command = folder / self.command_file if self.command_file else None
+        if self.has_plugin:
+            return Files(None, mcp, command=command, plugin=hooks)
+        mod = folder / self.mod_folder if self.mod_folder else None
+        return Files(hooks, mcp, personal if self.local_file else None, command, mod=mod)
+
     def own_path(self, environ: Mapping[str, str], *parts: str) -> str:
         """A path in its folder, for a hook."""
         usual = f"~/{self.own_folder or self.project_folder}"
@@ -220,6 +244,10 @@ def find(name: str | None) -> Client | None:
 
 def every() -> list[Client]:
     return [named(name) for name in NAMES]
+
+
+def on(machine: Machine) -> list[Client]:
+    return [client for client in every() if client.is_on(machine)]
 
 
 def titles(some: list[Client]) -> str:

@@ -8,7 +8,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from pathlib import Path
 
-    from mneia_tui.clients.machine import Machine
+    from mneia_tui.base.machine import Machine
 
 
 class ClaudeDesktop(Client):

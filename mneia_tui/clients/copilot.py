@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from pathlib import Path
     from typing import Any
 
-    from mneia_tui.clients.machine import Machine
+    from mneia_tui.base.machine import Machine
 
 
 class Copilot(Client):

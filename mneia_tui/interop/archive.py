@@ -18,7 +18,8 @@ from mneia_tui.memory.db.database import Transaction
 from mneia_tui.memory.entry_types import CHECKPOINT_RECORDED
 from mneia_tui.memory.item import Item
 from mneia_tui.memory.journal import HANDOFF_CREATED, SHORT_ID, Entry
-from mneia_tui.memory.store import ALL_ITEMS, Store
+from mneia_tui.memory.records import ALL_ITEMS
+from mneia_tui.memory.store import Store
 from mneia_tui.recall.brief import MEMORY_INJECTED
 from mneia_tui.team import merging
 
@@ -49,7 +50,7 @@ class Archive:
     importer: Actor | None = None
 
     def store_in(self, store: Store) -> Imported:
-        return merging.merge(store, self.entries, merging.EXPORT, self.importer)
+        return merging.merge(store, self.entries, transfer.EXPORT, self.importer)
 
 
 def render(store: Store) -> str:

@@ -11,15 +11,14 @@ from dataclasses import replace
 from pathlib import Path
 
 from mneia_tui.base import files, git
-from mneia_tui.capture.inputs import Refusal
-from mneia_tui.capture.instruction_files import MAX_BYTES
+from mneia_tui.base.machine import Machine
 from mneia_tui.clients.claude_code import CLIENT
-from mneia_tui.clients.machine import Machine
 from mneia_tui.errors import BadInputError
 from mneia_tui.interop import instructions
 from mneia_tui.interop.instructions import Instructions
 from mneia_tui.interop.source import Source
-from mneia_tui.memory.item import IMPORT, Candidate, Evidence, Kind, Provenance, Wording
+from mneia_tui.memory.instruction_files import MAX_BYTES
+from mneia_tui.memory.item import IMPORT, Candidate, Evidence, Kind, Provenance, Refusal, Wording
 from mneia_tui.memory.wording import clean
 from mneia_tui.text.plaintext import shorten
 from mneia_tui.text.redaction import redact

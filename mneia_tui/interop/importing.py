@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from pathlib import Path
 
-from mneia_tui.base.repository import check_inside
+from mneia_tui.base.git import check_inside
 from mneia_tui.capture import inputs
 from mneia_tui.capture.direct import Imported
 from mneia_tui.errors import BadInputError

@@ -9,15 +9,13 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from mneia_tui.base import files
-from mneia_tui.capture import instruction_files
 from mneia_tui.capture.direct import Imported, import_candidates
-from mneia_tui.capture.inputs import Refusal
 from mneia_tui.capture.pipeline import Pipeline, is_withdrawable
 from mneia_tui.interop.source import Source
-from mneia_tui.memory import trust
+from mneia_tui.memory import instruction_files, trust
 from mneia_tui.memory.actor import MNEIA
 from mneia_tui.memory.db import item_rows
-from mneia_tui.memory.item import IMPORT, Candidate, Evidence, Item, Provenance, Wording
+from mneia_tui.memory.item import IMPORT, Candidate, Evidence, Item, Provenance, Refusal, Wording
 from mneia_tui.memory.store import Store
 from mneia_tui.text.statements import Statement
 

@@ -9,15 +9,15 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from mneia_tui.base import clock, files
-from mneia_tui.base.repository import check_inside
-from mneia_tui.capture.instruction_files import paths_of
+from mneia_tui.base.git import check_inside
 from mneia_tui.errors import BadInputError
 from mneia_tui.interop.source import Source
 from mneia_tui.memory.db import item_rows
+from mneia_tui.memory.instruction_files import paths_of
 from mneia_tui.memory.item import Confirmation, Item, Wording
 from mneia_tui.memory.scope import can_meet
+from mneia_tui.memory.shared_file import BY_SCRIPT
 from mneia_tui.memory.store import Store
-from mneia_tui.team.shared_file import BY_SCRIPT
 from mneia_tui.text.plaintext import one_line
 from mneia_tui.text.statements import (
     BLOCK_BEGIN,

@@ -10,10 +10,9 @@ from typing import Any, Protocol
 
 from mneia_tui.base import files
 from mneia_tui.capture.direct import Imported, import_candidates
-from mneia_tui.capture.inputs import Refusal
 from mneia_tui.errors import BadInputError
 from mneia_tui.memory.actor import Actor
-from mneia_tui.memory.item import Candidate, Provenance
+from mneia_tui.memory.item import Candidate, Provenance, Refusal
 from mneia_tui.memory.store import Store
 
 _HEAD_BYTES = 4096

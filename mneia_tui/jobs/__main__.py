@@ -35,7 +35,7 @@ def capture(binding: Binding, transcript: str, trigger: Trigger) -> None:
 
 def _read_in_turn(binding: Binding, transcript: str, trigger: Trigger) -> None:
     from mneia_tui.capture.checkpoint import checkpoint
-    from mneia_tui.capture.unread import reading_lock
+    from mneia_tui.capture.watermark import reading_lock
 
     reading = reading_lock(transcript)
     if not _wait_for(reading, queue=reading_lock(transcript, "wait")):

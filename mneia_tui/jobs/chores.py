@@ -8,16 +8,15 @@ from functools import partial
 from typing import Any
 
 from mneia_tui.base import clock
-from mneia_tui.capture import backfill, failures, unread
+from mneia_tui.capture import backfill, failures
 from mneia_tui.capture.judging import judge_new_items
 from mneia_tui.errors import ExtractorError, MneiaError
 from mneia_tui.jobs import background, scopes
-from mneia_tui.memory import semantic
+from mneia_tui.memory import following, semantic
 from mneia_tui.memory.db import backups
 from mneia_tui.memory.store import Store
 from mneia_tui.recall import staleness
 from mneia_tui.recall.renames import follow_renames
-from mneia_tui.team import following
 from mneia_tui.team.membership import has_joined
 from mneia_tui.text.plaintext import plural
 
@@ -65,7 +64,7 @@ def _read_sessions(store: Store, idle_minutes: int) -> str:
         failure.kind == ExtractorError.kind and failure.at > clock.days_ago(1 / 24)
         for failure in failures.standing(store.binding)
     )
-    total = unread.read(store, idle_minutes)
+    total = backfill.read_unread(store, idle_minutes)
     if not is_resting:
         total.absorb(backfill.resume(store))
     if not total.turns:

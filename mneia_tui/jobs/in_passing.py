@@ -6,7 +6,7 @@ import os
 from contextlib import suppress
 
 from mneia_tui.base import files
-from mneia_tui.base.repository import git_folder
+from mneia_tui.base.git import git_folder
 from mneia_tui.errors import MneiaError, StoreError
 from mneia_tui.jobs import background
 from mneia_tui.memory.db import database, item_counts

@@ -7,10 +7,10 @@ from contextlib import closing, suppress
 from dataclasses import replace
 
 from mneia_tui.base import clock, git
-from mneia_tui.base.repository import TRUNKS
+from mneia_tui.base.git import TRUNKS
 from mneia_tui.capture.pipeline import Pipeline, is_withdrawable
 from mneia_tui.errors import MneiaError
-from mneia_tui.memory import entries
+from mneia_tui.memory import entries, personal
 from mneia_tui.memory.actor import MNEIA
 from mneia_tui.memory.binding import Binding, known_bindings
 from mneia_tui.memory.db import database, item_rows
@@ -59,6 +59,7 @@ def offer_as_personal(store: Store) -> str:
         if binding.key == store.binding.key:
             continue
         with suppress(MneiaError), closing(database.connect(binding, 1)) as db:
+            personal.catch_up(db, binding)
             for fingerprint in own.keys() & item_rows.own_rules(db).keys():
                 item = store.get(own[fingerprint])
                 if not item_rows.was_ever_personal(db, item.title):

@@ -7,6 +7,7 @@ import os
 from mneia_tui import clients
 from mneia_tui.capture import failures, markers
 from mneia_tui.errors import AccountError, ExtractorError, StoreError
+from mneia_tui.lifecycle.events import connect
 from mneia_tui.memory.db.location import store_state
 from mneia_tui.text.plaintext import one_line, plural, shorten
 
@@ -38,9 +39,9 @@ def tell_of_news(binding: Binding, marker: Marker, reply: Reply, *, notify: bool
     reply.notices += _unreachable_model(binding)
     if store_state(binding) == marker.store_seen:
         return False
-    from mneia_tui.memory.db import database, item_counts
+    from mneia_tui.memory.db import item_counts
 
-    db = database.connect(binding, database.HOOK_WAIT_SECONDS)
+    db = connect(binding)
     try:
         # Noted before reading, so that a commit in between is seen next time.
         state = store_state(binding)

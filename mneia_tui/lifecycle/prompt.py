@@ -10,7 +10,7 @@ import os
 from mneia_tui.base import clock, files, settings
 from mneia_tui.capture import growth, markers
 from mneia_tui.lifecycle import command, notices
-from mneia_tui.memory.db import database
+from mneia_tui.lifecycle.events import connect
 from mneia_tui.recall import prompts
 from mneia_tui.text import private
 from mneia_tui.text.sentences import may_be_lasting
@@ -104,7 +104,7 @@ def _look_for_lost_context(binding: Binding, marker: Marker, event: Event) -> No
 
 
 def _remind(binding: Binding, event: Event, reply: Reply, task: str, notes: Sequence[str]) -> None:
-    db = database.connect(binding, database.HOOK_WAIT_SECONDS)
+    db = connect(binding)
     try:
         chosen = prompts.concerns(db, task, event.told(binding).ids())
         if chosen or notes:

@@ -6,8 +6,9 @@ from mneia_tui.base import files
 from mneia_tui.capture import markers
 from mneia_tui.jobs import background
 from mneia_tui.lifecycle import briefing, notices, told
+from mneia_tui.lifecycle.events import connect
 from mneia_tui.memory import binding as bindings
-from mneia_tui.memory.db import checkout, continuity, database
+from mneia_tui.memory.db import checkout, continuity
 from mneia_tui.memory.db.location import store_state
 from mneia_tui.recall import brief as briefs
 from mneia_tui.recall.request import Request
@@ -20,6 +21,9 @@ if TYPE_CHECKING:
     from mneia_tui.capture.markers import Marker
     from mneia_tui.lifecycle.events import Event, Reply
     from mneia_tui.memory.binding import Binding
+
+# How long the agent waits for changed files to be read.
+_FOLLOW_SECONDS = 1.0
 
 
 def start(binding: Binding, event: Event, reply: Reply) -> None:
@@ -46,7 +50,7 @@ def brief_with_prompt(
 ) -> None:
     """For a session that got no brief at its start, or has lost it."""
     failed = notices.newest_failure(binding)
-    db = database.connect(binding, database.HOOK_WAIT_SECONDS)
+    db = connect(binding)
     try:
         _follow_files(db, binding)
         notes = [*notes, *_to_pass_on(failed + _loss(db, binding))]
@@ -58,7 +62,7 @@ def brief_with_prompt(
 def _greet(binding: Binding, event: Event, marker: Marker, reply: Reply) -> None:
     failed = notices.newest_failure(binding)
     reply.notices += failed
-    db = database.connect(binding, database.HOOK_WAIT_SECONDS)
+    db = connect(binding)
     try:
         _follow_files(db, binding)
         lost = _loss(db, binding)
@@ -91,7 +95,11 @@ def _brief(
 
 
 def _follow_files(db: sqlite3.Connection, binding: Binding) -> None:
-    if not checkout.follow_briefly(db, binding):
+    if checkout.is_current(db, binding):
+        return
+    from mneia_tui.memory import following
+
+    if not following.read_for(_FOLLOW_SECONDS, db, binding):
         background.note_chores(binding)
         background.start(binding.root, "chores")
 

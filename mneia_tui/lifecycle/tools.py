@@ -10,7 +10,7 @@ import re
 
 from mneia_tui.capture import pauses
 from mneia_tui.lifecycle import told
-from mneia_tui.memory.db import database
+from mneia_tui.lifecycle.events import connect
 from mneia_tui.recall.calls import Call, Step
 
 TYPE_CHECKING = False
@@ -45,7 +45,7 @@ def tool(binding: Binding | None, event: Event, reply: Reply, *, has_run: bool) 
 def _answer(
     binding: Binding, event: Event, reply: Reply, call: Call, has_run: bool, is_own: bool
 ) -> None:
-    db = database.connect(binding, database.HOOK_WAIT_SECONDS)
+    db = connect(binding)
     try:
         if not has_run:
             _hold(db, binding, event, reply, call)
@@ -70,7 +70,7 @@ def subagent(binding: Binding, event: Event, reply: Reply) -> None:
     from mneia_tui.lifecycle import briefing
 
     bearing = told.delegated(binding, event.client.name, event.session).ids(_DELEGATION_SECONDS)
-    db = database.connect(binding, database.HOOK_WAIT_SECONDS)
+    db = connect(binding)
     try:
         briefing.remind(db, binding, event, reply, "subagent", dict.fromkeys(bearing, 1.0))
     finally:
@@ -81,7 +81,7 @@ def subagent(binding: Binding, event: Event, reply: Reply) -> None:
 def _note_task(binding: Binding, event: Event, task: str) -> None:
     from mneia_tui.recall import prompts
 
-    db = database.connect(binding, database.HOOK_WAIT_SECONDS)
+    db = connect(binding)
     try:
         if bearing := prompts.concerns(db, prompts.task_in(task)):
             told.delegated(binding, event.client.name, event.session).claim(bearing)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 
 from mneia_tui import clients
+from mneia_tui.base import git
 from mneia_tui.errors import RefusedError
 
 PERSON_CHANNELS = frozenset({"app", "prompt", "command", "elicitation"})
@@ -50,8 +51,6 @@ def agent_shell() -> str | None:
 
 
 def user_name(root: str) -> str:
-    from mneia_tui.base import git
-
     login = os.environ.get("USER") or os.environ.get("USERNAME")
     return git.ask(root, "config", "user.name") or login or "you"
 

@@ -8,7 +8,7 @@ import re
 from pathlib import Path
 from typing import Literal
 
-from mneia_tui.base import files, git, home, repository
+from mneia_tui.base import files, git, home
 from mneia_tui.base.addresses import is_plain_address
 from mneia_tui.errors import RefusedError, UsageError
 from mneia_tui.memory.binding import (
@@ -61,7 +61,7 @@ def bind(
         raise RefusedError(f"{root} holds mneia's own home.", "Run `mneia init` in a repository.")
     _check(workspace, project, endpoint)
     for name in (CONFIG, ".gitignore"):
-        repository.check_inside(root, root / name)
+        git.check_inside(root, root / name)
     config = None if answer == "new" else config_for(str(root))
     if config:
         old = read_binding(config, str(root))
@@ -130,7 +130,7 @@ def fix_ignore_rules(root: Path) -> None:
     lets_in = not (_is_ignored(root, "config.json") or _is_ignored(root, "memory/item.md"))
     if lets_in and _is_ignored(root, "other") and _is_ignored(root, "other.json"):
         return
-    repository.check_inside(root, path := root / ".gitignore")
+    git.check_inside(root, path := root / ".gitignore")
     old = files.read_bytes(path) if os.path.exists(path) else b""
     if b"\0" in old:
         # PowerShell's `>` writes UTF-16, which git cannot read.

@@ -9,7 +9,7 @@ import json
 import os
 import zlib
 
-from mneia_tui.base import files, home, repository
+from mneia_tui.base import files, git, home
 from mneia_tui.errors import BadInputError, CopiedBindingError, MneiaError, NotSetUpError
 
 CONFIG = os.path.join(".mneia", "config.json")
@@ -82,7 +82,7 @@ def config_for(folder: str) -> str | None:
 
 
 def _main_checkout(folder: str) -> str | None:
-    worktrees = os.path.dirname(repository.own_git_folder(folder))
+    worktrees = os.path.dirname(git.own_git_folder(folder))
     if os.path.basename(worktrees) != "worktrees":
         return None
     return os.path.dirname(os.path.dirname(worktrees))
@@ -90,7 +90,7 @@ def _main_checkout(folder: str) -> str | None:
 
 def read_binding(config: str, root: str) -> Binding:
     try:
-        repository.check_inside(root, config)
+        git.check_inside(root, config)
         fields = files.parse_json(files.read_text(config, limit=files.MIB), config)
     except BadInputError as error:
         raise NotSetUpError(error.message, f"{error.fix} {_RESTORE}") from error
@@ -138,8 +138,6 @@ class _Note:
             if root == self.root and {*origins} <= {*self.origins}:
                 return
         else:
-            from mneia_tui.base import git
-
             # Remotes that were all removed are kept, to compare the next one with.
             remotes = git.remotes(root) or self.remotes.get(identity, [])[1:]
             if not remotes and self.repositories and identity not in self.repositories:
@@ -165,7 +163,7 @@ def _identity(root: str) -> str:
 
     Git writes `description` when it makes a repository, and never again.
     """
-    if (folder := repository.common_git_folder(root)) is None:
+    if (folder := git.common_git_folder(root)) is None:
         return root
     try:
         status = os.stat(os.path.join(folder, "description"))
@@ -176,7 +174,7 @@ def _identity(root: str) -> str:
 
 def _remotes_stamp(root: str) -> str:
     """Changes with the addresses in git's own settings, which may hold a password."""
-    folder = repository.common_git_folder(root) or root
+    folder = git.common_git_folder(root) or root
     try:
         with open(os.path.join(folder, "config"), "rb") as file:
             addresses = [line for line in file if line.lstrip().startswith(b"url")]
@@ -190,8 +188,6 @@ def check_belongs(binding: Binding) -> None:
     note, root = _Note(binding.key), binding.root
     if not note.root or note.knows(root):
         return
-    from mneia_tui.base import git
-
     # Another repository may have taken the last checkout's place.
     is_there = _identity(note.root) in note.repositories or not note.repositories
     last = note.root if is_there and note.root != root and config_for(note.root) else None
@@ -213,8 +209,6 @@ def check_belongs(binding: Binding) -> None:
 
 def _has_other_remotes(note: _Note, root: str, origins: list[str]) -> bool:
     """A clone that was made into another project has the history, but none of the remotes."""
-    from mneia_tui.base import git
-
     own = note.remotes.get(_identity(root))
     noted = [remote for _, *remotes in note.remotes.values() for remote in remotes]
     known = {*noted, *(origin for origin in origins if not origin.isalnum())}
@@ -229,8 +223,6 @@ def _has_other_remotes(note: _Note, root: str, origins: list[str]) -> bool:
 
 
 def _shares_history(root: str, here: list[str], last: str | None, known: list[str]) -> bool:
-    from mneia_tui.base import git
-
     if not (last or known):
         return True  # With nothing to compare, the only checkout was moved.
     if {*here} & {*known, last}:
@@ -244,8 +236,6 @@ def remember(binding: Binding, *, ask_git: bool = False) -> None:
     is_new = _identity(binding.root) not in note.repositories
     has_commit = any(origin.isalnum() for origin in note.origins)
     if ask_git and (is_new or not has_commit):
-        from mneia_tui.base import git
-
         origins = git.origins(binding.root)
         if note.root not in ("", binding.root) and not note.repositories:
             origins += git.origins(note.root)  # An earlier mneia noted only the folder.
@@ -269,18 +259,14 @@ def known_bindings() -> list[Binding]:
 
 def is_bound_out_of_sight(folder: str) -> bool:
     """Whether the repository has a memory, though this branch or sparse checkout has no binding."""
-    if (own := repository.git_folder(folder)) is None:
+    if (own := git.git_folder(folder)) is None:
         return False
     if os.path.exists(os.path.join(own, "info", "sparse-checkout")):
-        from mneia_tui.base import git
-
         return git.ask(folder, "cat-file", "-e", "HEAD:.mneia/config.json") is not None
     notes, identity = home.path("projects"), _identity(folder)
     names = os.listdir(notes) if os.path.isdir(notes) else ()
     if not any(identity in _Note(name.removesuffix(".json")).repositories for name in names):
         return False
-    from mneia_tui.base import git
-
     # If this branch's own history has the file, somebody removed it on purpose.
     elsewhere = ("log", "-1", "--format=%h", "--all", "--not", "HEAD", "--", ":/.mneia/config.json")
     return bool(git.ask(folder, *elsewhere))

@@ -281,3 +281,16 @@ def statuses_named(name: str | None) -> tuple[str, ...]:
 
 def kind_label(kind: str) -> str:
     return "reference" if kind == "artifact_ref" else kind.replace("_", " ")
+
+
+@dataclass(frozen=True, slots=True)
+class Refusal:
+    """An input that was left out, while the others were kept."""
+
+    # "item 3" or "line 3", with its title where it has one.
+    place: str
+    message: str
+    fix: str
+
+    def __str__(self) -> str:
+        return f"{self.place}: {self.message} {self.fix}"

@@ -18,7 +18,7 @@ from mneia_tui.memory import entry_types
 from mneia_tui.memory.binding import Binding
 from mneia_tui.memory.db import continuity, database, erasure, journal_rows, local_state, projection
 from mneia_tui.memory.db.location import store_path
-from mneia_tui.memory.db.personal import BINDING, COPIED_THROUGH, ever_personal
+from mneia_tui.memory.db.personal import BINDING, COPIED_THROUGH, ever_personal, is_behind
 from mneia_tui.memory.history import History
 from mneia_tui.memory.journal import FROM_PERSONAL, Entry
 
@@ -72,6 +72,8 @@ def _pass_on(db: sqlite3.Connection, binding: Binding) -> None:
 
 def catch_up(db: sqlite3.Connection, binding: Binding) -> None:
     """Copy the personal store's new entries into a project's. If either is busy, next time."""
+    if not is_behind(db, binding):
+        return
     with (
         suppress(StoreError, sqlite3.Error),
         closing(database.connect(BINDING, _WAIT_SECONDS)) as personal,
@@ -117,9 +119,10 @@ def _add(db: sqlite3.Connection, binding: Binding, entries: Sequence[Entry]) -> 
 
 
 def _erase_other_copies(binding: Binding) -> None:
-    """Opening a store brings it the erasure. One that is busy gets it when it is next opened."""
+    """A store that is busy gets the erasure when it is next opened."""
     for path in Path(home.path("stores")).glob("*.db"):
         other = Binding("", "", "", path.stem)
         if other.key == path.stem and other.key != binding.key:
             with suppress(StoreError), closing(database.connect(other, _WAIT_SECONDS)) as db:
+                catch_up(db, other)
                 erasure.scrub_if_due(db, other)

@@ -9,8 +9,8 @@ from mneia_tui.memory import semantic
 from mneia_tui.memory.compare import Comparison, Statement, compare
 from mneia_tui.memory.db import search
 from mneia_tui.memory.item import Candidate, Item
+from mneia_tui.memory.records import Records
 from mneia_tui.memory.scope import can_meet
-from mneia_tui.memory.store import Store
 
 SHORTLIST = 8
 
@@ -18,7 +18,7 @@ SHORTLIST = 8
 Relations = dict[str, Comparison]
 
 
-def shortlist(store: Store, new: Statement) -> dict[str, Candidate]:
+def shortlist(store: Records, new: Statement) -> dict[str, Candidate]:
     """The items, of any status, that are near enough to be compared."""
     rows = search.match_quickly(store.db, new.title, SHORTLIST)
     # Added to the matches by words, so that no exact repeat can be crowded out.
@@ -27,17 +27,17 @@ def shortlist(store: Store, new: Statement) -> dict[str, Candidate]:
     return {item_id: old for item_id, old in near.items() if can_meet(new, old)}
 
 
-def relate(store: Store, new: Statement) -> Relations:
+def relate(store: Records, new: Statement) -> Relations:
     compared = {item_id: compare(new, old) for item_id, old in shortlist(store, new).items()}
     return {item_id: c for item_id, c in compared.items() if c.relation != "unrelated"}
 
 
-def nearest(store: Store, item: Item) -> list[Item]:
+def nearest(store: Records, item: Item) -> list[Item]:
     """The other live items that are most like it, the nearest first."""
     return [o for o in store.items(shortlist(store, item)) if o.is_live and o.id != item.id]
 
 
-def equal_to(store: Store, item: Item) -> Item | None:
+def equal_to(store: Records, item: Item) -> Item | None:
     """Another live item that says the same."""
     return next((o for o in nearest(store, item) if compare(item, o).relation == "repeat"), None)
 

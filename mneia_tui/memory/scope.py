@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import json
 import os
-import posixpath
 import re
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
@@ -15,12 +14,12 @@ from typing import TYPE_CHECKING, Any
 
 from mneia_tui.base import clock
 from mneia_tui.errors import BadInputError
-from mneia_tui.memory.item import WORDING_FIELDS, Candidate, Item, Worded, Wording
+from mneia_tui.memory.item import WORDING_FIELDS, Candidate, Worded, Wording
 from mneia_tui.text.plaintext import one_line, shorten
 from mneia_tui.text.redaction import storable
 
 if TYPE_CHECKING:
-    from mneia_tui.memory.store import Store
+    pass
 
 # The part of a scope that a team gets.
 SHARED = ("paths", "commands", "on_branch", "expires")
@@ -107,24 +106,6 @@ def widened(wording: Wording, other: Worded) -> Wording:
     )
 
 
-def choices(store: Store, item: Item) -> list[Wording]:
-    """From narrow to wide: the files that its session changed, their folders, and everywhere.
-
-    The item's own scope is always among them.
-    """
-    entries = store.history(item.id).entries
-    noted = next((e.text["files"] for e in entries if e.text and "files" in e.text), "")
-    files = tuple(noted.splitlines())
-    narrowest = files or item.paths
-    ladder = [files, item.paths, _folders(narrowest)]
-    if item.paths and all(path.endswith(("/**", "/")) for path in item.paths):
-        ladder.sort(key=lambda paths: -min((path.count("/") for path in paths), default=0))
-    scoped = [replace(item.wording, paths=paths) for paths in ladder if paths]
-    anywhere = replace(item.wording, paths=(), commands=(), guard=False)
-    always = replace(anywhere, on_branch=None, expires=None)
-    return list(dict.fromkeys([*scoped, item.wording, anywhere, always]))
-
-
 def has_scope_line(body: str) -> bool:
     return _LINE_START in body
 
@@ -189,15 +170,6 @@ def _without_braces(glob: str) -> list[str]:
         at = globs.index(one)
         globs[at : at + 1] = [before + option.strip() + after for option in options.split(",")]
     return globs
-
-
-def _folders(paths: Iterable[str]) -> tuple[str, ...]:
-    """The folders around them; none if one is at the root, where that would be everywhere."""
-    folders = [posixpath.dirname(re.split(r"\*", path)[0].rstrip("/")) for path in paths]
-    if not all(folder.strip("/") and not folder.startswith("!") for folder in folders):
-        return ()
-    outermost = [f for f in folders if not any(f.startswith(f"{other}/") for other in folders)]
-    return tuple(f"{folder}/**" for folder in dict.fromkeys(outermost))
 
 
 def _line(text: str) -> str:

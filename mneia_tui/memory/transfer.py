@@ -2,16 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Container, Iterable, Sequence
+from dataclasses import dataclass
 
 from mneia_tui.base import clock
-from mneia_tui.memory import entries, entry_types, personal
+from mneia_tui.memory import disputes, entries, entry_types, personal
 from mneia_tui.memory.actor import Actor
-from mneia_tui.memory.db import journal_rows, projection
+from mneia_tui.memory.db import item_rows, journal_rows, projection, sharing
 from mneia_tui.memory.entry_types import MAYBE_TEXT, Shape, check_shape, expect
 from mneia_tui.memory.history import History
-from mneia_tui.memory.journal import UNPROVEN, Entry, is_id
-from mneia_tui.memory.store import Store, masked
+from mneia_tui.memory.item import Item
+from mneia_tui.memory.journal import FROM_FILE, FROM_TEAM, UNPROVEN, Entry, is_id
+from mneia_tui.memory.records import Records, masked
+from mneia_tui.memory.shared_file import public
+from mneia_tui.text import words
 
 _IMPORT = Actor("import", "import")
 # A card names this actor as the one who said a quote.
@@ -74,7 +78,7 @@ def as_claim(theirs: History, ours: History) -> list[Entry]:
     return made
 
 
-def absorb(store: Store, arriving: Iterable[Entry]) -> int:
+def absorb(store: Records, arriving: Iterable[Entry]) -> int:
     """Add the entries that are new here, keeping their ids and versions. Returns how many."""
     added, forgotten = [], []
     with store.transaction():
@@ -93,3 +97,62 @@ def absorb(store: Store, arriving: Iterable[Entry]) -> int:
         store.erase_texts(*forgotten)
     store.scrub_if_due()
     return len(added)
+
+
+@dataclass(frozen=True, slots=True)
+class Transport:
+    # Stored as the `origin` of the entries that it brings.
+    origin: str
+    is_signed: bool = False
+    # Whether it holds a whole project, which its owner can restore.
+    is_backup: bool = False
+
+
+SERVER = Transport(FROM_TEAM, is_signed=True)
+
+
+EXPORT = Transport("import", is_backup=True)
+
+
+CHECKOUT = Transport(FROM_FILE)
+
+
+def take(store: Records, entries: Sequence[Entry], transport: Transport) -> None:
+    named = {i for entry in entries for i in (*entry.data.get("items", ()), *_rivals_of(entry))}
+    forgotten = {
+        i for i in sharing.ever_forgotten(store.db, named) if store.history(i).is_forgotten
+    }
+    for entry in entries:
+        entry.origin = entry.origin or transport.origin
+        if not forgotten.isdisjoint(entry.data.get("items", ())):
+            entry.text = None
+        elif entry.text and not forgotten.isdisjoint(_rivals_of(entry)):
+            entry.text.pop("conflict", None)
+    # A dispute that came without its reason gets one from the two items, once they are here.
+    unexplained = {e.id: e for e in entries if e.type == entry_types.DISPUTED and e.text is None}
+    absorb(store, (entry for entry in entries if entry.id not in unexplained))
+    for entry in unexplained.values():
+        entry.text = disputes.reason_for(store, entry)
+    absorb(store, unexplained.values())
+
+
+def _rivals_of(entry: Entry) -> list[str]:
+    if entry.type == entry_types.PROPOSED:
+        return list(entry.data["conflicts_with"])
+    return [entry.data["with"]] if entry.type == entry_types.DISPUTED else []
+
+
+def duplicate_of(store: Records, item: Item, arriving: Container[str]) -> str | None:
+    """The other id that it has here: turned down by a person, or no less trusted."""
+    titles = dict.fromkeys([item.title, words.without_headings(item.title)])
+    ids = [found for title in titles for found in item_rows.ever_titled(store.db, title)]
+    for same in store.items(other for other in ids if other not in arriving):
+        # A confirmed item wins over a file's, because the file can be deleted.
+        if (same.source and item.confirmed) or (same.personal and item.source):
+            continue
+        if not same.is_live and same.decided_by_person:
+            return same.id
+        is_alike = same.is_live and public(same.wording) == public(item.wording)
+        if is_alike and (same.confirmed or not item.confirmed):
+            return same.id
+    return None

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
-from mneia_tui.base import git, repository
+from mneia_tui.base import git
 from mneia_tui.errors import NotFoundError, RefusedError
 from mneia_tui.memory import disputes, entries, entry_types, journal, trust
 from mneia_tui.memory.actor import MNEIA, Actor, refuse_in_agent_shell
@@ -355,7 +355,7 @@ class Verdicts:
         more.setdefault("supersedes", item.supersedes)
         if status == "active":  # For noticing later that the code it names has changed.
             root = self.store.binding.root
-            more["checkout"] = {"branch": repository.branch_of(root), "commit": git.commit(root)}
+            more["checkout"] = {"branch": git.branch_of(root), "commit": git.commit(root)}
         return entries.stance(
             type, item.id, self.actor, wording or item.wording, status, after, **more
         )

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from mneia_tui.base.repository import branch_of
+from mneia_tui.base.git import branch_of
 from mneia_tui.errors import MneiaError, NotFoundError, refuse_several
 from mneia_tui.memory import journal
 from mneia_tui.memory.db import item_counts, journal_rows, shelves, spool

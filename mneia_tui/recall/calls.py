@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import re
 
-from mneia_tui.base.repository import common_git_folder
+from mneia_tui.base.git import common_git_folder
 from mneia_tui.errors import NotSetUpError
 from mneia_tui.memory.binding import CONFIG, config_for, find_binding, read_binding
 from mneia_tui.memory.db import shelves

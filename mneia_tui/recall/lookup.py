@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from mneia_tui.memory import semantic
 from mneia_tui.memory.db import search
-from mneia_tui.memory.store import LIVE_ITEMS, Filter, Store
+from mneia_tui.memory.records import LIVE_ITEMS
+from mneia_tui.memory.store import Filter, Store
 
 # Fusion needs to see further down each ranking than is finally shown.
 _DEPTH = 50

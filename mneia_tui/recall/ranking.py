@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from mneia_tui.base import clock
-from mneia_tui.base.repository import TRUNKS
+from mneia_tui.base.git import TRUNKS
 from mneia_tui.memory.db import checkout, shelves
 from mneia_tui.text import words
 

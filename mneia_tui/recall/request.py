@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from mneia_tui.base import settings
+from mneia_tui.base import git, settings
 from mneia_tui.errors import UsageError
 from mneia_tui.recall.tokens import BYTES_PER_TOKEN
 
@@ -94,6 +94,4 @@ class Request:
 
 def request_in_checkout(root: str, task: str = "", budget: int | None = None) -> Request:
     """A request that also names the branch and the files being worked on."""
-    from mneia_tui.base import git  # A hook has no time for git.
-
     return Request(task, budget, branch=git.branch(root), files=git.changed_files(root))

@@ -11,7 +11,7 @@ from functools import cached_property
 from typing import Literal
 
 from mneia_tui.base import clock, files, git
-from mneia_tui.base.repository import TRUNKS, is_inside
+from mneia_tui.base.git import TRUNKS, is_inside
 from mneia_tui.errors import BadInputError
 from mneia_tui.recall.renames import Renames
 from mneia_tui.text import code

@@ -2,11 +2,17 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-from typing import Literal
+import posixpath
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Literal
 
-from mneia_tui.memory.item import INSTRUCTIONS, OFFER, Item
+from mneia_tui.memory.item import INSTRUCTIONS, OFFER, Item, Wording
 from mneia_tui.memory.store import Store
+
+if TYPE_CHECKING:
+    from mneia_tui.memory.store import Store
 
 Question = Literal["candidate", "conflict", "stale", "repeated", "shared", "decided"]
 
@@ -34,7 +40,7 @@ class Card:
             return None
         rivals = tuple(store.items(item.conflicts_with))
         if rivals and rivals[0].source == INSTRUCTIONS:
-            from mneia_tui.capture import instruction_files  # Loads the Markdown parser.
+            from mneia_tui.memory import instruction_files  # Loads the Markdown parser.
 
             return cls(item, rivals, instruction_files.place_of(store.binding.root, rivals[0]))
         return cls(item, rivals)
@@ -89,3 +95,30 @@ class Card:
             return card.question, [(i.id, i.wording, i.is_live, i.sides) for i in items]
 
         return gist(self) == gist(other)
+
+
+def scope_choices(store: Store, item: Item) -> list[Wording]:
+    """From narrow to wide: the files that its session changed, their folders, and everywhere.
+
+    The item's own scope is always among them.
+    """
+    entries = store.history(item.id).entries
+    noted = next((e.text["files"] for e in entries if e.text and "files" in e.text), "")
+    files = tuple(noted.splitlines())
+    narrowest = files or item.paths
+    ladder = [files, item.paths, _folders(narrowest)]
+    if item.paths and all(path.endswith(("/**", "/")) for path in item.paths):
+        ladder.sort(key=lambda paths: -min((path.count("/") for path in paths), default=0))
+    scoped = [replace(item.wording, paths=paths) for paths in ladder if paths]
+    anywhere = replace(item.wording, paths=(), commands=(), guard=False)
+    always = replace(anywhere, on_branch=None, expires=None)
+    return list(dict.fromkeys([*scoped, item.wording, anywhere, always]))
+
+
+def _folders(paths: Iterable[str]) -> tuple[str, ...]:
+    """The folders around them; none if one is at the root, where that would be everywhere."""
+    folders = [posixpath.dirname(re.split(r"\*", path)[0].rstrip("/")) for path in paths]
+    if not all(folder.strip("/") and not folder.startswith("!") for folder in folders):
+        return ()
+    outermost = [f for f in folders if not any(f.startswith(f"{other}/") for other in folders)]
+    return tuple(f"{folder}/**" for folder in dict.fromkeys(outermost))

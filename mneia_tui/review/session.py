@@ -11,13 +11,12 @@ from dataclasses import dataclass, replace
 
 from mneia_tui.base import clock
 from mneia_tui.errors import RefusedError
-from mneia_tui.memory import scope
 from mneia_tui.memory.actor import Actor
 from mneia_tui.memory.db import item_rows
 from mneia_tui.memory.item import Item, Wording
 from mneia_tui.memory.store import Store
 from mneia_tui.memory.verdicts import Choice, Ruling, Verdicts
-from mneia_tui.review import phrases
+from mneia_tui.review import card, phrases
 from mneia_tui.review.card import Card
 from mneia_tui.review.follow_up import follow_up
 from mneia_tui.review.projects import Projects
@@ -326,7 +325,7 @@ class Review:
         """The current card, a step wider. The steps come round, so none of them is lost."""
         item = self.current().item
         if item.wording not in self._scopes:
-            self._scopes = scope.choices(self.store, item)
+            self._scopes = card.scope_choices(self.store, item)
         following = self._scopes[(self._scopes.index(item.wording) + 1) % len(self._scopes)]
         return None if following == item.wording else following
 

@@ -14,10 +14,10 @@ from typing import Literal
 
 from mneia_tui.base import clock, git
 from mneia_tui.errors import BadInputError
+from mneia_tui.memory import shared_file
 from mneia_tui.memory.compare import compare
 from mneia_tui.memory.item import Wording
 from mneia_tui.recall.renames import Renames
-from mneia_tui.team import shared_file
 from mneia_tui.text import globs, words
 from mneia_tui.text.redaction import redact
 

@@ -11,40 +11,22 @@ The checkout's files are unsigned. They bring one wording at a time, and no hist
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Container, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from mneia_tui.capture.direct import Imported
-from mneia_tui.capture.inputs import Refusal
 from mneia_tui.errors import RefusedError
-from mneia_tui.memory import entry_types, journal, transfer, trust
-from mneia_tui.memory.actor import MNEIA, Actor
-from mneia_tui.memory.db import checkout, item_rows, sharing
-from mneia_tui.memory.entries import stance
+from mneia_tui.memory import disputes, entry_types, journal, transfer, trust
+from mneia_tui.memory.actor import Actor
+from mneia_tui.memory.db import item_rows, sharing
 from mneia_tui.memory.history import History
-from mneia_tui.memory.item import LIVE, Item
-from mneia_tui.memory.journal import FROM_FILE, FROM_PERSONAL, FROM_TEAM, UNPROVEN, Entry
+from mneia_tui.memory.item import LIVE, Item, Refusal
+from mneia_tui.memory.journal import FROM_PERSONAL, FROM_TEAM, UNPROVEN, Entry
 from mneia_tui.memory.store import Store
+from mneia_tui.memory.transfer import Transport, duplicate_of, take
 from mneia_tui.memory.verdicts import Verdicts
-from mneia_tui.team import disputes
-from mneia_tui.team.shared_file import committed_wordings, public
-from mneia_tui.text import words
 from mneia_tui.text.plaintext import one_line, plural, shorten
-
-
-@dataclass(frozen=True, slots=True)
-class Transport:
-    # Stored as the `origin` of the entries that it brings.
-    origin: str
-    is_signed: bool = False
-    # Whether it holds a whole project, which its owner can restore.
-    is_backup: bool = False
-
-
-SERVER = Transport(FROM_TEAM, is_signed=True)
-EXPORT = Transport("import", is_backup=True)
-CHECKOUT = Transport(FROM_FILE)
 
 
 def merge(
@@ -60,7 +42,7 @@ def merge(
         known = set(item_rows.existing(store.db, by_item))
         imported = Imported(repeats=len(known))
         if transport.is_signed:
-            _take(store, entries, transport)
+            take(store, entries, transport)
         else:
             if own and not sharing.has_had_items(store.db):
                 transfer.absorb(store, own)
@@ -68,81 +50,6 @@ def merge(
         imported.new = item_rows.existing(store.db, (i for i in by_item if i not in known))
     store.scrub_if_due()
     return imported
-
-
-def take_from_file(store: Store, proposal: Entry, key: str, *, raises_cards: bool) -> str | None:
-    """Weigh what a file says. Returns the id of the item that stands for it here, if one does.
-
-    Safe to repeat. `key` is the short id of the item that the file was written from.
-    """
-    said = History([proposal]).item()
-    assert said is not None
-    known = store.history(said.id)
-    if known.entries and not ((item := known.item()) and item.source):
-        return None  # It was decided about here, or forgotten.
-    own: list[Item] = []
-    for item_id in (related := checkout.related_to(store.db, key)):
-        past = store.history(item_id)
-        if past.is_forgotten:
-            return item_id
-        if (item := past.item()) is None or item.source:
-            continue
-        if _is_written_from(store, said, past):
-            if not any(head.origin == UNPROVEN for head in past.heads):
-                return item_id
-            _withdraw_claim(store, item, past)
-        own.append(item)
-        if item.superseded_by and item.superseded_by not in related:
-            related.append(item.superseded_by)
-    if twin := _duplicate_of(store, said, ()):
-        return twin
-    if not known.entries:
-        _take(store, [proposal], CHECKOUT)
-    if raises_cards:
-        disputes.with_file(store, said.id, own)
-    return None
-
-
-def _withdraw_claim(store: Store, claim: Item, past: History) -> None:
-    """An unconfirmed import must not stand for a shared file, which is told as the team's."""
-    if claim.is_live:
-        gone = stance(entry_types.RETIRED, claim.id, MNEIA, claim.wording, "retired", past.head_ids)
-        gone.origin = UNPROVEN  # So that it gives way to the item's true history, with the claim.
-        store.record(gone)
-
-
-def _is_written_from(store: Store, said: Item, past: History) -> bool:
-    """Whether the file has the item's words, or earlier ones because it is behind.
-
-    If a commit had later words, the file is not behind: somebody put the earlier ones back.
-    """
-    ours, theirs = list(map(public, past.wordings())), public(said.wording)
-    if theirs not in ours:
-        return False
-    item = past.item()
-    if not (item and item.is_live) or public(item.wording) == theirs:
-        return True
-    later = ours[len(ours) - ours[::-1].index(theirs) :]
-    return not any(old in later for old in committed_wordings(store.binding.root, said.file or ""))
-
-
-def _take(store: Store, entries: Sequence[Entry], transport: Transport) -> None:
-    named = {i for entry in entries for i in (*entry.data.get("items", ()), *_rivals_of(entry))}
-    forgotten = {
-        i for i in sharing.ever_forgotten(store.db, named) if store.history(i).is_forgotten
-    }
-    for entry in entries:
-        entry.origin = entry.origin or transport.origin
-        if not forgotten.isdisjoint(entry.data.get("items", ())):
-            entry.text = None
-        elif entry.text and not forgotten.isdisjoint(_rivals_of(entry)):
-            entry.text.pop("conflict", None)
-    # A dispute that came without its reason gets one from the two items, once they are here.
-    unexplained = {e.id: e for e in entries if e.type == entry_types.DISPUTED and e.text is None}
-    transfer.absorb(store, (entry for entry in entries if entry.id not in unexplained))
-    for entry in unexplained.values():
-        entry.text = disputes.reason_for(store, entry)
-    transfer.absorb(store, unexplained.values())
 
 
 def _take_unsigned(
@@ -172,7 +79,7 @@ def _take_unsigned(
             continue
         if not ours.entries and (item := theirs.item()) and item.is_live:
             claim = item if item_id in restored else replace(item, confirmed=None)
-            if _duplicate_of(store, claim, by_item):
+            if duplicate_of(store, claim, by_item):
                 imported.repeats += 1
                 held_back.update(entry.id for entry in entries)
                 continue
@@ -181,7 +88,7 @@ def _take_unsigned(
             claims += transfer.as_claim(theirs, ours)
     arrived = sharing.origins(store.db, (entry.id for entry in own))
     taken = [entry for entry in own if entry.id not in held_back and entry.id not in arrived]
-    _take(store, [*taken, *claims], transport)
+    take(store, [*taken, *claims], transport)
     store.record(*raised)
     for item_id, version in wanted.items():
         imported.refused += _put_to_review(store, sender, item_id, version)
@@ -211,28 +118,6 @@ def _about_claims(claims: Sequence[Entry]) -> list[str]:
         "so nobody's name is on them. If the export is your own, import it at your own terminal, "
         "with that name as git's user.name."
     ]
-
-
-def _rivals_of(entry: Entry) -> list[str]:
-    if entry.type == entry_types.PROPOSED:
-        return list(entry.data["conflicts_with"])
-    return [entry.data["with"]] if entry.type == entry_types.DISPUTED else []
-
-
-def _duplicate_of(store: Store, item: Item, arriving: Container[str]) -> str | None:
-    """The other id that it has here: turned down by a person, or no less trusted."""
-    titles = dict.fromkeys([item.title, words.without_headings(item.title)])
-    ids = [found for title in titles for found in item_rows.ever_titled(store.db, title)]
-    for same in store.items(other for other in ids if other not in arriving):
-        # A confirmed item wins over a file's, because the file can be deleted.
-        if (same.source and item.confirmed) or (same.personal and item.source):
-            continue
-        if not same.is_live and same.decided_by_person:
-            return same.id
-        is_alike = same.is_live and public(same.wording) == public(item.wording)
-        if is_alike and (same.confirmed or not item.confirmed):
-            return same.id
-    return None
 
 
 def _put_to_review(store: Store, sender: Actor, item_id: str, wanted: Item | None) -> list[Refusal]:

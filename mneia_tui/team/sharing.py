@@ -10,19 +10,17 @@ from pathlib import Path
 
 from mneia_tui.base import files, settings
 from mneia_tui.errors import BadInputError, MneiaError, RefusedError, StoreError
+from mneia_tui.memory import shared_file
 from mneia_tui.memory.bind import fix_ignore_rules
 from mneia_tui.memory.db import checkout, item_rows
+from mneia_tui.memory.following import FIRST_READ
 from mneia_tui.memory.item import Item
 from mneia_tui.memory.store import Store
 from mneia_tui.memory.verdicts import Ruling
 from mneia_tui.recall.renames import Renames, follow_renames
-from mneia_tui.team import shared_file
 from mneia_tui.text.plaintext import plural
 
 _REWORDED = ("edited", "amended", "split")
-# In `local_state`: the number of the last item that the first reading of shared files brought,
-# and of the last one that the review has shown.
-_FIRST_READ = "shared-files-first-read"
 _LOOKED_THROUGH = "shared-files-looked-through"
 
 
@@ -67,7 +65,7 @@ def share(store: Store, ids: Sequence[str] = (), *, with_quotes: bool = False) -
         shared.written.append(shared.paths[item.id])
     if not ids:
         shared.written += _mend_paths(root)
-    checkout.follow(store.db, store.binding)
+    store.follow_files()
     return shared
 
 
@@ -108,7 +106,7 @@ def unshare(store: Store, ids: Sequence[str]) -> Shared:
             (root / path).unlink(missing_ok=True)
             shared.paths[item.id] = path
             shared.written.append(path)
-    checkout.follow(store.db, store.binding)
+    store.follow_files()
     with store.transaction():  # No card asks the person about what they did themselves.
         gone = checkout.gone(store.db, store.binding).items()
         others = {item_id: path for item_id, path in gone if path not in shared.written}
@@ -141,16 +139,9 @@ def check_not_personal(item: Item) -> None:
         raise RefusedError(f"{item.short_id} is personal.", "Personal items are never shared.")
 
 
-def note_first_reading(store: Store) -> None:
-    """What a repository already shares is not news: a new teammate gets no card for each file."""
-    if store.local(_FIRST_READ) is None:
-        found = checkout.shared_after(store.db, store.binding, 0)
-        store.set_local(_FIRST_READ, max(found.values(), default=0))
-
-
 def introduction(store: Store) -> str:
     """One line in place of the cards of the first reading, until the person has looked."""
-    if not store.local(_FIRST_READ) or store.local(_LOOKED_THROUGH):
+    if not store.local(FIRST_READ) or store.local(_LOOKED_THROUGH):
         return ""
     count = len(checkout.shared_after(store.db, store.binding, 0))
     return f"Your agents are told the team's {plural(count, 'shared item')}." if count else ""
@@ -162,7 +153,7 @@ def new_from_team(store: Store, *, is_looking: bool) -> list[str]:
     if found and is_looking:
         with suppress(StoreError):
             store.set_local(_LOOKED_THROUGH, max(found.values()))
-    first_read = store.local(_FIRST_READ) or 0
+    first_read = store.local(FIRST_READ) or 0
     return [item_id for item_id, number in found.items() if number > first_read]
 
 
@@ -207,7 +198,7 @@ def _writable_root(store: Store) -> Path:
         raise RefusedError(
             f"{checkout.SHARED_FOLDER} is behind a symbolic link.", "Make it a real folder."
         )
-    checkout.follow(store.db, store.binding)
+    store.follow_files()
     return Path(store.binding.root)
 
 

@@ -12,12 +12,12 @@ from typing import Any
 
 from mneia_tui.base import clock, locks, settings
 from mneia_tui.errors import MneiaError, StoreBusyError
-from mneia_tui.memory import actor
+from mneia_tui.memory import actor, disputes, transfer
 from mneia_tui.memory.db import sharing
 from mneia_tui.memory.entry_types import FORGOTTEN
 from mneia_tui.memory.journal import FROM_TEAM, HANDOFF_CREATED, SHORT_ID, Entry, new_id
 from mneia_tui.memory.store import Filter, Store
-from mneia_tui.team import disputes, membership, merging, protocol
+from mneia_tui.team import membership, merging, protocol
 from mneia_tui.team.connection import Connection
 from mneia_tui.team.credentials import Login
 from mneia_tui.team.outgoing import Outgoing
@@ -168,7 +168,7 @@ class Exchange:
             if protocol.same_name(handoff.data["to"], self.login.user):
                 # `pickup` knows the person by git's name for them, which need not be their token's.
                 handoff.data["to"] = actor.user_name(self.store.binding.root)
-        merging.merge(self.store, new, merging.SERVER)
+        merging.merge(self.store, new, transfer.SERVER)
         return len(new)
 
     def _push(self, watermark: str) -> bool:

@@ -14,7 +14,7 @@ from mneia_tui.capture.submission import submit
 from mneia_tui.memory import entries
 from mneia_tui.memory.actor import Actor
 from mneia_tui.memory.item import Candidate, Evidence, Provenance
-from mneia_tui.memory.store import ALL_ITEMS
+from mneia_tui.memory.records import ALL_ITEMS
 from mneia_tui.memory.verdicts import Verdicts
 from mneia_tui.recall import brief
 from mneia_tui.recall.request import Request

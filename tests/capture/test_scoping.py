@@ -10,7 +10,7 @@ from mneia_tui.capture.inputs import parse_items
 from mneia_tui.capture.scoping import with_real_paths
 from mneia_tui.capture.submission import submit
 from mneia_tui.capture.transcripts.turn import Turn
-from mneia_tui.memory import scope
+from mneia_tui.review import card
 from tests.capture.sessions import write_session
 from tests.memories import AGENT
 
@@ -49,7 +49,7 @@ def test_files_changed_next_are_only_offered(store, repo, tmp_path):
     edits = [repo / "src/billing/money.py", tmp_path / "outside.py", "no\0path"]
     item = recorded(store, tmp_path, "Never use floats for money", edits)
     assert item.paths == ()
-    offered = [choice.paths for choice in scope.choices(store, item)]
+    offered = [choice.paths for choice in card.scope_choices(store, item)]
     assert offered == [("src/billing/money.py",), ("src/billing/**",), ()]
 
 

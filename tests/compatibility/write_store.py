@@ -14,7 +14,8 @@ from pathlib import Path
 from mneia_tui.capture.checkpoint import checkpoint
 from mneia_tui.memory.bind import bind
 from mneia_tui.memory.db import journal_rows, location, migrations
-from mneia_tui.memory.store import ALL_ITEMS, Store
+from mneia_tui.memory.records import ALL_ITEMS
+from mneia_tui.memory.store import Store
 from mneia_tui.memory.verdicts import Verdicts
 from mneia_tui.recall import brief
 from mneia_tui.recall.request import Request

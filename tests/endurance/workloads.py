@@ -16,7 +16,8 @@ from pathlib import Path
 from mneia_cli import app
 from mneia_tui.memory.binding import find_binding
 from mneia_tui.memory.db import backups, continuity, database, location
-from mneia_tui.memory.store import ALL_ITEMS, Store
+from mneia_tui.memory.records import ALL_ITEMS
+from mneia_tui.memory.store import Store
 from mneia_tui.memory.verdicts import Verdicts
 from mneia_tui.review.session import Review
 from tests.capture.sessions import write_session

@@ -11,7 +11,8 @@ from mneia_tui.memory.actor import Actor
 from mneia_tui.memory.bind import bind
 from mneia_tui.memory.db import projection
 from mneia_tui.memory.item import Wording
-from mneia_tui.memory.store import ALL_ITEMS, Store
+from mneia_tui.memory.records import ALL_ITEMS
+from mneia_tui.memory.store import Store
 from mneia_tui.memory.verdicts import Verdicts
 from mneia_tui.recall import brief, handoff
 from mneia_tui.recall.request import Request

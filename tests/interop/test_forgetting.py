@@ -18,7 +18,8 @@ from mneia_tui.memory.db import backups, database, location, projection, spool
 from mneia_tui.memory.db.repair import repair
 from mneia_tui.memory.item import Candidate, Evidence, Wording
 from mneia_tui.memory.merge_split import halves_at, merge, split
-from mneia_tui.memory.store import ALL_ITEMS, Store
+from mneia_tui.memory.records import ALL_ITEMS
+from mneia_tui.memory.store import Store
 from mneia_tui.memory.verdicts import Verdicts
 from mneia_tui.recall import brief, handoff, staleness
 from mneia_tui.recall.request import Request

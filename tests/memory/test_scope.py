@@ -9,7 +9,7 @@ from mneia_tui.capture import direct
 from mneia_tui.capture.inputs import parse_items
 from mneia_tui.errors import BadInputError, RefusedError
 from mneia_tui.interop.exporting import EXPORTERS
-from mneia_tui.memory import entry_types, scope
+from mneia_tui.memory import entry_types
 from mneia_tui.memory.bind import bind
 from mneia_tui.memory.item import Wording
 from mneia_tui.memory.journal import Entry
@@ -18,7 +18,7 @@ from mneia_tui.memory.scope import can_meet
 from mneia_tui.memory.store import Store
 from mneia_tui.memory.verdicts import Verdicts
 from mneia_tui.memory.wording import clean
-from mneia_tui.review import phrases
+from mneia_tui.review import card, phrases
 from tests.commands import git, run, run_json
 from tests.memories import PERSON, SCRIPT, propose
 
@@ -196,7 +196,7 @@ def test_adding_it_again_for_another_command_keeps_both(store):
 
 def test_the_choices_end_with_everywhere(store):
     item = add(store, paths=("db/old/seed.sql",), on_branch="next")
-    assert [(one.paths, one.on_branch) for one in scope.choices(store, item)] == [
+    assert [(one.paths, one.on_branch) for one in card.scope_choices(store, item)] == [
         (("db/old/seed.sql",), "next"),
         (("db/old/**",), "next"),
         ((), "next"),

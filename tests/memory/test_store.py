@@ -13,7 +13,8 @@ from mneia_tui.errors import MneiaError, NotFoundError, StoreError, UsageError
 from mneia_tui.memory import journal, transfer
 from mneia_tui.memory.binding import Binding
 from mneia_tui.memory.db import journal_rows, location, migrations, projection
-from mneia_tui.memory.store import ALL_ITEMS, Store
+from mneia_tui.memory.records import ALL_ITEMS
+from mneia_tui.memory.store import Store
 from mneia_tui.memory.verdicts import Verdicts
 from tests.memories import PERSON, SCRIPT, propose, remember, titles
 

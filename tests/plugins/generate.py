@@ -6,7 +6,7 @@ from pathlib import Path
 
 from mneia_cli.installer import entries, plain_files, plugin, shell
 from mneia_tui import __version__, clients
-from mneia_tui.clients.machine import Machine
+from mneia_tui.base.machine import Machine
 from mneia_tui.lifecycle import command
 
 ROOT = Path(__file__).parents[2]

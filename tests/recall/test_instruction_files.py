@@ -1,7 +1,6 @@
 import pytest
 
 from mneia_tui.interop import markdown
-from mneia_tui.memory.db import checkout
 from mneia_tui.memory.verdicts import Verdicts
 from mneia_tui.recall import brief
 from mneia_tui.recall.request import Request
@@ -12,7 +11,7 @@ ALWAYS = "---\nglobs: *.py\nalwaysApply: true\n---\n"
 
 
 def told(store, client="codex"):
-    checkout.follow(store.db, store.binding)
+    store.follow_files()
     request = Request(client=client)
     return brief.compose(store.db, store.binding, request).text
 
@@ -70,7 +69,7 @@ def test_items_that_a_file_repeats_do_not_use_up_the_rows_that_a_brief_reads(sto
     known = [remember(store, f"Keep module{n}x small").title for n in range(20)]
     remember(store, "Use cents")
     (repo / "AGENTS.md").write_text("".join(f"- {title}\n" for title in known))
-    checkout.follow(store.db, store.binding)
+    store.follow_files()
     made = brief.compose(store.db, store.binding, Request(budget=100, client="codex"))
     assert ("Use cents" in made.text, made.omitted) == (True, 0)
 

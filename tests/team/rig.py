@@ -17,7 +17,8 @@ from mneia_tui.memory import journal
 from mneia_tui.memory.actor import Actor
 from mneia_tui.memory.bind import bind
 from mneia_tui.memory.binding import Binding, find_binding
-from mneia_tui.memory.store import ALL_ITEMS, Store
+from mneia_tui.memory.records import ALL_ITEMS
+from mneia_tui.memory.store import Store
 from mneia_tui.memory.verdicts import Verdicts
 from mneia_tui.team import membership
 from mneia_tui.team.connection import Connection

@@ -9,7 +9,7 @@ import pytest
 
 from mneia_tui.errors import NetworkError, NotFoundError, RefusedError
 from mneia_tui.memory.db import projection
-from mneia_tui.memory.store import ALL_ITEMS
+from mneia_tui.memory.records import ALL_ITEMS
 from mneia_tui.memory.verdicts import Verdicts
 from mneia_tui.team import protocol
 from tests.memories import propose, remember

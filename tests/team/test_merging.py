@@ -7,7 +7,8 @@ import pytest
 from mneia_tui.interop import archive
 from mneia_tui.interop.importing import import_paths
 from mneia_tui.memory.db import journal_rows
-from mneia_tui.team.merging import Transport, merge
+from mneia_tui.memory.transfer import Transport
+from mneia_tui.team.merging import merge
 
 FOLDER = Transport("folder")
 

@@ -9,9 +9,10 @@ from hypothesis import assume, given, reject, settings
 from hypothesis import strategies as st
 
 from mneia_tui.errors import BadInputError
+from mneia_tui.memory import shared_file
 from mneia_tui.memory.item import KINDS, Confirmation, Evidence, Item, Provenance, Wording
 from mneia_tui.memory.wording import clean
-from mneia_tui.team import checking, shared_file
+from mneia_tui.team import checking
 from tests.fuzz import assert_linear, growth, repetitions, texts_of
 from tests.team.test_shared_files import write
 

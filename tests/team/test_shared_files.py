@@ -12,13 +12,14 @@ import pytest
 
 from mneia_tui.capture import direct
 from mneia_tui.jobs import background
+from mneia_tui.memory import shared_file
 from mneia_tui.memory.actor import Actor
 from mneia_tui.memory.db import checkout, journal_rows, projection
 from mneia_tui.memory.item import Wording
 from mneia_tui.memory.store import Store
 from mneia_tui.memory.verdicts import Verdicts
 from mneia_tui.review.session import Review
-from mneia_tui.team import checking, shared_file, sharing
+from mneia_tui.team import checking, sharing
 from tests.app.test_in_a_terminal import sitting
 from tests.commands import git, run, run_json
 from tests.memories import PERSON, SCRIPT, propose, remember, titles
@@ -623,7 +624,7 @@ def test_a_file_and_the_server_duplicate_nothing(dev, teammate, file_comes_first
         teammate.sync()
     write(teammate.repo, Path(path).name, (dev.repo / path).read_bytes())
     write(teammate.repo, "friday.md", rule(FRIDAY))
-    checkout.follow(teammate.store.db, teammate.store.binding)
+    teammate.store.follow_files()
     teammate.sync()
     assert teammate.titles() == [FRIDAY, CENTS]
 
@@ -720,6 +721,6 @@ def test_check_accepts_a_path_in_a_submodule(store, repo):
 def test_files_that_a_hook_has_no_time_for_are_read_afterwards(store, repo, monkeypatch):
     for number, title in enumerate((CENTS, FRIDAY)):
         write(repo, f"{number}.md", rule(title, "confirmed_by: Ana"))
-    monkeypatch.setattr(checkout, "_HOOK_SECONDS", 0)
+    monkeypatch.setattr("mneia_tui.lifecycle.start._FOLLOW_SECONDS", 0)
     assert not checkout.follow_briefly(store.db, store.binding)
     assert sorted(listed()) == sorted([CENTS, FRIDAY])

@@ -30,7 +30,8 @@ from mneia_tui.memory.binding import Binding
 from mneia_tui.memory.db import checkout, projection
 from mneia_tui.memory.item import Wording
 from mneia_tui.memory.merge_split import merge, split
-from mneia_tui.memory.store import ALL_ITEMS, Store
+from mneia_tui.memory.records import ALL_ITEMS
+from mneia_tui.memory.store import Store
 from mneia_tui.memory.verdicts import Verdicts
 from mneia_tui.review.actions import CARD_ACTIONS
 from mneia_tui.review.card import Card
@@ -290,7 +291,7 @@ class Everyone(RuleBasedStateMachine):
                 target = Path(store.binding.root, checkout.SHARED_FOLDER, path.name)
                 target.parent.mkdir(parents=True, exist_ok=True)
                 target.write_text(text)
-            checkout.follow(store.db, store.binding)
+            store.follow_files()
 
     def teardown(self):
         with self.opened:

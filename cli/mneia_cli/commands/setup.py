@@ -69,9 +69,9 @@ def _answer(same_project: bool, new_project: bool) -> Literal["same", "new"] | N
 
 
 def _follow_instructions(binding: Binding) -> list[str]:
-    from mneia_tui.capture import instruction_files
+    from mneia_tui.memory import instruction_files
+    from mneia_tui.memory.following import find_nested_instructions
     from mneia_tui.memory.store import Store
-    from mneia_tui.team.following import find_nested_instructions
 
     if not (noticed := instruction_files.noticed(binding.root)):
         return []

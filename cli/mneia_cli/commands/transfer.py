@@ -12,7 +12,7 @@ import typer
 from mneia_cli import listing, options, output
 from mneia_cli.options import AsJson
 from mneia_tui.base import files
-from mneia_tui.base.repository import check_inside
+from mneia_tui.base.git import check_inside
 from mneia_tui.errors import NotFoundError, UsageError
 from mneia_tui.memory.actor import at_keyboard
 from mneia_tui.memory.db import item_counts

@@ -12,8 +12,8 @@ from typing import Any
 from mneia_cli.installer import shell
 from mneia_cli.installer.shell import path_as_text
 from mneia_cli.installer.text import BY_HAND, Malformed
+from mneia_tui.base.machine import Machine, Scope
 from mneia_tui.clients import Client
-from mneia_tui.clients.machine import Machine, Scope
 from mneia_tui.lifecycle import command
 from mneia_tui.text.plaintext import one_line, visible
 

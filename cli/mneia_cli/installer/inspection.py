@@ -12,8 +12,8 @@ from mneia_cli.installer import entries, jsonc, plugin, shell, text
 from mneia_cli.installer.document import Document
 from mneia_cli.installer.shell import text_as_path
 from mneia_tui import clients
+from mneia_tui.base.machine import SCOPES, Files, Machine, Scope
 from mneia_tui.clients import Client
-from mneia_tui.clients.machine import SCOPES, Files, Machine, Scope
 from mneia_tui.errors import BadInputError
 from mneia_tui.text.plaintext import one_line
 
@@ -65,7 +65,7 @@ def inspect_client(name: str, root: Path | None, *, machine: Machine | None = No
     # The client's settings, the weakest first.
     layers: list[Document] = []
     for scope in SCOPES:
-        if files := machine.files(client, scope, root):
+        if files := client.files(machine, scope, root):
             documents, unreadable = _read(client, files.paths)
             personal, _ = _read(client, {*filter(None, [files.personal])} - {*files.paths})
             layers[:0] = [*documents.values(), *personal.values()]
@@ -90,7 +90,7 @@ def inspect_client(name: str, root: Path | None, *, machine: Machine | None = No
         deciding = _strongest(layers, client.off_switch[0])
         problems += _hooks_off(deciding) if deciding else ()
     return Inspection(
-        machine.has(client), installations, list(dict.fromkeys(problems)), plugin_is_on
+        client.is_on(machine), installations, list(dict.fromkeys(problems)), plugin_is_on
     )
 
 

@@ -11,8 +11,8 @@ import tomli_w
 
 from mneia_cli.installer import plugin, text
 from mneia_tui.base import git
+from mneia_tui.base.machine import Files
 from mneia_tui.clients import Client
-from mneia_tui.clients.machine import Files
 from mneia_tui.errors import BadInputError
 from mneia_tui.lifecycle.command import EXPANSION
 

@@ -21,10 +21,10 @@ from mneia_cli.installer.document import (
 from mneia_cli.installer.inspection import Problem
 from mneia_cli.installer.text import Malformed
 from mneia_tui import clients
-from mneia_tui.base import git, repository
+from mneia_tui.base import git
 from mneia_tui.base.files import unreadable, write_atomically
+from mneia_tui.base.machine import SCOPES, Files, Machine, Scope
 from mneia_tui.clients import Client
-from mneia_tui.clients.machine import SCOPES, Files, Machine, Scope
 from mneia_tui.errors import (
     BadInputError,
     MneiaError,
@@ -96,7 +96,7 @@ def plan_install(
     names = named or _detected(machine)
     for client in map(_client_named, names):
         chosen = scope or "user"
-        files = machine.files(client, chosen, root)
+        files = client.files(machine, chosen, root)
         if files is None:
             refusal = _no_project_scope(client)
             if named:
@@ -134,7 +134,7 @@ def plan_uninstall(
     plan, names = Plan("uninstall"), list(names)
     for client in map(_client_named, dict.fromkeys(names) or clients.NAMES):
         for chosen in (scope,) if scope else SCOPES:
-            files = machine.files(client, chosen, root)
+            files = client.files(machine, chosen, root)
             if files is None:
                 continue
             if root and chosen == "project" and not _is_ours_to_edit(root, files):
@@ -157,7 +157,7 @@ def _set_up_elsewhere(
     others |= {top for file in receipted_files() if (top := _checkout_of(file))}
     for other in sorted(others - {root}):
         for client in map(_client_named, names or clients.NAMES):
-            files = machine.files(client, "project", other)
+            files = client.files(machine, "project", other)
             if files and any(_has_mneia(path, client) for path in files.paths):
                 yield Problem(
                     f"{other} still has mneia in its own files.", "Run `mneia uninstall` there too."
@@ -179,7 +179,7 @@ def _has_mneia(path: Path, client: Client) -> bool:
 def _check_paths(root: Path, files: Files) -> None:
     mod = [files.mod / name for name in plugin.MOD_FILES] if files.mod else []
     for path in filter(None, [*_settings_files(files), files.command, files.plugin, *mod]):
-        repository.check_inside(root, path)
+        git.check_inside(root, path)
 
 
 def _is_ours_to_edit(root: Path, files: Files) -> bool:
@@ -219,7 +219,7 @@ def _client_named(name: str) -> Client:
 
 
 def _detected(machine: Machine) -> list[str]:
-    if found := machine.clients():
+    if found := clients.on(machine):
         return [client.name for client in found]
     raise NotFoundError(
         "No agent client was found on this machine.",

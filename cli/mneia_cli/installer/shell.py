@@ -11,8 +11,8 @@ import re
 import shlex
 from pathlib import PureWindowsPath
 
+from mneia_tui.base.machine import Machine, Scope
 from mneia_tui.clients import Client
-from mneia_tui.clients.machine import Machine, Scope
 from mneia_tui.errors import RefusedError
 
 _LONGEST_LINE = 8192

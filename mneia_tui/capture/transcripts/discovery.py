@@ -5,14 +5,12 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from mneia_tui.base import files
-from mneia_tui.capture.transcripts.log import readers
+from mneia_tui.base.machine import Machine
 from mneia_tui.capture.transcripts.removed_worktrees import RemovedWorktrees, is_gone
-from mneia_tui.clients.machine import Machine
 from mneia_tui.errors import BadInputError
 
 # mneia runs a client as its extractor in a scratch folder named like this.
@@ -31,22 +29,6 @@ class SessionFile:
     modified: float
     # A script began it. A person may have resumed it since.
     scripted: bool = False
-
-
-def find_sessions(
-    roots: Sequence[Path], removed: RemovedWorktrees | None = None
-) -> list[SessionFile]:
-    """The main sessions that ran in or below one of `roots`, or in `removed`; newest first."""
-    project = Project(roots, removed)
-    sessions = []
-    for reader in readers():
-        for path, session, scripted in reader.find(project):
-            with suppress(OSError):
-                if (status := os.stat(path)).st_size:
-                    sessions.append(
-                        SessionFile(Path(path), reader.client, session, status.st_mtime, scripted)
-                    )
-    return sorted(sessions, key=lambda found: (found.modified, found.path.name), reverse=True)
 
 
 class Project:

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 
 from mneia_tui import clients
 from mneia_tui.base import clock
-from mneia_tui.capture.transcripts import privacy, prose
+from mneia_tui.capture.transcripts import prose, turn
 from mneia_tui.capture.transcripts.turn import Reading, Role, Turn
 from mneia_tui.capture.transcripts.values import digest
 from mneia_tui.clients.claude_code import CLIENT as CLAUDE_CODE
@@ -73,7 +73,7 @@ def read(text: str) -> Reading | None:
         client, turns = _client("\n".join(lines[: headers[0].index])), _under(headers, lines)
     else:
         return None
-    kept, words = privacy.withhold(list(turns))
+    kept, words = turn.withhold(list(turns))
     return Reading(client, None, None, {}, kept, private=words)
 
 

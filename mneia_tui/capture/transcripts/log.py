@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import IO, TYPE_CHECKING, ClassVar, Self
 
 from mneia_tui import clients
-from mneia_tui.capture.transcripts import privacy, prose, source, tools
-from mneia_tui.capture.transcripts.turn import Form, Reading, Role, Turn
+from mneia_tui.capture.transcripts import prose, source, tools
+from mneia_tui.capture.transcripts.turn import Form, Reading, Role, Turn, withhold
 from mneia_tui.capture.transcripts.values import Record, digest, parse, string
 
 if TYPE_CHECKING:
@@ -107,7 +107,7 @@ class Log:
     def reading(self) -> Reading:
         """The live turns, without their private words."""
         session, cwd = self.state.get("session") or None, self.state.get("cwd") or None
-        turns, words = privacy.withhold(list(self.turns.values()))
+        turns, words = withhold(list(self.turns.values()))
         ran_with = {name: self.state[name] for name in _RAN_WITH if name in self.state}
         return Reading(self.client, session, cwd, {}, turns, ran_with=ran_with, private=words)
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Sequence
 from contextlib import suppress
 from itertools import islice
@@ -11,7 +12,9 @@ from typing import IO
 from mneia_tui import clients
 from mneia_tui.base import files
 from mneia_tui.capture.transcripts import exports, source
+from mneia_tui.capture.transcripts.discovery import Project, SessionFile
 from mneia_tui.capture.transcripts.log import HistoryNeededError, Log, Mark, readers
+from mneia_tui.capture.transcripts.removed_worktrees import RemovedWorktrees
 from mneia_tui.capture.transcripts.turn import Position, Reading, Turn
 from mneia_tui.capture.transcripts.values import Record, mapping, parse, string, texts
 from mneia_tui.errors import BadInputError
@@ -239,3 +242,19 @@ def _last_prompt(turns: Sequence[Turn]) -> int:
 
 def _is_prompt(turn: Turn) -> bool:
     return turn.role == "user" and turn.form == "message"
+
+
+def find_sessions(
+    roots: Sequence[Path], removed: RemovedWorktrees | None = None
+) -> list[SessionFile]:
+    """The main sessions that ran in or below one of `roots`, or in `removed`; newest first."""
+    project = Project(roots, removed)
+    sessions = []
+    for reader in readers():
+        for path, session, scripted in reader.find(project):
+            with suppress(OSError):
+                if (status := os.stat(path)).st_size:
+                    sessions.append(
+                        SessionFile(Path(path), reader.client, session, status.st_mtime, scripted)
+                    )
+    return sorted(sessions, key=lambda found: (found.modified, found.path.name), reverse=True)

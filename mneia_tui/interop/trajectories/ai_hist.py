@@ -16,14 +16,13 @@ from pathlib import Path
 from typing import Any
 
 from mneia_tui.base import files
-from mneia_tui.capture.inputs import Refusal
 from mneia_tui.capture.transcripts.turn import Turn
 from mneia_tui.capture.transcripts.values import mapping
 from mneia_tui.errors import BadInputError
 from mneia_tui.interop.source import Batch, Source
 from mneia_tui.interop.trajectories.reading import as_batch
 from mneia_tui.interop.trajectories.shapes import candidates_of, is_trajectory, stamp, text
-from mneia_tui.memory.item import Candidate, Provenance
+from mneia_tui.memory.item import Candidate, Provenance, Refusal
 
 Row = dict[str, Any]
 

@@ -7,11 +7,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from mneia_tui.base import files
-from mneia_tui.capture.inputs import Refusal
 from mneia_tui.errors import BadInputError
 from mneia_tui.interop.source import Batch, Source
 from mneia_tui.interop.trajectories.shapes import candidates_of, is_trajectory, without_repeats
-from mneia_tui.memory.item import Candidate, Provenance
+from mneia_tui.memory.item import Candidate, Provenance, Refusal
 
 MAX_FILES = 50_000
 

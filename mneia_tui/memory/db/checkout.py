@@ -4,7 +4,7 @@ Each version of what a file says is journaled once, as an item with a `source`. 
 notes which versions each checkout holds now. On a connection, `items` and `tallies` are then
 views that leave out all the others, so a write must name `main.items`.
 
-To follow another kind of file, add a `Source` to `SOURCES` in team/following.py, and the paths
+To follow another kind of file, add a `Source` to `SOURCES` in memory/following.py, and the paths
 that show that a repository has such files to `FIRST_SIGNS`.
 """
 
@@ -14,7 +14,6 @@ import json
 import os
 
 from mneia_tui import __version__
-from mneia_tui.errors import StoreError
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -34,8 +33,6 @@ FIRST_SIGNS = (
 )
 # In place of a stamp: read it again, whatever the disk says.
 STALE = 0
-# How long one transaction reads files. Other writers wait for it, and so may an agent.
-_HOOK_SECONDS, _BATCH_SECONDS = 1.0, 5.0
 
 
 def attach(db: sqlite3.Connection, binding: Binding) -> None:
@@ -61,32 +58,7 @@ def detach(db: sqlite3.Connection) -> None:
     db.execute("DROP VIEW IF EXISTS temp.tallies")
 
 
-def follow(db: sqlite3.Connection, binding: Binding, *, ask_git: bool = False) -> None:
-    """Take in the files that changed. If none did, this costs one `stat` for each."""
-    if not _is_current(db, binding) or (ask_git and gone(db, binding)):
-        read_changed(db, binding, ask_git=ask_git)
-
-
-def follow_briefly(db: sqlite3.Connection, binding: Binding) -> bool:
-    """For a hook. False if files are left, which whoever next opens the store reads."""
-    return _is_current(db, binding) or _read_batch(db, binding, False, _HOOK_SECONDS)
-
-
-def read_changed(db: sqlite3.Connection, binding: Binding, *, ask_git: bool = False) -> None:
-    while not _read_batch(db, binding, ask_git, _BATCH_SECONDS):
-        continue
-
-
-def _read_batch(db: sqlite3.Connection, binding: Binding, ask_git: bool, seconds: float) -> bool:
-    from mneia_tui.team.following import catch_up
-
-    try:
-        return catch_up(db, binding, ask_git=ask_git, seconds=seconds)
-    except StoreError:
-        return True  # Busy or read-only: what was read last serves meanwhile.
-
-
-def _is_current(db: sqlite3.Connection, binding: Binding) -> bool:
+def is_current(db: sqlite3.Connection, binding: Binding) -> bool:
     query = "SELECT watched, stamp, version FROM checkouts WHERE root = ?"
     if (row := db.execute(query, (_root(binding),)).fetchone()) is None:
         return not any(os.path.lexists(os.path.join(binding.root, sign)) for sign in FIRST_SIGNS)

@@ -7,7 +7,7 @@ import time
 
 from mneia_tui.base import files, home
 from mneia_tui.errors import StoreBusyError, StoreError
-from mneia_tui.memory.db import checkout, migrations, personal
+from mneia_tui.memory.db import checkout, migrations
 from mneia_tui.memory.db.location import store_path
 
 TYPE_CHECKING = False
@@ -75,10 +75,6 @@ def _prepare(db: sqlite3.Connection, binding: Binding, wait: float) -> None:
             _read_as_current(db, binding)
             return
         _upgrade(db, binding, wait)
-    if personal.is_behind(db, binding):
-        from mneia_tui.memory.personal import catch_up
-
-        catch_up(db, binding)
     checkout.attach(db, binding)
 
 

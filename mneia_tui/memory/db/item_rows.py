@@ -5,20 +5,38 @@ from __future__ import annotations
 import json
 import sqlite3
 from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING, Literal
+from dataclasses import dataclass
+from typing import Literal
 
 from mneia_tui.base import clock
 from mneia_tui.memory.item import LIVE, OFFER
 from mneia_tui.text import words
-
-if TYPE_CHECKING:
-    from mneia_tui.memory.store import Filter
 
 # A personal item says nothing of one repository's files, so they cannot make it stale. What a file
 # says is for the repository to keep true.
 _IN_FORCE = "shelf IN ('rule', 'confirmed') AND +status = 'active' AND NOT personal"
 _IN_FORCE += " AND source IS NULL"
 _AMONG = "id IN (SELECT value FROM json_each(?))"
+
+
+@dataclass(frozen=True, slots=True)
+class Filter:
+    """Which items to list or search. An empty field lets everything through."""
+
+    statuses: Sequence[str] = LIVE
+    kind: str | None = None
+    client: str | None = None
+    session: str | None = None
+    # "person", "script", "nobody", or someone's name.
+    confirmed_by: str | None = None
+    # The branch that it was said on, or holds on.
+    branch: str | None = None
+    # Recorded or changed at this time or later, in epoch seconds.
+    since: float | None = None
+    has_paths: bool = False
+
+    def to_sql(self) -> tuple[str, list[object]]:
+        return condition(self)
 
 
 def condition(only: Filter) -> tuple[str, list[object]]:

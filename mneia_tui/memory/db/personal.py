@@ -1,7 +1,7 @@
 """The personal store, in the home, and whether a project's store is behind it.
 
-`database.connect` copies its new entries into the project's store, so a hook finds personal items
-in the project's own `items` table, with `personal = 1`.
+Whoever opens a project's store copies the new entries into it, so that personal items are
+found in the project's own `items` table, with `personal = 1`.
 Light enough for a hook.
 """
 
@@ -42,6 +42,8 @@ def is_behind(db: sqlite3.Connection, binding: Binding) -> bool:
             personal.close()
     except db.Error:
         return False  # The project's copy serves meanwhile.
+    if db.execute("PRAGMA query_only").fetchone()[0]:
+        return False
     query = "SELECT 1 FROM local_state WHERE key = ? AND value = json_quote(?)"
     return bool(last) and not db.execute(query, (COPIED_THROUGH, last[0])).fetchone()
 

@@ -15,8 +15,8 @@ from mneia_tui.base import settings
 from mneia_tui.errors import MneiaError, NotSetUpError
 
 if TYPE_CHECKING:
+    from mneia_tui.memory.records import Records
     from mneia_tui.memory.semantic.model import Model
-    from mneia_tui.memory.store import Store
 
 # The usual constant of reciprocal rank fusion (Cormack, Clarke and Büttcher, 2009).
 _FUSION_K = 60
@@ -36,7 +36,7 @@ def prepare(name: str) -> str:
 
 
 def nearest(
-    store: Store, text: str, limit: int, where: str = "1", values: Sequence[object] = ()
+    store: Records, text: str, limit: int, where: str = "1", values: Sequence[object] = ()
 ) -> list[sqlite3.Row]:
     """Rows of `items`, closest in meaning first. Without a working model there are none."""
     try:
@@ -51,7 +51,7 @@ def nearest(
         return []
 
 
-def catch_up(store: Store) -> int:
+def catch_up(store: Records) -> int:
     """Embed the items that have no vector yet. Returns how many."""
     if not (name := chosen_model()):
         return 0

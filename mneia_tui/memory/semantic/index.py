@@ -14,8 +14,8 @@ import numpy as np
 from mneia_tui.base import home
 from mneia_tui.memory import entry_types
 from mneia_tui.memory.db import item_rows, journal_rows, vector_cache
+from mneia_tui.memory.records import Records
 from mneia_tui.memory.semantic.model import Model
-from mneia_tui.memory.store import Store
 
 # Everything is nearest to something. Below this cosine, texts have nothing to do with each other.
 _UNRELATED = 0.2
@@ -26,7 +26,7 @@ _STORED = np.float16
 _kept: dict[tuple[str, str], Index] = {}
 
 
-def refreshed(store: Store, model: Model, seconds: float) -> Index:
+def refreshed(store: Records, model: Model, seconds: float) -> Index:
     key = (home.path("cache", store.binding.key), model.identity)
     index = _kept.get(key) or Index(model)
     _kept.clear()
@@ -47,7 +47,7 @@ class Index:
         self._numbers = np.zeros(0, np.int64)
         self._matrix = np.zeros((0, model.width), np.float32)
 
-    def refresh(self, store: Store, deadline: float) -> None:
+    def refresh(self, store: Records, deadline: float) -> None:
         self.last_embedded = 0
         seq = journal_rows.last_seq(store.db)
         for n, title, body in item_rows.words_changed_after(store.db, self._seq):
@@ -61,7 +61,7 @@ class Index:
                 self._fill(store, cache, deadline)
 
     def nearest(
-        self, store: Store, text: str, limit: int, where: str, values: Sequence[object]
+        self, store: Records, text: str, limit: int, where: str, values: Sequence[object]
     ) -> list[sqlite3.Row]:
         scores = self._matrix[: len(self._places)] @ self.model.embed(text)
         related = np.flatnonzero(scores >= _UNRELATED)
@@ -75,7 +75,7 @@ class Index:
                 break
         return rows[:limit]
 
-    def _fill(self, store: Store, cache: sqlite3.Connection, deadline: float) -> None:
+    def _fill(self, store: Records, cache: sqlite3.Connection, deadline: float) -> None:
         made = {}
         for n in sorted(self._missing, reverse=True):
             digest, text = self._missing[n]

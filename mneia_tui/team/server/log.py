@@ -21,7 +21,7 @@ from sqlalchemy import Connection
 from mneia_tui.errors import BadInputError
 from mneia_tui.memory.history import History
 from mneia_tui.memory.journal import HANDOFF_CREATED, Entry, is_id
-from mneia_tui.memory.store import masked
+from mneia_tui.memory.records import masked
 from mneia_tui.team import protocol
 from mneia_tui.team.server.schema import Database, entries
 from mneia_tui.team.server.tokens import Grant, has_member

@@ -3,8 +3,7 @@ import sys
 import pytest
 
 from mneia_tui.capture.transcripts import source
-from mneia_tui.capture.transcripts.discovery import find_sessions
-from mneia_tui.capture.transcripts.reader import read_transcript
+from mneia_tui.capture.transcripts.reader import find_sessions, read_transcript
 from mneia_tui.errors import BadInputError
 from tests.capture.sessions import session_path, write_session
 from tests.capture.transcripts.reading import CHAT

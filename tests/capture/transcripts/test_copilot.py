@@ -1,7 +1,6 @@
 from pathlib import Path
 
-from mneia_tui.capture.transcripts.discovery import find_sessions
-from mneia_tui.capture.transcripts.reader import read_transcript
+from mneia_tui.capture.transcripts.reader import find_sessions, read_transcript
 from tests.capture.sessions import session_path, turn_id, write_session
 from tests.capture.transcripts.reading import CHAT, Follower, append, calls, spoken, typed
 

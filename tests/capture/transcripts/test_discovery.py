@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-from mneia_tui.capture.transcripts.discovery import find_sessions
+from mneia_tui.capture.transcripts.reader import find_sessions
 from tests.capture.sessions import CLIENTS, session_path, write_session
 from tests.capture.transcripts.reading import CHAT
 

@@ -12,8 +12,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from mneia_tui.capture.transcripts.discovery import find_sessions
-from mneia_tui.capture.transcripts.reader import read_transcript
+from mneia_tui.capture.transcripts.reader import find_sessions, read_transcript
 from mneia_tui.errors import BadInputError
 from mneia_tui.text import private
 from tests.capture.sessions import CLIENTS, OpenCode, to_lines, write_session

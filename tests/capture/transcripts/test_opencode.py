@@ -4,8 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from mneia_tui.capture.transcripts.discovery import find_sessions
-from mneia_tui.capture.transcripts.reader import read_transcript
+from mneia_tui.capture.transcripts.reader import find_sessions, read_transcript
 from mneia_tui.errors import BadInputError
 from tests.capture.sessions import OpenCode
 from tests.capture.transcripts.reading import CHAT, Follower, calls, spoken, typed

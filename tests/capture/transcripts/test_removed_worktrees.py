@@ -3,7 +3,7 @@ import subprocess
 
 import pytest
 
-from mneia_tui.capture.transcripts.discovery import find_sessions
+from mneia_tui.capture.transcripts.reader import find_sessions
 from mneia_tui.capture.transcripts.removed_worktrees import RemovedWorktrees
 from tests.capture.sessions import CLIENTS, COMMIT, session_path, write_session
 from tests.capture.transcripts.reading import CHAT

@@ -1,7 +1,6 @@
 import pytest
 
-from mneia_tui.capture.transcripts.discovery import find_sessions
-from mneia_tui.capture.transcripts.reader import read_tail, read_transcript
+from mneia_tui.capture.transcripts.reader import find_sessions, read_tail, read_transcript
 from tests.capture.sessions import session_path, write_session
 from tests.capture.transcripts.reading import CHAT, Follower, typed
 

@@ -7,7 +7,7 @@ import pytest
 
 from mneia_tui.capture import markers
 from mneia_tui.clients.copilot import CLIENT
-from mneia_tui.lifecycle import command, events, prompt
+from mneia_tui.lifecycle import command, dispatch, prompt
 from mneia_tui.lifecycle.events import Event
 from tests.cli.hooks.agent import Agent
 from tests.memories import remember
@@ -45,7 +45,7 @@ def test_a_prompt_that_overtakes_the_start_leaves_the_brief_to_it(store, monkeyp
     remember(store, RULE)
     event = Event(CLIENT, json.loads(agent.payload(prompt="Releases must be signed by CI.")))
     with ThreadPoolExecutor() as pool:
-        at_prompt = pool.submit(events.answer, "prompt", event)
+        at_prompt = pool.submit(dispatch.answer, "prompt", event)
         assert RULE in agent.fire("session-start", source=source)["additionalContext"]
     assert RULE not in at_prompt.result().context
     assert markers.load(store.binding, "copilot", "s1").cued

@@ -6,9 +6,9 @@ from pathlib import Path
 import pytest
 
 from mneia_tui.capture import direct
-from mneia_tui.capture.instruction_files import listing
 from mneia_tui.clients import every
 from mneia_tui.memory.db.checkout import FIRST_SIGNS
+from mneia_tui.memory.instruction_files import listing
 from mneia_tui.memory.item import Wording
 from mneia_tui.memory.store import Store
 from mneia_tui.memory.verdicts import Verdicts

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from mneia_tui.base import home, settings
-from mneia_tui.base.repository import branch_of
+from mneia_tui.base.git import branch_of
 from mneia_tui.capture import markers
 from mneia_tui.memory.bind import bind
 from mneia_tui.memory.db import database, journal_rows, location

@@ -12,7 +12,7 @@ from mneia_cli.installer import (
     plan_uninstall,
 )
 from mneia_tui import clients
-from mneia_tui.clients.machine import Machine
+from mneia_tui.base.machine import Machine
 
 CLIENTS = {client.name: client for client in clients.every()}
 SET_UPS = [
@@ -65,7 +65,7 @@ class Desk:
 
     def files(self, client, scope=None):
         scope = scope or usual_scope([client])
-        return self.machine.files(CLIENTS[client], scope, self.repo)
+        return CLIENTS[client].files(self.machine, scope, self.repo)
 
     def plan(self, *clients, scope=None):
         return plan_install(self.repo, clients, scope or usual_scope(clients), machine=self.machine)

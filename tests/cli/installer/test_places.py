@@ -3,6 +3,7 @@
 import pytest
 
 from mneia_cli.installer import plan_install
+from mneia_tui import clients
 from mneia_tui.errors import NotFoundError, NotSetUpError, UsageError
 from tests.cli.installer.desk import CLIENTS, read, write
 
@@ -111,7 +112,7 @@ def test_a_client_is_detected_by_its_folder_or_its_program(desk):
     write(desk.home / ".gemini/settings.json", {})
     write(desk.program.with_name("claude"), "#!/bin/sh\n").chmod(0o755)
 
-    assert [client.name for client in desk.machine.clients()] == ["claude-code", "gemini"]
+    assert [client.name for client in clients.on(desk.machine)] == ["claude-code", "gemini"]
     assert desk.plan().scopes == {"claude-code": "user", "gemini": "user"}
 
 

@@ -3,7 +3,7 @@
 import pytest
 
 from mneia_cli.installer import apply_plan, plan_install
-from mneia_tui.clients.machine import Machine
+from mneia_tui.base.machine import Machine
 from tests.cli.installer.desk import stand_in
 from tests.clients.rig import CLIENTS, say
 

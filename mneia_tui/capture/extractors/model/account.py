@@ -9,7 +9,7 @@ from functools import reduce
 from typing import Any
 
 from mneia_tui import clients
-from mneia_tui.base import git, repository
+from mneia_tui.base import git
 from mneia_tui.capture import accounts, markers
 from mneia_tui.capture.transcripts.turn import Reading
 from mneia_tui.capture.transcripts.values import mapping
@@ -86,8 +86,8 @@ def for_session(
     variables, lacking = _restored(client, note)
     if is_own and not note["by_hook"] and reading.cwd and reading.cwd != note["folder"]:
         # It ran in a worktree or a subfolder, which may have settings of its own.
-        shared = repository.common_git_folder(binding.root)
-        if os.path.isdir(reading.cwd) and repository.common_git_folder(reading.cwd) == shared:
+        shared = git.common_git_folder(binding.root)
+        if os.path.isdir(reading.cwd) and git.common_git_folder(reading.cwd) == shared:
             settings_there = accounts.settings_checksum(client, reading.cwd, variables)
             note = note | {"folder": reading.cwd, "settings": settings_there}
     folder = note["folder"] if os.path.isdir(note["folder"]) else binding.root

@@ -8,13 +8,13 @@ from dataclasses import replace
 from functools import cached_property, reduce
 from pathlib import Path
 
+from mneia_tui.base.machine import Machine
 from mneia_tui.capture.accounts import read_settings
 from mneia_tui.capture.extractors.interface import Usage
 from mneia_tui.capture.extractors.model.account import merged
 from mneia_tui.capture.extractors.model.call import Reply, Request, count, json_object
 from mneia_tui.capture.extractors.model.client_route import INSTRUCTIONS, ClientRoute, host_of
 from mneia_tui.capture.transcripts.values import Record, mapping, string, texts
-from mneia_tui.clients.machine import Machine
 from mneia_tui.clients.opencode import CLIENT
 
 _AGENT = "mneia-extractor"

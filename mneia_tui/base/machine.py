@@ -1,4 +1,4 @@
-"""The computer that mneia runs on: which clients it has, and where their settings are."""
+"""The computer that mneia runs on."""
 
 from __future__ import annotations
 
@@ -10,8 +10,6 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
-
-from mneia_tui.clients import Client, every
 
 Scope = Literal["project", "user"]
 SCOPES: tuple[Scope, ...] = ("project", "user")
@@ -59,31 +57,6 @@ class Machine:
 
     def which(self, command: str) -> str | None:
         return shutil.which(command, path=self.environ.get("PATH", os.defpath))
-
-    def clients(self) -> list[Client]:
-        return [client for client in every() if self.has(client)]
-
-    def has(self, client: Client) -> bool:
-        """Whether the client has a folder here, or a program on PATH. Nothing is run."""
-        signs = (os.path.join(client.folder(self), name) for name in client.folder_signs)
-        return any(map(os.path.exists, signs)) or any(map(self.which, client.commands))
-
-    def files(self, client: Client, scope: Scope, root: Path | None) -> Files | None:
-        """The scope's files; None if the client has no such scope, or there is no repository."""
-        if scope == "user":
-            hooks, mcp = client.user_files(self)
-            folder, personal = client.folder(self), hooks
-        # In the home folder a "project" file would be the user's own.
-        elif root is None or client.project_files is None or root.resolve() == self.home.resolve():
-            return None
-        else:
-            hooks, mcp = (root / name for name in client.project_files)
-            folder, personal = root / client.project_folder, root / client.local_file
-        command = folder / client.command_file if client.command_file else None
-        if client.has_plugin:
-            return Files(None, mcp, command=command, plugin=hooks)
-        mod = folder / client.mod_folder if client.mod_folder else None
-        return Files(hooks, mcp, personal if client.local_file else None, command, mod=mod)
 
 
 def _this_program() -> tuple[str, ...]:

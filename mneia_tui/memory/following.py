@@ -23,21 +23,25 @@ from typing import Any
 
 from mneia_tui import clients
 from mneia_tui.base import files, git
-from mneia_tui.capture import instruction_files
-from mneia_tui.errors import BadInputError
-from mneia_tui.memory import entries, entry_types
+from mneia_tui.errors import BadInputError, StoreError
+from mneia_tui.memory import disputes, entries, entry_types, instruction_files, shared_file
 from mneia_tui.memory.actor import FILE, MNEIA, Actor
 from mneia_tui.memory.binding import Binding
 from mneia_tui.memory.db import checkout
-from mneia_tui.memory.item import INSTRUCTIONS, SHARED, Doubt, Wording
-from mneia_tui.memory.journal import FROM_FILE, SHORT_ID, Entry
-from mneia_tui.memory.store import Store
-from mneia_tui.team import merging, shared_file, sharing
+from mneia_tui.memory.entries import stance
+from mneia_tui.memory.history import History
+from mneia_tui.memory.item import INSTRUCTIONS, SHARED, Doubt, Item, Wording
+from mneia_tui.memory.journal import FROM_FILE, SHORT_ID, UNPROVEN, Entry
+from mneia_tui.memory.records import Records
+from mneia_tui.memory.shared_file import committed_wordings, public
+from mneia_tui.memory.transfer import CHECKOUT, duplicate_of, take
 from mneia_tui.text import words
 from mneia_tui.text.plaintext import one_line, visible
 
 # A file that changed so lately may change again within the same tick of the disk's clock.
 _TICK_NS = 20_000_000
+# How long one transaction reads files. Other writers wait for it.
+_BATCH_SECONDS = 5.0
 # In `local_state`: the instruction files in subfolders, which a hook has no time to look for.
 _NESTED = "nested-instruction-files"
 _DELETED = "its shared file was deleted"
@@ -69,7 +73,7 @@ class Source:
     name: str
     # The files with their readers, and other paths whose change means listing again, such as
     # folders. All are from the root. A hook calls it when one has changed.
-    listing: Callable[[Store], tuple[dict[str, Reader], Sequence[str]]]
+    listing: Callable[[Records], tuple[dict[str, Reader], Sequence[str]]]
     # Whether a card asks when a file contradicts what was confirmed before it was read.
     raises_cards: bool = True
 
@@ -80,13 +84,13 @@ def _read_shared(root: str, path: str) -> list[Said]:
     return [Said(file.wording, file.confirmed_by, file.confirmed_at, key)]
 
 
-def _list_shared(store: Store) -> tuple[dict[str, Reader], list[str]]:
+def _list_shared(store: Records) -> tuple[dict[str, Reader], list[str]]:
     root = store.binding.root
     paths, others = shared_file.listing(root)
     return {path: partial(_read_shared, root, path) for path in paths}, others
 
 
-def _list_instructions(store: Store) -> tuple[dict[str, Reader], list[str]]:
+def _list_instructions(store: Records) -> tuple[dict[str, Reader], list[str]]:
     root = store.binding.root
     found, others = instruction_files.listing(root, store.local(_NESTED) or [])
     return {path: partial(_read_lines, root, path, file) for path, file in found.items()}, others
@@ -113,7 +117,7 @@ def _read_lines(root: str, path: str, file: instruction_files.File) -> list[Said
     ]
 
 
-def find_nested_instructions(store: Store) -> None:
+def find_nested_instructions(store: Records) -> None:
     """Follow the instruction files in subfolders too. Too slow for a hook."""
     known = store.local(_NESTED) or []
     found = instruction_files.find_nested(store.binding.root)
@@ -121,7 +125,7 @@ def find_nested_instructions(store: Store) -> None:
         # Those that are missing here may be on another branch.
         store.set_local(_NESTED, list(dict.fromkeys(found + known))[: instruction_files.MAX_FILES])
     if not set(found) <= set(checkout.instruction_files(store.db, store.binding)):
-        checkout.read_changed(store.db, store.binding)
+        read_changed(store.db, store.binding)
 
 
 # Of two files in the same words, that of the earlier source is shown.
@@ -131,9 +135,23 @@ SOURCES = (
 )
 
 
-def catch_up(db: sqlite3.Connection, binding: Binding, *, ask_git: bool, seconds: float) -> bool:
-    """Read changed files for so long. False if some are left."""
-    store = Store(binding, db=db)
+def read_changed(db: sqlite3.Connection, binding: Binding, *, ask_git: bool = False) -> None:
+    while not read_for(_BATCH_SECONDS, db, binding, ask_git=ask_git):
+        continue
+
+
+def read_for(
+    seconds: float, db: sqlite3.Connection, binding: Binding, *, ask_git: bool = False
+) -> bool:
+    """False if files are left, which whoever next opens the store reads."""
+    try:
+        return _read_for(seconds, Records(binding, db), ask_git)
+    except StoreError:
+        return True  # Busy or read-only: what was read last serves meanwhile.
+
+
+def _read_for(seconds: float, store: Records, ask_git: bool) -> bool:
+    db, binding = store.db, store.binding
     lately = time.time_ns() - _TICK_NS
     sources: dict[str, Source] = {}
     readers: dict[str, Reader] = {}
@@ -171,7 +189,7 @@ def catch_up(db: sqlite3.Connection, binding: Binding, *, ask_git: bool, seconds
         checkout.settle(db, binding, encoded, hash(tuple(found)) if is_sure else checkout.STALE)
         checkout.set_gone(db, binding, gone)
         if not due and any(source.name == SHARED for source in sources.values()):
-            sharing.note_first_reading(store)
+            note_first_reading(store)
     checkout.attach(db, binding)
     if gone and ask_git:
         for item_id, path in gone.items():
@@ -187,7 +205,7 @@ def _stamp(status: tuple[int, ...], reader: Reader | None) -> int:
     return hash((*status, zlib.crc32(ascii(described).encode())) if described else status)
 
 
-def _rows(store: Store, source: Source, path: str, read: Reader) -> Iterator[dict[str, object]]:
+def _rows(store: Records, source: Source, path: str, read: Reader) -> Iterator[dict[str, object]]:
     name = one_line(path)
     try:
         statements = read()
@@ -210,7 +228,7 @@ def _rows(store: Store, source: Source, path: str, read: Reader) -> Iterator[dic
         version = _digest([path, wording, said.by])
         key = said.key or version[:SHORT_ID]
         proposal = _proposal(said, source, name, key, _id_for(store, key, version))
-        twin = merging.take_from_file(store, proposal, key, raises_cards=source.raises_cards)
+        twin = take_from_file(store, proposal, key, raises_cards=source.raises_cards)
         if source.name == SHARED:
             _stop_asking_if_deleted(store, twin or proposal.item or "")
         # Two files say the same under any headings. One file may say it twice, for two things.
@@ -224,7 +242,7 @@ def _rows(store: Store, source: Source, path: str, read: Reader) -> Iterator[dic
         }
 
 
-def _id_for(store: Store, key: str, version: str) -> str:
+def _id_for(store: Records, key: str, version: str) -> str:
     """The whole team cites one short id, unless an item of this person's has that one."""
     alike = key + version[SHORT_ID:]
     related = checkout.related_to(store.db, key)
@@ -253,7 +271,7 @@ def _proposal(said: Said, source: Source, path: str, key: str, item_id: str) -> 
     return entry
 
 
-def _forget_twins(store: Store, rows: Sequence[dict[str, Any]]) -> None:
+def _forget_twins(store: Records, rows: Sequence[dict[str, Any]]) -> None:
     """A file must not bring back the words of a forgotten item that it repeated."""
     for row in rows:
         is_due = row["twin"] and row["stamp"] == checkout.STALE
@@ -266,7 +284,7 @@ def _forget_twins(store: Store, rows: Sequence[dict[str, Any]]) -> None:
             store.erase_texts(row["item"])
 
 
-def _own_among(store: Store, rows: Sequence[dict[str, Any]]) -> dict[str, str]:
+def _own_among(store: Records, rows: Sequence[dict[str, Any]]) -> dict[str, str]:
     """The items of this person's that these files said or were written from, with the paths."""
     paths = {
         item_id: row["path"]
@@ -277,7 +295,7 @@ def _own_among(store: Store, rows: Sequence[dict[str, Any]]) -> dict[str, str]:
     return {i.id: paths[i.id] for i in store.items(filter(None, paths)) if not i.source}
 
 
-def _ask_if_deleted(store: Store, item_id: str, path: str) -> None:
+def _ask_if_deleted(store: Records, item_id: str, path: str) -> None:
     """A deleted file cannot retire what this person confirmed, so a card asks, once."""
     root, item = store.binding.root, store.lookup(item_id)
     if not (item and item.status == "active" and item.confirmed):
@@ -295,7 +313,7 @@ def _ask_if_deleted(store: Store, item_id: str, path: str) -> None:
         store.record(entries.doubt(item_id, MNEIA, doubt, deleted_in=last))
 
 
-def _stop_asking_if_deleted(store: Store, item_id: str) -> None:
+def _stop_asking_if_deleted(store: Records, item_id: str) -> None:
     """The file is back, as after a visit to another branch."""
     past = store.history(item_id)
     if (item := past.item()) and item.doubt and item.doubt.summary == _DELETED:
@@ -305,3 +323,71 @@ def _stop_asking_if_deleted(store: Store, item_id: str) -> None:
 
 def _digest(value: object) -> str:
     return hashlib.sha256(json.dumps(value).encode()).hexdigest()[:32]
+
+
+# In `local_state`: the number of the last item that the first reading of shared files brought,
+# and of the last one that the review has shown.
+FIRST_READ = "shared-files-first-read"
+
+
+def note_first_reading(store: Records) -> None:
+    """What a repository already shares is not news: a new teammate gets no card for each file."""
+    if store.local(FIRST_READ) is None:
+        found = checkout.shared_after(store.db, store.binding, 0)
+        store.set_local(FIRST_READ, max(found.values(), default=0))
+
+
+def take_from_file(store: Records, proposal: Entry, key: str, *, raises_cards: bool) -> str | None:
+    """Weigh what a file says. Returns the id of the item that stands for it here, if one does.
+
+    Safe to repeat. `key` is the short id of the item that the file was written from.
+    """
+    said = History([proposal]).item()
+    assert said is not None
+    known = store.history(said.id)
+    if known.entries and not ((item := known.item()) and item.source):
+        return None  # It was decided about here, or forgotten.
+    own: list[Item] = []
+    for item_id in (related := checkout.related_to(store.db, key)):
+        past = store.history(item_id)
+        if past.is_forgotten:
+            return item_id
+        if (item := past.item()) is None or item.source:
+            continue
+        if _is_written_from(store, said, past):
+            if not any(head.origin == UNPROVEN for head in past.heads):
+                return item_id
+            _withdraw_claim(store, item, past)
+        own.append(item)
+        if item.superseded_by and item.superseded_by not in related:
+            related.append(item.superseded_by)
+    if twin := duplicate_of(store, said, ()):
+        return twin
+    if not known.entries:
+        take(store, [proposal], CHECKOUT)
+    if raises_cards:
+        disputes.with_file(store, said.id, own)
+    return None
+
+
+def _withdraw_claim(store: Records, claim: Item, past: History) -> None:
+    """An unconfirmed import must not stand for a shared file, which is told as the team's."""
+    if claim.is_live:
+        gone = stance(entry_types.RETIRED, claim.id, MNEIA, claim.wording, "retired", past.head_ids)
+        gone.origin = UNPROVEN  # So that it gives way to the item's true history, with the claim.
+        store.record(gone)
+
+
+def _is_written_from(store: Records, said: Item, past: History) -> bool:
+    """Whether the file has the item's words, or earlier ones because it is behind.
+
+    If a commit had later words, the file is not behind: somebody put the earlier ones back.
+    """
+    ours, theirs = list(map(public, past.wordings())), public(said.wording)
+    if theirs not in ours:
+        return False
+    item = past.item()
+    if not (item and item.is_live) or public(item.wording) == theirs:
+        return True
+    later = ours[len(ours) - ours[::-1].index(theirs) :]
+    return not any(old in later for old in committed_wordings(store.binding.root, said.file or ""))
