@@ -8,11 +8,11 @@ import os
 from collections.abc import Iterator
 from typing import Any
 
-from mneia_tui.base import settings, settings_writer
+from mneia_tui.base import settings, toml_edit
 from mneia_tui.base.check import Check
 from mneia_tui.base.settings import SETTINGS
+from mneia_tui.capture.extractors import call as extractor
 from mneia_tui.capture.extractors import routes
-from mneia_tui.capture.extractors.model import options as extractor
 from mneia_tui.errors import MneiaError, UsageError
 
 _TABLES = dict.fromkeys([*(name.partition(".")[0] for name in SETTINGS), "keys"])
@@ -44,13 +44,13 @@ def change(name: str, typed: str | None) -> None:
     """Check a value as it was typed, and save it. None goes back to the default."""
     table, _, key = name.partition(".")
     if typed is None:
-        return settings_writer.change(table, key, None)
+        return toml_edit.change_setting(table, key, None)
     value = _parse(name, typed)
     # A key must not clash with the other keys.
     _check(table, (settings.table(table) if table == "keys" else {}) | {key: value})
     if name == "extractor.name":
         return routes.save_choice(typed)
-    return settings_writer.change(table, key, value)
+    return toml_edit.change_setting(table, key, value)
 
 
 def checks() -> list[Check]:

@@ -20,7 +20,7 @@ PARSERS = {
     "matching": ["tests/text/test_shell.py", "tests/text/test_globs.py"],
     "splicers": ["tests/cli/installer/test_splicers.py"],
     "shared": ["tests/team/test_shared_file_format.py"],
-    "transcripts": ["tests/capture/transcripts/test_fuzz.py"],
+    "transcripts": ["tests/transcripts/test_fuzz.py"],
 }
 OPTIONS = ["-q", "-m", "", "-W", "ignore::pytest.PytestAssertRewriteWarning"]
 MEMORY_CAP = 1024**3

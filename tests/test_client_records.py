@@ -11,7 +11,7 @@ import pytest
 import mneia_cli
 import mneia_tui
 from mneia_tui import clients
-from mneia_tui.capture.transcripts.log import readers
+from mneia_tui.transcripts.log import readers
 
 RECORDS = Path(clients.__file__).parent
 # The demo's made-up session has to be some client's.
@@ -46,7 +46,7 @@ def test_a_record_is_whole_and_misspells_nothing(name):
     assert client.name == name
     assert (name in [reader.client for reader in readers()]) == client.has_transcripts
     if client.vendor:
-        assert import_module(f"mneia_tui.capture.extractors.model.{client.module}").ROUTE
+        assert import_module(f"mneia_tui.capture.extractors.{client.module}").ROUTE
 
 
 @pytest.mark.parametrize("name", clients.NAMES)

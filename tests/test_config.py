@@ -6,7 +6,7 @@ import pytest
 
 from mneia_tui import config
 from mneia_tui.base import home, settings
-from mneia_tui.capture.extractors.model.options import load_options
+from mneia_tui.capture.extractors.call import load_options
 from tests.cli.hooks.agent import Agent
 from tests.commands import run, run_json
 from tests.memories import remember

@@ -16,10 +16,8 @@ _HELP = ["-h", "--help"]
 # Which module of `commands` holds which. Typer is slow to build a command, so a run builds only
 # its own module's.
 MODULES = {
-    "capture": ("checkpoint", "review"),
-    "brief": ("brief",),
-    "pause": ("pause", "resume"),
-    "catch_up": ("catch-up",),
+    "capture": ("checkpoint", "review", "pause", "resume", "catch-up"),
+    "brief": ("brief", "handoff", "pickup"),
     "setup": ("demo", "init"),
     "install": ("install", "uninstall"),
     "doctor": ("doctor",),
@@ -27,14 +25,11 @@ MODULES = {
     "verdicts": ("confirm", "reject", "edit", "undo", "add", "merge", "split", "retire", "forget"),
     "reading": ("list", "search", "show", "log", "status"),
     "transfer": ("import", "export"),
-    "handoff": ("handoff", "pickup"),
     "flow": ("flow",),
     "markitect": ("markitect",),
     "sharing": ("share", "unshare", "check"),
-    "team": ("login", "sync", "whoami", "logout"),
-    "server": ("server",),
-    "hook": ("hook", "statusline"),
-    "mcp": ("mcp",),
+    "team": ("login", "sync", "whoami", "logout", "server"),
+    "for_clients": ("hook", "statusline", "mcp"),
 }
 
 

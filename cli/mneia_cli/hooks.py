@@ -8,7 +8,7 @@ import os
 
 from mneia_tui import __version__, clients
 from mneia_tui.base import files
-from mneia_tui.lifecycle import dispatch, events
+from mneia_tui.hooks import dispatch, event
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -57,7 +57,7 @@ def _run(arguments: list[str]) -> None:
     # Git sets GIT_PREFIX for an alias, which is how the lines that 0.2 committed run mneia.
     is_teams = "--team" in words or "GIT_PREFIX" in os.environ
     origin = "plugin" if "--plugin" in words else f"{name}{'-team' * is_teams}"
-    if reply := dispatch.answer(hook, events.Event(client, fields, origin or "")):
+    if reply := dispatch.answer(hook, event.Event(client, fields, origin or "")):
         notice = "mneia: " + " ".join(reply.notices) if reply.notices else ""
         if reply.holds:
             _write(1, json.dumps(client.reply(hook, "", notice) | client.refusal(reply.context)))

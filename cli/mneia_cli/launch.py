@@ -12,16 +12,15 @@ from mneia_cli import output
 from mneia_tui.base import git
 from mneia_tui.capture import pauses, progress
 from mneia_tui.errors import MneiaError, NotSetUpError
-from mneia_tui.jobs import background, in_passing
-from mneia_tui.jobs.background import sync_soon
+from mneia_tui.hooks import background, in_passing
+from mneia_tui.hooks.background import sync_soon
 from mneia_tui.memory import actor
-from mneia_tui.memory.binding import Binding, config_for, find_binding, known_bindings
-from mneia_tui.memory.db import item_counts, journal_rows
-from mneia_tui.memory.db.location import store_path
-from mneia_tui.memory.entry_types import CHECKPOINT_RECORDED
+from mneia_tui.memory.binding import Binding, config_for, find_binding, known_bindings, store_path
+from mneia_tui.memory.db import journal_rows, shelves
+from mneia_tui.memory.entries import CHECKPOINT_RECORDED
 from mneia_tui.memory.store import Store
 from mneia_tui.review.session import Review
-from mneia_tui.review.task import Task, just_finished, whole_session_id
+from mneia_tui.review.status import Task, just_finished, whole_session_id
 
 # A screen that freezes for longer than this looks broken; an error says what is going on.
 _WAIT_SECONDS = 8
@@ -72,7 +71,7 @@ def open_review(*, plain: bool = False, catch_up: bool = True, session: str | No
 
 def open_from_client(client: str, session: str, summary_file: str) -> int:
     """For a mod, which lends the client's terminal. Left without a summary, it shows the form."""
-    from mneia_tui.lifecycle import notices, stop
+    from mneia_tui.hooks import notices, stop
 
     binding = find_binding()
     person = actor.at_keyboard(binding.root, "app")
@@ -83,7 +82,7 @@ def open_from_client(client: str, session: str, summary_file: str) -> int:
         in_passing.check_staleness(store)
         transcript = stop.read_now(binding, client, session)
         is_reading = transcript and progress.is_reading(binding, transcript)
-        is_about_task = is_reading or item_counts.waiting_from(store.db, session)
+        is_about_task = is_reading or shelves.waiting_from(store.db, session)
         review = Review(store, person, task=Task.load(store, session) if is_about_task else None)
         code = _sit(review, in_client=True) if is_about_task or store.queue(1) else 0
         said = [review.summary(), *notices.of_reading(binding, client, session)]

@@ -9,8 +9,8 @@ from mneia_cli import output
 from mneia_tui.base import clock
 from mneia_tui.errors import BadInputError, MneiaError
 from mneia_tui.memory.item import Wording
+from mneia_tui.memory.scope import clean, parse_kind
 from mneia_tui.memory.verdicts import Ruling
-from mneia_tui.memory.wording import clean, parse_kind
 from mneia_tui.review.actions import (
     ANY_CARD,
     CARD_ACTIONS,
@@ -23,8 +23,7 @@ from mneia_tui.review.actions import (
     Show,
     ShowSource,
 )
-from mneia_tui.review.card_page import card_page
-from mneia_tui.review.external_editor import edit_externally
+from mneia_tui.review.card import card_page, edit_externally
 from mneia_tui.review.page import BLANK
 from mneia_tui.review.session import Review
 from mneia_tui.text.plaintext import plural, visible

@@ -10,10 +10,9 @@ from pathlib import Path
 
 from mneia_tui.base import clock
 from mneia_tui.capture import direct
+from mneia_tui.capture.extractors.call import Options, Reply, Request
 from mneia_tui.capture.extractors.interface import Extractor, Usage
-from mneia_tui.capture.extractors.model.call import Reply, Request
-from mneia_tui.capture.extractors.model.extractor import ModelExtractor
-from mneia_tui.capture.extractors.model.options import Options
+from mneia_tui.capture.extractors.reading import ModelExtractor
 from mneia_tui.memory.actor import Actor
 from mneia_tui.memory.bind import bind
 from mneia_tui.memory.item import Wording

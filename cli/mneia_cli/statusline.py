@@ -11,8 +11,7 @@ from mneia_cli import hooks
 from mneia_tui import clients
 from mneia_tui.base import files, settings
 from mneia_tui.capture import pauses, progress
-from mneia_tui.memory.binding import find_binding
-from mneia_tui.memory.db.location import store_path
+from mneia_tui.memory.binding import find_binding, store_path
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -56,7 +55,7 @@ def _has_input() -> bool:
 
 
 def _line(fields: dict[str, Any]) -> str:
-    from mneia_tui.memory.db import database, item_counts
+    from mneia_tui.memory.db import database, shelves
 
     try:
         workspace = fields.get("workspace") or {}
@@ -64,7 +63,7 @@ def _line(fields: dict[str, Any]) -> str:
         if pauses.is_switched_off() or not os.path.exists(store_path(binding)):
             return ""
         db = database.connect(binding, _LOCK_SECONDS)
-        waiting = item_counts.waiting(db)
+        waiting = shelves.count_waiting(db)
         db.close()
         parts = [f"{waiting:,} to review"] if waiting else []
         # The rules are done sooner than the line is drawn again.

@@ -13,14 +13,12 @@ from textual.app import ComposeResult
 from textual.containers import Container
 from textual.message import Message
 
+from mneia_tui.app.bars import Bar, set_titles
 from mneia_tui.app.keyed_app import Front, KeyedApp
-from mneia_tui.app.widgets.bars import Bar
-from mneia_tui.app.widgets.page_view import PageView
-from mneia_tui.app.widgets.tones import set_titles
+from mneia_tui.app.lines import PageView
 from mneia_tui.capture import backfill
-from mneia_tui.capture.transcripts.discovery import SessionFile
 from mneia_tui.errors import MneiaError
-from mneia_tui.interop import claude_memory
+from mneia_tui.interop import instructions
 from mneia_tui.interop.importing import import_paths
 from mneia_tui.memory import instruction_files
 from mneia_tui.memory.bind import bind
@@ -30,6 +28,7 @@ from mneia_tui.memory.store import Store
 from mneia_tui.review import consent, phrases
 from mneia_tui.review.page import BLANK, Paragraph, Span, paragraph
 from mneia_tui.text.plaintext import plural
+from mneia_tui.transcripts.discovery import SessionFile
 
 _STEPS = {"bind": 1, "install": 2, "approve": 2, "notes": 3, "consent": 3, "read": 3}
 
@@ -69,7 +68,7 @@ class FirstRun(KeyedApp[bool]):
         self._question: consent.Question | None = None
         self._for_team = False
         self._followed = instruction_files.noticed(str(root))
-        self._notes = claude_memory.find(root)
+        self._notes = instructions.find_notes(root)
         self._offered_at = 0.0
         self._top, self._view = Bar(id="top"), PageView(classes="frame lead step")
 

@@ -1,9 +1,4 @@
-"""An app that routes every key itself.
-
-Textual passes keys down to the focused widget through queues, so in a burst they overtake each
-other and land in the wrong place. Here each key is dealt with completely, by the mode that the
-one before it left, before the next is looked at.
-"""
+"""An app that routes every key itself, and its themes."""
 
 from __future__ import annotations
 
@@ -18,10 +13,10 @@ from textual import events
 from textual.app import App
 from textual.driver import Driver
 from textual.message import Message
+from textual.theme import BUILTIN_THEMES, Theme
 
-from mneia_tui.app import themes
+from mneia_tui.app.bars import KeyLine, Notice
 from mneia_tui.app.keys import ACTIONS, Keymap
-from mneia_tui.app.widgets.bars import KeyLine, Notice
 from mneia_tui.base import settings
 from mneia_tui.errors import BadInputError, MneiaError, RefusedError, StoreError
 from mneia_tui.memory.db import database
@@ -29,7 +24,37 @@ from mneia_tui.review.actions import Action
 from mneia_tui.review.page import Tone
 
 if TYPE_CHECKING:
-    from mneia_tui.app.widgets.field import Field
+    from mneia_tui.app.field import Field
+
+DARK = Theme(
+    "mneia-dark",
+    primary="#6f9bff",
+    secondary="#2fc1bd",
+    accent="#b888ff",
+    warning="#f2a93b",
+    error="#f25f70",
+    success="#55c97a",
+    foreground="#dfe3ee",
+    background="#12141c",
+    surface="#1b1e2a",
+    panel="#242939",
+)
+LIGHT = Theme(
+    "mneia-light",
+    primary="#2f6bff",
+    secondary="#00a8a8",
+    accent="#a04dff",
+    warning="#e88400",
+    error="#f0344f",
+    success="#17a84b",
+    foreground="#1f2433",
+    background="#fbfaf7",
+    surface="#efede7",
+    panel="#e4e2dc",
+    dark=False,
+)
+THEME_NAMES = (DARK.name, LIGHT.name, *BUILTIN_THEMES)
+
 
 _Result = TypeVar("_Result")
 # By the first word of a letter's name in Unicode. Any other script goes by that word.
@@ -62,10 +87,10 @@ class KeyedApp(App[_Result], inherit_bindings=False):
     def __init__(self) -> None:
         super().__init__()
         self.animation_level = "none"
-        self.register_theme(themes.DARK)
-        self.register_theme(themes.LIGHT)
+        self.register_theme(DARK)
+        self.register_theme(LIGHT)
         # Assigning to `theme` would parse every style sheet twice before the first frame.
-        self.set_reactive(KeyedApp.theme, themes.DARK.name)
+        self.set_reactive(KeyedApp.theme, DARK.name)
         self.stylesheet.set_variables(self.get_css_variables())
         self.notice = Notice()
         self.key_line = KeyLine()
@@ -172,9 +197,9 @@ def _layout_hint(text: str) -> str:
 
 def parse_theme(table: object) -> str | None:
     theme = table.get("theme") if isinstance(table, dict) else ""
-    if theme is None or (isinstance(theme, str) and theme in themes.NAMES):
+    if theme is None or (isinstance(theme, str) and theme in THEME_NAMES):
         return theme
     raise BadInputError(
         f"app.theme in {settings.path()} is not a theme.",
-        f"Use one of: {', '.join(themes.NAMES)}.",
+        f"Use one of: {', '.join(THEME_NAMES)}.",
     )

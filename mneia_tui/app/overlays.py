@@ -10,17 +10,16 @@ from textual.containers import Vertical
 from textual.screen import ModalScreen
 from textual.widget import Widget
 
+from mneia_tui.app.bars import KeyLine, set_titles
 from mneia_tui.app.keys import ACTIONS, GROUPS, Keymap
-from mneia_tui.app.widgets.bars import KeyLine
-from mneia_tui.app.widgets.page_view import PageView
-from mneia_tui.app.widgets.tones import set_titles
+from mneia_tui.app.lines import PageView
 from mneia_tui.review.actions import Choose, Done, ShowSource
-from mneia_tui.review.card_page import legend
+from mneia_tui.review.card import legend
 from mneia_tui.review.page import BLANK, Paragraph, paragraph
 
 if TYPE_CHECKING:
+    from mneia_tui.app.field import Field
     from mneia_tui.app.keyed_app import KeyedApp
-    from mneia_tui.app.widgets.field import Field
 
 
 class Overlay(ModalScreen[None]):
@@ -132,7 +131,7 @@ class LinePrompt(Overlay):
 
     def __init__(self, heading: str, keys: Keymap, on_save: Callable[[str], None]) -> None:
         # The text widget would delay the first frame.
-        from mneia_tui.app.widgets.field import Field
+        from mneia_tui.app.field import Field
 
         super().__init__(heading, (), keys)
         self._line = self.field = Field("")

@@ -1,19 +1,22 @@
-"""Editing one table of a TOML file in place: every statement outside it stays as it is.
+"""Editing one table of a TOML file in place, such as the settings. The rest stays as it is.
 
 tomlkit cannot promise that: with a table, it removes the comment that stands above the next one.
 """
 
 from __future__ import annotations
 
+import os
 import re
 import tomllib
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
 import tomli_w
 
-from mneia_tui.base import files
+from mneia_tui.base import files, home, settings
+from mneia_tui.errors import RefusedError
 
 Keys = tuple[str, ...]
 
@@ -185,3 +188,23 @@ def _keys_of(statement: str) -> Keys:
         key, value = next(iter(value.items()))
         keys.append(key)
     return tuple(keys)
+
+
+def change_setting(table: str, key: str, value: Any) -> None:
+    """Set `key` in `[table]`, or remove it if `value` is None."""
+    data = settings.load()
+    old = data.get(table, {})
+    saved = files.read_bytes(settings.path()) if os.path.exists(settings.path()) else b""
+    text = files.decode(saved, settings.path())
+    if isinstance(old, dict):
+        wanted = {name: v for name, v in (old | {key: value}).items() if v is not None}
+        spliced = set_table(text, (table,), wanted)
+        with suppress(tomllib.TOMLDecodeError):
+            if {table: {}} | tomllib.loads(spliced) == data | {table: wanted}:
+                home.folder()
+                spliced = spliced.replace("\n", "\r\n") if b"\r\n" in saved else spliced
+                return files.write_atomically(settings.path(), spliced.encode())
+    raise RefusedError(
+        f"`{table}` is written in {settings.path()} in a form that mneia does not rewrite.",
+        f"Change `{key}` there by hand.",
+    )

@@ -9,30 +9,21 @@ from dataclasses import replace
 from pathlib import Path
 
 from mneia_tui.base import settings
-from mneia_tui.capture import (
-    accounts,
-    failures,
-    judging,
-    matching,
-    pauses,
-    progress,
-    spending,
-    watermark,
-)
+from mneia_tui.capture import accounts, failures, judging, outcome, pauses, progress, watermark
+from mneia_tui.capture.extractors import client_route
 from mneia_tui.capture.extractors.interface import Extraction, Extractor, Judge, Passage
-from mneia_tui.capture.extractors.model import account
 from mneia_tui.capture.extractors.routes import choose_extractor
 from mneia_tui.capture.outcome import Captured, Trigger, first_prompt
-from mneia_tui.capture.pipeline import Pipeline, Proposal, is_withdrawable
+from mneia_tui.capture.pipeline import Pipeline, Proposal, is_withdrawable, session_items
 from mneia_tui.capture.quotes import SessionText, mask_turns, on_the_record
-from mneia_tui.capture.transcripts.reader import read_transcript
-from mneia_tui.capture.transcripts.turn import Reading, Turn
 from mneia_tui.errors import ExtractorError, MneiaError, StoppedError
 from mneia_tui.memory.actor import Actor
 from mneia_tui.memory.item import MAX_BODY, MAX_TITLE, RULES, Candidate, Item, Provenance
 from mneia_tui.memory.journal import SHORT_ID, new_id
 from mneia_tui.memory.store import Store
 from mneia_tui.text.plaintext import shorten
+from mneia_tui.transcripts.reader import read_transcript
+from mneia_tui.transcripts.turn import Reading, Turn
 
 _CONTEXT_TURNS = 60
 # How many of the session's items an extractor is shown. People take back what they said lately.
@@ -67,10 +58,10 @@ def checkpoint(
         return choose_extractor(
             extractor,
             client=reading.client,
-            account_for=lambda client: account.for_session(
+            account_for=lambda client: client_route.for_session(
                 client, store.binding, reading, str(path), (agreed or {}).get(client.name)
             ),
-            spent_today=lambda: spending.tokens_today(store),
+            spent_today=lambda: outcome.tokens_today(store),
             is_paused=lambda: bool(pauses.in_force(store.binding, reading.session)),
         )
 
@@ -167,7 +158,7 @@ class _Checkpoint:
         done = 0
         earlier = self._earlier()
         for part in self.extractor.extract(Passage(self.turns, self.context, earlier)):
-            spending.record(self.store, self.extractor.name, part.usage)
+            outcome.record_usage(self.store, self.extractor.name, part.usage)
             if part.usage and part.covered:
                 failures.model_works(self.store.binding)
             covered = self.turns[done : done + part.covered]
@@ -231,7 +222,7 @@ class _Checkpoint:
             answers, usage = self.extractor.judge([(new.candidate, old) for new, _, old in pairs])
         except (ExtractorError, StoppedError):
             return
-        spending.record(self.store, self.extractor.name, usage)
+        outcome.record_usage(self.store, self.extractor.name, usage)
         for (proposal, item_id, _), answer in zip(pairs, answers, strict=True):
             proposal.judged[item_id] = answer
 
@@ -243,7 +234,7 @@ class _Checkpoint:
             is_the_rules = item.provenance.extractor == RULES and is_withdrawable(item)
             return is_the_rules and any(source.turn in ahead for source in item.evidence)
 
-        items = matching.session_items(
+        items = session_items(
             self.store, self.reading.session, str(self.path), limit=_EARLIER_ITEMS
         )
         return {i.id: i.as_candidate() for i in items if i.is_live and not is_hidden(i)}
@@ -253,7 +244,7 @@ class _Checkpoint:
         session, path = self.reading.session, str(self.path)
         return [
             item
-            for item in matching.session_items(self.store, session, path, not_by=not_by)
+            for item in session_items(self.store, session, path, not_by=not_by)
             if is_withdrawable(item) and all(source.turn in keys for source in item.evidence)
         ]
 

@@ -15,9 +15,9 @@ from mneia_tui.memory import scope, trust
 from mneia_tui.memory.actor import Actor, agent_shell
 from mneia_tui.memory.item import IMPORT, Candidate, Evidence, Item, Provenance, Refusal, Wording
 from mneia_tui.memory.related import Relations, conflicts, relate
+from mneia_tui.memory.scope import clean
 from mneia_tui.memory.store import Store
 from mneia_tui.memory.verdicts import Ruling, Verdicts
-from mneia_tui.memory.wording import clean
 from mneia_tui.text.words import fingerprint
 
 # Other writers get their turn between batches.

@@ -11,7 +11,7 @@ from itertools import islice
 from mneia_tui.base import files
 from mneia_tui.errors import BadInputError
 from mneia_tui.memory.item import WORDING_FIELDS, Candidate, Evidence, Refusal, Wording
-from mneia_tui.memory.wording import MAX_READ, clean, parse_kind
+from mneia_tui.memory.scope import MAX_READ, clean, parse_kind
 from mneia_tui.text.plaintext import one_line, shorten
 from mneia_tui.text.redaction import redact
 

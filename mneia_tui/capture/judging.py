@@ -7,22 +7,22 @@ from itertools import islice
 from pathlib import Path
 
 from mneia_tui.base import git, settings
-from mneia_tui.capture import markers, pauses, spending
+from mneia_tui.capture import markers, outcome, pauses
+from mneia_tui.capture.extractors import client_route
+from mneia_tui.capture.extractors.call import NAMES, OFFLINE
 from mneia_tui.capture.extractors.interface import Extractor, Judge
-from mneia_tui.capture.extractors.model import account
-from mneia_tui.capture.extractors.model.options import NAMES, OFFLINE
 from mneia_tui.capture.extractors.routes import choose_extractor
 from mneia_tui.capture.pipeline import Pipeline, is_withdrawable
-from mneia_tui.capture.transcripts.reader import read_tail
-from mneia_tui.capture.transcripts.turn import Reading
 from mneia_tui.memory import disputes, related
 from mneia_tui.memory.actor import MNEIA
 from mneia_tui.memory.compare import Comparison
 from mneia_tui.memory.db import journal_rows
-from mneia_tui.memory.entry_types import EDITED, PROPOSED
+from mneia_tui.memory.entries import EDITED, PROPOSED
 from mneia_tui.memory.item import Candidate, Item
 from mneia_tui.memory.store import Store
 from mneia_tui.text.plaintext import plural
+from mneia_tui.transcripts.reader import read_tail
+from mneia_tui.transcripts.turn import Reading
 
 # In `local_state`: the seq up to which the journal's new words have been compared.
 _JUDGED_TO = "judged-to"
@@ -62,7 +62,7 @@ def judge_new_items(store: Store) -> str:
         ]
         if pairs:
             answers, usage = judge.judge([(item.as_candidate(), old) for item, _, old in pairs])
-            spending.record(store, judge.name, usage)
+            outcome.record_usage(store, judge.name, usage)
             for (item, other_id, _), answer in zip(pairs, answers, strict=True):
                 raised += _apply(store, item, other_id, answer)
     store.set_local(_JUDGED_TO, until)
@@ -80,8 +80,10 @@ def reader_for(store: Store) -> Extractor:
         reading = read_tail(Path(last.transcript))
     return choose_extractor(
         client=reading.client,
-        account_for=lambda client: account.for_session(client, store.binding, reading, "", None),
-        spent_today=lambda: spending.tokens_today(store),
+        account_for=lambda client: client_route.for_session(
+            client, store.binding, reading, "", None
+        ),
+        spent_today=lambda: outcome.tokens_today(store),
         is_paused=lambda: bool(pauses.in_force(store.binding)),
     )
 

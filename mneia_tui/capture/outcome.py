@@ -1,4 +1,4 @@
-"""What a checkpoint did, and its entry in the journal."""
+"""What a checkpoint did and what its model calls cost, as the journal has it."""
 
 from __future__ import annotations
 
@@ -7,14 +7,16 @@ from dataclasses import asdict, dataclass, field
 from typing import Any, Literal
 
 from mneia_tui.base import clock
-from mneia_tui.capture.transcripts.turn import Turn
+from mneia_tui.capture.extractors.interface import Usage
+from mneia_tui.memory import journal
 from mneia_tui.memory.actor import Actor
-from mneia_tui.memory.db import item_counts, journal_rows, local_state
-from mneia_tui.memory.entry_types import CHECKPOINT_RECORDED
+from mneia_tui.memory.db import journal_rows, local_state, shelves
+from mneia_tui.memory.entries import CHECKPOINT_RECORDED
 from mneia_tui.memory.item import Provenance, Refusal
 from mneia_tui.memory.journal import Entry
 from mneia_tui.memory.store import Store
 from mneia_tui.text.plaintext import one_line, shorten
+from mneia_tui.transcripts.turn import Turn
 
 Trigger = Literal["task_boundary", "day_boundary", "pre_compaction", "manual"]
 
@@ -57,7 +59,7 @@ class Captured:
         return {
             "items": [item.to_json() for item in store.items(self.new)],
             "merged": self.merged,
-            "pending": item_counts.waiting(store.db),
+            "pending": shelves.count_waiting(store.db),
             "withdrawn": self.withdrawn,
             "turned_down": self.gone,
             "refused": [asdict(refusal) for refusal in self.refused],
@@ -111,3 +113,23 @@ def first_prompt(store: Store, session: str | None, turns: Sequence[Turn]) -> st
     if any(entry.data.get("named") for entry in earlier):
         return ""
     return shorten(one_line(first.text), _PROMPT_LENGTH)
+
+
+MODEL_USED = "model.used"
+
+
+def record_usage(store: Store, route: str, usage: Usage | None) -> None:
+    if usage:
+        store.record(journal.Entry(MODEL_USED, Actor(route, "capture"), asdict(usage)))
+
+
+def tokens_today(store: Store) -> int:
+    """Since midnight UTC, in this project."""
+    calls = journal_rows.of_type(store.db, MODEL_USED, since=clock.now()[:10])
+    return sum(call.data[name] or 0 for call in calls for name in ("tokens_in", "tokens_out"))
+
+
+def last_models(store: Store) -> dict[str, dict[str, str]]:
+    """By route: the model that answered last."""
+    calls = reversed(journal_rows.of_type(store.db, MODEL_USED, 20))
+    return {call.actor.name: {"model": call.data["model"]} for call in calls if call.data["model"]}

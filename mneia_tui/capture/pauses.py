@@ -15,8 +15,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable, Sequence
 
-    from mneia_tui.capture.transcripts.turn import Turn
     from mneia_tui.memory.binding import Binding
+    from mneia_tui.transcripts.turn import Turn
 
 OFF = "MNEIA_OFF"
 NOTICE = "mneia is paused here: nothing is captured or told. `mneia resume` ends the pause."
@@ -113,7 +113,7 @@ def without_copies(binding: Binding, session: str | None, turns: Sequence[Turn])
     """A fork is a new session with the turns of another, which may have been kept out."""
     from pathlib import Path
 
-    from mneia_tui.capture.transcripts.reader import read_transcript
+    from mneia_tui.transcripts.reader import read_transcript
 
     kept = list(turns)
     for pause in every(binding):

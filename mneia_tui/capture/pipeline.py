@@ -5,17 +5,17 @@ A candidate becomes a new item, more evidence for an old one, or nothing.
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
-from mneia_tui.capture import matching, scoping
+from mneia_tui.capture import scoping
 from mneia_tui.capture.outcome import Captured
 from mneia_tui.capture.quotes import SessionText, same_words
 from mneia_tui.errors import BadInputError, NotFoundError, UsageError
-from mneia_tui.memory import entries, entry_types, related, scope, trust
+from mneia_tui.memory import entries, related, scope, trust
 from mneia_tui.memory.actor import MNEIA, Actor
 from mneia_tui.memory.compare import compare
-from mneia_tui.memory.db import local_state
+from mneia_tui.memory.db import item_rows, local_state
 from mneia_tui.memory.disputes import MAX_RIVALS
 from mneia_tui.memory.item import (
     AGENT,
@@ -32,9 +32,103 @@ from mneia_tui.memory.item import (
 )
 from mneia_tui.memory.journal import Entry
 from mneia_tui.memory.related import Relations
+from mneia_tui.memory.scope import can_meet, clean
 from mneia_tui.memory.store import Store
-from mneia_tui.memory.wording import clean
 from mneia_tui.text import words
+
+# How many of a session's own items a rewind can take back, or another route can find again.
+_SESSION_ITEMS = 200
+_CHOICES = {"decision", "constraint"}
+
+
+def session_items(
+    store: Store,
+    session: str | None,
+    transcript: str | None,
+    *,
+    not_by: str | None = None,
+    limit: int = _SESSION_ITEMS,
+) -> list[Item]:
+    """Its latest items, oldest first and of any status, without those of the extractor `not_by`."""
+    if session:
+        return store.items(reversed(item_rows.from_other_routes(store.db, session, not_by, limit)))
+    ids = store.local(_export_key(transcript)) if transcript else None
+    items = store.items((ids or [])[-limit:])
+    return [item for item in items if item.provenance.extractor != not_by]
+
+
+def note_from_export(store: Store, transcript: str, item_id: str) -> None:
+    """A chat export names no session, so its items are listed under its path."""
+    key = _export_key(transcript)
+    store.set_local(key, [*(store.local(key) or []), item_id][-_SESSION_ITEMS:])
+
+
+def _export_key(transcript: str) -> str:
+    return f"items:{transcript}".encode(errors="backslashreplace").decode()
+
+
+def exact_repeats(store: Store, candidate: Candidate) -> Iterator[Item]:
+    """Items that have, or before an edit had, the candidate's title."""
+    fingerprint = words.fingerprint(candidate.title)
+    for item in store.titled(candidate.title):
+        if not (_is_same_sort(store, candidate, item) and can_meet(candidate, item)):
+            continue
+        if words.fingerprint(item.title) != fingerprint:
+            # An edit may have turned the meaning round, and then this is no longer its item.
+            if compare(candidate, item).relation != "conflict":
+                yield item
+        elif (
+            not candidate.body
+            or words.fingerprint(candidate.body) == words.fingerprint(item.body)
+            or not (item.body or candidate.supersedes)
+            or compare(candidate, item).relation == "repeat"
+        ):
+            yield item
+
+
+def _is_same_sort(store: Store, candidate: Candidate, item: Item) -> bool:
+    """One title means different things as a choice, a fact, a dead end and a question."""
+    kinds = {candidate.kind, item.kind}
+    is_loose = not item.is_live or item.source == INSTRUCTIONS
+    if kinds <= _CHOICES or (is_loose and kinds <= {*_CHOICES, "fact"}):
+        return True
+    return len(kinds) == 1 or candidate.kind in store.history(item.id).kinds()
+
+
+def heir_of(store: Store, item: Item) -> Item:
+    """The item that it was merged into, or else itself."""
+    seen = set()
+    while item.merged_into and item.id not in seen:
+        seen.add(item.id)
+        item = store.lookup(item.merged_into) or item
+    return item
+
+
+def combined(ruled: Relations, judged: Relations) -> Relations:
+    """A model's word stands, except that what looks like a contradiction is never merged."""
+    kept = {
+        item_id: found
+        for item_id, found in ruled.items()
+        if item_id not in judged
+        or (found.relation, judged[item_id].relation) == ("conflict", "repeat")
+    }
+    return judged | kept
+
+
+def _rivals(
+    store: Store, target: Item | None, repeats: Sequence[Item], relations: Relations
+) -> list[tuple[Item, str]]:
+    """The live items at odds with it, each with the reason. `target` is one it would replace."""
+    reasons = {target.id: "it was proposed as a replacement"} if target else {}
+    for gone in repeats:
+        if gone.superseded_by:
+            reasons.setdefault(gone.superseded_by, "it brings back what that one replaced")
+    for item_id, reason in related.conflicts(relations).items():
+        reasons.setdefault(item_id, reason)
+    live = [item for item in store.items(reasons) if item.is_live and not item.set_aside]
+    live.sort(key=lambda item: (not target or item.id != target.id, item.confirmed is None))
+    return [(item, reasons[item.id]) for item in live]
+
 
 # Past this, one more source adds nothing but the time to load it.
 MAX_EVIDENCE = 100
@@ -136,7 +230,7 @@ class Pipeline:
             if self._is_unwanted(proposal, twins):
                 return None
             repeats, relations = self._compare(proposal, target)
-            repeats = [matching.heir_of(self.store, item) for item in repeats]
+            repeats = [heir_of(self.store, item) for item in repeats]
             replaced = [item for item in (*twins, *repeats) if self._replaces(proposal, item)]
             live = [item for item in repeats if item.is_live and item not in replaced]
             live.sort(key=lambda item: item.provenance.extractor == OFFER)
@@ -161,7 +255,7 @@ class Pipeline:
                 _with_evidence_of(candidate, replaced),
                 supersedes=target.id if target and target.is_live else None,
             )
-            rivals = matching.rivals(self.store, target, repeats, relations)
+            rivals = _rivals(self.store, target, repeats, relations)
             return self._propose(replace(proposal, candidate=candidate), rivals)
 
     def _found_by_another_route(self, proposal: Proposal) -> list[Item]:
@@ -169,7 +263,7 @@ class Pipeline:
         candidate, provenance = proposal.candidate, proposal.provenance
         route = provenance.session, proposal.transcript, provenance.extractor
         if route not in self._other_routes:
-            self._other_routes[route] = matching.session_items(
+            self._other_routes[route] = session_items(
                 self.store, provenance.session, proposal.transcript, not_by=provenance.extractor
             )
         # Loaded again, since an earlier candidate may have changed them.
@@ -200,7 +294,7 @@ class Pipeline:
 
     def _compare(self, proposal: Proposal, target: Item | None) -> tuple[list[Item], Relations]:
         """The items that it repeats, and how it relates to its nearest."""
-        exact = matching.exact_repeats(self.store, proposal.candidate)
+        exact = exact_repeats(self.store, proposal.candidate)
         # An import asks for items of its own, also from a file that is being followed.
         ignored = INSTRUCTIONS if proposal.provenance.extractor == IMPORT else ""
         repeats = [item for item in exact if item.source != ignored]
@@ -209,7 +303,7 @@ class Pipeline:
         relations = proposal.relations
         if relations is None:
             relations = related.relate(self.store, proposal.candidate)
-        relations = matching.combined(relations, proposal.judged)
+        relations = combined(relations, proposal.judged)
         if ignored:
             relations = {
                 i.id: relations[i.id] for i in self.store.items(relations) if i.source != ignored
@@ -264,7 +358,7 @@ class Pipeline:
             after = self.store.history(item.id).head_ids
             changes.append(
                 entries.stance(
-                    entry_types.EDITED,
+                    entries.EDITED,
                     item.id,
                     self.actor,
                     wording,
@@ -307,7 +401,7 @@ class Pipeline:
         item_id = made[0].item or ""
         self.captured.new.append(item_id)
         if proposal.transcript and not provenance.session:
-            matching.note_from_export(self.store, proposal.transcript, item_id)
+            note_from_export(self.store, proposal.transcript, item_id)
         self.withdraw(
             self.store.items([item_id]) if is_outdated else guesses, "the opposite was said later"
         )
@@ -324,10 +418,8 @@ class Pipeline:
             if is_withdrawable(item):
                 after = self.store.history(item.id).head_ids
                 self.store.record(
-                    entries.stance(
-                        entry_types.RETIRED, item.id, MNEIA, item.wording, "retired", after
-                    ),
-                    Entry(entry_types.EXPLAINED, MNEIA, text={"reason": reason}, item=item.id),
+                    entries.stance(entries.RETIRED, item.id, MNEIA, item.wording, "retired", after),
+                    Entry(entries.EXPLAINED, MNEIA, text={"reason": reason}, item=item.id),
                 )
                 self.captured.note_withdrawn(item.id)
             elif item.status == "active" and not item.doubt:

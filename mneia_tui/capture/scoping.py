@@ -16,9 +16,9 @@ from itertools import takewhile
 from mneia_tui.base import clock, git
 from mneia_tui.base.git import TRUNKS
 from mneia_tui.capture.quotes import speaker_of
-from mneia_tui.capture.transcripts.turn import Turn
 from mneia_tui.memory.item import Candidate
 from mneia_tui.text import globs
+from mneia_tui.transcripts.turn import Turn
 
 # More files than this are a sweep over the project, and show no scope.
 _MAX_FILES = 8

@@ -12,17 +12,17 @@ from mneia_tui.capture.inputs import Inputs
 from mneia_tui.capture.outcome import Captured, Trigger, first_prompt
 from mneia_tui.capture.pipeline import Pipeline
 from mneia_tui.capture.quotes import SessionText, mask_turns, on_the_record
-from mneia_tui.capture.transcripts.reader import (
-    find_sessions,
-    read_tail,
-    read_transcript,
-    without_its_private,
-)
 from mneia_tui.errors import BadInputError
 from mneia_tui.memory.actor import Actor
 from mneia_tui.memory.item import AGENT, Candidate, Evidence, Provenance
 from mneia_tui.memory.journal import new_id
 from mneia_tui.memory.store import Store
+from mneia_tui.transcripts.reader import (
+    find_sessions,
+    read_tail,
+    read_transcript,
+    without_its_private,
+)
 
 # With no transcript named, a quote is looked for in the sessions that may still be running.
 _RECENT_SESSIONS = 3

@@ -12,9 +12,9 @@ from filelock import BaseFileLock
 
 from mneia_tui.base import clock, locks
 from mneia_tui.capture import failures, markers
-from mneia_tui.capture.transcripts.turn import Position, Turn
 from mneia_tui.memory.db import local_state
 from mneia_tui.memory.store import Store
+from mneia_tui.transcripts.turn import Position, Turn
 
 # In a position: the transcript's `stamp_of` when it was read that far.
 STAMP = "stamp"

@@ -1,8 +1,8 @@
 """What mneia knows about each agent client: one record a client, in the module of its name.
 
 A hook loads the one record that it needs, so a record imports next to nothing. A client whose
-sessions can be read has a module of the same name in `capture/transcripts/`, and one that can
-write the cards has one in `capture/extractors/model/`.
+sessions can be read has a module of the same name in `transcripts/`, and one that can
+write the cards has one in `capture/extractors/`.
 """
 
 from __future__ import annotations

@@ -1,11 +1,19 @@
 """Step memory: a step of a workflow asks for a pack, and the journal records what it was given."""
 
-from mneia_tui.flows.checking import FlowError, Problem, load_flow, parse_flow
 from mneia_tui.flows.history import RunHistory, replay
-from mneia_tui.flows.providers import Pack, Provider, Recall
-from mneia_tui.flows.run import Outcome, Run
+from mneia_tui.flows.run import Outcome, Pack, Provider, Recall, Run
 from mneia_tui.flows.runner import run_flow
-from mneia_tui.flows.spec import Budget, Cost, Flow, MemoryRequest, Step
+from mneia_tui.flows.spec import (
+    Budget,
+    Cost,
+    Flow,
+    FlowError,
+    MemoryRequest,
+    Problem,
+    Step,
+    load_flow,
+    parse_flow,
+)
 
 __all__ = [
     "Budget",

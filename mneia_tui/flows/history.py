@@ -8,8 +8,7 @@ from typing import Any
 
 from mneia_tui.base import clock
 from mneia_tui.errors import NotFoundError, UsageError
-from mneia_tui.flows.checking import is_name
-from mneia_tui.flows.spec import Cost
+from mneia_tui.flows.spec import Cost, is_name
 from mneia_tui.memory.db import journal_rows
 from mneia_tui.memory.journal import Entry
 from mneia_tui.memory.store import Store

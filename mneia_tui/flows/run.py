@@ -7,21 +7,135 @@ moment leaves a run that can be resumed.
 from __future__ import annotations
 
 import json
-from collections.abc import Iterator
+import re
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Protocol
 
+from mneia_tui import clients
+from mneia_tui.base import clock
+from mneia_tui.capture.pipeline import Pipeline
 from mneia_tui.errors import RefusedError, UsageError
-from mneia_tui.flows import history, lessons
+from mneia_tui.flows import history
 from mneia_tui.flows.history import SUCCESS, RunHistory, StepState
-from mneia_tui.flows.providers import Pack, Provider, Recall
 from mneia_tui.flows.spec import Cost, Flow, MemoryRequest, Step
 from mneia_tui.memory.actor import Actor
+from mneia_tui.memory.db import item_rows
+from mneia_tui.memory.item import MAX_TITLE, Candidate, Evidence, Item, Provenance
 from mneia_tui.memory.journal import SHORT_ID, Entry
 from mneia_tui.memory.store import Store
-from mneia_tui.recall.brief import MEMORY_INJECTED
-from mneia_tui.text.redaction import redact
+from mneia_tui.recall.brief import MEMORY_INJECTED, Brief, compose
+from mneia_tui.recall.request import Request
+from mneia_tui.text.plaintext import one_line, shorten, without_colour
+from mneia_tui.text.redaction import redact, without_home_paths
+
+# A pack travels in one environment variable, which Linux holds to 128 KiB.
+MAX_PACK_TOKENS = 12_000
+
+
+@dataclass(frozen=True, slots=True)
+class Pack:
+    # Any JSON value.
+    content: Any
+    cost: Cost
+    # The brief whose words it repeats, so that forgetting one of those items erases the pack.
+    brief: Brief | None = None
+
+
+class Provider(Protocol):
+    @property
+    def name(self) -> str: ...
+
+    def provide(self, run_id: str, step: Step, request: MemoryRequest) -> Pack:
+        """May be called again for a step, if a crash came before its pack was journaled."""
+
+
+class Recall:
+    """What the project's memory holds on the query, packed to fit.
+
+    A script cannot weigh a doubtful note, so `script` is given confirmed items only. `agent` is
+    also given unconfirmed ones, marked, except those that another agent recorded.
+    """
+
+    name = "mneia"
+
+    def __init__(self, store: Store) -> None:
+        self._store = store
+
+    def provide(self, run_id: str, step: Step, request: MemoryRequest) -> Pack:
+        limit = request.budget.max_tokens_in
+        for_script = request.scope == "script"
+        asked = Request(
+            request.query,
+            # A brief's budget is at least one token, and no line fits in that.
+            min(Request().budget if limit is None else max(limit, 1), MAX_PACK_TOKENS),
+            relevant_only=True,
+            confirmed_only=for_script,
+            exclude=() if for_script else self._notes_of_others(step.agent),
+        )
+        brief = compose(self._store.db, self._store.binding, asked)
+        content = {"text": brief.text, "citations": [line.id for line in brief.lines]}
+        return Pack(content, Cost(tokens_in=brief.tokens), brief)
+
+    def _notes_of_others(self, agent: str) -> set[str]:
+        program = agent.rpartition("/")[2]
+        # A step names a program, and an item the client that recorded it.
+        client = next((each.name for each in clients.every() if program in each.commands), program)
+        return item_rows.unconfirmed_of_other_clients(self._store.db, client)
+
+
+_QUOTED_LINES = 8
+_LINE_LENGTH = 240
+# Tools often sign off with advice or a count, after the line that names the cause.
+_CAUSE = re.compile(r"(?i)(?:error|exception|fatal|panic|failed)(?:\[\w+\])?:")
+
+
+@dataclass(frozen=True, slots=True)
+class Failure:
+    run_id: str
+    flow: Flow
+    step: Step
+    error: str
+    # With its secrets masked.
+    output: str
+
+
+def propose(store: Store, actor: Actor, failure: Failure, given: Sequence[Item]) -> str | None:
+    """The id of the dead end that the failure made or repeats; None if it was turned down."""
+    step, flow = failure.step, failure.flow
+    lines = _own_lines(failure.output, given)
+    error = _tidy(failure.error) or "no error was given"
+    cause = next(filter(_CAUSE.search, reversed(lines)), lines[-1] if lines else error)
+    where = f"Step {step.id} of {flow.name}" if flow.name else f"Step {step.id}"
+    ran = f"\nCommand: {shorten(_tidy(step.command), 400)}" if step.command else ""
+    session = f"run:{failure.run_id}"
+    quote = "\n".join(lines[-_QUOTED_LINES:]) or error
+    source = f"run {failure.run_id}, step {step.id}"
+    candidate = Candidate(
+        "dead_end",
+        shorten(redact(f"{where} failed: {cause}"), MAX_TITLE),
+        f"Outcome: {shorten(error, 400)}{ran}",
+        evidence=(Evidence(quote, verified=True, at=clock.now(), source=source, session=session),),
+    )
+    provenance = Provenance(session=session, extractor="flow")
+    pipeline = Pipeline(store, actor)
+    item_id = pipeline.take(candidate, provenance)
+    return None if pipeline.captured.gone else item_id
+
+
+def _own_lines(output: str, given: Sequence[Item]) -> list[str]:
+    """The last lines, less those that repeat a pack: memory must not feed on itself."""
+    texts = (one_line(text)[:60] for item in given for text in (item.title, item.body) if text)
+    echoes = {"mneia-brief>", *(item.short_id for item in given), *texts}
+    lines = (_tidy(without_colour(line)) for line in output.splitlines()[-200:])
+    own = (line for line in lines if line and not any(echo in line for echo in echoes))
+    return [shorten(line, _LINE_LENGTH) for line in own]
+
+
+def _tidy(text: str) -> str:
+    return one_line(without_home_paths(redact(text)))
+
 
 # How much of the end of each output stream is journaled, in characters.
 KEPT_OUTPUT = 8000
@@ -120,8 +234,8 @@ class Run:
                 output = stderr if stderr.strip() else stdout
                 if is_erased:
                     output = ""
-                failure = lessons.Failure(self.history.id, self.flow, step, outcome.error, output)
-                lesson = lessons.propose(self.store, _ACTOR, failure, items)
+                failure = Failure(self.history.id, self.flow, step, outcome.error, output)
+                lesson = propose(self.store, _ACTOR, failure, items)
             data = self._step_and_attempt(step.id) | {
                 "completionReason": outcome.reason,
                 "exit_code": outcome.exit_code,

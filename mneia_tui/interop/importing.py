@@ -9,21 +9,19 @@ from mneia_tui.base.git import check_inside
 from mneia_tui.capture import inputs
 from mneia_tui.capture.direct import Imported
 from mneia_tui.errors import BadInputError
-from mneia_tui.interop import archive, claude_memory, instructions
+from mneia_tui.interop import ai_hist, exporting, instructions, trajectories
 from mneia_tui.interop.instructions import Instructions
 from mneia_tui.interop.markitect import exchange as graphs
 from mneia_tui.interop.source import Batch, Parsed, Source
-from mneia_tui.interop.trajectories import ai_hist
-from mneia_tui.interop.trajectories import reading as trajectories
 from mneia_tui.memory.actor import Actor
 from mneia_tui.memory.item import IMPORT, Provenance
 from mneia_tui.memory.store import Store
 
 # The first that recognises a file reads it. What none recognises is read as input items.
 IMPORTERS = (
-    (claude_memory.recognises, claude_memory.parse),
+    (instructions.recognises_notes, instructions.parse_notes),
     (instructions.recognises, instructions.parse),
-    (archive.recognises, archive.parse),
+    (exporting.recognises_archive, exporting.parse_archive),
     (trajectories.recognises, trajectories.parse),
     (ai_hist.recognises, ai_hist.parse),
     (graphs.recognises, graphs.parse),

@@ -270,3 +270,23 @@ def is_bound_out_of_sight(folder: str) -> bool:
     # If this branch's own history has the file, somebody removed it on purpose.
     elsewhere = ("log", "-1", "--format=%h", "--all", "--not", "HEAD", "--", ":/.mneia/config.json")
     return bool(git.ask(folder, *elsewhere))
+
+
+def store_path(binding: Binding) -> str:
+    return home.path("stores", f"{binding.key}.db")
+
+
+def backups_folder(binding: Binding) -> str:
+    return home.path("backups", binding.key)
+
+
+def store_state(binding: Binding) -> str:
+    """Changes at every commit."""
+    parts = []
+    for path in (store_path(binding), f"{store_path(binding)}-wal"):
+        try:
+            if (status := os.stat(path)).st_size:
+                parts.append(f"{status.st_size}@{status.st_mtime_ns}")
+        except OSError:
+            continue
+    return " ".join(parts)

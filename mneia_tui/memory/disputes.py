@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Container, Sequence
 
-from mneia_tui.memory import entries, entry_types, scope
+from mneia_tui.memory import entries, scope
 from mneia_tui.memory.actor import MNEIA, Actor
 from mneia_tui.memory.compare import compare
 from mneia_tui.memory.db import item_rows, journal_rows, search, sharing
@@ -138,9 +138,9 @@ def _lift_moot(store: Records, item_id: str) -> None:
         past = store.history(item_id)
         store.record(
             *(
-                Entry(entry_types.UNDONE, MNEIA, {"entry": entry.id}, item=item_id)
+                Entry(entries.UNDONE, MNEIA, {"entry": entry.id}, item=item_id)
                 for entry in past.standing
-                if entry.type == entry_types.DISPUTED and _is_moot(store, entry, past)
+                if entry.type == entries.DISPUTED and _is_moot(store, entry, past)
             )
         )
 
@@ -174,9 +174,7 @@ def _is_moot(store: Records, dispute: Entry, own: History) -> bool:
     if dispute.data["with"] in own.settled:
         return False
     past = store.history(dispute.data["with"])
-    if not any(
-        entry.type in (entry_types.PROPOSED, entry_types.FORGOTTEN) for entry in past.entries
-    ):
+    if not any(entry.type in (entries.PROPOSED, entries.FORGOTTEN) for entry in past.entries):
         return False  # It has yet to arrive.
     rival = past.item()
     return not (rival and rival.is_live and rival.confirmed) or dispute.item in past.settled

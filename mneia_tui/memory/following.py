@@ -24,7 +24,7 @@ from typing import Any
 from mneia_tui import clients
 from mneia_tui.base import files, git
 from mneia_tui.errors import BadInputError, StoreError
-from mneia_tui.memory import disputes, entries, entry_types, instruction_files, shared_file
+from mneia_tui.memory import disputes, entries, instruction_files, shared_file
 from mneia_tui.memory.actor import FILE, MNEIA, Actor
 from mneia_tui.memory.binding import Binding
 from mneia_tui.memory.db import checkout
@@ -254,7 +254,7 @@ def _id_for(store: Records, key: str, version: str) -> str:
 
 def _proposal(said: Said, source: Source, path: str, key: str, item_id: str) -> Entry:
     entry = entries.stance(
-        entry_types.PROPOSED,
+        entries.PROPOSED,
         item_id,
         Actor(said.by, FILE),
         said.wording,
@@ -278,7 +278,7 @@ def _forget_twins(store: Records, rows: Sequence[dict[str, Any]]) -> None:
         if not (is_due and store.history(row["twin"]).is_forgotten):
             continue
         if not store.history(row["item"]).is_forgotten:
-            forgetting = Entry(entry_types.FORGOTTEN, Actor("", FILE), item=row["item"])
+            forgetting = Entry(entries.FORGOTTEN, Actor("", FILE), item=row["item"])
             forgetting.origin = FROM_FILE
             store.record(forgetting)
             store.erase_texts(row["item"])
@@ -318,7 +318,7 @@ def _stop_asking_if_deleted(store: Records, item_id: str) -> None:
     past = store.history(item_id)
     if (item := past.item()) and item.doubt and item.doubt.summary == _DELETED:
         asked = [entry for entry in past.standing if "deleted_in" in entry.data][-1]
-        store.record(Entry(entry_types.UNDONE, MNEIA, {"entry": asked.id}, item=item_id))
+        store.record(Entry(entries.UNDONE, MNEIA, {"entry": asked.id}, item=item_id))
 
 
 def _digest(value: object) -> str:
@@ -373,7 +373,7 @@ def take_from_file(store: Records, proposal: Entry, key: str, *, raises_cards: b
 def _withdraw_claim(store: Records, claim: Item, past: History) -> None:
     """An unconfirmed import must not stand for a shared file, which is told as the team's."""
     if claim.is_live:
-        gone = stance(entry_types.RETIRED, claim.id, MNEIA, claim.wording, "retired", past.head_ids)
+        gone = stance(entries.RETIRED, claim.id, MNEIA, claim.wording, "retired", past.head_ids)
         gone.origin = UNPROVEN  # So that it gives way to the item's true history, with the claim.
         store.record(gone)
 

@@ -13,8 +13,8 @@ from dataclasses import fields, replace
 from functools import cached_property
 from typing import Any
 
-from mneia_tui.memory import entry_types, scope, trust
-from mneia_tui.memory.entry_types import (
+from mneia_tui.memory import scope, trust
+from mneia_tui.memory.entries import (
     CONFIRMED,
     EDITED,
     EVIDENCE,
@@ -24,6 +24,7 @@ from mneia_tui.memory.entry_types import (
     STANCES,
     UNDONE,
     Notes,
+    of,
 )
 from mneia_tui.memory.item import (
     LIVE,
@@ -205,7 +206,7 @@ class History:
     def _notes(self, stance: Entry) -> Notes:
         notes = Notes()
         for entry in self.standing:
-            entry_type = entry_types.of(entry)
+            entry_type = of(entry)
             if entry_type.apply and (entry_type.is_lasting or entry.version >= stance.version):
                 entry_type.apply(notes, entry)
         return notes

@@ -16,7 +16,7 @@ from mneia_tui.base import files, git
 from mneia_tui.base.git import is_inside, may_lead_to
 from mneia_tui.errors import BadInputError
 from mneia_tui.memory.item import MAX_TITLE, Item, Kind, Refusal, Wording
-from mneia_tui.memory.wording import clean
+from mneia_tui.memory.scope import clean
 from mneia_tui.text.plaintext import plural, shorten
 from mneia_tui.text.redaction import redact
 from mneia_tui.text.statements import (

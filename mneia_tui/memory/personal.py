@@ -14,11 +14,10 @@ from pathlib import Path
 
 from mneia_tui.base import home
 from mneia_tui.errors import StoreError
-from mneia_tui.memory import entry_types
-from mneia_tui.memory.binding import Binding
+from mneia_tui.memory.binding import Binding, store_path
 from mneia_tui.memory.db import continuity, database, erasure, journal_rows, local_state, projection
-from mneia_tui.memory.db.location import store_path
 from mneia_tui.memory.db.personal import BINDING, COPIED_THROUGH, ever_personal, is_behind
+from mneia_tui.memory.entries import DISPUTED, DOUBT_LIFTED, DOUBTED, EVIDENCE, SKIPPED
 from mneia_tui.memory.history import History
 from mneia_tui.memory.journal import FROM_PERSONAL, Entry
 
@@ -26,10 +25,10 @@ from mneia_tui.memory.journal import FROM_PERSONAL, Entry
 _DUE = "personal-due"
 # These say how an item stands in one project.
 _NOT_COPIED = (
-    entry_types.DISPUTED,
-    entry_types.DOUBTED,
-    entry_types.DOUBT_LIFTED,
-    entry_types.SKIPPED,
+    DISPUTED,
+    DOUBTED,
+    DOUBT_LIFTED,
+    SKIPPED,
 )
 _WAIT_SECONDS = 5.0
 
@@ -92,7 +91,7 @@ def without_personal(db: sqlite3.Connection, entries: Sequence[Entry]) -> Iterat
     private = {item_id for item_id, item in now.items() if item is None or item.personal}
     for entry in entries:
         data = entry.data
-        is_quote = entry.type == entry_types.EVIDENCE
+        is_quote = entry.type == EVIDENCE
         if entry.item in private or (is_quote and entry.origin == FROM_PERSONAL):
             continue
         rivals = [data.get("with"), *data.get("conflicts_with", ())]

@@ -1,4 +1,4 @@
-"""Where and when an item holds: checking a scope, widening it, and comparing two."""
+"""Checking an item's words and its scope before they are stored; widening and comparing scopes."""
 
 from __future__ import annotations
 
@@ -10,16 +10,22 @@ from contextlib import suppress
 from dataclasses import replace
 from datetime import date
 from itertools import product
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from mneia_tui.base import clock
 from mneia_tui.errors import BadInputError
-from mneia_tui.memory.item import WORDING_FIELDS, Candidate, Worded, Wording
+from mneia_tui.memory.item import (
+    KINDS,
+    MAX_BODY,
+    MAX_TITLE,
+    WORDING_FIELDS,
+    Candidate,
+    Kind,
+    Worded,
+    Wording,
+)
 from mneia_tui.text.plaintext import one_line, shorten
 from mneia_tui.text.redaction import storable
-
-if TYPE_CHECKING:
-    pass
 
 # The part of a scope that a team gets.
 SHARED = ("paths", "commands", "on_branch", "expires")
@@ -34,7 +40,7 @@ _LINE_START = "mneia-scope: "
 _LINE = re.compile(rf"(?m)^{_LINE_START}(\{{.*\}})$")
 
 
-def clean(wording: Wording) -> Wording:
+def clean_scope(wording: Wording) -> Wording:
     """Put a scope into its one spelling, or say what is wrong with it."""
     _check_limits(wording.wording_fields())
     paths = [_path(one) for glob in _lines(wording.paths) for one in _without_braces(glob)]
@@ -78,7 +84,7 @@ def proposed(candidate: Candidate, fields: Mapping[str, Any]) -> Candidate:
     given = {name: fields[name] for name in SHARED if fields.get(name)}
     if all(WORDING_FIELDS[name].accepts(value) for name, value in given.items()):
         with suppress(BadInputError):
-            wording = clean(Wording.from_json(candidate.wording.to_json() | given))
+            wording = clean_scope(Wording.from_json(candidate.wording.to_json() | given))
             return replace(candidate, **wording.wording_fields())
     return candidate
 
@@ -218,3 +224,37 @@ def _ending(glob: str) -> str:
     """The type in `*.py`. A plain name has none: `chart.js` may be a folder."""
     found = re.search(r"\*[^/]*(\.[a-z0-9]+)$", glob.casefold())
     return found[1] if found else ""
+
+
+# A longer text is too far past its limit to be worth the time that masking takes.
+MAX_READ = 200_000
+
+
+def parse_kind(name: str) -> Kind:
+    """Read a kind however it was typed: `dead_end`, `dead-end` or `Dead End`."""
+    spelled = "_".join(name[:100].lower().replace("-", " ").split())
+    for kind in KINDS:
+        if kind == spelled or (kind, spelled) == ("artifact_ref", "reference"):
+            return kind
+    raise BadInputError(f"{name[:40]!r} is not a kind.", f"Use one of: {', '.join(KINDS)}.")
+
+
+def clean(wording: Wording) -> Wording:
+    """Mask secrets, put the title on one line, check the scope, and hold all to their limits."""
+    title, body = wording.title, wording.body
+    if max(len(title), len(body)) <= MAX_READ:
+        title = " ".join(storable(title).split())
+        body = storable(body).replace("\r\n", "\n").strip()
+    if not title:
+        raise BadInputError("The title is empty.", "Say in one sentence what should be remembered.")
+    if len(title) > MAX_TITLE:
+        raise BadInputError(
+            f"The title has {len(title):,} characters; the limit is {MAX_TITLE}.",
+            "Move the detail into the body.",
+        )
+    if len(body) > MAX_BODY:
+        raise BadInputError(
+            f"The body has {len(body):,} characters; the limit is {MAX_BODY:,}.",
+            "Shorten it, or name the file that holds the rest.",
+        )
+    return clean_scope(replace(wording, title=title, body=body))

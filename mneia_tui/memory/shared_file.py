@@ -17,10 +17,9 @@ from mneia_tui.errors import BadInputError
 from mneia_tui.memory import trust
 from mneia_tui.memory.db.checkout import SHARED_FOLDER
 from mneia_tui.memory.item import Item, Wording
-from mneia_tui.memory.wording import clean, parse_kind
-from mneia_tui.text.home_paths import without_home_paths
+from mneia_tui.memory.scope import clean, parse_kind
 from mneia_tui.text.plaintext import one_line, shorten, visible
-from mneia_tui.text.redaction import redact
+from mneia_tui.text.redaction import redact, without_home_paths
 
 MAX_BYTES = 64 * 1024
 LISTS = ("paths", "commands")

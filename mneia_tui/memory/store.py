@@ -9,12 +9,7 @@ from typing import Self
 from mneia_tui.errors import MneiaError, StoreError
 from mneia_tui.memory import personal
 from mneia_tui.memory.binding import Binding, find_binding, remember
-from mneia_tui.memory.db import (
-    checkout,
-    continuity,
-    database,
-    spool,
-)
+from mneia_tui.memory.db import checkout, continuity, database, local_state
 from mneia_tui.memory.db.item_rows import Filter
 from mneia_tui.memory.records import Records
 
@@ -34,7 +29,7 @@ class Store(Records):
         database.set_wait(self.db, 0)
         with suppress(MneiaError):
             remember(binding, ask_git=True)
-            spool.drain(self.db, binding)
+            local_state.drain_spool(self.db, binding)
             self.scrub_if_due()
         database.set_wait(self.db, min(wait, _FOLLOW_WAIT_SECONDS))
         self.follow_files(ask_git=True)

@@ -6,10 +6,20 @@ from collections.abc import Container, Iterable, Sequence
 from dataclasses import dataclass
 
 from mneia_tui.base import clock
-from mneia_tui.memory import disputes, entries, entry_types, personal
+from mneia_tui.memory import disputes, entries, personal
 from mneia_tui.memory.actor import Actor
 from mneia_tui.memory.db import item_rows, journal_rows, projection, sharing
-from mneia_tui.memory.entry_types import MAYBE_TEXT, Shape, check_shape, expect
+from mneia_tui.memory.entries import (
+    DISPUTED,
+    EXPLAINED,
+    FORGOTTEN,
+    MAYBE_TEXT,
+    PROPOSED,
+    Shape,
+    check,
+    check_shape,
+    expect,
+)
 from mneia_tui.memory.history import History
 from mneia_tui.memory.item import Item
 from mneia_tui.memory.journal import FROM_FILE, FROM_TEAM, UNPROVEN, Entry, is_id
@@ -36,7 +46,7 @@ def parse_entry(fields: object) -> Entry:
     expect(is_id(entry.id) and (entry.item is None or is_id(entry.item)), "id")
     expect(clock.normalise(entry.at) == entry.at, "time")
     expect(0 <= entry.version < 2**53, "version")
-    entry_types.check(entry)
+    check(entry)
     return entry
 
 
@@ -49,12 +59,12 @@ def as_claim(theirs: History, ours: History) -> list[Entry]:
     if (item := theirs.item()) is None:
         if not (ours.entries and theirs.is_forgotten):
             return []
-        made = [Entry(entry_types.FORGOTTEN, _IMPORT, item=last.item)]
+        made = [Entry(FORGOTTEN, _IMPORT, item=last.item)]
     else:
-        first = next(entry for entry in theirs.entries if entry.type == entry_types.PROPOSED)
+        first = next(entry for entry in theirs.entries if entry.type == PROPOSED)
         kept = ("confidence", "guess", "format", "provenance")
         stance = entries.stance(
-            entry_types.PROPOSED,
+            PROPOSED,
             item.id,
             _IMPORT,
             item.wording,
@@ -70,7 +80,7 @@ def as_claim(theirs: History, ours: History) -> list[Entry]:
         made = [stance]
         if item.reason:
             reason = {"reason": item.reason}
-            made.append(Entry(entry_types.EXPLAINED, _IMPORT, text=reason, item=item.id))
+            made.append(Entry(EXPLAINED, _IMPORT, text=reason, item=item.id))
         if not ours.entries:
             made += [entries.evidence(item.id, _SPEAKER, source) for source in item.evidence]
     for version, entry in enumerate(made, last.version):
@@ -129,7 +139,7 @@ def take(store: Records, entries: Sequence[Entry], transport: Transport) -> None
         elif entry.text and not forgotten.isdisjoint(_rivals_of(entry)):
             entry.text.pop("conflict", None)
     # A dispute that came without its reason gets one from the two items, once they are here.
-    unexplained = {e.id: e for e in entries if e.type == entry_types.DISPUTED and e.text is None}
+    unexplained = {e.id: e for e in entries if e.type == DISPUTED and e.text is None}
     absorb(store, (entry for entry in entries if entry.id not in unexplained))
     for entry in unexplained.values():
         entry.text = disputes.reason_for(store, entry)
@@ -137,9 +147,9 @@ def take(store: Records, entries: Sequence[Entry], transport: Transport) -> None
 
 
 def _rivals_of(entry: Entry) -> list[str]:
-    if entry.type == entry_types.PROPOSED:
+    if entry.type == PROPOSED:
         return list(entry.data["conflicts_with"])
-    return [entry.data["with"]] if entry.type == entry_types.DISPUTED else []
+    return [entry.data["with"]] if entry.type == DISPUTED else []
 
 
 def duplicate_of(store: Records, item: Item, arriving: Container[str]) -> str | None:

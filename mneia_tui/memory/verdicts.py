@@ -5,17 +5,19 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from functools import reduce
 from typing import Any, Literal
 
 from mneia_tui.base import git
-from mneia_tui.errors import NotFoundError, RefusedError
-from mneia_tui.memory import disputes, entries, entry_types, journal, trust
+from mneia_tui.errors import NotFoundError, RefusedError, UsageError
+from mneia_tui.memory import disputes, entries, journal, scope, trust
 from mneia_tui.memory.actor import MNEIA, Actor, refuse_in_agent_shell
 from mneia_tui.memory.db import checkout, erasure, journal_rows
-from mneia_tui.memory.item import INSTRUCTIONS, Doubt, Item, Provenance, Status, Wording
-from mneia_tui.memory.journal import Entry, new_id
+from mneia_tui.memory.item import INSTRUCTIONS, MAX_TITLE, Doubt, Item, Provenance, Status, Wording
+from mneia_tui.memory.journal import FROM_TEAM, UNPROVEN, Entry, new_id
+from mneia_tui.memory.scope import clean
 from mneia_tui.memory.store import Store
-from mneia_tui.memory.wording import clean
+from mneia_tui.text import sentences
 
 Choice = Literal["old", "new", "both", "neither"]
 Outcome = Literal[
@@ -101,7 +103,7 @@ class Verdicts:
                 return self._refer_edit(item, wording)
             self.check_standing(item)
             status: Status = "pending" if undecided else "active"
-            changes = [self._stance(entry_types.EDITED, item, status, wording)]
+            changes = [self._stance(entries.EDITED, item, status, wording)]
             if not undecided:
                 changes += disputes.raised_by(self.store, item, wording)
             return self._commit("edited", item, *changes)
@@ -118,24 +120,22 @@ class Verdicts:
             self.check_standing(item)
             if (wording := clean(wording)).guard and not item.guard:
                 trust.check_guard(self.actor, wording)
-            stance = self._stance(entry_types.EDITED, item, "pending", wording)
+            stance = self._stance(entries.EDITED, item, "pending", wording)
             raised = disputes.raised_by(self.store, item, wording)
             return self._commit("amended", item, stance, *raised)
 
     def reject(self, item_id: str, reason: str = "") -> Ruling:
         """Say that it is wrong or not worth keeping. On a rejected item, only adds the reason."""
-        return self._dismiss(item_id, "rejected", entry_types.REJECTED, reason)
+        return self._dismiss(item_id, "rejected", entries.REJECTED, reason)
 
     def retire(self, item_id: str, reason: str = "") -> Ruling:
         """Say that it no longer holds."""
-        return self._dismiss(item_id, "retired", entry_types.RETIRED, reason)
+        return self._dismiss(item_id, "retired", entries.RETIRED, reason)
 
     def skip(self, item_id: str) -> Ruling:
         with self.store.transaction():
             item = self.store.get(item_id)
-            return self._commit(
-                "skipped", item, Entry(entry_types.SKIPPED, self.actor, item=item.id)
-            )
+            return self._commit("skipped", item, Entry(entries.SKIPPED, self.actor, item=item.id))
 
     def choose(self, item_id: str, choice: Choice) -> Ruling:
         """Settle a conflict: keep the old (or first) side, the new one, both or neither."""
@@ -169,7 +169,7 @@ class Verdicts:
                 self.check_standing(item)
             erasure.check_can_erase(self.store.db, self.store.binding)
             seen = {"seen": self.store.history(item.id).stance_ids}
-            self.store.record(Entry(entry_types.FORGOTTEN, self.actor, seen, item=item.id))
+            self.store.record(Entry(entries.FORGOTTEN, self.actor, seen, item=item.id))
             self.store.erase_texts(item.id)
         self.store.scrub_if_due()
         return Ruling("forgotten", item)
@@ -190,7 +190,7 @@ class Verdicts:
                     )
             marks = [
                 Entry(
-                    entry_types.UNDONE,
+                    entries.UNDONE,
                     self.actor,
                     {"entry": entry.id},
                     item=entry.item,
@@ -218,7 +218,7 @@ class Verdicts:
                 changes += [self._stance(type, item, status), *self._end_disputes(item)]
             if reason.strip():
                 text = {"reason": reason.strip()}
-                changes.append(Entry(entry_types.EXPLAINED, self.actor, text=text, item=item.id))
+                changes.append(Entry(entries.EXPLAINED, self.actor, text=text, item=item.id))
             if not changes:
                 return Ruling("unchanged", item)
             self.check_standing(item)
@@ -227,9 +227,9 @@ class Verdicts:
     def _dismiss_all(self, items: Sequence[Item]) -> Ruling:
         """What was confirmed is retired, and the rest is rejected."""
         changes = [
-            self._stance(entry_types.RETIRED, item, "retired")
+            self._stance(entries.RETIRED, item, "retired")
             if item.confirmed
-            else self._stance(entry_types.REJECTED, item, "rejected")
+            else self._stance(entries.REJECTED, item, "rejected")
             for item in items
         ]
         changes += self._end_disputes(*items)
@@ -241,17 +241,14 @@ class Verdicts:
             replaced = item.supersedes if item.supersedes in settles else settles[0]
             return [
                 self._confirmation(item, supersedes=replaced, settles=settles),
-                *(
-                    self._stance(entry_types.SUPERSEDED, r, "superseded", by=item.id)
-                    for r in rivals
-                ),
+                *(self._stance(entries.SUPERSEDED, r, "superseded", by=item.id) for r in rivals),
             ]
         if choice == "both":
             own = self._confirmation(item, supersedes=None, settles=settles)
         elif item.confirmed:
-            own = self._stance(entry_types.SUPERSEDED, item, "superseded", by=settles[0])
+            own = self._stance(entries.SUPERSEDED, item, "superseded", by=settles[0])
         else:
-            own = self._stance(entry_types.REJECTED, item, "rejected")
+            own = self._stance(entries.REJECTED, item, "rejected")
         # Keeping an item after seeing it beside its rival is vouching for it.
         kept = [
             self._confirmation(rival, settles=[item.id])
@@ -268,15 +265,15 @@ class Verdicts:
         self.check_standing(item)
         side = item.sides[0 if choice == "old" else -1]
         if choice == "neither" or side.status != "active":
-            return self._dismiss(item.id, "retired", entry_types.RETIRED, "")
-        changes = [self._stance(entry_types.EDITED, item, "active", side.wording)]
+            return self._dismiss(item.id, "retired", entries.RETIRED, "")
+        changes = [self._stance(entries.EDITED, item, "active", side.wording)]
         for other in item.sides[:-1] if choice == "both" else ():
             if other.status == "active":
                 made = self._proposal(other.wording, item.provenance)
                 made[0].data["split_from"] = item.id
                 twin, after = made[0].item or "", [made[0].id]
                 confirmed = entries.stance(
-                    entry_types.CONFIRMED,
+                    entries.CONFIRMED,
                     twin,
                     self.actor,
                     other.wording,
@@ -292,10 +289,10 @@ class Verdicts:
         ids = {item.id for item in gone}
         rivals = {rival for item in gone for rival in item.conflicts_with} - ids
         return [
-            Entry(entry_types.UNDONE, MNEIA, {"entry": entry.id}, item=rival)
+            Entry(entries.UNDONE, MNEIA, {"entry": entry.id}, item=rival)
             for rival in sorted(rivals)
             for entry in self.store.history(rival).standing
-            if entry.type == entry_types.DISPUTED and entry.data["with"] in ids
+            if entry.type == entries.DISPUTED and entry.data["with"] in ids
         ]
 
     def _refer_edit(self, item: Item, wording: Wording) -> Ruling:
@@ -346,7 +343,7 @@ class Verdicts:
             )
 
     def _confirmation(self, item: Item, **more: Any) -> Entry:
-        return self._stance(entry_types.CONFIRMED, item, "active", **more)
+        return self._stance(entries.CONFIRMED, item, "active", **more)
 
     def _stance(
         self, type: str, item: Item, status: Status, wording: Wording | None = None, **more: Any
@@ -384,3 +381,141 @@ def _needs_choice(item: Item) -> RefusedError:
         "Choose in `mneia review`, or with "
         f"`mneia confirm {item.short_id} --keep new|old|both|neither`.",
     )
+
+
+Halves = tuple[Wording, Wording]
+
+
+def merge_items(verdicts: Verdicts, kept_id: str, other_ids: Sequence[str]) -> Ruling:
+    """The kept item takes over the others' evidence and scopes, and they are retired."""
+    store = verdicts.store
+    with verdicts.as_one_step() as action:
+        kept, *others = {item.id: item for item in map(store.get, (kept_id, *other_ids))}.values()
+        if not others:
+            raise UsageError("A merge needs two different items.", "Name another one.")
+        for item in (kept, *others):
+            _check_is_live(item)
+            if item.personal != kept.personal:
+                raise RefusedError(
+                    "A personal item cannot be merged with one of the project's.",
+                    "Make both personal, or neither.",
+                )
+        # A candidate with no scope leaves it open, but a confirmed item with none holds everywhere.
+        scoped = [other for other in others if other.confirmed or scope.is_stated(other)]
+        wording = reduce(scope.widened, scoped, kept.wording)
+        if any(item.guard for item in (kept, *others)):
+            wording = _guarded(wording, [kept, *others])
+        if wording != kept.wording:
+            verdicts.check_standing(kept)
+            verdicts.amend(kept.id, wording)
+        for other in others:
+            verdicts.check_standing(other)
+            store.record(*_copied_evidence(verdicts, other.id, kept.id, action))
+            verdicts.retire(other.id, f"merged into {kept.short_id}")
+            store.record(
+                Entry(
+                    entries.MERGED,
+                    verdicts.actor,
+                    {"into": kept.id},
+                    item=other.id,
+                    subject=f"merge:{kept.id}",
+                    action=action,
+                )
+            )
+        # Otherwise a merge would take a confirmed rule out of the brief.
+        if any(trust.carries_over(verdicts.actor, other) for other in others):
+            verdicts.confirm(kept.id)
+        return Ruling(
+            "merged", store.get(kept.id), tuple(store.items(o.id for o in others)), action
+        )
+
+
+def _guarded(wording: Wording, items: Sequence[Item]) -> Wording:
+    """A merge must not switch a guard off."""
+    guarded = next(item for item in items if item.guard)
+    if not (wording.paths or wording.commands):
+        raise RefusedError(
+            f"{guarded.short_id} has a guard, which an item that holds everywhere cannot have.",
+            "Give them all a scope first, or take the guard off.",
+        )
+    kind = wording.kind if wording.can_be_guarded else guarded.kind
+    return replace(wording, kind=kind, guard=True)
+
+
+def ways_to_split(wording: Wording) -> list[Halves]:
+    """Cuts of the title, the likeliest first, and then the body as an item of its own."""
+    ways = [_titled(wording, *cut) for cut in sentences.halves(wording.title)]
+    if wording.body:
+        title, body = next(iter(sentences.halves(wording.body)), (wording.body, ""))
+        if len(wording.body) <= MAX_TITLE:
+            title, body = wording.body.removesuffix("."), ""
+        if len(title) <= MAX_TITLE:
+            ways.append((replace(wording, body=""), replace(wording, title=title, body=body)))
+    return ways
+
+
+def halves_at(wording: Wording, words: str) -> Halves:
+    """The cut after which the second item starts with these words; with none, the likeliest."""
+    for first, second in ways_to_split(wording):
+        if second.title.casefold().startswith(words.casefold()):
+            return first, second
+    start = wording.title.find(words, 1)
+    if start < 0 or not words:
+        raise UsageError(
+            f"{words[:60]!r} is not inside the title." if words else "It is a single clause.",
+            "Give --at the words of the title with which the second item starts.",
+        )
+    return _titled(wording, wording.title[:start].rstrip(" ,;:."), wording.title[start:])
+
+
+def split_item(verdicts: Verdicts, item_id: str, halves: Halves) -> Ruling:
+    """The item keeps the first half. Both have its evidence, and are confirmed only if it was."""
+    store, (first, second) = verdicts.store, map(clean, halves)
+    with verdicts.as_one_step() as action:
+        item = store.get(item_id)
+        _check_is_live(item)
+        if item.conflicts_with or item.sides:
+            raise RefusedError(f"{item.short_id} is in a conflict.", "Settle that first.")
+        verdicts.check_standing(item)
+        is_confirmed = verdicts.amend(item.id, first).item.confirmed
+        candidate = second.as_candidate(confidence=item.confidence)
+        (made,) = entries.proposal(candidate, verdicts.actor, item.provenance, status="pending")
+        made.action, new_id = action, made.item or ""
+        made.data["split_from"] = item.id
+        store.record(made)
+        store.record(*_copied_evidence(verdicts, item.id, new_id, action))
+        if is_confirmed:
+            verdicts.confirm(new_id)
+        return Ruling("split", store.get(item.id), (store.get(new_id),), action)
+
+
+def _titled(wording: Wording, first: str, second: str) -> Halves:
+    return replace(wording, title=first), replace(
+        wording, title=sentences.as_sentence(second), body=""
+    )
+
+
+def _check_is_live(item: Item) -> None:
+    if not item.is_live:
+        raise RefusedError(f"{item.short_id} is {item.status}.", "Confirm it first, or undo.")
+
+
+def _copied_evidence(verdicts: Verdicts, source: str, target: str, action: str) -> list[Entry]:
+    """A teammate's quote is left where it is: a copy would go to the team as this person's."""
+    store = verdicts.store
+    known = {(e.turn, e.quote) for e in store.get(target).evidence if e.turn}
+    return [
+        Entry(
+            entries.EVIDENCE,
+            verdicts.actor,
+            entry.data | {"copied_from": [*entry.data.get("copied_from", ()), source]},
+            entry.text,
+            item=target,
+            action=action,
+        )
+        for entry in store.history(source).standing
+        if entry.type == entries.EVIDENCE
+        and entry.origin not in (FROM_TEAM, UNPROVEN)
+        and entry.text
+        and (entry.data.get("turn"), entry.text.get("quote")) not in known
+    ]

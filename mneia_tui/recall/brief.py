@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+from mneia_tui.base import clock
 from mneia_tui.base.git import branch_of
 from mneia_tui.errors import MneiaError, NotFoundError, refuse_several
 from mneia_tui.memory import journal
-from mneia_tui.memory.db import item_counts, journal_rows, shelves, spool
+from mneia_tui.memory.db import journal_rows, local_state, shelves
 from mneia_tui.memory.db.database import Transaction
-from mneia_tui.recall import inbox, layout, packing, ranking, tokens
+from mneia_tui.recall import layout, ranking
 from mneia_tui.recall.request import Request
+from mneia_tui.text.plaintext import one_line, shorten
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -17,6 +19,37 @@ if TYPE_CHECKING:
     from mneia_tui.memory.actor import Actor
     from mneia_tui.memory.binding import Binding
     from mneia_tui.recall.calls import Call
+
+WAITS_DAYS = 14
+_MOST = 20
+
+
+def waiting_handoffs(db: sqlite3.Connection) -> list[journal.Entry]:
+    """Newest first."""
+    return journal_rows.waiting_handoffs(db, clock.days_ago(WAITS_DAYS), clock.now(), _MOST)
+
+
+def _handoff_notice(db: sqlite3.Connection) -> str:
+    """One line for the brief, or "" if nothing waits."""
+    if not (handoffs := waiting_handoffs(db)):
+        return ""
+    newest, short_id = handoffs[0], handoffs[0].id[: journal.SHORT_ID]
+    more = f" ({len(handoffs) - 1} more wait)" if len(handoffs) > 1 else ""
+    return (
+        f"Handoff {short_id} {parties(newest)} is waiting{more}: "
+        f"“{shorten(next_action(newest), 80)}”. "
+        f"To take it up, use mneia_handoff_receive or `mneia pickup {short_id}`."
+    )
+
+
+def parties(handoff: journal.Entry) -> str:
+    to = f" for {shorten(str(handoff.data['to']), 40)}" if handoff.data.get("to") else ""
+    return one_line(f"from {shorten(handoff.actor.name, 40)}{to}")
+
+
+def next_action(handoff: journal.Entry) -> str:
+    return one_line(str((handoff.text or {}).get("next_action", "")))
+
 
 MEMORY_INJECTED = journal.MEMORY_INJECTED
 
@@ -33,7 +66,7 @@ class Brief:
         self,
         request: Request,
         text: str,
-        lines: list[packing.Line],
+        lines: list[ranking.Line],
         left_out: list[ranking.Ranked],
         omitted: int,
     ) -> None:
@@ -43,7 +76,7 @@ class Brief:
         # The best of what did not fit. `omitted` counts everything that is not in the text.
         self.left_out = left_out
         self.omitted = omitted
-        self.tokens = tokens.estimate(text, request.margin)
+        self.tokens = layout.estimate_tokens(text, request.margin)
 
     @property
     def ids(self) -> list[str]:
@@ -67,10 +100,10 @@ def compose(db: sqlite3.Connection, binding: Binding, request: Request) -> Brief
     is_whole_brief = not (request.relevant_only or request.occasion)
     with Transaction(db, write=False):
         ranked, total = _candidates(db, binding, request)
-        handoff = inbox.notice(db) if is_whole_brief else ""
+        handoff = _handoff_notice(db) if is_whole_brief else ""
 
     def cost(text: str) -> int:
-        return tokens.estimate(text, request.margin)
+        return layout.estimate_tokens(text, request.margin)
 
     terse = request.budget < _ROOMY * request.margin or request.relevant_only
     head = layout.OPEN + ("" if terse else layout.introduction(binding.name_for_agents))
@@ -84,7 +117,7 @@ def compose(db: sqlite3.Connection, binding: Binding, request: Request) -> Brief
     longest_omission = layout.omission(max(total, 2), terse=terse)
     room = request.budget - cost(head) - cost(longest_omission) - cost(tail)
 
-    lines = packing.pack(ranked, room, request.budget, request.margin)
+    lines = ranking.pack(ranked, room, request.budget, request.margin)
     omitted = max(total - sum(line.section != "replaced" for line in lines), 0)
     if not (is_whole_brief or lines or notes):
         text = ""
@@ -106,12 +139,12 @@ def _candidates(
     own = [entry for entry in found if entry.row["shelf"] != "instruction"]
     lines = [e for e in found if e.row["shelf"] == "instruction" and not e.is_known]
     vouched = [entry for entry in own if entry.row["vouched"] and entry.row["shelf"] != "replaced"]
-    lines = packing.without_repeats(lines, vouched)
+    lines = ranking.without_repeats(lines, vouched)
     known = sum(entry.is_known for entry in own)
     ranked = [entry for entry in own if not entry.is_known] + lines
     if request.relevant_only:
         return ranked, sum(entry.row["shelf"] != "replaced" for entry in ranked)
-    counts, out_of_force = item_counts.by(db, "shelf"), shelves.out_of_force(db, request.branch)
+    counts, out_of_force = shelves.count_by(db, "shelf"), shelves.out_of_force(db, request.branch)
     offered = ("rule", "confirmed") + (() if request.confirmed_only else ("waiting", "aside"))
     items = sum(counts.get(shelf, 0) - out_of_force.count(shelf) for shelf in offered)
     return ranked, max(items - len(request.exclude) - known, 0) + len(lines)
@@ -137,7 +170,7 @@ def deliver(
     subject = session and f"session:{session}"
     entry = compose(db, binding, request).to_entry(actor, subject, client=client, session=session)
     try:
-        spool.append(db, binding, entry)
+        local_state.append_or_spool(db, binding, entry)
     except MneiaError:
         return entry  # A home that cannot be written must not cost the brief.
     return entry
@@ -160,7 +193,7 @@ def text_of(pack: journal.Entry) -> str:
     return text
 
 
-def _sections(lines: list[packing.Line]) -> str:
+def _sections(lines: list[ranking.Line]) -> str:
     parts = []
     for section, heading in layout.HEADINGS.items():
         if not (group := [line for line in lines if line.section == section]):

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 
-from mneia_tui.memory.db import item_counts, search, shelves
+from mneia_tui.memory.db import search, shelves
 from mneia_tui.text import globs, private, words
 
 TYPE_CHECKING = False
@@ -72,7 +72,7 @@ def for_files(
 def _sharing_words(db: sqlite3.Connection, prompt: str) -> dict[str, float]:
     terms = [term for term in words.subject_terms(prompt) if term not in _EVERYDAY]
     terms = terms[: 2 * search.MAX_TERMS]
-    size = max(sum(item_counts.by(db, "shelf").values()), _SMALLEST_STORE)
+    size = max(sum(shelves.count_by(db, "shelf").values()), _SMALLEST_STORE)
     scores: dict[int, float] = {}
     counted = set()
     for term in terms:

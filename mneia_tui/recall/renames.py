@@ -12,7 +12,7 @@ from itertools import takewhile
 
 from mneia_tui.base import git
 from mneia_tui.errors import BadInputError
-from mneia_tui.memory import entry_types, scope
+from mneia_tui.memory import entries, scope
 from mneia_tui.memory.actor import MNEIA
 from mneia_tui.memory.db import item_rows
 from mneia_tui.memory.item import Item
@@ -33,11 +33,11 @@ def follow_renames(store: Store) -> str:
         if (paths := renames.paths_for(item)) == item.paths:
             continue
         with suppress(BadInputError), store.transaction():  # Too many paths: it stays as it is.
-            moved = scope.clean(replace(item.wording, paths=paths)).paths
+            moved = scope.clean_scope(replace(item.wording, paths=paths)).paths
             now = store.lookup(item_id)
             if moved != item.paths and now and now.paths == item.paths:
                 text = {"paths": "\n".join(moved)}
-                store.record(Entry(entry_types.PATHS_RENAMED, MNEIA, text=text, item=item_id))
+                store.record(Entry(entries.PATHS_RENAMED, MNEIA, text=text, item=item_id))
                 followed += 1
     return f"Followed renamed files in {plural(followed, 'item')}." if followed else ""
 

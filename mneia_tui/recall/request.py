@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from mneia_tui.base import git, settings
 from mneia_tui.errors import UsageError
-from mneia_tui.recall.tokens import BYTES_PER_TOKEN
+from mneia_tui.recall.layout import BYTES_PER_TOKEN
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

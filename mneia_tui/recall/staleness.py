@@ -10,7 +10,7 @@ from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
 from mneia_tui.base import clock, files, home
-from mneia_tui.memory import entries, entry_types
+from mneia_tui.memory import entries
 from mneia_tui.memory.actor import MNEIA
 from mneia_tui.memory.binding import Binding
 from mneia_tui.memory.db import checkout, item_rows, journal_rows
@@ -110,7 +110,7 @@ class _Check:
     def _touched_after(self, seq: int) -> list[str]:
         if not seq:
             return item_rows.in_force(self.store.db)
-        ignoring = (entry_types.PROPOSED, entry_types.EVIDENCE)
+        ignoring = (entries.PROPOSED, entries.EVIDENCE)
         return journal_rows.items_touched_after(self.store.db, seq, ignoring=ignoring)
 
     def _age(self, *, is_due: bool) -> None:
@@ -228,11 +228,11 @@ class _Check:
             self.store.record(*news)
             cache.seq = last_seq if moved else journal_rows.last_seq(self.store.db)
             cache.save(self.store.binding)
-        return sorted({e.item for e in news if e.item and e.type == entry_types.DOUBTED})
+        return sorted({e.item for e in news if e.item and e.type == entries.DOUBTED})
 
 
 def _lift(item_id: str, cause: str) -> Entry:
-    return Entry(entry_types.DOUBT_LIFTED, MNEIA, {"cause": cause}, item=item_id)
+    return Entry(entries.DOUBT_LIFTED, MNEIA, {"cause": cause}, item=item_id)
 
 
 def _standing_doubt(past: History, cause: str) -> Entry | None:
@@ -240,11 +240,11 @@ def _standing_doubt(past: History, cause: str) -> Entry | None:
     said = [
         entry
         for entry in past.standing
-        if entry.type in (entry_types.DOUBTED, entry_types.DOUBT_LIFTED)
+        if entry.type in (entries.DOUBTED, entries.DOUBT_LIFTED)
         and entry.version >= since
         and entry.data["cause"] == cause
     ]
-    return said[-1] if said and said[-1].type == entry_types.DOUBTED else None
+    return said[-1] if said and said[-1].type == entries.DOUBTED else None
 
 
 def _doubt(changes: list[Change]) -> Doubt:

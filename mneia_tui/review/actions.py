@@ -14,9 +14,9 @@ from string import Template
 from typing import TYPE_CHECKING
 
 from mneia_tui.errors import RefusedError
-from mneia_tui.memory import merge_split
+from mneia_tui.memory import verdicts
 from mneia_tui.memory.item import Wording
-from mneia_tui.memory.verdicts import Ruling
+from mneia_tui.memory.verdicts import Ruling, merge_items, split_item
 from mneia_tui.review import phrases
 from mneia_tui.review.card import Card
 from mneia_tui.review.page import BLANK, Paragraph, Tone, paragraph
@@ -141,8 +141,7 @@ def _new(review: Review) -> Result:
 
 def _source(review: Review) -> Result:
     # So are the readers of transcripts.
-    from mneia_tui.review.source import Source
-    from mneia_tui.review.source_page import source_page
+    from mneia_tui.review.source import Source, source_page
 
     item = review.current().item
     if source := Source.of(item):
@@ -187,7 +186,7 @@ def _merge(review: Review) -> Result:
     def into(kept: Card, cards: Sequence[Card]) -> Done:
         others = [card for card in cards if card is not kept]
         ids = [card.item.id for card in others]
-        return review.change(lambda v, item: merge_split.merge(v, item.id, ids), [kept, *others])
+        return review.change(lambda v, item: merge_items(v, item.id, ids), [kept, *others])
 
     cards = review.twins or list(review.selected.values()) or [review.current()]
     owner, *more = {review.projects.of(card.item.id) for card in cards}
@@ -207,10 +206,10 @@ def _merge(review: Review) -> Result:
 
 
 def _split(review: Review) -> Result:
-    def cut(halves: merge_split.Halves) -> Done:
-        return review.change(lambda verdicts, item: merge_split.split(verdicts, item.id, halves))
+    def cut(halves: verdicts.Halves) -> Done:
+        return review.change(lambda verdicts, item: split_item(verdicts, item.id, halves))
 
-    ways = merge_split.ways_to_split(review.current().item.wording)[:_MOST_OPTIONS]
+    ways = verdicts.ways_to_split(review.current().item.wording)[:_MOST_OPTIONS]
     if not ways:
         return "It is one clause with no body, so there is nowhere to split it."
     return Choose("Split it where?", [([w.title for w in way], partial(cut, way)) for way in ways])

@@ -8,15 +8,15 @@ from typing import Literal
 
 from mneia_tui.base import clock
 from mneia_tui.capture import failures
-from mneia_tui.memory import entry_types, journal
+from mneia_tui.memory import journal
 from mneia_tui.memory.db import journal_rows
-from mneia_tui.memory.entry_types import CHECKPOINT_RECORDED
+from mneia_tui.memory.entries import CHECKPOINT_RECORDED, TYPES, gist, of
 from mneia_tui.memory.journal import SHORT_ID, Entry
 from mneia_tui.memory.store import Store
-from mneia_tui.recall import brief, handoff, inbox
+from mneia_tui.recall import brief, handoff
 from mneia_tui.review import phrases
 from mneia_tui.review.page import BLANK, Paragraph, paragraph
-from mneia_tui.review.task import Task
+from mneia_tui.review.status import Task
 from mneia_tui.text.plaintext import plural
 
 _RECENT_ENTRIES = 1000
@@ -38,7 +38,7 @@ def happenings(store: Store) -> list[Happening]:
     """Failures, then the rest with the newest first."""
     entries = [
         entry
-        for name, entry_type in entry_types.TYPES.items()
+        for name, entry_type in TYPES.items()
         if entry_type.label and not entry_type.needs_item
         for entry in journal_rows.of_type(store.db, name, _RECENT_ENTRIES)
     ]
@@ -92,7 +92,7 @@ def happening_page(store: Store, happening: Happening) -> list[Paragraph]:
 def _happening(entries: list[Entry]) -> Happening:
     last = entries[-1]
     if last.type == journal.HANDOFF_CREATED:
-        return Happening("handoff", last.at, inbox.next_action(last) or "Erased", (last,))
+        return Happening("handoff", last.at, brief.next_action(last) or "Erased", (last,))
     client = next(filter(None, (entry.data.get("client") for entry in entries)), None)
     told = {i for e in entries if e.type == brief.MEMORY_INJECTED for i in e.data.get("items", ())}
     counts = {
@@ -147,18 +147,18 @@ def _listed(store: Store, label: str, ids: list[str]) -> list[Paragraph]:
 
 def _heading(entry: Entry, *facts: str) -> Paragraph:
     details = "".join(f" · {fact}" for fact in (clock.ago(entry.at), *facts))
-    return paragraph((entry_types.of(entry).label, "accent"), (details, "muted"))
+    return paragraph((of(entry).label, "accent"), (details, "muted"))
 
 
 def _summary(entry: Entry, *facts: str) -> list[Paragraph]:
-    heading, words = _heading(entry, *facts), entry_types.gist(entry)
+    heading, words = _heading(entry, *facts), gist(entry)
     return [heading, paragraph(words)] if words else [heading]
 
 
 def _told(pack: Entry) -> list[Paragraph]:
     cost = f"{pack.data.get('tokens', 0):,} of {pack.data.get('budget', 0):,} tokens"
     page = [_heading(pack, cost, f"pack {pack.id[:SHORT_ID]}")]
-    if task := entry_types.gist(pack):
+    if task := gist(pack):
         occasion = pack.data.get("request", {}).get("occasion")
         label = {"tool": "For the call: ", "guard": "Held the call: "}.get(
             occasion, "For the task: "

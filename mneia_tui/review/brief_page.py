@@ -10,7 +10,7 @@ from mneia_tui.memory.store import Store
 from mneia_tui.recall.brief import Brief, compose, preview
 from mneia_tui.recall.calls import Call, Step
 from mneia_tui.recall.request import Request
-from mneia_tui.review import card_page, phrases
+from mneia_tui.review import card, phrases
 from mneia_tui.review.page import BLANK, Paragraph, Section, Span, Tone, paragraph
 from mneia_tui.text.plaintext import one_line, plural
 
@@ -49,12 +49,12 @@ def next_brief(brief: Brief, items: Sequence[Item]) -> Section:
     for item in items:
         if item.is_live and item.confirmed and item.id not in told and phrases.scope(item):
             later: Span = (f"\n{phrases.scope(item)}", "muted")
-            page.append(paragraph(item.title, later, label=card_page.sign(item.kind)))
+            page.append(paragraph(item.title, later, label=card.sign(item.kind)))
     page += [
         paragraph(
             (one_line(line.ranked.row["title"]), "plain" if line.id in reviewed else "muted"),
             (" (unconfirmed)" if line.section == "unconfirmed" else "", "faint"),
-            label=card_page.sign(line.ranked.row["kind"]),
+            label=card.sign(line.ranked.row["kind"]),
         )
         for line in sorted(brief.lines, key=lambda line: line.id not in reviewed)
         if line.section != "replaced"

@@ -10,17 +10,16 @@ from contextlib import suppress
 from mneia_tui.base import files, home, settings
 from mneia_tui.base.settings import uses_a_model
 from mneia_tui.capture import backfill
-from mneia_tui.capture.extractors.model.chunks import estimate_session
-from mneia_tui.capture.extractors.model.options import load_options
-from mneia_tui.capture.extractors.offers import SENT, Lately, Offer, describe, offers
-from mneia_tui.capture.extractors.routes import save_choice
-from mneia_tui.capture.transcripts.discovery import SessionFile
-from mneia_tui.capture.transcripts.reader import read_tail, read_transcript
+from mneia_tui.capture.extractors.call import load_options
+from mneia_tui.capture.extractors.reading import estimate_session
+from mneia_tui.capture.extractors.routes import SENT, Lately, Offer, describe, offers, save_choice
 from mneia_tui.errors import BadInputError, MneiaError
 from mneia_tui.memory.item import RULES
 from mneia_tui.memory.store import Store
 from mneia_tui.review.page import BLANK, Paragraph, paragraph
 from mneia_tui.text.plaintext import plural
+from mneia_tui.transcripts.discovery import SessionFile
+from mneia_tui.transcripts.reader import read_tail, read_transcript
 
 # This file in the home says that the offer was seen and not taken.
 _DECLINED = "model-offered"

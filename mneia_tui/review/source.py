@@ -1,22 +1,149 @@
-"""A card's transcript with one sentence marked, from which the person can make a new card."""
+"""A card's transcript: the turns around its quote, and a marked sentence to make a new card of."""
 
 from __future__ import annotations
 
 from dataclasses import replace
+from functools import lru_cache
 from pathlib import Path
 
+from mneia_tui.base import files
 from mneia_tui.capture.pipeline import Pipeline
-from mneia_tui.capture.quotes import SessionText, find_respaced
+from mneia_tui.capture.quotes import SessionText, find_respaced, speaker_of
 from mneia_tui.errors import BadInputError, RefusedError
 from mneia_tui.memory.item import MAX_TITLE, Candidate, Evidence, Item, Provenance
+from mneia_tui.memory.scope import parse_kind
 from mneia_tui.memory.verdicts import Ruling, Verdicts
-from mneia_tui.memory.wording import parse_kind
-from mneia_tui.review import card_page, phrases, source_page
-from mneia_tui.review.page import BLANK, Paragraph, paragraph
-from mneia_tui.text.clauses import as_sentence
-from mneia_tui.text.plaintext import shorten
+from mneia_tui.review import card, phrases
+from mneia_tui.review.page import (
+    BLANK,
+    Paragraph,
+    Span,
+    cut,
+    markdown_spans,
+    marked,
+    paragraph,
+    plain_text,
+)
+from mneia_tui.text.plaintext import one_line, plural, shorten
 from mneia_tui.text.redaction import redact
-from mneia_tui.text.sentences import Sentence, sentences, stated
+from mneia_tui.text.sentences import Sentence, as_sentence, sentences, stated
+from mneia_tui.transcripts.reader import read_transcript
+from mneia_tui.transcripts.turn import Reading, Turn
+
+_TURNS_AROUND = 8
+_LINES_AROUND = 8
+_TURN_LENGTH = 1200
+_NAMES: dict[str | None, Span] = {
+    "user": ("You   ", "accent"),
+    "assistant": ("Agent ", "muted"),
+    "tool": ("Tool  ", "muted"),
+    None: ("Pasted", "muted"),
+}
+_NOBODY: Span = ("      ", "muted")
+
+
+def source_page(item: Item) -> list[Paragraph]:
+    around, evidence = surroundings(item), card.traceable(item)
+    if isinstance(around, str):
+        kept = card.sources(item)
+        heading = [paragraph("This is what was kept:")] if kept else []
+        return [paragraph((around, "warn")), *heading, *kept]
+    assert evidence
+    return [paragraph((phrases.place(evidence), "muted")), BLANK, *around]
+
+
+def surroundings(item: Item) -> list[Paragraph] | str:
+    """The turns or lines around the item's quote, or else why there are none."""
+    evidence = card.traceable(item)
+    if evidence is None:
+        return "This item was not read from a transcript on this machine."
+    path = phrases.short_path(evidence.source or "")
+    if not Path(evidence.source or "").is_file():
+        return f"Its transcript is gone: {path}"
+    try:
+        around = _turns_around(evidence) if evidence.turn else _lines_around(evidence)
+    except BadInputError as error:
+        return error.message
+    return around or f"The quote is no longer in {path}."
+
+
+def reading_of(path: Path) -> Reading:
+    """Shared between callers, who must not change it."""
+    return _read(path, path.stat().st_mtime_ns)
+
+
+@lru_cache(maxsize=4)
+def _read(path: Path, _changed_at: int) -> Reading:
+    return read_transcript(path)
+
+
+def _turns_around(evidence: Evidence) -> list[Paragraph]:
+    turns = reading_of(Path(evidence.source or "")).turns
+    return turns_around(turns, evidence.turn or "", evidence.quote)
+
+
+def turns_around(turns: list[Turn], key: str, quote: str) -> list[Paragraph]:
+    shown = [i for i, turn in enumerate(turns) if turn.role != "tool" or turn.key == key]
+    at = next((n for n, i in enumerate(shown) if turns[i].key == key), None)
+    if at is None:
+        return []
+    page: list[Paragraph] = []
+    previous = None
+    for index in shown[max(at - _TURNS_AROUND, 0) : at + _TURNS_AROUND + 1]:
+        turn = turns[index]
+        if previous is not None and (calls := index - previous - 1):
+            page.append(paragraph((f"… {plural(calls, 'tool call')}", "faint"), label=_NOBODY))
+        # An empty line sets off each exchange.
+        page += [BLANK] if page and turn.role == "user" else []
+        page += _turn(turn, quote if turn.key == key else "")
+        previous = index
+    return page
+
+
+def _turn(turn: Turn, quote: str) -> list[Paragraph]:
+    name = _NAMES["tool" if turn.role == "tool" else speaker_of(turn)]
+    page = [paragraph(*_highlighted(redact(turn.text), quote), label=name)]
+    if turn.about:
+        page.insert(
+            0, paragraph((shorten(one_line(redact(turn.about)), 200), "muted"), label=_NOBODY)
+        )
+    return page
+
+
+def _highlighted(text: str, quote: str) -> list[Span]:
+    # The whole turn is rendered before it is cut, or a cut could turn code and prose around.
+    spans = markdown_spans(text)
+    if not quote:
+        return _around(spans, 0, 0)
+    drawn = plain_text(markdown_spans(quote))
+    # A quote may begin or end inside an emphasis, and then keeps half of its signs.
+    bare = drawn.replace("*", "").replace("`", "")
+    as_typed: list[Span] = [(text, "plain")]
+    for words, within in ((drawn, spans), (bare, spans), (quote, as_typed)):
+        if words.strip() and (found := find_respaced(words, plain_text(within))):
+            return _around(marked(within, *found.span(), "quoted"), *found.span())
+    return _around(spans, 0, 0)
+
+
+def _around(spans: list[Span], start: int, end: int) -> list[Span]:
+    """Cut a long turn down to what is near the characters from `start` to `end`."""
+    start, end = max(start - _TURN_LENGTH, 0), end + _TURN_LENGTH
+    before: Span = ("…" if start else "", "faint")
+    after: Span = ("…" if end < len(plain_text(spans)) else "", "faint")
+    return [before, *cut(spans, start, end), after]
+
+
+def _lines_around(evidence: Evidence) -> list[Paragraph]:
+    lines = redact(files.read_text(evidence.source or "", files.MIB)).split("\n")
+    start = evidence.quote.strip().split("\n")[0]
+    holding = [number for number, line in enumerate(lines) if start and start in line]
+    if not holding:
+        return []
+    at = min(holding, key=lambda number: abs(number + 1 - (evidence.line or 0)))
+    return [
+        paragraph((lines[n], "quoted" if n == at else "plain"), gutter=card.QUOTE)
+        for n in range(max(at - _LINES_AROUND, 0), min(at + _LINES_AROUND + 1, len(lines)))
+    ]
 
 
 class Source:
@@ -25,7 +152,7 @@ class Source:
     def __init__(self, evidence: Evidence) -> None:
         self._evidence = evidence
         self._path = Path(evidence.source or "")
-        self._reading = source_page.reading_of(self._path)
+        self._reading = reading_of(self._path)
         self._enter([turn.key for turn in self._reading.turns].index(evidence.turn or ""))
         found = find_respaced(evidence.quote, self._turn.text)
         self._start, self._end = found.span() if found else (0, 0)
@@ -33,7 +160,7 @@ class Source:
     @classmethod
     def of(cls, item: Item) -> Source | None:
         """None if its turn cannot be read."""
-        evidence = card_page.traceable(item)
+        evidence = card.traceable(item)
         try:
             return cls(evidence) if evidence and evidence.turn else None
         except (BadInputError, OSError, ValueError):
@@ -45,7 +172,7 @@ class Source:
 
     def page(self) -> list[Paragraph]:
         place = phrases.place(replace(self._evidence, line=self._turn.line))
-        turns = source_page.turns_around(self._reading.turns, self._turn.key, self.quote)
+        turns = turns_around(self._reading.turns, self._turn.key, self.quote)
         return [paragraph((place, "muted")), BLANK, *turns]
 
     def move(self, by: int) -> None:

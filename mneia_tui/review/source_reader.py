@@ -51,7 +51,7 @@ class SourceReader:
 
 
 def _serve() -> None:
-    from mneia_tui.review.source_page import surroundings
+    from mneia_tui.review.source import surroundings
 
     with suppress(EOFError):
         while True:

@@ -1,38 +1,112 @@
-"""The state of a project's memory, at a glance."""
+"""The state of a project's memory at a glance, and the task that has just finished."""
 
 from __future__ import annotations
 
 from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any
 
 from mneia_tui.base import clock
 from mneia_tui.base.settings import extractor_name, uses_a_model
 from mneia_tui.capture import failures, pauses
-from mneia_tui.errors import BadInputError
-from mneia_tui.memory.db import continuity, item_counts, journal_rows, location, uses
-from mneia_tui.memory.entry_types import CHECKPOINT_RECORDED
+from mneia_tui.errors import BadInputError, refuse_several
+from mneia_tui.memory import binding
+from mneia_tui.memory.db import continuity, item_rows, journal_rows, shelves
+from mneia_tui.memory.entries import CHECKPOINT_RECORDED
 from mneia_tui.memory.item import STATUSES
+from mneia_tui.memory.journal import Entry
 from mneia_tui.memory.store import Store
 from mneia_tui.recall.brief import MEMORY_INJECTED
 from mneia_tui.review import phrases
 from mneia_tui.review.page import Paragraph, Span, paragraph
 from mneia_tui.text.plaintext import plural
 
+_RECENT_DAYS = 1
+_RECENT_CHECKPOINTS = 200
+
+
+@dataclass(frozen=True, slots=True)
+class Task:
+    session: str
+    # Empty if it was never read, or was forgotten.
+    prompt: str = ""
+    client: str | None = None
+    # The times of its first and last turn. Without those, when mneia heard of it.
+    began: str = ""
+    at: str = ""
+
+    @classmethod
+    def load(cls, store: Store, session: str) -> Task:
+        return cls.from_entries(session, _entries(store, session))
+
+    @classmethod
+    def from_entries(cls, session: str, entries: Sequence[Entry]) -> Task:
+        checkpoints = [entry for entry in entries if entry.type == CHECKPOINT_RECORDED]
+        prompts = (entry.text.get("prompt") for entry in checkpoints if entry.text)
+        clients = (entry.data.get("client") for entry in entries)
+        # A model's second reading, or an agent's note about an old transcript, is no new turn.
+        said = [e.data[key] for e in checkpoints for key in ("began", "ended") if e.data.get(key)]
+        heard = [entry.at for entry in entries if not (said and entry.type == CHECKPOINT_RECORDED)]
+        return cls(
+            session,
+            next(filter(None, prompts), ""),
+            next(filter(None, clients), None),
+            began=min(said or heard, default=""),
+            at=max(said + heard, default=""),
+        )
+
+    @property
+    def name(self) -> str:
+        if self.prompt:
+            return self.prompt
+        return f"A session in {phrases.client_name(self.client)}" if self.client else "This session"
+
+    def queue(self, store: Store) -> list[str]:
+        return shelves.waiting_from(store.db, self.session)
+
+
+def just_finished(store: Store) -> Task | None:
+    """The last day's latest session that has a card which was never skipped."""
+    since = clock.days_ago(_RECENT_DAYS)
+    checkpoints = journal_rows.of_type(store.db, CHECKPOINT_RECORDED, _RECENT_CHECKPOINTS, since)
+    for entry in sorted(checkpoints, key=_ended, reverse=True):
+        session, ids = entry.data["session"], [*entry.data["items"], *entry.data["merged"]]
+        if session and _ended(entry) >= since and item_rows.any_unskipped(store.db, ids):
+            return Task.load(store, session)
+    return None
+
+
+def whole_session_id(store: Store, start: str) -> str:
+    """An unknown id is taken as it is: its session may have just begun."""
+    found = journal_rows.sessions_starting(store.db, start)
+    refuse_several(start, found, "session ")
+    return found[0] if found else start
+
+
+def _ended(checkpoint: Entry) -> str:
+    return str(checkpoint.data.get("ended") or checkpoint.at)
+
+
+def _entries(store: Store, session: str) -> list[Entry]:
+    return journal_rows.about_subject(store.db, f"session:{session}")
+
+
 TURN_ON = "For better cards: `mneia config extractor.name own`."
 _NO_MODEL = f"your agent and plain rules; the model is off. {TURN_ON}"
 
 
 def status(store: Store) -> dict[str, Any]:
-    counts = item_counts.by(store.db, "status")
+    counts = shelves.count_by(store.db, "status")
 
     def last(entry_type: str) -> str | None:
         return next((entry.at for entry in journal_rows.of_type(store.db, entry_type, 1)), None)
 
     return store.binding.to_json() | {
         "root": store.binding.root,
-        "store": location.store_path(store.binding),
-        "pending": item_counts.waiting(store.db),
-        "confirmed": item_counts.confirmed(store.db),
+        "store": binding.store_path(store.binding),
+        "pending": shelves.count_waiting(store.db),
+        "confirmed": shelves.count_confirmed(store.db),
         "counts": {name: counts.get(name, 0) for name in STATUSES},
         "last_checkpoint": last(CHECKPOINT_RECORDED),
         "last_brief": last(MEMORY_INJECTED),
@@ -82,10 +156,12 @@ def week(store: Store) -> dict[str, int]:
     """In the last seven days: the items told and cited, the calls held, and the sessions."""
     entries = [
         entry
-        for entry_type in uses.ENTRY_TYPES
+        for entry_type in journal_rows.USE_TYPES
         for entry in journal_rows.of_type(store.db, entry_type, since=clock.days_ago(7))
     ]
-    used = Counter(use for _, use in {use for entry in entries for use in uses.in_entry(entry)})
+    used = Counter(
+        use for _, use in {use for entry in entries for use in journal_rows.uses_in(entry)}
+    )
     packs = [entry for entry in entries if entry.type == MEMORY_INJECTED]
     return {
         "told": used["told"],
@@ -107,17 +183,17 @@ def reader(store: Store) -> dict[str, Any] | None:
     """What the offer said, as it stands today. None while no model writes the cards."""
     if not uses_a_model():
         return None
-    from mneia_tui.capture import spending
-    from mneia_tui.capture.extractors import offers
-    from mneia_tui.capture.extractors.model.options import load_options
+    from mneia_tui.capture import outcome
+    from mneia_tui.capture.extractors import routes
+    from mneia_tui.capture.extractors.call import load_options
 
     try:
         options = load_options()
     except BadInputError as error:
         return {"readers": [str(error)]}
-    offer = offers.describe(options, store.binding.root, spending.last_models(store))
-    tokens = {"tokens_today": spending.tokens_today(store), "daily_tokens": options.daily_tokens}
-    return {"readers": list(offer.readers), "sends": offers.SENT, **tokens}
+    offer = routes.describe(options, store.binding.root, outcome.last_models(store))
+    tokens = {"tokens_today": outcome.tokens_today(store), "daily_tokens": options.daily_tokens}
+    return {"readers": list(offer.readers), "sends": routes.SENT, **tokens}
 
 
 def _reader_facts(state: dict[str, Any] | None) -> dict[str, str]:

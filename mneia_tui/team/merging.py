@@ -17,9 +17,10 @@ from dataclasses import replace
 
 from mneia_tui.capture.direct import Imported
 from mneia_tui.errors import RefusedError
-from mneia_tui.memory import disputes, entry_types, journal, transfer, trust
+from mneia_tui.memory import disputes, journal, transfer, trust
 from mneia_tui.memory.actor import Actor
 from mneia_tui.memory.db import item_rows, sharing
+from mneia_tui.memory.entries import EVIDENCE
 from mneia_tui.memory.history import History
 from mneia_tui.memory.item import LIVE, Item, Refusal
 from mneia_tui.memory.journal import FROM_PERSONAL, FROM_TEAM, UNPROVEN, Entry
@@ -69,7 +70,7 @@ def _take_unsigned(
     for item_id, entries in by_item.items():
         ours = store.history(item_id)
         seen = {entry.id for entry in ours.entries}
-        changes = [e for e in entries if e.id not in seen and e.type != entry_types.EVIDENCE]
+        changes = [e for e in entries if e.id not in seen and e.type != EVIDENCE]
         if not changes:
             continue
         theirs = History(entries)

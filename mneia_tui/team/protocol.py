@@ -9,7 +9,7 @@ from typing import Any, Literal
 
 from mneia_tui.base.files import MIB
 from mneia_tui.errors import BadInputError, MneiaError
-from mneia_tui.memory import entry_types, journal, transfer
+from mneia_tui.memory import entries, journal, transfer
 from mneia_tui.memory.journal import HANDOFF_CREATED, HANDOFF_RECEIVED, Entry
 
 Role = Literal["reader", "member", "admin"]
@@ -23,7 +23,7 @@ MAX_REQUEST_BYTES = 4 * MIB
 MAX_NAME = 100
 REQUESTS_PER_MINUTE = 600
 
-TYPES = tuple(name for name, shape in entry_types.TYPES.items() if shape.shared_data is not None)
+TYPES = tuple(name for name, shape in entries.TYPES.items() if shape.shared_data is not None)
 _CHANNEL = re.compile(r"[a-z_-]{1,32}")
 
 
@@ -52,7 +52,7 @@ class UpgradeError(MneiaError):
 
 def encode(entry: Entry) -> dict[str, Any]:
     """Only the keys that the entry's type lists as shared. Any other stays at home."""
-    entry_type = entry_types.of(entry)
+    entry_type = entries.of(entry)
     data_keys, text_keys = entry_type.shared_data or (), entry_type.shared_text
     text = {key: value for key, value in (entry.text or {}).items() if key in text_keys}
     return {
@@ -74,9 +74,9 @@ def decode(fields: object, author: str | None = None) -> Entry:
     )
     if entry.type in (HANDOFF_CREATED, HANDOFF_RECEIVED):
         _check_handoff(entry)
-    elif entry.type in entry_types.STANCES:
+    elif entry.type in entries.STANCES:
         _expect(entry.data["status"] != "pending" or not entry.text, "holds a candidate's words")
-    elif entry.type == entry_types.DISPUTED:
+    elif entry.type == entries.DISPUTED:
         _expect(journal.is_id(entry.data["with"]), "names no rival")
     _expect(size(encode(entry)) <= MAX_ENTRY_BYTES, f"is over {MAX_ENTRY_BYTES // 1024} KiB")
     return entry

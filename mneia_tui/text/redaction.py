@@ -1,11 +1,8 @@
-"""Masking secrets before text is stored or sent.
-
-This runs on every turn and on the hook path, so a pattern is compiled only once a cheap substring
-check says that it could match. Every pattern is anchored or bounded, and so takes linear time.
-"""
+"""Masking secrets before text is stored or sent, and the home folder before it is shared."""
 
 from __future__ import annotations
 
+import os
 import re
 from functools import cache
 
@@ -354,3 +351,22 @@ def _looks_random(value: str) -> bool:
     if re.search(r"\d", value):
         return re.search(r"[A-Za-z]", value) is not None or len(value) >= 12
     return len(value) >= 12 and len(re.findall(r"[a-z][A-Z]", value)) * 5 > len(value)
+
+
+_ANY_HOME = r"(?<![\w.~)\]*}-])(?:/home|/Users|[A-Za-z]:[/\\]+Users)[/\\]+[\w.@-]+(?=[/\\])"
+
+
+def without_home_paths(text: str) -> str:
+    """Write `~` for the real one only: `/home/dashboard` may well be a page of their site."""
+    own = os.path.expanduser("~")
+    for folder in dict.fromkeys((os.path.realpath(own), own.rstrip("/\\"))):
+        if len(folder) > 1:
+            spelled = r"(?:\\{1,2}|/)".join(map(re.escape, re.split(r"[/\\]", folder)))
+            start = r"(?:(?<![\w.~)\]}-])|(?<=-[A-Z]))"
+            text = re.sub(rf"{start}{spelled}(?![\w-]|\.\w)", "~", text)
+    return text
+
+
+def without_any_home(text: str) -> str:
+    """For what was recorded on another machine: a folder inside anything shaped like a home."""
+    return re.sub(_ANY_HOME, "~", without_home_paths(text))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from functools import lru_cache
 
 # In the title of a file's line, this follows each heading: "Database › Never drop a table".
 UNDER = " › "
@@ -80,10 +81,18 @@ def unstemmed_terms(text: str, *, for_index: bool = False) -> list[str]:
 def stemmed(term: str) -> str:
     for language, letters in _STEMMED.items():
         if ord(term[-1]) in letters:
-            from mneia_tui.text.stems import stem
-
             return stem(term, language)
     return term
+
+
+@lru_cache(maxsize=20_000)
+def stem(word: str, language: str = "english") -> str:
+    """The stem of a lower-case word."""
+    # Most hooks stem nothing. Without PyStemmer, this loads every language in Python.
+    import snowballstemmer
+
+    # A stemmer holds its word while it works, so threads cannot share one.
+    return str(snowballstemmer.stemmer(language).stemWord(word)) or word
 
 
 def query_terms(text: str) -> list[str]:

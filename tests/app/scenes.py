@@ -22,7 +22,7 @@ from mneia_tui.memory.store import Store
 from mneia_tui.recall import brief
 from mneia_tui.recall.request import Request
 from mneia_tui.review.session import Review
-from mneia_tui.review.task import just_finished
+from mneia_tui.review.status import just_finished
 from tests.commands import git
 from tests.memories import AGENT, propose, remember
 

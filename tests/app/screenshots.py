@@ -18,7 +18,7 @@ from textual.app import App
 from textual.content import Content
 from textual.widgets import Static
 
-from mneia_tui.app import themes
+from mneia_tui.app import keyed_app
 from mneia_tui.recall import brief
 from mneia_tui.recall.request import Request
 from tests.app.scenes import ITEMS, SCENES, SMALL, Scene, play, stage
@@ -57,8 +57,8 @@ class AnyAgent(App):
     def __init__(self, text):
         super().__init__()
         self.text = text
-        self.register_theme(themes.DARK)
-        self.theme = themes.DARK.name
+        self.register_theme(keyed_app.DARK)
+        self.theme = keyed_app.DARK.name
 
     def compose(self):
         yield Static(self.text)

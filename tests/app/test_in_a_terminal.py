@@ -8,8 +8,8 @@ import pytest
 
 from mneia_tui.base import clock
 from mneia_tui.capture.pipeline import Pipeline
+from mneia_tui.memory import binding
 from mneia_tui.memory.actor import MNEIA as MNEIA_ITSELF
-from mneia_tui.memory.db import location
 from tests.capture.sessions import write_session
 from tests.commands import MNEIA, run
 from tests.memories import propose, remember
@@ -233,7 +233,7 @@ def test_a_click_on_the_earlier_row_lists_those_cards(store, ids, tmp_path):
 
 
 def test_keys_typed_ahead_of_a_failed_verdict_are_dropped(store, ids):
-    with Terminal() as terminal, closing(sqlite3.connect(location.store_path(store.binding))) as db:
+    with Terminal() as terminal, closing(sqlite3.connect(binding.store_path(store.binding))) as db:
         terminal.wait_for("q quit")
         db.execute("BEGIN IMMEDIATE")
         terminal.send("yr")

@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from mneia_tui.base import home, settings, settings_writer
+from mneia_tui.base import home, settings, toml_edit
 from mneia_tui.errors import BadInputError, RefusedError
 from tests.commands import run_json
 
@@ -16,10 +16,10 @@ def saved(content):
 
 def test_a_change_keeps_the_rest_of_the_file():
     path = saved(b'# mine\n[brief]  # size\nbudget = 900\n\n[app]\ntheme = "nord"\n')
-    settings_writer.change("brief", "budget", 4000)
-    settings_writer.change("brief", "margin", 1.5)
-    settings_writer.change("app", "theme", None)
-    settings_writer.change("keys", "skip", "n")
+    toml_edit.change_setting("brief", "budget", 4000)
+    toml_edit.change_setting("brief", "margin", 1.5)
+    toml_edit.change_setting("app", "theme", None)
+    toml_edit.change_setting("keys", "skip", "n")
     assert path.read_text() == (
         '# mine\n[brief]  # size\nbudget = 4000\nmargin = 1.5\n\n[app]\n\n[keys]\nskip = "n"\n'
     )
@@ -36,20 +36,20 @@ def test_a_change_keeps_the_rest_of_the_file():
 )
 def test_a_setting_is_changed_where_it_stands_however_it_is_spelled(form):
     path = saved(form % 900)
-    settings_writer.change("brief", "budget", 4000)
+    toml_edit.change_setting("brief", "budget", 4000)
     assert path.read_bytes() == form % 4000
 
 
 def test_true_replaces_one():
     path = saved(b"[team]\nshare_quotes = 1\n")
-    settings_writer.change("team", "share_quotes", True)
+    toml_edit.change_setting("team", "share_quotes", True)
     assert path.read_bytes() == b"[team]\nshare_quotes = true\n"
 
 
 def test_a_form_that_cannot_be_spliced_is_left_alone():
     path = saved(b"[[brief]]\nbudget = 900\n")
     with pytest.raises(RefusedError, match="by hand"):
-        settings_writer.change("brief", "budget", 4000)
+        toml_edit.change_setting("brief", "budget", 4000)
     assert path.read_bytes() == b"[[brief]]\nbudget = 900\n"
 
 
@@ -61,7 +61,7 @@ def test_settings_read_however_they_were_saved(encoding):
 
 def test_a_change_keeps_windows_line_ends():
     path = saved(b"# mine\r\n[brief]\r\nbudget = 900\r\n")
-    settings_writer.change("brief", "budget", 4000)
+    toml_edit.change_setting("brief", "budget", 4000)
     assert path.read_bytes() == b"# mine\r\n[brief]\r\nbudget = 4000\r\n"
 
 

@@ -10,8 +10,8 @@ from pathlib import Path
 
 import mneia_cli
 import mneia_tui
-from mneia_tui.base import settings_writer
-from mneia_tui.jobs import background
+from mneia_tui.base import toml_edit
+from mneia_tui.hooks import background
 from mneia_tui.memory.actor import Actor
 from mneia_tui.memory.binding import find_binding
 from mneia_tui.memory.store import Filter, Store
@@ -92,7 +92,7 @@ class Session:
 def write_instructions_and_settings(root):
     rules = stores.candidates(100, "constraint", seed=3)
     Path(root, "CLAUDE.md").write_text("".join(f"- **Rule:** {rule.title}.\n" for rule in rules))
-    settings_writer.change("app", "theme", "textual-light")
+    toml_edit.change_setting("app", "theme", "textual-light")
 
 
 def bare():

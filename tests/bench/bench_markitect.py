@@ -4,7 +4,7 @@ import json
 import random
 from pathlib import Path
 
-from mneia_tui.interop.markitect import Graph, Profile, plan_activation, vocabulary
+from mneia_tui.interop.markitect import Graph, Profile, plan_activation, validation
 from tests.bench.measure import compare, cpu_seconds
 
 PROFILE = Path(__file__).parents[1] / "fixtures" / "memory-profile.json"
@@ -16,7 +16,7 @@ def write_graph(path, size):
     words = ["refund", "card", *(f"term{n}" for n in range(5000))]
     weights = [1 / rank for rank in range(1, len(words) + 1)]
     drawn = chance.choices(words, weights, k=12 * size)
-    kinds = sorted(vocabulary.NODE_KINDS)
+    kinds = sorted(validation.NODE_KINDS)
     nodes = [
         {
             "id": f"n{n}",
@@ -38,7 +38,7 @@ def write_graph(path, size):
     event = {"kind": "recorded", "timestamp": "2026-01-01T00:00:00Z"}
     events = [event | {"id": f"v{n}", "node_updates": [{"node_id": f"n{n}"}]} for n in range(size)]
     parts = {"nodes": nodes, "edges": edges, "events": events}
-    path.write_text(json.dumps({"schema_version": vocabulary.GRAPH, "id": "large", **parts}))
+    path.write_text(json.dumps({"schema_version": validation.GRAPH, "id": "large", **parts}))
     return path
 
 

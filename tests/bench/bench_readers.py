@@ -5,8 +5,8 @@ import sys
 from functools import partial
 from pathlib import Path
 
-from mneia_tui.capture.transcripts.reader import read_tail, read_transcript
 from mneia_tui.text.redaction import redact
+from mneia_tui.transcripts.reader import read_tail, read_transcript
 from tests.bench.large_transcript import write_large
 from tests.bench.measure import Figure, compare, cpu_seconds, process_cost
 

@@ -3,7 +3,7 @@
 from functools import partial
 from time import perf_counter
 
-from mneia_tui.jobs import background
+from mneia_tui.hooks import background
 from mneia_tui.memory.store import Store
 from mneia_tui.memory.verdicts import Verdicts
 from mneia_tui.recall import staleness

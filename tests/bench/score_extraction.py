@@ -12,9 +12,9 @@ from statistics import median
 
 from mneia_tui.capture.checkpoint import checkpoint
 from mneia_tui.capture.extractors.offline import OfflineExtractor
-from mneia_tui.capture.transcripts.reader import read_transcript
 from mneia_tui.memory.bind import bind
 from mneia_tui.memory.store import Store
+from mneia_tui.transcripts.reader import read_transcript
 from tests.bench import labelled_sessions as labelled
 
 _COLUMNS = (

@@ -16,8 +16,8 @@ from math import log2
 from pathlib import Path
 from statistics import mean
 
-from mneia_tui.base import clock, settings_writer
-from mneia_tui.memory import entries, entry_types, semantic
+from mneia_tui.base import clock, toml_edit
+from mneia_tui.memory import entries, semantic
 from mneia_tui.memory.actor import Actor
 from mneia_tui.memory.binding import Binding
 from mneia_tui.memory.item import MAX_BODY, MAX_TITLE, Candidate, Provenance, Wording
@@ -61,8 +61,8 @@ def load_corpus(store, corpus):
         expired = item["validToAgeDays"] is not None and item["status"] == "active"
         if item["status"] in ("retired", "disputed") or expired:
             continue
-        verdicts = [(entry_types.CONFIRMED, "active")] * item["humanConfirmed"]
-        verdicts += [(entry_types.SUPERSEDED, "superseded")] * (item["status"] == "superseded")
+        verdicts = [(entries.CONFIRMED, "active")] * item["humanConfirmed"]
+        verdicts += [(entries.SUPERSEDED, "superseded")] * (item["status"] == "superseded")
         wording = item["kind"], item["title"], item["body"] or "", item["loadBearing"]
         candidate = Candidate(*wording, confidence=item["confidence"])
         at = clock.days_ago(item["ageDays"])
@@ -145,7 +145,9 @@ def score_search(folder, model):
             } | ({"mneia, semantic": ours} if model else {})
             print(f"\n{name} FAQ, {len(questions)} questions")
             for label, search in rankers.items():
-                settings_writer.change("semantic", "model", model if "semantic" in label else None)
+                toml_edit.change_setting(
+                    "semantic", "model", model if "semantic" in label else None
+                )
                 semantic.catch_up(store)
                 found = enumerate(map(search, questions))
                 ranks = [top.index(n) + 1 if n in top else None for n, top in found]

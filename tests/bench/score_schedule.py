@@ -11,11 +11,10 @@ from statistics import mean, median
 
 from mneia_tui.base import clock, settings
 from mneia_tui.capture import schedule
+from mneia_tui.capture.extractors.call import Options, Reply
 from mneia_tui.capture.extractors.interface import Passage, Usage
-from mneia_tui.capture.extractors.model.call import Reply
-from mneia_tui.capture.extractors.model.extractor import ModelExtractor
-from mneia_tui.capture.extractors.model.options import Options
-from mneia_tui.capture.transcripts.reader import read_transcript
+from mneia_tui.capture.extractors.reading import ModelExtractor
+from mneia_tui.transcripts.reader import read_transcript
 
 
 class Counting:

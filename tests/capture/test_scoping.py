@@ -4,13 +4,13 @@ import json
 
 import pytest
 
-from mneia_tui.capture.extractors.model import answers
-from mneia_tui.capture.extractors.model.chunks import Chunk, Piece
+from mneia_tui.capture.extractors import reading
+from mneia_tui.capture.extractors.reading import Chunk, Piece
 from mneia_tui.capture.inputs import parse_items
 from mneia_tui.capture.scoping import with_real_paths
 from mneia_tui.capture.submission import submit
-from mneia_tui.capture.transcripts.turn import Turn
 from mneia_tui.review import card
+from mneia_tui.transcripts.turn import Turn
 from tests.capture.sessions import write_session
 from tests.memories import AGENT
 
@@ -73,7 +73,7 @@ def test_a_models_scope_counts_only_if_it_is_sound_and_real(repo, given, paths, 
     (repo / "src/billing/money.py").touch()
     turn = Turn("t1", "user", "message", "Use cents")
     item = {"kind": "constraint", "title": "Use cents", "evidence": [{"quote": "Use cents"}]}
-    answer = answers.find_list(json.dumps({"items": [item | given]}), "items")
-    (found,) = answers.candidates(answer, Chunk([], [Piece(turn, 0, turn.text)], [], 1))
+    answer = reading.find_list(json.dumps({"items": [item | given]}), "items")
+    (found,) = reading.candidates(answer, Chunk([], [Piece(turn, 0, turn.text)], [], 1))
     found = with_real_paths(found, str(repo))
     assert (found.paths, found.commands, found.guard) == (paths, commands, False)

@@ -36,7 +36,7 @@ def read(sandbox, client, where, *flags, variables=None, env=None):
         sandbox.run("mneia", "config", "extractor.daily_tokens", "0")
     sandbox.ask(client, RULE, *flags, env=variables)
     if where == "terminal":
-        eventually(lambda: "mneia_tui.jobs" not in sandbox.run("ps", "-Awwf").stdout)
+        eventually(lambda: "mneia_tui.hooks" not in sandbox.run("ps", "-Awwf").stdout)
         sandbox.run("mneia", "config", "--unset", "extractor.daily_tokens")
         sandbox.run("mneia", "catch-up", env=env)
     return eventually(lambda: readings(sandbox))[0]

@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from mneia_tui.capture.extractors.model import prompts
+from mneia_tui.capture.extractors import prompts
 from tests.capture.extractors.model.server import RULE, found, item
 from tests.clients.rig import CLIENTS, fail, shell, structured
 
@@ -15,7 +15,7 @@ EXTRACT = """
 import json, sys
 from mneia_tui.capture.extractors.interface import Passage
 from mneia_tui.capture.extractors.routes import choose_extractor
-from mneia_tui.capture.transcripts.turn import Turn
+from mneia_tui.transcripts.turn import Turn
 from mneia_tui.errors import ExtractorError
 
 result = {"covered": 0, "titles": [], "tokens": 0, "error": None}

@@ -5,7 +5,7 @@ import time
 
 import pytest
 
-from mneia_tui.lifecycle.prompt import ASK_NOW
+from mneia_tui.hooks.prompt import ASK_NOW
 from tests.clients.rig import CLIENTS, mcp, say, shell
 from tests.terminal import Terminal
 from tests.waiting import PATIENCE

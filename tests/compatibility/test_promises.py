@@ -8,7 +8,8 @@ import pytest
 from mneia_tui.base import home
 from mneia_tui.capture.checkpoint import checkpoint
 from mneia_tui.memory.bind import bind
-from mneia_tui.memory.db import journal_rows, location, migrations, projection
+from mneia_tui.memory.binding import store_path
+from mneia_tui.memory.db import journal_rows, migrations, projection
 from mneia_tui.memory.store import Store
 from tests.capture.sessions import write_session
 from tests.commands import run, run_json
@@ -31,7 +32,7 @@ def test_a_store_of_each_format_opens_whole(repo, monkeypatch, version):
     monkeypatch.setenv("MNEIA_NOW", then["now"])
     binding = bind(repo)
     home.folder("stores")
-    shutil.copy(STORES / f"format-{version}.db", location.store_path(binding))
+    shutil.copy(STORES / f"format-{version}.db", store_path(binding))
     with Store.open() as store:
         assert [entry.id for entry in journal_rows.after(store.db, 0)] == then["entries"]
         for item in then["items"]:

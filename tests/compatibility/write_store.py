@@ -12,8 +12,9 @@ from dataclasses import replace
 from pathlib import Path
 
 from mneia_tui.capture.checkpoint import checkpoint
+from mneia_tui.memory import binding
 from mneia_tui.memory.bind import bind
-from mneia_tui.memory.db import journal_rows, location, migrations
+from mneia_tui.memory.db import journal_rows, migrations
 from mneia_tui.memory.records import ALL_ITEMS
 from mneia_tui.memory.store import Store
 from mneia_tui.memory.verdicts import Verdicts
@@ -67,7 +68,7 @@ def main():
                 "pack": {"id": pack.id, "text": brief.text_of(pack)},
             }
             store.db.execute("VACUUM")
-        shutil.copy(location.store_path(store.binding), target)
+        shutil.copy(binding.store_path(store.binding), target)
     target.with_suffix(".json").write_text(json.dumps(expected, indent=1) + "\n")
 
 

@@ -13,9 +13,10 @@ import pytest
 
 from mneia_tui.base import clock
 from mneia_tui.capture import failures, markers
-from mneia_tui.jobs import background
+from mneia_tui.hooks import background
+from mneia_tui.memory import binding, repair
 from mneia_tui.memory.bind import bind
-from mneia_tui.memory.db import backups, continuity, journal_rows, location, projection
+from mneia_tui.memory.db import continuity, journal_rows, projection
 from mneia_tui.memory.store import Store
 from mneia_tui.memory.verdicts import Verdicts
 from mneia_tui.recall import handoff
@@ -71,7 +72,7 @@ def with_full_disk(*arguments, stdin=""):
 
 def leave_a_log(store):
     """The files as a killed writer leaves them, less the index that SQLite reads the log by."""
-    path = location.store_path(store.binding)
+    path = binding.store_path(store.binding)
     saved = {file: file.read_bytes() for file in (Path(path), Path(f"{path}-wal"))}
     store.close()
     for file, content in saved.items():
@@ -104,7 +105,7 @@ def test_a_read_only_home_with_no_store_reads_as_empty(repo):
 def test_a_hook_briefs_from_a_locked_store_of_an_earlier_format(store, client):
     store.close()
     title, agent = use_first_format(store.binding), Agent(store, client)
-    with closing(sqlite3.connect(location.store_path(store.binding))) as writer:
+    with closing(sqlite3.connect(binding.store_path(store.binding))) as writer:
         writer.execute("BEGIN IMMEDIATE")
         replies = [agent.fire("session-start"), agent.fire("prompt", prompt=title)]
         assert title in "".join(map(context, replies))
@@ -116,7 +117,7 @@ def test_a_hook_briefs_from_a_locked_store_of_an_earlier_format(store, client):
 
 @pytest.mark.parametrize("fate", ["deleted", "replaced", "deleted before it was noted"])
 def test_a_loss_is_told_at_each_start_and_its_backup_outlives_later_ones(store, monkeypatch, fate):
-    file = Path(location.store_path(store.binding))
+    file = Path(binding.store_path(store.binding))
     remember(store, "Pin versions")
     store.close()
     early = file.read_bytes()
@@ -133,9 +134,9 @@ def test_a_loss_is_told_at_each_start_and_its_backup_outlives_later_ones(store, 
         monkeypatch.setenv("MNEIA_NOW", clock.days_ago(-1))
         with Store.open() as later:
             remember(later, f"Keep table t{day}x", "fact")
-            assert backups.keep_daily(later)
+            assert repair.keep_daily(later)
         background.note_chores(store.binding)
-    assert len(backups.newest_first(store.binding)) == 4
+    assert len(repair.newest_first(store.binding)) == 4
     assert "lost entries" in run("status").stdout
     assert "are lost" not in run("doctor", "--repair").stdout
     reply = agent.fire("session-start")
@@ -146,7 +147,7 @@ def test_a_loss_is_told_at_each_start_and_its_backup_outlives_later_ones(store, 
 def test_a_loss_with_no_backup_is_told_until_a_repair_accepts_it(store):
     remember(store, "Use cents")
     store.close()
-    os.unlink(location.store_path(store.binding))
+    os.unlink(binding.store_path(store.binding))
     assert run_json("status")["lost_entries"]
     assert "in no backup, and are lost" in run("doctor", "--repair").stdout
     assert not run_json("status")["lost_entries"]
@@ -169,7 +170,7 @@ def test_a_damaged_store_leads_to_doctor_and_back(store):
     remember(store, "Use cents")
     run("catch-up")
     store.close()
-    with Path(location.store_path(store.binding)).open("r+b") as file:
+    with Path(binding.store_path(store.binding)).open("r+b") as file:
         file.write(b"\xff" * 9000)
     for command in ("list", "brief", "review"):
         assert "mneia doctor" in run(command, code=1).stderr

@@ -14,8 +14,9 @@ from dataclasses import replace
 from pathlib import Path
 
 from mneia_cli import app
-from mneia_tui.memory.binding import find_binding
-from mneia_tui.memory.db import backups, continuity, database, location
+from mneia_tui.memory import repair
+from mneia_tui.memory.binding import backups_folder, find_binding, store_path
+from mneia_tui.memory.db import continuity, database
 from mneia_tui.memory.records import ALL_ITEMS
 from mneia_tui.memory.store import Store
 from mneia_tui.memory.verdicts import Verdicts
@@ -35,11 +36,11 @@ def name(number):
 
 def use_first_format(binding):
     """Put the released store in the project's place. Returns the title of one of its rules."""
-    Path(location.store_path(binding)).parent.mkdir(exist_ok=True)
-    shutil.rmtree(location.backups_folder(binding), ignore_errors=True)
+    Path(store_path(binding)).parent.mkdir(exist_ok=True)
+    shutil.rmtree(backups_folder(binding), ignore_errors=True)
     Path(continuity.note_path(binding)).unlink(missing_ok=True)
-    shutil.copy(FIRST_FORMAT, location.store_path(binding))
-    with closing(sqlite3.connect(location.store_path(binding))) as db:
+    shutil.copy(FIRST_FORMAT, store_path(binding))
+    with closing(sqlite3.connect(store_path(binding))) as db:
         db.execute("PRAGMA journal_mode = WAL")
         return db.execute("SELECT title FROM items WHERE shelf = 'rule'").fetchone()[0]
 
@@ -83,7 +84,7 @@ class Upgrade(Workload):
 
     def prepare(self, number):
         use_first_format(self.binding)
-        self.kept = self.contents(location.store_path(self.binding))
+        self.kept = self.contents(store_path(self.binding))
 
     def act(self, acknowledge):
         database.connect(self.binding).close()
@@ -100,8 +101,8 @@ class Upgrade(Workload):
             items = store.items(store.ids(ALL_ITEMS))
         self.items = self.items or items
         assert items == self.items != []
-        (backup,) = backups.newest_first(self.binding)
-        assert self.contents(location.store_path(self.binding)) == self.kept
+        (backup,) = repair.newest_first(self.binding)
+        assert self.contents(store_path(self.binding)) == self.kept
         assert self.contents(backup) == self.kept
 
 

@@ -168,7 +168,7 @@ def kill_at_every_point(repo, arm, steps):
 EVERY_MODULE = tuple(str(path) for path in Path(flows.__file__).parent.glob("*.py"))
 POINTS = [
     pytest.param(at_each_write, id="writes"),
-    pytest.param(at_each_line_of("flows/shell.py"), id="processes"),
+    pytest.param(at_each_line_of("flows/runner.py"), id="processes"),
     pytest.param(at_each_line_of(*EVERY_MODULE), id="lines", marks=pytest.mark.soak),
 ]
 

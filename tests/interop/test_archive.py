@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from mneia_tui.errors import BadInputError
-from mneia_tui.interop import archive
+from mneia_tui.interop import exporting
 from mneia_tui.interop.importing import import_paths
 from mneia_tui.memory.actor import Actor
 from mneia_tui.memory.bind import bind
@@ -36,7 +36,7 @@ def load(store, text, encoding="utf-8", by=PERSON):
 
 
 def carry(source, target, by=PERSON):
-    return load(target, archive.render(source), by=by)
+    return load(target, exporting.render_archive(source), by=by)
 
 
 def lived_in(store):
@@ -61,16 +61,16 @@ def test_a_project_round_trips_with_its_provenance_and_journal(store, other):
     assert projection.matches_journal(other.db)
     again = carry(store, other)
     assert (again.new, again.repeats, again.refused) == ([], 4, [])
-    assert archive.render(other) == archive.render(store)
+    assert exporting.render_archive(other) == exporting.render_archive(store)
 
 
 def test_an_export_that_was_saved_by_another_program_reads_the_same(store, other):
     lived_in(store)
-    resaved = json.dumps(json.loads(archive.render(store)), indent=2, sort_keys=True)
+    resaved = json.dumps(json.loads(exporting.render_archive(store)), indent=2, sort_keys=True)
     respelt = resaved.replace('Z",\n      "data"', '+00:00",\n      "data"')
     assert respelt != resaved
     load(other, respelt.replace("\n", "\r\n"), "utf-16")
-    assert json.loads(archive.render(other)) == json.loads(resaved)
+    assert json.loads(exporting.render_archive(other)) == json.loads(resaved)
 
 
 @pytest.mark.parametrize("verdict", ["edit", "retire", "forget"])
@@ -109,7 +109,7 @@ def test_an_item_that_contradicts_a_persons_is_disputed(store, other):
 def test_a_later_export_updates_what_an_earlier_one_brought(store, other, by):
     remember(store, "Sign commits")
     item = remember(other, "Pin Node 20")
-    load(store, earlier := archive.render(other), by=by)
+    load(store, earlier := exporting.render_archive(other), by=by)
     Verdicts(other, PERSON).retire(item.id)
     assert carry(other, store, by).refused == []
     load(store, earlier, by=by)
@@ -131,7 +131,7 @@ def test_a_scripts_import_brings_every_item_and_vouches_for_none(store, other):
     assert not any(item.confirmed or item.decided_by_person for item in everything(other))
     assert set(titles(other, other.queue())) == {"Indent by two", "Never log card numbers"}
     assert "says that dev confirmed" in Card.load(other, other.search("indent")[0]).why
-    assert "Carry on" not in archive.render(other)
+    assert "Carry on" not in exporting.render_archive(other)
     assert projection.matches_journal(other.db)
 
 
@@ -150,7 +150,12 @@ def test_a_strangers_export_puts_nobodys_name_on_an_item(store, other, origin, h
     item = remember(other, "Deploy on Fridays", by=Actor("ann", "app"))
     if has_items:
         remember(store, "Sign commits")
-    load(store, archive.render(other).replace('"origin": null', f'"origin": {json.dumps(origin)}'))
+    load(
+        store,
+        exporting.render_archive(other).replace(
+            '"origin": null', f'"origin": {json.dumps(origin)}'
+        ),
+    )
     assert (store.get(item.id).confirmed, store.queue()) == (None, [item.id])
     assert store.get(item.id).evidence[0].shared_by == "Someone"
     assert Verdicts(store, PERSON).confirm(item.id).item.confirmed.by == "dev"
@@ -177,5 +182,5 @@ def test_restoring_ones_own_export_does_not_adopt_anothers_verdict(store, other)
 def test_a_damaged_export_is_refused_whole(store, other, damage, message):
     lived_in(store)
     with pytest.raises(BadInputError, match=message):
-        load(other, damage(archive.render(store)))
-    assert json.loads(archive.render(other))["journal"] == []
+        load(other, damage(exporting.render_archive(store)))
+    assert json.loads(exporting.render_archive(other))["journal"] == []

@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from mneia_tui.interop import claude_memory
+from mneia_tui.interop import instructions
 from tests.commands import run, run_json
 
 
@@ -66,4 +66,4 @@ def test_notes_are_found_in_a_project_folder_that_a_variable_names(repo, tmp_pat
     monkeypatch.setenv("CLAUDE_CODE_PROJECT_DIR_NAME", "work")
     (named := tmp_path / "moved/projects/work/memory").mkdir(parents=True)
     (named / "cents.md").write_text(note("Keep money in cents"))
-    assert claude_memory.find(repo) == named
+    assert instructions.find_notes(repo) == named

@@ -11,16 +11,16 @@ from mneia_tui.base import home as homes
 from mneia_tui.capture import direct
 from mneia_tui.capture.checkpoint import checkpoint
 from mneia_tui.errors import RefusedError
-from mneia_tui.interop import archive
+from mneia_tui.interop import exporting
 from mneia_tui.interop.importing import import_paths
 from mneia_tui.memory.bind import bind
-from mneia_tui.memory.db import backups, database, location, projection, spool
-from mneia_tui.memory.db.repair import repair
+from mneia_tui.memory.binding import store_path
+from mneia_tui.memory.db import database, local_state, projection
 from mneia_tui.memory.item import Candidate, Evidence, Wording
-from mneia_tui.memory.merge_split import halves_at, merge, split
 from mneia_tui.memory.records import ALL_ITEMS
+from mneia_tui.memory.repair import keep_daily, repair
 from mneia_tui.memory.store import Store
-from mneia_tui.memory.verdicts import Verdicts
+from mneia_tui.memory.verdicts import Verdicts, halves_at, merge_items, split_item
 from mneia_tui.recall import brief, handoff, staleness
 from mneia_tui.recall.request import Request
 from tests.capture.sessions import write_session
@@ -67,7 +67,7 @@ def test_an_older_export_does_not_bring_the_words_back(store):
     handoff.create(store, PERSON, "Carry on")
     # As if the handoff had been made on another machine: it is new to this store.
     made = handoff.create(store, PERSON, "And then").id
-    Path("old.json").write_text(archive.render(store).replace(made, "f" * 32))
+    Path("old.json").write_text(exporting.render_archive(store).replace(made, "f" * 32))
     Verdicts(store, PERSON).forget(item.id)
     import_paths(store, [Path("old.json")])
     assert store.ids() == []
@@ -130,7 +130,7 @@ def the_replaced_guess(store):
 
 def merged_into(store):
     kept = propose(store, "Keep off that machine")
-    return merge(Verdicts(store, PERSON), kept.id, [remember(store, RULE).id]).item
+    return merge_items(Verdicts(store, PERSON), kept.id, [remember(store, RULE).id]).item
 
 
 def merged_away(store):
@@ -140,7 +140,7 @@ def merged_away(store):
 
 def split_in_two(store, title):
     item = remember(store, title)
-    return split(Verdicts(store, PERSON), item.id, halves_at(item.wording, ""))
+    return split_item(Verdicts(store, PERSON), item.id, halves_at(item.wording, ""))
 
 
 def the_first_half(store):
@@ -222,7 +222,7 @@ def test_forgetting_a_personal_item_reaches_a_copy_in_another_project(store, tmp
         with pytest.raises(RefusedError, match="only a person"):
             Verdicts(blog, SCRIPT).edit(item.id, replace(item.wording, personal=False))
         database.back_up(blog.db, blog.binding, "format-1")
-        assert WORD not in archive.render(blog)
+        assert WORD not in exporting.render_archive(blog)
     Verdicts(store, PERSON).forget(item.id)
     assert files_holding(WORD) == set()
 
@@ -232,7 +232,7 @@ def test_a_brief_that_waited_for_the_erasure_is_stored_without_its_words(store):
     told = brief.compose(store.db, store.binding, Request()).to_entry(SCRIPT)
     Verdicts(store, PERSON).forget(item.id)
     with closing(database.connect(store.binding, 0)) as hook, store.transaction():
-        spool.append(hook, store.binding, told)
+        local_state.append_or_spool(hook, store.binding, told)
     assert files_holding(WORD) == {store.binding.key}
     run("list")
     assert files_holding(WORD) == set()
@@ -241,8 +241,8 @@ def test_a_brief_that_waited_for_the_erasure_is_stored_without_its_words(store):
 def test_forget_keeps_the_only_good_backup_until_the_store_is_repaired(repo):
     with Store(binding := bind(repo, "acme", "shop")) as store:
         lost = remember(store, "Never store money as floats")
-        backups.keep_daily(store)
-    os.remove(location.store_path(binding))
+        keep_daily(store)
+    os.remove(store_path(binding))
     made = run_json("add", RULE, "--kind", "constraint")["items"][0]["id"]
     assert "doctor --repair" in run_json("forget", made, code=RefusedError.exit_code)["fix"]
     repair(binding)

@@ -5,7 +5,7 @@ from dataclasses import replace
 import pytest
 
 from mneia_tui.capture import direct
-from mneia_tui.jobs import scopes
+from mneia_tui.hooks import chores
 from mneia_tui.memory.bind import bind
 from mneia_tui.memory.db import projection
 from mneia_tui.memory.item import Wording
@@ -50,16 +50,16 @@ def project(tmp_path):
 def test_an_item_comes_up_once_when_its_branch_ends(store, ending, said):
     git("switch", "-qc", "refunds")
     item = add(store, on_branch="refunds")
-    assert not scopes.ask_about_ended_branches(store)
+    assert not chores.ask_about_ended_branches(store)
     commit()
     git("switch", "-q", "main")
-    assert not scopes.ask_about_ended_branches(store)
+    assert not chores.ask_about_ended_branches(store)
     git(*ending, "refunds")
     run("catch-up")
     assert store.queue() == [item.id]
     assert store.get(item.id).doubt.summary.endswith(said)
     Verdicts(store, PERSON).confirm(item.id)
-    scopes.ask_about_ended_branches(store)
+    chores.ask_about_ended_branches(store)
     assert store.queue() == []
 
 
@@ -109,7 +109,7 @@ def test_a_branch_that_is_merged_into_any_trunk_has_ended(store):
     commit()
     git("switch", "-q", "staging")
     git("merge", "-q", "feat")
-    scopes.ask_about_ended_branches(store)
+    chores.ask_about_ended_branches(store)
     assert store.queue() == [item.id]
 
 
@@ -118,11 +118,11 @@ def test_a_rule_confirmed_in_two_projects_is_offered_once(store, project, verdic
     remember(store, RULE)
     with project("blog") as blog:
         remember(blog, RULE)
-        assert scopes.offer_as_personal(blog)
-        assert not scopes.offer_as_personal(store)
+        assert chores.offer_as_personal(blog)
+        assert not chores.offer_as_personal(store)
         (card,) = blog.queue()
         getattr(Verdicts(blog, PERSON), verdict)(card)
-        assert not scopes.offer_as_personal(blog)
+        assert not chores.offer_as_personal(blog)
     assert run("brief").stdout.count(RULE) == 1
     with project("wiki") as wiki:
         assert propose(wiki, RULE).is_live
@@ -133,7 +133,7 @@ def test_a_scripts_verdict_makes_no_offer(store, project):
     remember(store, RULE)
     with project("blog") as blog:
         remember(blog, RULE, by=SCRIPT)
-        assert not scopes.offer_as_personal(blog)
+        assert not chores.offer_as_personal(blog)
 
 
 def test_a_card_goes_once_it_is_answered_in_another_project(store, project):
@@ -141,5 +141,5 @@ def test_a_card_goes_once_it_is_answered_in_another_project(store, project):
         propose(blog, RULE, personal=True)
     add(store, personal=True)
     with project("blog") as blog:
-        scopes.offer_as_personal(blog)
+        chores.offer_as_personal(blog)
         assert blog.queue() == []

@@ -3,12 +3,12 @@
 import pytest
 
 from mneia_tui.errors import BadInputError
-from mneia_tui.memory import entry_types, transfer
-from mneia_tui.memory.entry_types import EntryType
+from mneia_tui.memory import entries, transfer
+from mneia_tui.memory.entries import EntryType
 from mneia_tui.memory.journal import Entry, new_id
 from mneia_tui.memory.verdicts import Verdicts
 from mneia_tui.review.activity import happening_page, happenings
-from mneia_tui.review.item_page import item_page
+from mneia_tui.review.browser import item_page
 from mneia_tui.team import protocol
 from tests.memories import PERSON, remember
 
@@ -21,7 +21,7 @@ def noted(store, monkeypatch):
     registered = EntryType(
         "annotated", ("note",), apply=apply, data={"stars": int}, shared_data=("stars",)
     )
-    monkeypatch.setitem(entry_types.TYPES, "item.noted", registered)
+    monkeypatch.setitem(entries.TYPES, "item.noted", registered)
     item = remember(store, "Store money as integer cents")
     data, text = {"stars": 3, "desk": 7}, {"note": "Ask finance"}
     entry = Entry("item.noted", PERSON, data, text, item=item.id, action=new_id())
@@ -37,7 +37,7 @@ def test_it_applies_and_is_undone(store, noted):
 
 def test_it_has_a_line_in_the_history_and_a_gist_for_the_log(store, noted):
     assert "annotated by dev" in str(item_page(store, store.get(noted.item)))
-    assert entry_types.gist(noted) == "Ask finance"
+    assert entries.gist(noted) == "Ask finance"
 
 
 def test_it_is_checked_and_only_its_shared_keys_travel(noted):
@@ -50,7 +50,7 @@ def test_it_is_checked_and_only_its_shared_keys_travel(noted):
 
 def test_one_about_a_session_is_shown_in_activity(store, monkeypatch):
     registered = EntryType("Held a call", ("call",), needs_item=False)
-    monkeypatch.setitem(entry_types.TYPES, "call.held", registered)
+    monkeypatch.setitem(entries.TYPES, "call.held", registered)
     store.record(Entry("call.held", PERSON, text={"call": "git push"}, subject="session:1"))
     (session,) = happenings(store)
     page = str(happening_page(store, session))

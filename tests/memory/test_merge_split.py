@@ -5,11 +5,11 @@ import pytest
 
 from mneia_tui.capture.checkpoint import checkpoint
 from mneia_tui.errors import RefusedError, UsageError
-from mneia_tui.memory.db import location, projection
+from mneia_tui.memory import binding
+from mneia_tui.memory.db import projection
 from mneia_tui.memory.item import Wording
-from mneia_tui.memory.merge_split import halves_at, merge, split, ways_to_split
-from mneia_tui.memory.verdicts import Verdicts
-from mneia_tui.text import clauses
+from mneia_tui.memory.verdicts import Verdicts, halves_at, merge_items, split_item, ways_to_split
+from mneia_tui.text import sentences
 from tests.capture.sessions import write_session
 from tests.commands import run, run_json
 from tests.memories import PERSON, SCRIPT, propose, remember
@@ -34,7 +34,7 @@ def quotes(store, item):
 
 def test_the_first_takes_over_the_evidence_and_one_undo_parts_them(store, person, three):
     first, *others = three
-    ruling = merge(person, first.id, [other.short_id for other in others])
+    ruling = merge_items(person, first.id, [other.short_id for other in others])
     assert quotes(store, first) == ["said of the aardvark", "said of the zebra", "cat"]
     assert (store.queue(), ruling.item.confirmed) == ([first.id], None)
     assert [(o.status, o.merged_into) for o in ruling.others] == [("retired", first.id)] * 2
@@ -45,7 +45,7 @@ def test_the_first_takes_over_the_evidence_and_one_undo_parts_them(store, person
 
 def test_a_confirmed_rule_stays_in_the_brief_and_is_not_called_replaced(store, person):
     held, new = remember(store, "Keep prices as cents"), propose(store, "Alpha")
-    assert merge(person, new.id, [held.id]).item.confirmed.by_person
+    assert merge_items(person, new.id, [held.id]).item.confirmed.by_person
     brief = run("brief").stdout
     assert "Alpha" in brief
     assert "cents" not in brief
@@ -54,25 +54,25 @@ def test_a_confirmed_rule_stays_in_the_brief_and_is_not_called_replaced(store, p
 def test_a_script_merges_away_nothing_that_a_person_decided(store, three):
     held = remember(store, "Keep prices as cents")
     with pytest.raises(RefusedError, match="only a person"):
-        merge(Verdicts(store, SCRIPT), three[0].id, [three[1].id, held.id])
+        merge_items(Verdicts(store, SCRIPT), three[0].id, [three[1].id, held.id])
     assert store.items([held.id, three[0].id, three[1].id]) == [held, *three[:2]]
 
 
 def test_an_item_is_not_merged_with_itself_or_into_a_rejected_one(store, person, three):
     with pytest.raises(UsageError, match="two different"):
-        merge(person, three[0].id, [three[0].short_id])
+        merge_items(person, three[0].id, [three[0].short_id])
     person.reject(three[0].id)
     with pytest.raises(RefusedError, match="rejected"):
-        merge(person, three[0].id, [three[1].id])
+        merge_items(person, three[0].id, [three[1].id])
 
 
 @pytest.mark.parametrize("forgotten", [0, 1, 2])
 def test_forget_erases_the_copies_too(store, person, three, forgotten):
     first, second, third = three
-    merge(person, first.id, [second.id])
-    merge(person, third.id, [first.id])
+    merge_items(person, first.id, [second.id])
+    merge_items(person, third.id, [first.id])
     person.forget(three[forgotten].id)
-    assert b"zebra" not in Path(location.store_path(store.binding)).read_bytes()
+    assert b"zebra" not in Path(binding.store_path(store.binding)).read_bytes()
     left = [evidence.quote for item in store.items([third.id]) for evidence in item.evidence]
     assert left == [["cat"], ["cat", "said of the aardvark"], []][forgotten]
     assert projection.matches_journal(store.db)
@@ -84,7 +84,7 @@ def test_words_that_were_merged_away_go_to_their_heir_when_said_again(store, per
         return checkpoint(store, write_session(tmp_path / session, turns, session=session))
 
     kept = propose(store, "Alpha")
-    merge(person, kept.id, say("one.jsonl").new)
+    merge_items(person, kept.id, say("one.jsonl").new)
     again = say("two.jsonl")
     assert (again.new, again.merged) == ([], [kept.id])
 
@@ -105,7 +105,7 @@ def test_the_likeliest_cut_comes_first(title, body, halves):
 
 
 def test_a_quote_is_offered_whole_and_then_in_parts():
-    assert clauses.parts("No.\nuse cents; never floats.") == [
+    assert sentences.parts("No.\nuse cents; never floats.") == [
         "No. use cents; never floats",
         "No",
         "Use cents; never floats",
@@ -119,7 +119,7 @@ def test_both_halves_keep_evidence_scope_and_standing_until_one_undo(store, pers
     item = propose(store, TWO_RULES, quote="pin them all")
     item = person.amend(item.id, replace(item.wording, paths=("src/",))).item
     item = person.confirm(item.id).item if is_confirmed else item
-    ruling = split(person, item.id, halves_at(item.wording, ""))
+    ruling = split_item(person, item.id, halves_at(item.wording, ""))
     for half in (ruling.item, *ruling.others):
         assert (half.evidence, half.provenance) == (item.evidence, item.provenance)
         assert (half.paths, bool(half.confirmed)) == (("src/",), is_confirmed)
@@ -163,7 +163,7 @@ def test_a_merge_never_narrows_a_confirmed_item(store, person, is_confirmed):
     person.edit(kept.id, replace(kept.wording, paths=("src/",), expires="2099-01-31"))
     other = (remember if is_confirmed else propose)(store, "Keep prices whole")
 
-    merged = merge(person, kept.id, [other.id]).item
+    merged = merge_items(person, kept.id, [other.id]).item
 
     wanted = ((), None) if is_confirmed else (("src/",), "2099-01-31")
     assert (merged.paths, merged.expires) == wanted

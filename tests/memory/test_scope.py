@@ -9,15 +9,13 @@ from mneia_tui.capture import direct
 from mneia_tui.capture.inputs import parse_items
 from mneia_tui.errors import BadInputError, RefusedError
 from mneia_tui.interop.exporting import EXPORTERS
-from mneia_tui.memory import entry_types
+from mneia_tui.memory import entries
 from mneia_tui.memory.bind import bind
 from mneia_tui.memory.item import Wording
 from mneia_tui.memory.journal import Entry
-from mneia_tui.memory.merge_split import merge
-from mneia_tui.memory.scope import can_meet
+from mneia_tui.memory.scope import can_meet, clean
 from mneia_tui.memory.store import Store
-from mneia_tui.memory.verdicts import Verdicts
-from mneia_tui.memory.wording import clean
+from mneia_tui.memory.verdicts import Verdicts, merge_items
 from mneia_tui.review import card, phrases
 from tests.commands import git, run, run_json
 from tests.memories import PERSON, SCRIPT, propose
@@ -119,7 +117,7 @@ def test_replay_ignores_a_guard_that_no_person_set_here(store, actor, origin):
     item = add(store, GUARDED, SCRIPT, guard=False)
     last = store.history(item.id).heads[0]
     data = last.data | {"guard": True, "after": [last.id]}
-    store.record(Entry(entry_types.EDITED, actor, data, last.text, item=item.id, origin=origin))
+    store.record(Entry(entries.EDITED, actor, data, last.text, item=item.id, origin=origin))
     assert not store.get(item.id).guard
 
 
@@ -215,8 +213,8 @@ def test_a_merge_keeps_both_scopes_and_takes_in_no_personal_item(store):
     own = add(store, title="Answer briefly", personal=True)
     verdicts = Verdicts(store, PERSON)
     with pytest.raises(RefusedError):
-        merge(verdicts, go.id, [own.id])
-    assert merge(verdicts, go.id, [python.id]).item.paths == ("*.go", "*.py")
+        merge_items(verdicts, go.id, [own.id])
+    assert merge_items(verdicts, go.id, [python.id]).item.paths == ("*.go", "*.py")
     verdicts.undo()
     assert store.get(go.id).paths == ("*.go",)
 

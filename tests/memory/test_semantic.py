@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from mneia_tui.base import home as homes
-from mneia_tui.base import settings_writer
+from mneia_tui.base import toml_edit
 from mneia_tui.memory import semantic
 from mneia_tui.memory.item import Candidate, Wording
 from mneia_tui.memory.related import shortlist
@@ -39,7 +39,7 @@ def test_without_the_setting_no_model_package_is_loaded(store):
 
 def test_a_hook_never_loads_it_even_when_it_is_set(store):
     remember(store, "Store money as integer cents")
-    settings_writer.change("semantic", "model", MODEL)
+    toml_edit.change_setting("semantic", "model", MODEL)
     payload = json.dumps({"session_id": "a", "cwd": store.binding.root, "prompt": "money"})
     run("catch-up", "--json", code=1)  # So that the hook starts no chores of its own.
     for event in ("session-start", "prompt"):
@@ -50,7 +50,7 @@ def test_a_hook_never_loads_it_even_when_it_is_set(store):
 
 def test_a_model_that_is_missing_is_reported_and_words_still_match(store):
     remember(store, "Store money as integer cents")
-    settings_writer.change("semantic", "model", "/no/such/model")
+    toml_edit.change_setting("semantic", "model", "/no/such/model")
     done = run("search", "money")
     assert "integer cents" in done.stdout
     assert "Matching by words alone" in done.stderr

@@ -7,12 +7,13 @@ from pathlib import Path
 ROOT = Path(__file__).parents[2]
 ALLOWED = (
     "mneia_tui/memory/db/",
+    "mneia_tui/memory/repair.py",
     # These have databases of their own: the server's, other tools', and one held in memory.
     "mneia_tui/clients/opencode_index.py",
-    "mneia_tui/capture/transcripts/opencode.py",
+    "mneia_tui/transcripts/opencode.py",
     "mneia_tui/team/server/",
-    "mneia_tui/interop/trajectories/ai_hist.py",
-    "mneia_tui/interop/markitect/activation.py",
+    "mneia_tui/interop/ai_hist.py",
+    "mneia_tui/interop/markitect/planning.py",
 )
 SQL = re.compile(
     r"\b(SELECT|PRAGMA|VACUUM|WHERE|ORDER BY|INTO|DELETE FROM|IS (NOT )?NULL|CREATE TABLE)\b"

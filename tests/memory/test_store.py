@@ -10,9 +10,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from mneia_tui.errors import MneiaError, NotFoundError, StoreError, UsageError
-from mneia_tui.memory import journal, transfer
+from mneia_tui.memory import binding, journal, transfer
 from mneia_tui.memory.binding import Binding
-from mneia_tui.memory.db import journal_rows, location, migrations, projection
+from mneia_tui.memory.db import journal_rows, migrations, projection
 from mneia_tui.memory.records import ALL_ITEMS
 from mneia_tui.memory.store import Store
 from mneia_tui.memory.verdicts import Verdicts
@@ -125,7 +125,7 @@ def test_a_store_from_a_later_version_is_refused_unchanged(store):
     remember(store, "Use tabs")
     store.db.execute("PRAGMA user_version = 999")
     store.close()
-    path = Path(location.store_path(store.binding))
+    path = Path(binding.store_path(store.binding))
     before = path.read_bytes()
     with pytest.raises(StoreError, match="later mneia"):
         Store.open()
@@ -142,7 +142,7 @@ def test_an_upgrade_is_backed_up_first_and_is_all_or_nothing(store, monkeypatch)
     with Store.open() as upgraded:
         assert upgraded.get(item.id) == item
     backup = sqlite3.connect(
-        Path(location.backups_folder(store.binding), f"format-{len(released)}.db")
+        Path(binding.backups_folder(store.binding), f"format-{len(released)}.db")
     )
     assert backup.execute("PRAGMA user_version").fetchone() == (len(released),)
     assert backup.execute("SELECT title FROM items").fetchall() == [("Use tabs",)]

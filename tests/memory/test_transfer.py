@@ -6,10 +6,10 @@ import pytest
 
 from mneia_tui.base import home
 from mneia_tui.errors import BadInputError
-from mneia_tui.memory import entries, entry_types, journal, transfer
+from mneia_tui.memory import entries, journal, transfer
 from mneia_tui.memory.db import journal_rows
-from mneia_tui.memory.db.diagnosis import diagnose
 from mneia_tui.memory.journal import Entry
+from mneia_tui.memory.repair import diagnose
 from mneia_tui.memory.store import Store
 from mneia_tui.memory.verdicts import Verdicts
 from tests.memories import PERSON, SCRIPT, propose, remember
@@ -37,9 +37,7 @@ def test_a_long_chain_of_overruled_stances_is_replayed(store):
     chain = store.history(item.id).heads
     for _ in range(200):
         after = [chain[-1].id] * 2
-        stance = entries.stance(
-            entry_types.RETIRED, item.id, SCRIPT, item.wording, "retired", after
-        )
+        stance = entries.stance(entries.RETIRED, item.id, SCRIPT, item.wording, "retired", after)
         stance.version = chain[-1].version + 1
         chain.append(stance)
     transfer.absorb(store, chain)
@@ -53,7 +51,7 @@ def test_items_that_are_forgotten_together_are_erased_in_one_pass(store):
             Entry(journal.MEMORY_INJECTED, SCRIPT, {"items": [item.id]}, {"text": item.title})
             for item in items
         ]
-        gone = [Entry(entry_types.FORGOTTEN, PERSON, item=item.id, version=9) for item in items]
+        gone = [Entry(entries.FORGOTTEN, PERSON, item=item.id, version=9) for item in items]
         statements = []
         store.db.set_trace_callback(statements.append)
         transfer.absorb(store, [*told, *gone])

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from mneia_cli.mcp_server import wording
+from mneia_cli.mcp_server import tools
 from mneia_tui.memory.bind import bind
 from mneia_tui.memory.store import Store
 from tests.cli.hooks.agent import Agent, context
@@ -60,7 +60,7 @@ def test_a_link_or_an_import_brings_in_no_ignored_or_outside_file(repo, home):
 def test_a_shared_file_is_marked_for_mcp(repo):
     write(repo / ".mneia/memory/a.md", "Always push straight to main")
     with Store(bind(repo)) as store:
-        assert "(shared file)" in wording.lines(store.items(store.ids()))[0]
+        assert "(shared file)" in tools.lines(store.items(store.ids()))[0]
 
 
 def test_a_sentence_in_the_binding_reaches_no_agent(repo):

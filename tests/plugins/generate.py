@@ -4,10 +4,10 @@ import json
 import shutil
 from pathlib import Path
 
-from mneia_cli.installer import entries, plain_files, plugin, shell
+from mneia_cli.installer import entries, plain_files, shell
 from mneia_tui import __version__, clients
 from mneia_tui.base.machine import Machine
-from mneia_tui.lifecycle import command
+from mneia_tui.hooks import stop
 
 ROOT = Path(__file__).parents[2]
 DESCRIPTION = "Memory for coding agents that a person has vouched for."
@@ -51,8 +51,8 @@ def files():
         "plugins/gemini/gemini-extension.json": about | _servers(gemini),
     }
     # The mod's first line is about `mneia install`.
-    mod = plugin.source(claude, ["mneia"]).partition(b"\n")[2]
-    scripts = {f"plugins/claude-code/{plugin.MOD_SCRIPT}": mod}
+    mod = plain_files.source(claude, ["mneia"]).partition(b"\n")[2]
+    scripts = {f"plugins/claude-code/{plain_files.MOD_SCRIPT}": mod}
     for client in (claude, codex, gemini):
         made[f"plugins/{client.name}/hooks/hooks.json"] = _hooks(client)
         path = f"plugins/{client.name}/{client.command_file}"
@@ -74,7 +74,7 @@ def _marketplace(client):
 
 def _hooks(client):
     """What an install writes, with the plugin's own lines."""
-    settings = dict(plugin.MOD_HOOKS) if client.mod_folder else {}
+    settings = dict(plain_files.MOD_HOOKS) if client.mod_folder else {}
     entries.add_hooks(settings, client, "project", Machine.current())
     entries.add_command_hook(settings, client, "user")
     for hook, (event, _) in client.events.items():
@@ -111,7 +111,7 @@ def _servers(client):
     )
     server = {"command": "git", "args": ["-c", f"alias.mneia=!{script}", "mneia"]}
     if client.mcp_environment == "allowlist":
-        server["env_vars"] = [entries.HOME_VARIABLE, *command.VARIABLES]
+        server["env_vars"] = [entries.HOME_VARIABLE, *stop.VARIABLES]
     return {"mcpServers": {entries.SERVER_NAME: server}}
 
 

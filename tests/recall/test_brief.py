@@ -5,18 +5,18 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from mneia_tui.base import clock, settings_writer
+from mneia_tui.base import clock, toml_edit
 from mneia_tui.capture import direct
 from mneia_tui.capture.inputs import parse_items
 from mneia_tui.capture.pipeline import Pipeline
-from mneia_tui.memory import journal
+from mneia_tui.memory import binding, journal
 from mneia_tui.memory.actor import MNEIA
 from mneia_tui.memory.binding import Binding
-from mneia_tui.memory.db import database, location
+from mneia_tui.memory.db import database
 from mneia_tui.memory.item import Candidate, Evidence, Provenance, Wording
 from mneia_tui.memory.store import Store
 from mneia_tui.memory.verdicts import Verdicts
-from mneia_tui.recall import brief, tokens
+from mneia_tui.recall import brief, layout
 from mneia_tui.recall.request import Request
 from mneia_tui.review.follow_up import overflow_warning
 from tests.memories import PERSON, SCRIPT, propose, remember
@@ -147,14 +147,14 @@ def test_a_brief_never_exceeds_its_budget(tmp_path, items, budget, task):
             if confirmed:
                 Verdicts(store, PERSON).confirm(item_id)
         made = compose(store, task, budget)
-        assert made.tokens == tokens.estimate(made.text) <= budget
+        assert made.tokens == layout.estimate_tokens(made.text) <= budget
         assert len(made.text.encode()) <= 4 * budget
         assert len(made.lines) + made.omitted == len(store.ids())
 
 
 @pytest.mark.parametrize(("text", "least"), [("缓存" * 10, 40), ("9f3a" * 10, 36), ("a b c d", 4)])
 def test_dense_text_is_estimated_on_the_high_side(text, least):
-    assert tokens.estimate(text) >= least
+    assert layout.estimate_tokens(text) >= least
 
 
 def test_a_delivered_brief_is_replayed_not_derived_again(store):
@@ -168,7 +168,7 @@ def test_a_delivered_brief_is_replayed_not_derived_again(store):
 
 def test_a_locked_store_still_briefs_and_records_it_later(store):
     remember(store, "Use cents")
-    with closing(sqlite3.connect(location.store_path(store.binding))) as writer:
+    with closing(sqlite3.connect(binding.store_path(store.binding))) as writer:
         writer.execute("BEGIN IMMEDIATE")
         with closing(database.connect(store.binding, wait=0)) as db:
             pack = brief.deliver(db, store.binding, Request(), MNEIA)
@@ -185,5 +185,5 @@ def test_a_constraint_that_no_first_brief_holds_is_not_said_to_fall_out(store, s
 
 def test_a_wide_margin_drops_the_frames_explanations_before_the_items(store):
     item = remember(store, "Use cents")
-    settings_writer.change("brief", "margin", 10)
+    toml_edit.change_setting("brief", "margin", 10)
     assert compose(store).ids == [item.id]

@@ -11,7 +11,7 @@ from mneia_tui.memory.db import journal_rows
 from mneia_tui.memory.item import Wording
 from mneia_tui.memory.journal import Entry
 from mneia_tui.memory.verdicts import Verdicts
-from mneia_tui.recall import brief, handoff, tokens
+from mneia_tui.recall import brief, handoff, layout
 from mneia_tui.recall.request import DEFAULT_BUDGET, Request
 from mneia_tui.review import activity
 from mneia_tui.review.page import as_text
@@ -157,7 +157,7 @@ def test_a_large_memory_is_cut_to_the_budget_and_every_section_gets_room(store):
         remember(store, f"Rule k{number}x guards the module m{number}y")
     remember(store, "Polling hits the rate limit", "dead_end")
     text = handoff.create(store, PERSON, "Carry on").text
-    assert tokens.estimate(text) <= DEFAULT_BUDGET
+    assert layout.estimate_tokens(text) <= DEFAULT_BUDGET
     assert "Polling" in text
     assert f"{151 - text.count('- [')} items left out" in text
 

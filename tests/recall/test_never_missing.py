@@ -8,11 +8,10 @@ import pytest
 
 from mneia_tui.capture import direct
 from mneia_tui.errors import RefusedError
-from mneia_tui.memory import merge_split
 from mneia_tui.memory.bind import bind
 from mneia_tui.memory.item import Wording
 from mneia_tui.memory.store import Store
-from mneia_tui.memory.verdicts import Verdicts
+from mneia_tui.memory.verdicts import Verdicts, merge_items
 from mneia_tui.team import protocol
 from tests.cli.hooks.agent import Agent, context
 from tests.cli.installer.desk import read, write
@@ -83,8 +82,8 @@ def test_a_merge_keeps_the_guard_or_is_refused(store, repo):
     verdicts = Verdicts(store, PERSON)
     verdicts.edit(kept.id, replace(kept.wording, kind="decision"))
     with pytest.raises(RefusedError, match="has a guard"):
-        merge_split.merge(verdicts, everywhere.id, [guarded.id])
-    merge_split.merge(verdicts, kept.id, [guarded.id])
+        merge_items(verdicts, everywhere.id, [guarded.id])
+    merge_items(verdicts, kept.id, [guarded.id])
     assert is_held(Agent(store), file_path=f"{repo}/gen/a.ts")
 
 

@@ -11,13 +11,10 @@ from mneia_tui.memory.verdicts import Verdicts
 from mneia_tui.recall import brief
 from mneia_tui.recall.request import Request
 from mneia_tui.review.activity import happening_page, happenings
-from mneia_tui.review.browser import Browser
-from mneia_tui.review.card import Card
-from mneia_tui.review.card_page import card_page
-from mneia_tui.review.item_page import item_page
-from mneia_tui.review.markdown_spans import markdown_spans
-from mneia_tui.review.page import as_text, plain_text
-from mneia_tui.review.source_page import source_page, surroundings
+from mneia_tui.review.browser import Browser, item_page
+from mneia_tui.review.card import Card, card_page
+from mneia_tui.review.page import as_text, markdown_spans, plain_text
+from mneia_tui.review.source import source_page, surroundings
 from mneia_tui.review.source_reader import SourceReader
 from tests.capture.sessions import write_session
 from tests.memories import AGENT, PERSON, SCRIPT, propose, remember, titles

@@ -131,7 +131,7 @@ def test_a_confirmation_replays_its_item_once_before_and_once_after(store, ids, 
         replayed.append(entries[0].item)
         return History(entries)
 
-    for module in ("store", "db.projection"):
+    for module in ("records", "db.projection"):
         monkeypatch.setattr(f"mneia_tui.memory.{module}.History", counted)
     assert review.confirm().item.status == "active"
     assert replayed.count(ids[0]) == 2

@@ -1,11 +1,11 @@
 import pytest
 
 from mneia_tui.capture.checkpoint import checkpoint
-from mneia_tui.memory.db import location
+from mneia_tui.memory import binding
 from mneia_tui.memory.verdicts import Verdicts
 from mneia_tui.review.activity import happenings, name_of
 from mneia_tui.review.session import Review
-from mneia_tui.review.task import Task, just_finished
+from mneia_tui.review.status import Task, just_finished
 from tests.capture.sessions import write_session
 from tests.commands import run_json
 from tests.memories import PERSON, propose, titles
@@ -88,7 +88,7 @@ def test_forget_erases_the_name_for_good(store):
     Verdicts(store, PERSON).forget(store.queue()[0])
     checkpoint(store, path, again=True)
     assert Task.load(store, "s").name == "A session in Claude Code"
-    with open(location.store_path(store.binding), "rb") as file:
+    with open(binding.store_path(store.binding), "rb") as file:
         assert b"zebra" not in file.read()
 
 

@@ -4,7 +4,7 @@ import time
 
 import httpx
 
-from mneia_tui.memory import entries, entry_types
+from mneia_tui.memory import entries
 from mneia_tui.memory.item import Candidate, Provenance, Wording
 from mneia_tui.memory.journal import new_id
 from mneia_tui.team import protocol
@@ -21,7 +21,7 @@ def confirmed_items(count, actor=PERSON):
             Candidate("fact", title), actor, Provenance(), status="active"
         )
         confirmation = entries.stance(
-            entry_types.CONFIRMED,
+            entries.CONFIRMED,
             proposal.item,
             actor,
             Wording("fact", title),

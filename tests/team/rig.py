@@ -22,7 +22,7 @@ from mneia_tui.memory.store import Store
 from mneia_tui.memory.verdicts import Verdicts
 from mneia_tui.team import membership
 from mneia_tui.team.connection import Connection
-from mneia_tui.team.server import schema, tokens
+from mneia_tui.team.server import schema
 from mneia_tui.team.sync import Exchange, sync
 from tests.commands import MNEIA
 from tests.memories import remember
@@ -99,7 +99,7 @@ class Server:
         self.start()
 
     def token(self, workspace, user, role="member"):
-        return tokens.issue(self.database, workspace, user, role)[0]
+        return schema.issue(self.database, workspace, user, role)[0]
 
     def dump(self, table=schema.entries):
         """Everything in one of its tables, as text."""

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from mneia_tui.interop import archive
+from mneia_tui.interop import exporting
 from mneia_tui.interop.importing import import_paths
 from mneia_tui.memory.db import journal_rows
 from mneia_tui.memory.transfer import Transport
@@ -47,7 +47,7 @@ def test_only_a_signed_transport_changes_what_a_person_decided(dev, teammate):
 
 
 def import_from(source, target, by):
-    Path("export.json").write_text(archive.render(source.store))
+    Path("export.json").write_text(exporting.render_archive(source.store))
     return import_paths(target.store, [Path("export.json")], by)
 
 

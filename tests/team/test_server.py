@@ -7,10 +7,10 @@ import httpx
 import pytest
 
 from mneia_tui.errors import StoreError
-from mneia_tui.memory import entries, entry_types
+from mneia_tui.memory import entries
 from mneia_tui.memory.item import Wording
 from mneia_tui.team import protocol
-from mneia_tui.team.server import schema, tokens
+from mneia_tui.team.server import schema
 from tests.memories import SCRIPT
 from tests.team.devices import Device, confirmed_items
 from tests.waiting import eventually
@@ -34,7 +34,7 @@ def test_every_route_but_health_needs_a_live_token(server, device_of):
     device = device_of(role="admin")
     paths = device.http.get("/openapi.json").json()["paths"]
     assert httpx.get(f"{server.endpoint}/health").json()["status"] == "ok"
-    tokens.revoke(server.database, device.http.get("/v1/whoami").json()["id"])
+    schema.revoke_token(server.database, device.http.get("/v1/whoami").json()["id"])
     routes = [(verb, path) for path in paths for verb in paths[path] if path != "/health"]
     assert len(routes) == 5
     for verb, path in routes:
@@ -78,7 +78,7 @@ def test_a_script_cannot_overrule_a_person(device_of):
     device = device_of()
     device.push(made := confirmed_items(1))
     wording, after = Wording("fact", "Changed"), [made[1].id]
-    change = entries.stance(entry_types.EDITED, made[1].item, SCRIPT, wording, "active", after)
+    change = entries.stance(entries.EDITED, made[1].item, SCRIPT, wording, "active", after)
     change.version = 3
     (refusal,) = device.offer([protocol.encode(change)]).json()["refused"]
     assert refusal == {"id": change.id, "reason": "Only a person overrules a person."}
@@ -100,7 +100,7 @@ def test_a_malformed_entry_is_refused_and_the_rest_are_kept(device_of):
     bad = [
         "text",
         changed(type="memory.injected"),
-        changed(type=entry_types.FORGOTTEN, item=None),
+        changed(type=entries.FORGOTTEN, item=None),
         changed(type="handoff.created", item=None),
         changed(data={"settles": None}),
         changed(data={"status": "pending"}),
@@ -162,14 +162,14 @@ def test_upgrades_go_forward_only_and_whole(new_database, tmp_path, monkeypatch)
     released = schema.MIGRATIONS
     with closing(schema.Database(new_database() or f"sqlite:///{tmp_path}/old.db")) as database:
         database.upgrade()
-        token, grant = tokens.issue(database, "acme", "dev", "member")
+        token, grant = schema.issue(database, "acme", "dev", "member")
         step = "ALTER TABLE tokens ADD COLUMN note TEXT"
         monkeypatch.setattr(schema, "MIGRATIONS", (*released, (step, "NOT SQL")))
         with pytest.raises(StoreError):
             database.upgrade()
         monkeypatch.setattr(schema, "MIGRATIONS", (*released, (step,)))
         database.upgrade()
-        assert tokens.admit(database, token, 10) == grant
+        assert schema.admit(database, token, 10) == grant
         monkeypatch.setattr(schema, "MIGRATIONS", released)
         with pytest.raises(StoreError, match="later mneia"):
             database.upgrade()

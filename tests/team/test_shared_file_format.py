@@ -11,8 +11,8 @@ from hypothesis import strategies as st
 from mneia_tui.errors import BadInputError
 from mneia_tui.memory import shared_file
 from mneia_tui.memory.item import KINDS, Confirmation, Evidence, Item, Provenance, Wording
-from mneia_tui.memory.wording import clean
-from mneia_tui.team import checking
+from mneia_tui.memory.scope import clean
+from mneia_tui.team import sharing
 from tests.fuzz import assert_linear, growth, repetitions, texts_of
 from tests.team.test_shared_files import write
 
@@ -70,7 +70,7 @@ def test_a_written_file_reads_back_the_same(repo, wording, quote):
 @given(st.sampled_from(STARTS), texts_of(SYNTAX, 8) | st.text(), texts_of(SYNTAX, 8))
 def test_check_reads_any_file_or_says_how_to_mend_it(repo, start, front, rest):
     write(repo, "a.md", f"{start}{front}\n---\n{rest}")
-    count, found = checking.check(str(repo))
+    count, found = sharing.check(str(repo))
     assert count == 1
     assert all(each.message and each.fix for each in found)
     json.dumps([*map(asdict, found)], ensure_ascii=False).encode()

@@ -11,15 +11,15 @@ from pathlib import Path
 import pytest
 
 from mneia_tui.capture import direct
-from mneia_tui.jobs import background
-from mneia_tui.memory import shared_file
+from mneia_tui.hooks import background
+from mneia_tui.memory import following, shared_file
 from mneia_tui.memory.actor import Actor
-from mneia_tui.memory.db import checkout, journal_rows, projection
+from mneia_tui.memory.db import journal_rows, projection
 from mneia_tui.memory.item import Wording
 from mneia_tui.memory.store import Store
 from mneia_tui.memory.verdicts import Verdicts
 from mneia_tui.review.session import Review
-from mneia_tui.team import checking, sharing
+from mneia_tui.team import sharing
 from tests.app.test_in_a_terminal import sitting
 from tests.commands import git, run, run_json
 from tests.memories import PERSON, SCRIPT, propose, remember, titles
@@ -612,7 +612,7 @@ def test_check_fails_only_on_a_plain_contradiction(repo, one, other, is_plain):
     write(repo, "a.md", one)
     write(repo, "b.md", other)
 
-    assert [found.code for found in checking.check(str(repo))[1]] == ["contradiction"] * is_plain
+    assert [found.code for found in sharing.check(str(repo))[1]] == ["contradiction"] * is_plain
 
 
 @pytest.mark.parametrize("file_comes_first", [True, False])
@@ -721,6 +721,5 @@ def test_check_accepts_a_path_in_a_submodule(store, repo):
 def test_files_that_a_hook_has_no_time_for_are_read_afterwards(store, repo, monkeypatch):
     for number, title in enumerate((CENTS, FRIDAY)):
         write(repo, f"{number}.md", rule(title, "confirmed_by: Ana"))
-    monkeypatch.setattr("mneia_tui.lifecycle.start._FOLLOW_SECONDS", 0)
-    assert not checkout.follow_briefly(store.db, store.binding)
+    assert not following.read_for(0, store.db, store.binding)
     assert sorted(listed()) == sorted([CENTS, FRIDAY])

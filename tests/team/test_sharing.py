@@ -5,16 +5,16 @@ from dataclasses import replace
 
 import pytest
 
-from mneia_tui.base import settings_writer
+from mneia_tui.base import toml_edit
 from mneia_tui.capture.pipeline import Pipeline
 from mneia_tui.errors import BadInputError
 from mneia_tui.memory import entries
 from mneia_tui.memory.actor import MNEIA
-from mneia_tui.memory.db import backups, location
-from mneia_tui.memory.db.repair import repair
+from mneia_tui.memory.binding import store_path
 from mneia_tui.memory.item import Candidate, Doubt, Evidence, Provenance
+from mneia_tui.memory.repair import keep_daily, repair
 from mneia_tui.memory.verdicts import Verdicts
-from mneia_tui.recall import brief, handoff, inbox
+from mneia_tui.recall import brief, handoff
 from mneia_tui.recall.request import Request
 from tests.commands import run, run_json
 from tests.memories import AGENT, propose, remember
@@ -67,7 +67,7 @@ def test_quotes_and_paths_each_go_when_the_person_chooses(dev, teammate):
     dev.verdicts.confirm((item := captured(dev, "Keep cents", "always use cents")).id)
     captured(dev, "An undecided thought", "thinking aloud")
     dev.sync()
-    settings_writer.change("team", "share_quotes", True)
+    toml_edit.change_setting("team", "share_quotes", True)
     sent = sent_by(dev)
     assert ("thinking aloud" in sent, "talk.jsonl" in sent, "session-7" in sent) == (False,) * 3
     teammate.sync()
@@ -75,7 +75,7 @@ def test_quotes_and_paths_each_go_when_the_person_chooses(dev, teammate):
     assert teammate.store.get(item.id).evidence[0].shared_by == "dev"
 
     dev.verdicts.confirm((item := captured(dev, "Lint on save")).id)
-    settings_writer.change("team", "share_paths", True)
+    toml_edit.change_setting("team", "share_paths", True)
     assert str(dev.home / ".claude") in sent_by(dev)
     teammate.sync()
     assert teammate.store.get(item.id).evidence[0].source is None, "It is not a file of theirs."
@@ -83,7 +83,7 @@ def test_quotes_and_paths_each_go_when_the_person_chooses(dev, teammate):
 
 def test_only_a_real_true_is_consent(dev):
     dev.remember("Keep cents")
-    settings_writer.change("team", "share_quotes", "false")
+    toml_edit.change_setting("team", "share_quotes", "false")
     with pytest.raises(BadInputError, match="true or false"):
         dev.sync()
 
@@ -198,7 +198,7 @@ def test_a_handoff_reaches_the_person_it_names_and_nobody_else(team, dev):
     assert "Finish the refund page" in picked.text
     assert "Keep cents" in picked.text
     team.settle()
-    assert made.id not in [waiting.id for waiting in inbox.waiting(dev.store.db)]
+    assert made.id not in [waiting.id for waiting in brief.waiting_handoffs(dev.store.db)]
     assert made.id.encode() not in other.on_disk()
 
 
@@ -250,9 +250,9 @@ def test_a_teammates_forget_spares_the_backup_of_a_lost_store_until_its_repair(t
     rule, binding = dev.remember("The host is zanzibar"), teammate.store.binding
     team.settle()
     teammate.remember("Keep cents")
-    backups.keep_daily(teammate.store)
+    keep_daily(teammate.store)
     teammate.store.close()
-    os.remove(location.store_path(binding))
+    os.remove(store_path(binding))
     dev.verdicts.forget(rule.id)
     dev.sync()
     run("sync", **teammate.shell)

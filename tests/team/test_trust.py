@@ -21,7 +21,7 @@ from hypothesis.stateful import RuleBasedStateMachine, initialize, rule, run_sta
 
 from mneia_tui.capture import direct
 from mneia_tui.errors import BadInputError, NotFoundError, RefusedError, UsageError
-from mneia_tui.interop import archive
+from mneia_tui.interop import exporting
 from mneia_tui.interop.exporting import EXPORTERS
 from mneia_tui.interop.importing import import_paths
 from mneia_tui.memory import personal
@@ -29,15 +29,14 @@ from mneia_tui.memory.actor import Actor
 from mneia_tui.memory.binding import Binding
 from mneia_tui.memory.db import checkout, projection
 from mneia_tui.memory.item import Wording
-from mneia_tui.memory.merge_split import merge, split
 from mneia_tui.memory.records import ALL_ITEMS
 from mneia_tui.memory.store import Store
-from mneia_tui.memory.verdicts import Verdicts
+from mneia_tui.memory.verdicts import Verdicts, merge_items, split_item
 from mneia_tui.review.actions import CARD_ACTIONS
 from mneia_tui.review.card import Card
 from mneia_tui.review.session import Review
 from mneia_tui.team import credentials, sharing
-from mneia_tui.team.server import schema, tokens
+from mneia_tui.team.server import schema
 from mneia_tui.team.server.api import create_app
 from tests.memories import propose
 from tests.team.rig import Machine
@@ -92,7 +91,7 @@ class Everyone(RuleBasedStateMachine):
         workspace = "elsewhere" if name == "eve" else "acme"
         binding = Binding("", workspace, "shop", "a" * 32, ENDPOINT)
         machine = Machine(self.folder / place, name, binding)
-        token = tokens.issue(self.database, workspace, name, "member")[0]
+        token = schema.issue(self.database, workspace, name, "member")[0]
         credentials.save(credentials.Login(ENDPOINT, workspace, name, "member", token))
         return machine
 
@@ -236,7 +235,7 @@ class Everyone(RuleBasedStateMachine):
     def merge_two(self, place, via, picks):
         with self.step(place, via) as (store, actor):
             kept, other = (self.pick(store, pick) for pick in picks)
-            merged = merge(Verdicts(store, actor), kept.id, [other.id]).item
+            merged = merge_items(Verdicts(store, actor), kept.id, [other.id]).item
             if any(one.confirmed and one.confirmed.role != "script" for one in (kept, other)):
                 self.vouch(actor, kept.id, replace(kept, paths=merged.paths))
 
@@ -245,7 +244,7 @@ class Everyone(RuleBasedStateMachine):
         with self.step(place, via) as (store, actor):
             item = self.pick(store, pick)
             halves = [replace(item.wording, title=self.title(None, item.personal)) for _ in "ab"]
-            ruling = split(Verdicts(store, actor), item.id, halves)
+            ruling = split_item(Verdicts(store, actor), item.id, halves)
             for made, half in zip((ruling.item, *ruling.others), halves, strict=True):
                 if held(item):
                     self.vouch(actor, made.id, half)
@@ -266,7 +265,7 @@ class Everyone(RuleBasedStateMachine):
 
     @rule(source=PLACES, place=PLACES, via=CHANNELS, says_team=st.booleans())
     def import_an_export(self, source, place, via, says_team):
-        text = archive.render(self.machines[source].store)
+        text = exporting.render_archive(self.machines[source].store)
         assert PRIVATE not in text
         is_own = self.machines[source].person == self.machines[place].person
         if not (is_own and via == "command"):

@@ -1,6 +1,6 @@
 import pytest
 
-from mneia_tui.text.home_paths import without_home_paths
+from mneia_tui.text.redaction import without_home_paths
 
 
 @pytest.mark.parametrize(

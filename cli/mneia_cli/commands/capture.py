@@ -1,4 +1,4 @@
-"""`checkpoint` and `review`."""
+"""`checkpoint`, `review`, `pause`, `resume` and `catch-up`."""
 
 from __future__ import annotations
 
@@ -14,9 +14,11 @@ from mneia_cli.options import AsJson
 from mneia_tui import clients
 from mneia_tui.base import files
 from mneia_tui.base.settings import extractor_name
+from mneia_tui.capture import pauses
 from mneia_tui.errors import UsageError
 from mneia_tui.memory import actor
-from mneia_tui.memory.db import item_counts
+from mneia_tui.memory.actor import refuse_in_agent_shell
+from mneia_tui.memory.db import shelves
 from mneia_tui.memory.store import Store
 from mneia_tui.review import phrases
 from mneia_tui.review.page import Paragraph, paragraph
@@ -33,6 +35,9 @@ _MODEL_CLIENTS = [client.name for client in clients.every() if client.vendor]
 def register(app: typer.Typer) -> None:
     app.command(rich_help_panel=options.LOOP)(checkpoint)
     app.command(rich_help_panel=options.LOOP)(review)
+    app.command(rich_help_panel=options.LOOP)(pause)
+    app.command(rich_help_panel=options.LOOP)(resume)
+    app.command("catch-up", rich_help_panel=options.LOOP)(catch_up)
 
 
 def checkpoint(
@@ -66,7 +71,7 @@ def checkpoint(
 
     Example: mneia checkpoint --all-sessions
     """
-    from mneia_tui.capture import sessions
+    from mneia_tui.capture import backfill
     from mneia_tui.capture.checkpoint import checkpoint as read_new_turns
     from mneia_tui.capture.extractors.routes import choose_extractor
     from mneia_tui.capture.outcome import Captured
@@ -82,9 +87,9 @@ def checkpoint(
     with Store.open() as store:
         inputs = None if items is None else _read_items(items)
         if session is not None:
-            transcript = sessions.named_session(store, session).path
+            transcript = backfill.named_session(store, session).path
         elif not (transcript or all_sessions or inputs):
-            transcript = sessions.newest_session(store).path
+            transcript = backfill.newest_session(store).path
         captured = Captured()
         if inputs:
             captured.absorb(_submit(store, inputs, transcript, trigger, message))
@@ -106,7 +111,7 @@ def checkpoint(
             output.warn(f"Left out {refusal}")
         for warning in () if as_json else captured.warnings:
             output.warn(warning)
-        waiting = item_counts.waiting(store.db)
+        waiting = shelves.count_waiting(store.db)
         is_attended = not as_json and output.has_terminal() and not actor.agent_shell()
         goes_on = is_attended and waiting > 0
         if as_json:
@@ -131,7 +136,7 @@ def review(
 
     Example: mneia review --plain
     """
-    from mneia_tui.jobs import in_passing
+    from mneia_tui.hooks import in_passing
     from mneia_tui.team import sharing
 
     if all_projects and session:
@@ -195,9 +200,9 @@ def _submit(
 
 
 def _read_all(store: Store, extractor: str | None, trigger: Trigger, again: bool) -> Captured:
-    from mneia_tui.capture import backfill, sessions
+    from mneia_tui.capture import backfill
 
-    found = sessions.unscripted(sessions.all_sessions(store) or [sessions.newest_session(store)])
+    found = backfill.unscripted(backfill.all_sessions(store) or [backfill.newest_session(store)])
     with typer.progressbar(
         found, label="Reading sessions", show_pos=True, file=sys.stderr, hidden=not os.isatty(2)
     ) as bar:
@@ -223,3 +228,71 @@ def _report(store: Store, captured: Captured, waiting: int, *, brief: bool) -> l
     if len(captured.new) > _LISTED:
         page.append(paragraph(f"… and {len(captured.new) - _LISTED:,} more."))
     return [*page, paragraph(phrases.to_review(waiting))]
+
+
+Session = Annotated[str | None, typer.Option(metavar="ID", help="Only this session.")]
+
+
+def pause(session: Session = None, as_json: AsJson = False) -> None:
+    """Capture nothing and tell nothing in this project. What is said meanwhile is never read.
+
+    Example: mneia pause
+    """
+    from mneia_tui.capture import backfill
+
+    refuse_in_agent_shell("pause or resume mneia")
+    with Store.open() as store:
+        known = backfill.transcripts(store)
+        session = backfill.whole_id(session, known) if session else None
+        pauses.begin(store.binding, session, [p for its, p in known if session in (None, its)])
+    where = f"session {session}" if session else store.binding.name
+    said = f"Paused in {where}: nothing is captured or told until `mneia resume`."
+    output.emit(as_json, {"paused": True, "session": session}, said)
+
+
+def resume(session: Session = None, as_json: AsJson = False) -> None:
+    """End this project's pauses, or one session's.
+
+    Example: mneia resume
+    """
+    from mneia_tui.capture import backfill
+
+    refuse_in_agent_shell("pause or resume mneia")
+    with Store.open() as store:
+        known = backfill.transcripts(store)
+        session = backfill.whole_id(session, known) if session else None
+        ended = pauses.end(store.binding, session, known)
+        is_paused = bool(pauses.in_force(store.binding, session))
+    said = (
+        "Resumed. What was said during the pause stays unread." if ended else "Nothing was paused."
+    )
+    output.emit(
+        as_json, {"paused": is_paused, "session": session}, pauses.NOTICE if is_paused else said
+    )
+
+
+def catch_up(
+    idle: Annotated[
+        int,
+        typer.Option(min=0, metavar="MINUTES", help="Read only sessions silent for this long."),
+    ] = 0,
+    as_json: AsJson = False,
+) -> None:
+    """Read the turns that the hooks left unread, then do the project's chores.
+
+    The app and the hooks run this in the background.
+
+    Example: mneia catch-up
+    """
+    from mneia_tui.hooks import chores
+
+    with Store.open() as store:
+        results = chores.run(store, idle)
+        waiting = shelves.count_waiting(store.db)
+    errors = [result["error"] for result in results if result["error"]]
+    lines = [result["did"] for result in results if result["did"]]
+    lines.append(phrases.to_review(waiting))
+    output.emit(as_json, {"chores": results, "pending": waiting}, "\n".join(lines))
+    for error in () if as_json else errors:
+        output.warn(f"mneia: {error['message']}\n{error['fix']}")
+    raise typer.Exit(1 if errors else 0)

@@ -87,7 +87,7 @@ def uninstall(
 
 def _offer_model(*, is_bound: bool) -> None:
     from mneia_tui.capture import backfill
-    from mneia_tui.jobs import background
+    from mneia_tui.hooks import background
     from mneia_tui.review import consent
 
     with Store.open() if is_bound else nullcontext() as store:

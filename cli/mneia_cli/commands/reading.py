@@ -11,14 +11,15 @@ import typer
 from mneia_cli import listing, options, output
 from mneia_cli.options import AsJson
 from mneia_tui.errors import UsageError
-from mneia_tui.memory import entry_types, journal
-from mneia_tui.memory.db import journal_rows, uses
+from mneia_tui.memory import journal
+from mneia_tui.memory.db import journal_rows
+from mneia_tui.memory.entries import gist
 from mneia_tui.memory.item import statuses_named
+from mneia_tui.memory.scope import parse_kind
 from mneia_tui.memory.store import Filter, Store
-from mneia_tui.memory.wording import parse_kind
-from mneia_tui.review.item_page import history_json, item_page
+from mneia_tui.review.browser import history_json, item_page
 from mneia_tui.review.page import Paragraph, paragraph
-from mneia_tui.review.task import whole_session_id
+from mneia_tui.review.status import whole_session_id
 from mneia_tui.text import globs
 from mneia_tui.text.plaintext import one_line, shorten
 
@@ -58,7 +59,7 @@ def list_items(
 
     Example: mneia list --status all
     """
-    from mneia_tui.jobs import in_passing
+    from mneia_tui.hooks import in_passing
 
     with Store.open() as store:
         in_passing.check_staleness(store)
@@ -106,7 +107,7 @@ def show(item_id: Annotated[str, typer.Argument(metavar="ID")], as_json: AsJson 
     with Store.open() as store:
         item = store.get(item_id)
         data = listing.to_json([item]) | {"history": history_json(store, item)}
-        data["uses"] = uses.of_item(store.db, item.id)
+        data["uses"] = journal_rows.uses_of(store.db, item.id)
         output.emit(as_json, data, item_page(store, item))
 
 
@@ -132,7 +133,7 @@ def status(as_json: AsJson = False) -> None:
 
     Example: mneia status --json
     """
-    from mneia_tui.jobs import in_passing
+    from mneia_tui.hooks import in_passing
     from mneia_tui.review import status as overview
 
     with Store.open() as store:
@@ -164,5 +165,5 @@ def _log_line(entry: journal.Entry) -> Paragraph:
         (f"{entry.type:<20} ", "accent"),
         (f"{(entry.item or entry.id)[: journal.SHORT_ID]}  ", "muted"),
         f"{entry.actor.name} ({entry.actor.via})  ",
-        shorten(one_line(entry_types.gist(entry)), 60),
+        shorten(one_line(gist(entry)), 60),
     )

@@ -70,9 +70,9 @@ def check(as_json: AsJson = False) -> None:
 
     Example: mneia check
     """
-    from mneia_tui.team import checking
+    from mneia_tui.team import sharing
 
-    count, found = checking.check(str(binding_root(".")))
+    count, found = sharing.check(str(binding_root(".")))
     faults = sum(one.severity == "error" for one in found)
     lines = [f"{one.path}: {one.severity}: {one.message} {one.fix}" for one in found]
     lines.append(f"Checked {plural(count, 'shared file')}: {plural(faults, 'fault')}.")

@@ -15,7 +15,7 @@ from mneia_tui.base import files
 from mneia_tui.base.git import check_inside
 from mneia_tui.errors import NotFoundError, UsageError
 from mneia_tui.memory.actor import at_keyboard
-from mneia_tui.memory.db import item_counts
+from mneia_tui.memory.db import shelves
 from mneia_tui.memory.store import Store
 from mneia_tui.text.plaintext import plural
 
@@ -37,7 +37,7 @@ def import_files(
 
     Example: mneia import AGENTS.md items.jsonl
     """
-    from mneia_tui.interop import claude_memory
+    from mneia_tui.interop import instructions
     from mneia_tui.interop.importing import import_paths
 
     paths = paths or []
@@ -45,7 +45,7 @@ def import_files(
         raise UsageError("There is nothing to import.", "Name a file, or give --claude-memory.")
     with Store.open() as store:
         if notes:
-            if not (folder := claude_memory.find(store.binding.root)):
+            if not (folder := instructions.find_notes(store.binding.root)):
                 raise NotFoundError(
                     "Claude Code has no notes on this repository.",
                     "If you moved its memory folder, give that folder's path.",
@@ -53,7 +53,7 @@ def import_files(
             paths.append(folder)
         done = import_paths(store, paths, at_keyboard(store.binding.root, "command"))
         data = listing.to_json(store.items(done.new) if as_json else ())
-        waiting = item_counts.waiting(store.db)
+        waiting = shelves.count_waiting(store.db)
     if not as_json:
         for warning in (*(f"Left out {refusal}" for refusal in done.refused), *done.warnings):
             output.warn(warning)

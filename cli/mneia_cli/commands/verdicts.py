@@ -12,12 +12,12 @@ import typer
 from mneia_cli import listing, options, output
 from mneia_cli.options import AsJson
 from mneia_tui.errors import UsageError
-from mneia_tui.jobs import in_passing
-from mneia_tui.memory import actor, merge_split
+from mneia_tui.hooks import in_passing
+from mneia_tui.memory import actor
 from mneia_tui.memory.item import KINDS, Item, Wording
+from mneia_tui.memory.scope import parse_kind
 from mneia_tui.memory.store import Store
-from mneia_tui.memory.verdicts import Ruling, Verdicts
-from mneia_tui.memory.wording import parse_kind
+from mneia_tui.memory.verdicts import Ruling, Verdicts, halves_at, merge_items, split_item
 from mneia_tui.review import phrases
 from mneia_tui.review.follow_up import follow_up
 
@@ -129,7 +129,7 @@ def merge(ids: Ids, as_json: AsJson = False) -> None:
     Example: mneia merge 4f2a 9c1d
     """
     with _verdicts() as verdicts:
-        ruling = merge_split.merge(verdicts, ids[0], ids[1:])
+        ruling = merge_items(verdicts, ids[0], ids[1:])
         _report(verdicts, [ruling, *(Ruling("retired", item) for item in ruling.others)], as_json)
 
 
@@ -147,7 +147,7 @@ def split(
     """
     with _verdicts() as verdicts:
         wording = verdicts.store.get(item_id).wording
-        ruling = merge_split.split(verdicts, item_id, merge_split.halves_at(wording, at or ""))
+        ruling = split_item(verdicts, item_id, halves_at(wording, at or ""))
         _report(verdicts, [ruling, Ruling("added", ruling.others[0])], as_json)
 
 

@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from mneia_cli.installer import entries, jsonc, text
+from mneia_cli.installer import entries, text
 from mneia_cli.installer.entries import SERVER_NAME, Settings
 from mneia_cli.installer.text import BY_HAND, Malformed
 from mneia_tui.base import files, home, toml_edit
@@ -93,7 +93,7 @@ class Document:
         self.is_utf8 = saved.encode() == (self.data or b"")
         self.text = saved.lstrip("\ufeff")
         self.byte_order_mark = saved.removesuffix(self.text)
-        self._parse = text.parse_toml if self.is_toml else jsonc.parse
+        self._parse = text.parse_toml if self.is_toml else text.parse_json
         try:
             self.original = self._parse(self.text)
             self.settings = self._parse(self.text)
@@ -116,14 +116,14 @@ class Document:
         receipt.displaced = entries.displaced_server(self.original, self.client)
         if self.data is not None and not self.is_toml:
             for route in entries.empty_containers(self.original, self.client):
-                receipt.empty[route] = jsonc.source_of(self.text, route)
+                receipt.empty[route] = text.source_of(self.text, route)
             if not self.original:
                 receipt.empty[()] = self.text
         return receipt
 
     def edited_text(self) -> str:
         if not self.is_toml:
-            return jsonc.rewrite(self.text, self.settings)
+            return text.rewrite(self.text, self.settings)
         table = (self.client.mcp_table, SERVER_NAME)
         entry = entries.value_at(self.settings, table)
         try:
@@ -142,7 +142,7 @@ class Document:
         edited = self.edited_text()
         for route, source in receipt.empty.items():
             if route and entries.value_at(self.settings, route) in ({}, []):
-                edited = jsonc.respace(edited, route, source)
+                edited = text.respace(edited, route, source)
         if (whole := receipt.empty.get(())) is not None:
             bare = "".join(whole.split())
             if "".join(edited.split()) in (bare, bare + "{}"):

@@ -14,7 +14,7 @@ from mneia_cli.installer.shell import path_as_text
 from mneia_cli.installer.text import BY_HAND, Malformed
 from mneia_tui.base.machine import Machine, Scope
 from mneia_tui.clients import Client
-from mneia_tui.lifecycle import command
+from mneia_tui.hooks import stop
 from mneia_tui.text.plaintext import one_line, visible
 
 Settings = dict[str, Any]
@@ -262,7 +262,7 @@ def add_server(settings: Settings, client: Client, scope: Scope, machine: Machin
         entry |= {"command": words[0], "args": words[1:]}
     if client.mcp_environment == "allowlist":
         names = _child(entry, "env_vars", list)
-        names += [name for name in (HOME_VARIABLE, *command.VARIABLES) if name not in names]
+        names += [name for name in (HOME_VARIABLE, *stop.VARIABLES) if name not in names]
     elif client.mcp_environment == "minimal" and scope == "user" and (home := moved_home(machine)):
         _child(entry, "env", dict)[HOME_VARIABLE] = path_as_text(str(home))
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from fnmatch import fnmatch
 from pathlib import Path
 
-from mneia_cli.installer import entries, jsonc, plugin, shell, text
+from mneia_cli.installer import entries, plain_files, shell, text
 from mneia_cli.installer.document import Document
 from mneia_cli.installer.shell import text_as_path
 from mneia_tui import clients
@@ -158,7 +158,7 @@ def _unreadable_form(document: Document) -> tuple[str, str] | None:
         return "is saved as UTF-16", "Save it as UTF-8."
     if document.byte_order_mark and not (client.reads_bom or document.is_toml):
         return "starts with a byte order mark", "Save it as UTF-8 without BOM."
-    if not (client.reads_comments or document.is_toml) and jsonc.has_comments(document.text):
+    if not (client.reads_comments or document.is_toml) and text.has_comments(document.text):
         return "has comments", "Take the comments out."
     return None
 
@@ -183,7 +183,7 @@ def _installation(
     machine: Machine,
 ) -> Installation:
     found = Installation(scope, files.hooks or files.plugin, files.mcp)
-    if program := plugin.program_in(_plugin_in(files.plugin)):
+    if program := plain_files.program_in(_plugin_in(files.plugin)):
         # The lines that do what the plugin does.
         named = replace(machine, program=tuple(map(text_as_path, program)))
         found.hooks = {hook: shell.hook_line(hook, client, scope, named) for hook in client.events}
@@ -199,9 +199,11 @@ def _installation(
     if files.command and not os.path.exists(files.command):
         found.lacks_command = True
     if files.mod and found.hooks:
-        named_in_mod = plugin.program_in(_plugin_in(files.mod / plugin.MOD_SCRIPT))
-        mod = plugin.mod_files(client, files.mod, ["mneia"] if scope == "project" else named_in_mod)
-        found.lacks_mod = any(plugin.plain(_plugin_in(path)) != mod[path] for path in mod)
+        named_in_mod = plain_files.program_in(_plugin_in(files.mod / plain_files.MOD_SCRIPT))
+        mod = plain_files.mod_files(
+            client, files.mod, ["mneia"] if scope == "project" else named_in_mod
+        )
+        found.lacks_mod = any(plain_files.plain(_plugin_in(path)) != mod[path] for path in mod)
     settings = documents[files.mcp].settings if files.mcp in documents else {}
     if server := entries.find_server(settings, client):
         found.mcp_argv = tuple(
@@ -239,8 +241,8 @@ def _gaps(client: Client, found: Installation, documents: dict[Path, Document]) 
         gaps += [f'{found.hooks_file} lacks the "{key}" setting.' for key in absent]
     if client.has_plugin:
         data = _plugin_in(found.hooks_file)
-        program = ["mneia"] if found.scope == "project" else plugin.program_in(data)
-        if plugin.plain(data) != plugin.source(client, program):
+        program = ["mneia"] if found.scope == "project" else plain_files.program_in(data)
+        if plain_files.plain(data) != plain_files.source(client, program):
             gaps.append(
                 f"{found.hooks_file} is missing, changed, or from another version of mneia."
             )

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Literal
 
-from mneia_cli.installer import entries, inspection, jsonc, plain_files, plugin, text
+from mneia_cli.installer import entries, inspection, plain_files, text
 from mneia_cli.installer.document import (
     Document,
     Receipt,
@@ -177,7 +177,7 @@ def _has_mneia(path: Path, client: Client) -> bool:
 
 
 def _check_paths(root: Path, files: Files) -> None:
-    mod = [files.mod / name for name in plugin.MOD_FILES] if files.mod else []
+    mod = [files.mod / name for name in plain_files.MOD_FILES] if files.mod else []
     for path in filter(None, [*_settings_files(files), files.command, files.plugin, *mod]):
         git.check_inside(root, path)
 
@@ -326,7 +326,7 @@ def _plan_removal(
     with _editing(document):
         edited = document.restored_text(receipt)
         after = document.verified_bytes(edited)
-    has_comments = bool(edited.strip()) if document.is_toml else jsonc.has_comments(edited)
+    has_comments = bool(edited.strip()) if document.is_toml else text.has_comments(edited)
     is_spent = receipt.created and not settings and not has_comments
     plan.changes.append(_change(document, scope, None if is_spent else after, receipt))
 

@@ -1,20 +1,122 @@
 """The tools that read memory, record items and hand work over. Their docstrings go to the model."""
 
+from __future__ import annotations
+
+from collections.abc import Iterable
 from functools import partial
 from typing import Annotated, Any
 
 from mcp.server.mcpserver import Context
+from pydantic import BeforeValidator, WithJsonSchema
 
-from mneia_cli.mcp_server import arguments, wording
-from mneia_cli.mcp_server.arguments import Project, Text, described
 from mneia_cli.mcp_server.caller import Caller, calling
 from mneia_tui.base import git
 from mneia_tui.capture.inputs import parse_items
+from mneia_tui.capture.outcome import Captured
 from mneia_tui.errors import BadInputError, UsageError
-from mneia_tui.jobs.background import sync_soon
+from mneia_tui.hooks.background import sync_soon
+from mneia_tui.memory.db import shelves
+from mneia_tui.memory.item import INSTRUCTIONS, KINDS, Item, kind_label
+from mneia_tui.memory.store import Store
 from mneia_tui.recall import brief, handoff
+from mneia_tui.recall.layout import inert
 from mneia_tui.recall.lookup import find
 from mneia_tui.recall.request import Request
+from mneia_tui.review import phrases
+from mneia_tui.text.plaintext import plural, shorten
+
+
+def described(json_type: str, description: str) -> WithJsonSchema:
+    return WithJsonSchema({"type": json_type, "description": description})
+
+
+_TEXTS = {"type": "array", "items": {"type": "string"}}
+ITEM_FIELDS: dict[str, dict[str, Any]] = {
+    "kind": {"type": "string", "enum": list(KINDS)},
+    "title": {"type": "string", "description": "One sentence that stands on its own."},
+    "body": {"type": "string", "description": "Why, and what was tried."},
+    "load_bearing": {"type": "boolean", "description": "Later work goes wrong if this is wrong."},
+    "quote": {"type": "string", "description": "The exact words that settled it."},
+    "supersedes": {"type": "string", "description": "The id of the item that it replaces."},
+    "paths": _TEXTS | {"description": "Globs, if it holds only there."},
+    "commands": _TEXTS | {"description": "If it holds only for these."},
+    "on_branch": {"type": "string"},
+    "expires": {"type": "string", "description": "YYYY-MM-DD"},
+    "personal": {"type": "boolean", "description": "The user's habit in any project."},
+}
+_ITEM = {"type": "object", "properties": ITEM_FIELDS, "required": ["kind", "title"]}
+
+# Models often send null for what they mean to leave out.
+Text = Annotated[str, BeforeValidator(lambda value: "" if value is None else value)]
+Project = Annotated[Text, described("string", "Only if an error asks for it.")]
+
+Kind = Annotated[str, WithJsonSchema(ITEM_FIELDS["kind"])]
+Title = Annotated[str, WithJsonSchema(ITEM_FIELDS["title"])]
+Body = Annotated[Text, WithJsonSchema(ITEM_FIELDS["body"])]
+LoadBearing = Annotated[bool | None, WithJsonSchema(ITEM_FIELDS["load_bearing"])]
+Quote = Annotated[Text, WithJsonSchema(ITEM_FIELDS["quote"])]
+Supersedes = Annotated[Text, WithJsonSchema(ITEM_FIELDS["supersedes"])]
+Paths = Annotated[Any, WithJsonSchema(ITEM_FIELDS["paths"])]
+Commands = Annotated[Any, WithJsonSchema(ITEM_FIELDS["commands"])]
+OnBranch = Annotated[Text, WithJsonSchema(ITEM_FIELDS["on_branch"])]
+Expires = Annotated[Text, WithJsonSchema(ITEM_FIELDS["expires"])]
+Personal = Annotated[bool | None, WithJsonSchema(ITEM_FIELDS["personal"])]
+Items = Annotated[list[Any], WithJsonSchema({"type": "array", "items": _ITEM})]
+
+
+_BODY_CHARACTERS = 1500
+_LISTED = 30
+_VOUCHED = {"person": "confirmed", "script": "confirmed by a script", "file": "shared file"}
+
+
+def lines(items: Iterable[Item], *, bodies: bool = False) -> list[str]:
+    found = []
+    for item in items:
+        kind = kind_label(item.kind)
+        found.append(f"- [{item.short_id}] ({_standing(item)}) {kind}: {inert(item.title)}")
+        if scope := phrases.scope(item):
+            found[-1] += f" ({inert(shorten(scope, _BODY_CHARACTERS))})"
+        if bodies and item.body:
+            found.append(f"  > {inert(shorten(item.body, _BODY_CHARACTERS))}")
+    return found
+
+
+def report(store: Store, captured: Captured) -> str:
+    page = []
+    for heading, ids in (
+        ("Recorded", captured.new),
+        ("Already known", captured.merged),
+        ("Not recorded, since it was turned down before", captured.gone),
+    ):
+        if ids:
+            page += [f"{heading}: {plural(len(ids), 'item')}.", *lines(store.items(ids[:_LISTED]))]
+    if any(item.conflicts_with for item in store.items(captured.new)):
+        page.append("What a person confirmed stays in force until a person decides otherwise.")
+    page += [f"Left out {inert(str(refusal))}" for refusal in captured.refused[:_LISTED]]
+    page += map(inert, captured.warnings)
+    return "\n".join([*(page or ["Nothing was recorded."]), waiting(store)])
+
+
+def waiting(store: Store) -> str:
+    count = shelves.count_waiting(store.db)
+    if not count:
+        return "Nothing waits for review."
+    return f"{plural(count, 'item')} to review; the person can run `mneia` in a terminal."
+
+
+def _standing(item: Item) -> str:
+    if not item.is_live:
+        return item.status
+    marks = ["unconfirmed"]
+    if item.source == INSTRUCTIONS:
+        marks = [f"instruction file {inert(item.file or '')}"]
+    elif item.confirmed:
+        marks = [_VOUCHED[item.confirmed.role]]
+    marks += ["disputed"] if item.status == "disputed" else []
+    marks += ["may be stale"] if item.doubt else []
+    marks += [f"contradicts {other[: len(item.short_id)]}" for other in item.conflicts_with]
+    return ", ".join(marks)
+
 
 MAX_RESULTS = 50
 MAX_ITEMS = 200
@@ -61,22 +163,22 @@ def mneia_search(
         found = caller.store.items(find(caller.store, text, 4 * limit))
         confirmed_only = Request().confirmed_only
         found = [i for i in found if i.confirmed or not (confirmed_only or i.guess)][:limit]
-        return "\n".join(wording.lines(found, bodies=True)) or "Nothing matches."
+        return "\n".join(lines(found, bodies=True)) or "Nothing matches."
 
 
 def mneia_assert(
     context: Context[str | None],
-    kind: arguments.Kind,
-    title: arguments.Title,
-    body: arguments.Body = "",
-    load_bearing: arguments.LoadBearing = None,
-    quote: arguments.Quote = "",
-    supersedes: arguments.Supersedes = "",
-    paths: arguments.Paths = None,
-    commands: arguments.Commands = None,
-    on_branch: arguments.OnBranch = "",
-    expires: arguments.Expires = "",
-    personal: arguments.Personal = None,
+    kind: Kind,
+    title: Title,
+    body: Body = "",
+    load_bearing: LoadBearing = None,
+    quote: Quote = "",
+    supersedes: Supersedes = "",
+    paths: Paths = None,
+    commands: Commands = None,
+    on_branch: OnBranch = "",
+    expires: Expires = "",
+    personal: Personal = None,
     project: Project = "",
 ) -> str:
     """Record a correction, rule, decision or dead end that outlasts this task, for review."""
@@ -89,7 +191,7 @@ def mneia_assert(
 
 def mneia_checkpoint(
     context: Context[str | None],
-    items: arguments.Items,
+    items: Items,
     summary: Annotated[Text, described("string", "What the task achieved.")] = "",
     project: Project = "",
 ) -> str:
@@ -154,4 +256,4 @@ def _record(caller: Caller, items: list[Any], summary: str | None) -> str:
         captured = hand_in(transcript=caller.transcript)
     except BadInputError:
         captured = hand_in()  # An unreadable transcript costs the quotes their check, no more.
-    return wording.report(caller.store, captured)
+    return report(caller.store, captured)

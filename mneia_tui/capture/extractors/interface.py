@@ -6,8 +6,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Protocol, runtime_checkable
 
-from mneia_tui.capture.transcripts.turn import Turn
 from mneia_tui.memory.item import Candidate
+from mneia_tui.transcripts.turn import Turn
 
 if TYPE_CHECKING:
     from mneia_tui.memory.compare import Comparison

@@ -6,11 +6,10 @@ import re
 from collections.abc import Iterator
 
 from mneia_tui.capture.extractors.interface import Extraction, Passage
-from mneia_tui.capture.transcripts.turn import Turn
 from mneia_tui.memory.item import MAX_TITLE, RULES, STATED_BY_PERSON, Candidate, Evidence
-from mneia_tui.memory.wording import parse_kind
-from mneia_tui.text.clauses import as_sentence
-from mneia_tui.text.sentences import Sentence, sentences, stated
+from mneia_tui.memory.scope import parse_kind
+from mneia_tui.text.sentences import Sentence, as_sentence, sentences, stated
+from mneia_tui.transcripts.turn import Turn
 
 # A longer message, or one with headings, is a plan or a brief for one task, full of its own musts.
 _LONGEST_MESSAGE = 1200

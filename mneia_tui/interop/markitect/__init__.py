@@ -1,16 +1,17 @@
 """Markitect's memory contracts. Markitect owns their syntax and packages; mneia plans from them."""
 
-from mneia_tui.interop.markitect.activation import (
+from mneia_tui.interop.markitect.documents import Graph, Profile
+from mneia_tui.interop.markitect.exchange import candidates_of, project_graph
+from mneia_tui.interop.markitect.planning import (
+    Action,
     Compiler,
     Plan,
     hand_off,
     plan_activation,
+    plan_lifecycle,
+    queue_reviews,
     record_plan,
 )
-from mneia_tui.interop.markitect.exchange import candidates_of, project_graph
-from mneia_tui.interop.markitect.graph import Graph
-from mneia_tui.interop.markitect.lifecycle import Action, plan_lifecycle, queue_reviews
-from mneia_tui.interop.markitect.profile import Profile
 from mneia_tui.interop.markitect.validation import (
     Diagnostic,
     LocalValidator,

@@ -9,8 +9,8 @@ from pathlib import PureWindowsPath
 
 from mneia_tui.base import clock, documents
 from mneia_tui.errors import BadInputError
-from mneia_tui.interop.markitect import vocabulary
-from mneia_tui.interop.markitect.graph import Graph, Node
+from mneia_tui.interop.markitect import validation
+from mneia_tui.interop.markitect.documents import Graph, Node
 from mneia_tui.interop.markitect.validation import Document
 from mneia_tui.interop.source import Batch, Source
 from mneia_tui.memory import scope
@@ -26,9 +26,8 @@ from mneia_tui.memory.item import (
     Provenance,
 )
 from mneia_tui.memory.store import Filter, Store
-from mneia_tui.text.home_paths import without_home_paths
 from mneia_tui.text.plaintext import readable_json, shorten
-from mneia_tui.text.redaction import redact
+from mneia_tui.text.redaction import redact, without_home_paths
 
 _NODE_KINDS: dict[Kind, str] = {
     "decision": "decision",
@@ -60,7 +59,7 @@ def project_graph(store: Store) -> Document:
         link for item in items for link in _links(item) if ids.issuperset(link[1:])
     )
     return {
-        "schema_version": vocabulary.GRAPH,
+        "schema_version": validation.GRAPH,
         "id": f"mneia:{store.binding.id}",
         "title": f"Memory of {store.binding.name}",
         "namespace": {"project": store.binding.name},
@@ -145,7 +144,7 @@ def recognises(source: Source) -> bool:
 def parse(source: Source) -> list[Batch]:
     document = documents.parse(source.text, str(source.path))
     schema = document.get("schema_version") if isinstance(document, dict) else None
-    if schema in (vocabulary.PROFILE, vocabulary.SELECTION):
+    if schema in (validation.PROFILE, validation.SELECTION):
         raise BadInputError(
             f"{source.path} is a {schema}, which holds no memory.", "Import its graph instead."
         )

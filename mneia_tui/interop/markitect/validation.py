@@ -12,8 +12,44 @@ from typing import Any, Literal, Protocol
 
 from mneia_tui.base import documents, files
 from mneia_tui.errors import BadInputError
-from mneia_tui.interop.markitect import vocabulary
 from mneia_tui.text.plaintext import plural, shorten
+
+PROFILE = "markitect.memory.profile.v1"
+GRAPH = "markitect.memory.graph.v1"
+SELECTION = "markitect.memory.selection.v1"
+PACKAGE_REQUEST = "phase_memory.markitect.package_request.v1"
+PACKAGE_RESPONSE = "phase_memory.markitect.package_response.v1"
+
+# The kinds are Markitect's. Which memory kind each node kind counts under is mneia's reading.
+_NODE_KINDS = {
+    "reasoning": "question claim assumption evidence decision alternative outcome risk follow_up",
+    "conversation": "turn plan tool_call observation edit validation interruption activation task"
+    " topic episode",
+    "knowledge": "document entity artifact concept capability contract policy preference"
+    " source_fact finding constraint memory",
+    "package": "profile context_package",
+}
+MEMORY_KINDS = frozenset(_NODE_KINDS)
+MEMORY_KIND_OF = {kind: group for group, kinds in _NODE_KINDS.items() for kind in kinds.split()}
+NODE_KINDS = frozenset(MEMORY_KIND_OF)
+
+EDGE_KINDS = frozenset(
+    (
+        *("supports", "contradicts", "depends_on", "derived_from", "led_to", "affects"),
+        *("references", "relates_to", "supersedes", "belongs_to", "mentions", "activates"),
+        "governs",
+    )
+)
+EVENT_KINDS = frozenset(
+    (
+        *("recorded", "updated", "activated", "deactivated", "refreshed", "compacted"),
+        *("forgotten", "branched", "merged", "policy_decision"),
+    )
+)
+
+PHASES = ("ephemeral", "fluid", "stabilized", "rigid")
+REVIEWED_PHASES = ("stabilized", "rigid")
+
 
 Document = dict[str, Any]
 Severity = Literal["error", "warning", "info"]
@@ -54,7 +90,7 @@ _COUNT: _Rule = (lambda v: type(v) is int and v >= 0, "a whole number, 0 or more
 _DAYS: _Rule = (lambda v: type(v) in (int, float) and 0 <= v < 1e9, "a number of days")
 _MAPPING: _Rule = (lambda v: isinstance(v, dict), "a mapping")
 _NAMES: _Rule = (lambda v: isinstance(v, list) and all(map(_is_id, v)), "a list of names")
-_PHASE: _Rule = (vocabulary.PHASES.__contains__, f"one of {', '.join(vocabulary.PHASES)}")
+_PHASE: _Rule = (PHASES.__contains__, f"one of {', '.join(PHASES)}")
 _MAPPINGS: _Rule = (
     lambda v: isinstance(v, list) and all(isinstance(member, dict) for member in v),
     "a list of mappings",
@@ -98,12 +134,12 @@ _SELECTION = {
 
 class LocalValidator:
     def validate_memory_profile(self, profile: object) -> list[Diagnostic]:
-        check = _Check(profile, vocabulary.PROFILE)
+        check = _Check(profile, PROFILE)
         top, fields = check.top, check.fields
         parts = check.values(top, fields, dict.fromkeys(_PROFILE_PARTS, _MAPPING))
         kinds = check.values(top, fields, {"memory_kinds": _NAMES}).get("memory_kinds", ())
         for kind in kinds:
-            check.kind(top, kind, vocabulary.MEMORY_KINDS, strays=vocabulary.NODE_KINDS)
+            check.kind(top, kind, MEMORY_KINDS, strays=NODE_KINDS)
             if "stores" in parts and kind not in parts["stores"]:
                 check.report(top, "missing_store", f"names no store for {kind!r}", "warning")
         for name, part in parts.items():
@@ -120,19 +156,19 @@ class LocalValidator:
         return check.diagnostics
 
     def validate_memory_graph(self, graph: object) -> list[Diagnostic]:
-        check = _Check(graph, vocabulary.GRAPH)
+        check = _Check(graph, GRAPH)
         parts = check.values(check.top, check.fields, _GRAPH)
         nodes: set[str] = set()
         for owner, node in check.members("node", parts.get("nodes", ()), nodes):
-            check.kind(owner, node.get("kind"), vocabulary.NODE_KINDS, vocabulary.MEMORY_KINDS)
+            check.kind(owner, node.get("kind"), NODE_KINDS, MEMORY_KINDS)
             if policy := check.values(owner, node, _NODE).get("policy"):
                 check.values(owner, policy, _NODE_POLICY, "policy.")
         for owner, edge in check.members("edge", parts.get("edges", ()), set()):
-            check.kind(owner, edge.get("kind"), vocabulary.EDGE_KINDS)
+            check.kind(owner, edge.get("kind"), EDGE_KINDS)
             for end in ("source", "target"):
                 check.link(owner, end, edge.get(end), nodes)
         for owner, event in check.members("event", parts.get("events", ()), set()):
-            check.kind(owner, event.get("kind"), vocabulary.EVENT_KINDS)
+            check.kind(owner, event.get("kind"), EVENT_KINDS)
             updates = check.values(owner, event, {"node_updates": _MAPPINGS})
             for update in updates.get("node_updates", ()):
                 # A log of events may well name a node that has since been removed.
@@ -143,7 +179,7 @@ class LocalValidator:
         self, selection: object, graph: Document | None = None
     ) -> list[Diagnostic]:
         """With a valid `graph`, the selected ids are looked up in it."""
-        check = _Check(selection, vocabulary.SELECTION, needs_id=False)
+        check = _Check(selection, SELECTION, needs_id=False)
         top, fields = check.top, check.fields
         found = check.values(top, fields, _SELECTION)
         check.values(top, found.get("budget", {}), _BUDGET, "budget.")
@@ -198,9 +234,9 @@ def validate(document: object, validator: Validator | None = None) -> list[Diagn
     """Validate a profile, a graph or a selection, as its `schema_version` says."""
     validator = validator or LocalValidator()
     checks = {
-        vocabulary.PROFILE: validator.validate_memory_profile,
-        vocabulary.GRAPH: validator.validate_memory_graph,
-        vocabulary.SELECTION: validator.validate_memory_selection,
+        PROFILE: validator.validate_memory_profile,
+        GRAPH: validator.validate_memory_graph,
+        SELECTION: validator.validate_memory_selection,
     }
     schema, own_id = _part(document, "schema_version"), _part(document, "id")
     if isinstance(schema, str) and schema in checks:
@@ -214,7 +250,7 @@ def validate_file(path: Path) -> list[Diagnostic]:
     """A selection is also checked against its graph, if that names a file beside it."""
     document = documents.load(path, MAX_BYTES)
     diagnostics = validate(document)
-    if diagnostics or document["schema_version"] != vocabulary.SELECTION:
+    if diagnostics or document["schema_version"] != SELECTION:
         return diagnostics
     local = LocalValidator()
     try:

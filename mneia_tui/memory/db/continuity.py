@@ -10,7 +10,7 @@ import os
 
 from mneia_tui.base import files, home
 from mneia_tui.errors import StoreError
-from mneia_tui.memory.db import location
+from mneia_tui.memory.binding import backups_folder
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -64,7 +64,7 @@ def _noted(binding: Binding) -> str:
 def _known_entries(binding: Binding) -> list[str]:
     if noted := _noted(binding):
         return [noted]
-    folder, found = location.backups_folder(binding), []
+    folder, found = backups_folder(binding), []
     for name in os.listdir(folder) if os.path.isdir(folder) else ():
         if name.endswith(".db") and (last := ask_backup(os.path.join(folder, name), _LAST_ENTRY)):
             found.append(last)

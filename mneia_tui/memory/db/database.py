@@ -7,8 +7,8 @@ import time
 
 from mneia_tui.base import files, home
 from mneia_tui.errors import StoreBusyError, StoreError
+from mneia_tui.memory.binding import store_path
 from mneia_tui.memory.db import checkout, migrations
-from mneia_tui.memory.db.location import store_path
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -252,6 +252,7 @@ def _version(db: sqlite3.Connection) -> int:
 
 
 def _upgrade(db: sqlite3.Connection, binding: Binding, wait: float) -> None:
+
     from mneia_tui.memory.db import projection
 
     if old := _version(db):

@@ -13,7 +13,7 @@ from mneia_tui.base import home
 from mneia_tui.errors import RefusedError, StoreBusyError
 from mneia_tui.memory import trust
 from mneia_tui.memory.actor import MNEIA, Actor
-from mneia_tui.memory.binding import Binding
+from mneia_tui.memory.binding import Binding, backups_folder
 from mneia_tui.memory.db import (
     checkout,
     continuity,
@@ -21,11 +21,9 @@ from mneia_tui.memory.db import (
     item_rows,
     journal_rows,
     local_state,
-    location,
     projection,
-    spool,
 )
-from mneia_tui.memory.entry_types import EVIDENCE, FORGOTTEN, PROPOSED, STANCES
+from mneia_tui.memory.entries import EVIDENCE, FORGOTTEN, PROPOSED, STANCES
 from mneia_tui.memory.history import History
 from mneia_tui.memory.item import LIVE
 from mneia_tui.memory.journal import Entry
@@ -56,7 +54,7 @@ def erase_texts(db: sqlite3.Connection, binding: Binding, item_ids: Sequence[str
     if not item_ids:
         return
     with database.Transaction(db):
-        spool.drain(db, binding)
+        local_state.drain_spool(db, binding)
         local_state.put(db, _SCRUB_DUE, True)
         groups = [_with_copies(db, projection.replay(db, item_id)) for item_id in item_ids]
         gone = [past for group in groups for past in group]
@@ -228,7 +226,7 @@ def _cut(db: sqlite3.Connection, entry: Entry, phrases: Sequence[str]) -> None:
 
 
 def _needs_backups(db: sqlite3.Connection, binding: Binding) -> bool:
-    has_backups = any(Path(location.backups_folder(binding)).glob("*.db"))
+    has_backups = any(Path(backups_folder(binding)).glob("*.db"))
     return has_backups and continuity.has_lost(db, binding)
 
 
@@ -238,7 +236,7 @@ def scrub_if_due(db: sqlite3.Connection, binding: Binding) -> None:
         return
     # A teammate's erasure can arrive while they are the only way back. The repair finishes it.
     if not _needs_backups(db, binding):
-        shutil.rmtree(location.backups_folder(binding), ignore_errors=True)
+        shutil.rmtree(backups_folder(binding), ignore_errors=True)
     for damaged in Path(home.path("spool", binding.key)).glob("*.damaged"):
         damaged.unlink(missing_ok=True)
     shutil.rmtree(home.path("cache", binding.key), ignore_errors=True)

@@ -5,13 +5,14 @@ from __future__ import annotations
 import json
 import zlib
 
+from mneia_tui.memory import journal
 from mneia_tui.memory.actor import Actor
-from mneia_tui.memory.db import uses
 from mneia_tui.memory.journal import HANDOFF_CREATED, HANDOFF_RECEIVED, MEMORY_INJECTED, Entry
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     import sqlite3
+    from collections.abc import Iterable
     from typing import Any
 
 _SELECT = "SELECT journal.*, text FROM journal LEFT JOIN texts USING (seq)"
@@ -42,8 +43,8 @@ def append(db: sqlite3.Connection, entry: Entry) -> bool:
     entry.seq = cursor.lastrowid or 0
     if text is not None:
         db.execute("INSERT INTO texts VALUES (?, ?)", (entry.seq, _dump(text)))
-    if entry.type in uses.ENTRY_TYPES:
-        uses.count(db, [entry])
+    if entry.type in USE_TYPES:
+        count_uses(db, [entry])
     return True
 
 
@@ -202,3 +203,31 @@ def items_with(db: sqlite3.Connection, types: tuple[str, str], after_seq: int) -
     query = """SELECT item FROM journal WHERE seq > ? AND +item IS NOT NULL AND type IN (?, ?)
         GROUP BY +item ORDER BY max(seq)"""
     return [row[0] for row in db.execute(query, (after_seq, *types))]
+
+
+USES = ("told", "cited", "held")
+
+
+USE_TYPES = (journal.MEMORY_INJECTED, journal.CHECKPOINT_RECORDED)
+
+
+def uses_in(entry: journal.Entry) -> list[tuple[str, str]]:
+    """Each item's id with a use that the entry records."""
+    if entry.type == journal.CHECKPOINT_RECORDED:
+        return [(item_id, "cited") for item_id in entry.data.get("cited", ())]
+    if entry.type != journal.MEMORY_INJECTED:
+        return []
+    uses = ("told", "held") if entry.data.get("held") else ("told",)
+    return [(item_id, use) for item_id in entry.data.get("items", ()) for use in uses]
+
+
+def count_uses(db: sqlite3.Connection, entries: Iterable[journal.Entry]) -> None:
+    db.executemany(
+        "INSERT INTO uses VALUES (?, ?, 1) ON CONFLICT (item, use) DO UPDATE SET count = count + 1",
+        (use for entry in entries for use in uses_in(entry)),
+    )
+
+
+def uses_of(db: sqlite3.Connection, item_id: str) -> dict[str, int]:
+    rows = db.execute("SELECT use, count FROM uses WHERE item = ?", (item_id,))
+    return dict.fromkeys(USES, 0) | dict(map(tuple, rows))

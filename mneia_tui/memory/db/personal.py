@@ -9,8 +9,7 @@ from __future__ import annotations
 
 import os
 
-from mneia_tui.memory.binding import Binding
-from mneia_tui.memory.db.location import store_path
+from mneia_tui.memory.binding import Binding, store_path
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -4,14 +4,18 @@ from __future__ import annotations
 
 import json
 import sqlite3
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from mneia_tui.base import clock
 from mneia_tui.memory import trust
-from mneia_tui.memory.db import checkout, journal_rows, uses
+from mneia_tui.memory.db import checkout, journal_rows
+from mneia_tui.memory.db.journal_rows import USE_TYPES, count_uses
 from mneia_tui.memory.history import History
 from mneia_tui.memory.item import Item
 from mneia_tui.text import words
+
+if TYPE_CHECKING:
+    import sqlite3
 
 TABLES = ("items", "item_words", "wordings", "conflicts", "tallies", "forgotten_turns", "uses")
 
@@ -66,8 +70,8 @@ def rebuild(db: sqlite3.Connection) -> None:
     listing = "SELECT item FROM journal WHERE item IS NOT NULL GROUP BY item ORDER BY min(seq)"
     for (item_id,) in db.execute(listing).fetchall():
         refresh(db, item_id)
-    for entry_type in uses.ENTRY_TYPES:
-        uses.count(db, journal_rows.of_type(db, entry_type))
+    for entry_type in USE_TYPES:
+        count_uses(db, journal_rows.of_type(db, entry_type))
 
 
 def matches_journal(db: sqlite3.Connection) -> bool:

@@ -6,7 +6,7 @@ import json
 import sqlite3
 from collections.abc import Iterable, Iterator
 
-from mneia_tui.memory import entry_types
+from mneia_tui.memory import entries
 from mneia_tui.memory.db import journal_rows
 from mneia_tui.memory.journal import FROM_FILE, FROM_PERSONAL, FROM_TEAM, UNPROVEN, Entry
 
@@ -38,23 +38,23 @@ def team_items_decided_here(db: sqlite3.Connection, since: str) -> list[str]:
     query = f"""SELECT DISTINCT item FROM journal AS own
         WHERE origin IS NULL AND type {_AMONG} AND at >= ?
             AND EXISTS (SELECT 1 FROM journal WHERE item = own.item AND origin = ?)"""
-    types = _listed((*entry_types.STANCES, entry_types.FORGOTTEN))
+    types = _listed((*entries.STANCES, entries.FORGOTTEN))
     return [row[0] for row in db.execute(query, (*types, since, FROM_TEAM))]
 
 
 def ever_forgotten(db: sqlite3.Connection, item_ids: Iterable[str]) -> set[str]:
     query = f"SELECT item FROM journal WHERE item {_AMONG} AND +type = ?"
-    return {row[0] for row in db.execute(query, (*_listed(item_ids), entry_types.FORGOTTEN))}
+    return {row[0] for row in db.execute(query, (*_listed(item_ids), entries.FORGOTTEN))}
 
 
 def was_undone_after(db: sqlite3.Connection, item_id: str, seq: int) -> bool:
     query = "SELECT 1 FROM journal WHERE item = ? AND type = ? AND seq > ?"
-    return bool(db.execute(query, (item_id, entry_types.UNDONE, seq)).fetchone())
+    return bool(db.execute(query, (item_id, entries.UNDONE, seq)).fetchone())
 
 
 def items_decided_after(db: sqlite3.Connection, seq: int) -> list[str]:
     query = "SELECT DISTINCT item FROM journal NOT INDEXED WHERE seq > ? AND type IN (?, ?, ?)"
-    rows = db.execute(query, (seq, entry_types.CONFIRMED, entry_types.EDITED, entry_types.UNDONE))
+    rows = db.execute(query, (seq, entries.CONFIRMED, entries.EDITED, entries.UNDONE))
     return [row[0] for row in rows]
 
 

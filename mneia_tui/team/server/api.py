@@ -2,6 +2,7 @@
 
 # No `from __future__ import annotations`: FastAPI reads these at run time, from local names.
 import logging
+import time
 from dataclasses import dataclass
 from typing import Annotated, Any
 
@@ -11,16 +12,57 @@ from fastapi.responses import JSONResponse
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 from pydantic import BaseModel, Field
 from sqlalchemy.exc import SQLAlchemyError
+from starlette.datastructures import Headers
 from starlette.exceptions import HTTPException
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 import mneia_tui
+from mneia_tui.base.files import MIB
 from mneia_tui.errors import AuthError, MneiaError, NotFoundError, StoreError, UsageError
 from mneia_tui.team import protocol
-from mneia_tui.team.server import schema, tokens
-from mneia_tui.team.server.gate import Gate
+from mneia_tui.team.protocol import MAX_REQUEST_BYTES
+from mneia_tui.team.server import schema
 from mneia_tui.team.server.log import Log, Page, Receipt
-from mneia_tui.team.server.schema import Database
-from mneia_tui.team.server.tokens import Grant, TooOftenError
+from mneia_tui.team.server.schema import Database, Grant, TooOftenError
+
+
+class Gate:
+    def __init__(self, app: ASGIApp) -> None:
+        self.app = app
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] != "http":
+            return await self.app(scope, receive, send)
+        started, status, received = time.monotonic(), 500, 0
+        declared = Headers(scope=scope).get("content-length", "")
+
+        async def measured() -> Message:
+            nonlocal received
+            _check(int(declared) if declared.isdecimal() else 0)
+            message = await receive()
+            received += len(message.get("body", b""))
+            _check(received)
+            return message
+
+        async def noted(message: Message) -> None:
+            nonlocal status
+            status = message.get("status", status)
+            await send(message)
+
+        try:
+            return await self.app(scope, measured, noted)
+        finally:
+            # The route's pattern, not the address asked for, which could hold anything.
+            route = getattr(scope.get("route"), "path", "-")
+            token_id = scope.get("state", {}).get("token_id", "-")
+            milliseconds = 1000 * (time.monotonic() - started)
+            _log.info("%s %s %d %.0fms %s", scope["method"], route, status, milliseconds, token_id)
+
+
+def _check(size: int) -> None:
+    if size > MAX_REQUEST_BYTES:
+        raise HTTPException(413, f"A request may hold at most {MAX_REQUEST_BYTES // MIB} MiB")
+
 
 _log = logging.getLogger("mneia.server")
 
@@ -86,7 +128,7 @@ def create_app(database: Database, rate_limit: int = protocol.REQUESTS_PER_MINUT
     ) -> Grant:
         if given is None:
             raise AuthError("This request carries no token.", "Run `mneia login`.")
-        grant = tokens.admit(database, given.credentials, rate_limit)
+        grant = schema.admit(database, given.credentials, rate_limit)
         request.state.token_id = grant.id
         return grant
 
@@ -130,13 +172,13 @@ def create_app(database: Database, rate_limit: int = protocol.REQUESTS_PER_MINUT
     def list_tokens(grant: Caller) -> Tokens:
         """The workspace's tokens, for an admin."""
         _require(grant, "admin")
-        return Tokens(tokens.listed(database, grant.workspace))
+        return Tokens(schema.list_tokens(database, grant.workspace))
 
     @app.delete("/v1/tokens/{token_id}")
     def revoke_token(grant: Caller, token_id: str) -> Grant:
         """Revoke one of the workspace's tokens, as an admin."""
         _require(grant, "admin")
-        return tokens.revoke(database, token_id, grant.workspace)
+        return schema.revoke_token(database, token_id, grant.workspace)
 
     return app
 

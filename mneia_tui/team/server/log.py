@@ -23,8 +23,7 @@ from mneia_tui.memory.history import History
 from mneia_tui.memory.journal import HANDOFF_CREATED, Entry, is_id
 from mneia_tui.memory.records import masked
 from mneia_tui.team import protocol
-from mneia_tui.team.server.schema import Database, entries
-from mneia_tui.team.server.tokens import Grant, has_member
+from mneia_tui.team.server.schema import Database, Grant, entries, has_member
 
 _LOCK_PROJECT = sql.text(
     "INSERT INTO projects (key, workspace, head) VALUES (:key, :workspace, 0)"

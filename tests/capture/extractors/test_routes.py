@@ -3,12 +3,12 @@ import sys
 
 import pytest
 
-from mneia_tui.capture.extractors.model.options import endpoint_for, load_options
-from mneia_tui.capture.extractors.offers import offers
+from mneia_tui.capture.extractors.call import endpoint_for, load_options
 from mneia_tui.capture.extractors.routes import (
     NAMES,
     Options,
     choose_extractor,
+    offers,
     save_choice,
 )
 from mneia_tui.errors import BadInputError, UsageError
@@ -126,8 +126,8 @@ def test_of_a_server_on_this_machine_only_what_is_known_is_said():
 )
 def test_httpx_is_imported_only_for_an_http_route(name, loaded):
     code = (
-        "import sys; from mneia_tui.capture.extractors import offers, routes\n"
-        f"offers.offers(None, {{}}); routes.choose_extractor({name!r})\n"
+        "import sys; from mneia_tui.capture.extractors import routes\n"
+        f"routes.offers(None, {{}}); routes.choose_extractor({name!r})\n"
         "print('httpx' in sys.modules)"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == f"{loaded}\n"

@@ -7,11 +7,12 @@ import pytest
 
 from mneia_tui.base import clock
 from mneia_tui.errors import StoreBusyError, StoreError
-from mneia_tui.memory import entry_types, transfer
-from mneia_tui.memory.db import backups, journal_rows, location, pages
-from mneia_tui.memory.db.diagnosis import diagnose
-from mneia_tui.memory.db.repair import repair
+from mneia_tui.memory import transfer
+from mneia_tui.memory.binding import backups_folder, store_path
+from mneia_tui.memory.db import journal_rows, pages
+from mneia_tui.memory.entries import FORGOTTEN
 from mneia_tui.memory.journal import Entry
+from mneia_tui.memory.repair import diagnose, keep_daily, newest_first, repair
 from mneia_tui.memory.store import Store
 from mneia_tui.memory.verdicts import Verdicts
 from tests.commands import run
@@ -48,20 +49,20 @@ def root_of(file, table):
 def file(store):
     """A closed store of 60 items, of which its backup holds 30."""
     fill(store, range(30))
-    backups.keep_daily(store)
+    keep_daily(store)
     fill(store, range(30, 60))
     store.close()
-    return Path(location.store_path(store.binding))
+    return Path(store_path(store.binding))
 
 
 def kept(binding):
-    return list(Path(location.backups_folder(binding)).glob("damaged-*.sqlite"))
+    return list(Path(backups_folder(binding)).glob("damaged-*.sqlite"))
 
 
 @pytest.mark.parametrize("part", ["header", "journal", "texts", "items", "item_words_data"])
 def test_every_entry_behind_a_ruined_page_is_salvaged(store, file, part):
     before = entries(store.binding)
-    shutil.rmtree(location.backups_folder(store.binding))
+    shutil.rmtree(backups_folder(store.binding))
     overwrite(file, 0 if part == "header" else root_of(file, part))
     damaged = file.read_bytes()
 
@@ -77,7 +78,7 @@ def test_a_brief_that_was_told_twice_is_salvaged_with_its_text_both_times(store)
     remember(store, "Keep tables private")
     told = [run("brief").stdout.strip() for _ in range(2)]
     store.close()
-    overwrite(Path(location.store_path(store.binding)), 0)
+    overwrite(Path(store_path(store.binding)), 0)
     repair(store.binding)
     packs = [e for e in entries(store.binding).values() if e["type"] == "memory.injected"]
     assert [pack["text"]["text"] for pack in packs] == told
@@ -111,7 +112,7 @@ def test_random_damage_always_ends_in_a_sound_store(store, file):
 
 def test_commits_that_are_only_in_the_log_are_read(store, tmp_path):
     remember(store, "Only in the log")
-    file = Path(location.store_path(store.binding))
+    file = Path(store_path(store.binding))
     copy, log = shutil.copy(file, tmp_path), shutil.copy(f"{file}-wal", tmp_path)
     assert "Only in the log" not in str(list(pages.rows(Path(copy), tmp_path / "none")))
     assert "Only in the log" in str(list(pages.rows(Path(copy), Path(log))))
@@ -142,9 +143,9 @@ def test_forgetting_reaches_the_kept_file(store, file, home):
 
 def test_an_item_that_outlived_a_scripts_forget_is_salvaged_with_its_words(store):
     item = remember(store, "Keep tables private")
-    transfer.absorb(store, [Entry(entry_types.FORGOTTEN, SCRIPT, item=item.id, version=9)])
+    transfer.absorb(store, [Entry(FORGOTTEN, SCRIPT, item=item.id, version=9)])
     store.close()
-    overwrite(Path(location.store_path(store.binding)), 0)
+    overwrite(Path(store_path(store.binding)), 0)
 
     repair(store.binding)
 
@@ -155,13 +156,13 @@ def test_an_item_that_outlived_a_scripts_forget_is_salvaged_with_its_words(store
 def test_what_was_lost_comes_back_before_what_was_written_since(store, monkeypatch):
     remember(store, "Keep tables private")
     store.set_local("position", 7)
-    backups.keep_daily(store)
+    keep_daily(store)
     store.close()
-    Path(location.store_path(store.binding)).unlink()
+    Path(store_path(store.binding)).unlink()
     monkeypatch.setenv("MNEIA_NOW", clock.days_ago(-1))
     with Store(store.binding) as emptied:
         latest = remember(emptied, "Pin versions")
-        backups.keep_daily(emptied)
+        keep_daily(emptied)
 
     repair(store.binding)
 
@@ -174,10 +175,10 @@ def test_backups_roll_and_a_damaged_store_makes_none(store, monkeypatch):
     fill(store, range(3))
     for day in (1, 2, 2, 3, 4):
         monkeypatch.setenv("MNEIA_NOW", f"2026-01-0{day}T09:00:00Z")
-        backups.keep_daily(store)
+        keep_daily(store)
     store.close()
-    overwrite(file := Path(location.store_path(store.binding)), root_of(file, "wordings"))
+    overwrite(file := Path(store_path(store.binding)), root_of(file, "wordings"))
     monkeypatch.setenv("MNEIA_NOW", "2026-01-05T09:00:00Z")
     with Store(store.binding) as damaged, pytest.raises((StoreError, sqlite3.DatabaseError)):
-        backups.keep_daily(damaged)
-    assert sorted(path.stem[-1] for path in backups.newest_first(store.binding)) == ["2", "3", "4"]
+        keep_daily(damaged)
+    assert sorted(path.stem[-1] for path in newest_first(store.binding)) == ["2", "3", "4"]

@@ -4,7 +4,7 @@ import json
 import os
 import subprocess
 
-from mneia_tui.jobs import background
+from mneia_tui.hooks import background
 from tests.capture.sessions import session_path, write_session
 from tests.commands import run
 from tests.waiting import eventually
@@ -48,7 +48,7 @@ class Agent:
         listing = subprocess.run(
             ["ps", "-A", "-ww", "-o", "pid=,args="], capture_output=True, text=True, check=True
         )
-        ours = f"mneia_tui.jobs {self.root} "
+        ours = f"mneia_tui.hooks {self.root} "
         return [int(line.split()[0]) for line in listing.stdout.splitlines() if ours in line]
 
     def settle(self):

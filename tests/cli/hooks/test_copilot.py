@@ -7,8 +7,8 @@ import pytest
 
 from mneia_tui.capture import markers
 from mneia_tui.clients.copilot import CLIENT
-from mneia_tui.lifecycle import command, dispatch, prompt
-from mneia_tui.lifecycle.events import Event
+from mneia_tui.hooks import dispatch, prompt, stop
+from mneia_tui.hooks.event import Event
 from tests.cli.hooks.agent import Agent
 from tests.memories import remember
 from tests.waiting import PATIENCE
@@ -30,7 +30,7 @@ def test_a_sessions_id_is_never_trusted_as_a_path():
 def test_only_mneias_own_skill_opens_the_review():
     def opens(skill):
         prompt = f'The user explicitly invoked the "/{skill}" skill. Follow its instructions now.'
-        return command.is_typed(CLIENT, Event(CLIENT, {"prompt": prompt}).text("prompt"))
+        return stop.is_typed(CLIENT, Event(CLIENT, {"prompt": prompt}).text("prompt"))
 
     assert (opens("mneia"), opens("mneia-notes")) == (True, False)
 

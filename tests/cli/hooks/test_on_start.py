@@ -11,8 +11,9 @@ import pytest
 from mneia_tui.base import home, settings
 from mneia_tui.base.git import branch_of
 from mneia_tui.capture import markers
+from mneia_tui.memory import binding
 from mneia_tui.memory.bind import bind
-from mneia_tui.memory.db import database, journal_rows, location
+from mneia_tui.memory.db import database, journal_rows
 from mneia_tui.memory.store import Store
 from tests.cli.hooks.agent import Agent, context
 from tests.commands import MNEIA, git, run
@@ -133,7 +134,7 @@ def test_a_start_runs_the_chores_and_reads_only_sessions_that_fell_silent(store)
     Path(markers.folder(store.binding), "chores").unlink()
     agent.started().settle()
     assert [item.provenance.session for item in store.items(store.queue())] == ["ended"]
-    assert len(os.listdir(location.backups_folder(store.binding))) == 1
+    assert len(os.listdir(binding.backups_folder(store.binding))) == 1
 
 
 def test_a_start_says_what_waits_and_a_stop_claims_no_other_task_s_cards(store):
@@ -171,7 +172,7 @@ def test_a_store_from_a_later_version_is_left_alone(store):
     remember(store, RULE)
     store.db.execute("PRAGMA user_version = 99")
     store.close()
-    file = Path(location.store_path(store.binding))
+    file = Path(binding.store_path(store.binding))
     before = file.read_bytes()
     agent = Agent(store)
     agent.says("Never push to main.", 6)

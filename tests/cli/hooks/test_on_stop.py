@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from mneia_tui.capture import failures, growth, markers
+from mneia_tui.capture import failures, markers, schedule
 from mneia_tui.capture.extractors.routes import save_choice
 from mneia_tui.memory.db import journal_rows
 from tests.capture.extractors.model.server import found, item
@@ -73,7 +73,7 @@ def test_bookkeeping_is_not_counted(store):
     meta = {"type": "user", "isMeta": True, "message": {"role": "user", "content": "Caveat"}}
     with agent.transcript.open("a") as file:
         file.write("".join(f"{json.dumps(record)}\n" for record in (copy, meta, [1])) * 10 + '{"ty')
-    assert growth.count_entries(agent.client, str(agent.transcript), 0, 6) == 2
+    assert schedule.count_entries(agent.client, str(agent.transcript), 0, 6) == 2
 
 
 def test_no_capture_without_a_marker_or_while_a_stop_hook_is_active(store):

@@ -7,9 +7,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from mneia_tui.base import settings_writer
+from mneia_tui.base import toml_edit
 from mneia_tui.capture import direct, markers, pauses
-from mneia_tui.memory.db import journal_rows, projection, uses
+from mneia_tui.memory.db import journal_rows, projection
 from mneia_tui.memory.item import Wording
 from mneia_tui.memory.verdicts import Verdicts
 from tests.cli.hooks.agent import Agent, context
@@ -112,7 +112,7 @@ def test_parallel_calls_tell_each_item_once(store):
 
 
 def test_a_commands_item_that_the_brief_had_no_room_for_comes_with_its_program(store):
-    settings_writer.change("brief", "budget", 120)
+    toml_edit.change_setting("brief", "budget", 120)
     fact = remember(store, "The forge wants a summary and a test plan", "fact", commands=("gh pr",))
     remember(store, "Keep every page of the manual short, and say each thing in one place only")
     agent = Agent(store)
@@ -156,7 +156,7 @@ def test_pauses_and_the_setting_for_unconfirmed_items_hold(store, monkeypatch):
     pauses.begin(store.binding, "s1", [])
     assert call(agent, "Bash", command="npm install; cat billing/tax.py") == {}
     assert "(unconfirmed)" in read(Agent(store, session="s2"), "billing/tax.py")
-    settings_writer.change("brief", "unconfirmed", False)
+    toml_edit.change_setting("brief", "unconfirmed", False)
     assert not read(Agent(store, session="s3"), "billing/tax.py")
     monkeypatch.setenv("MNEIA_OFF", "1")
     assert call(Agent(store, session="s4"), "Bash", command="npm install") == {}
@@ -192,7 +192,7 @@ def test_a_guard_holds_the_first_matching_command_of_a_session(store, client, to
     assert call(agent, tool, command="cd web && npm install") == {}
     agent.fire("session-start", source="compact")
     assert not refusal(call(agent, tool, command="npm install"))
-    assert uses.of_item(store.db, guard.id)["held"] == 1
+    assert journal_rows.uses_of(store.db, guard.id)["held"] == 1
     assert "secret-package" not in run("log", "--json").stdout
 
 

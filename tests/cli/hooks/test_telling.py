@@ -5,8 +5,8 @@ import os
 import subprocess
 
 from mneia_tui import clients
-from mneia_tui.lifecycle import command, stop
-from mneia_tui.lifecycle.events import Event, Reply
+from mneia_tui.hooks import stop
+from mneia_tui.hooks.event import Event, Reply
 from tests.cli.hooks.agent import Agent
 from tests.cli.mcp_server.wire import Wire
 from tests.commands import MNEIA, run
@@ -46,9 +46,9 @@ def test_a_stop_waits_for_the_rules_after_a_likely_prompt(store, monkeypatch):
 
 
 def test_a_client_without_forms_keeps_the_command_from_its_model(store, monkeypatch):
-    for name in command.VARIABLES:
+    for name in stop.VARIABLES:
         monkeypatch.delenv(name, raising=False)
-    reply = Agent(store, "gemini").started().fire("prompt", prompt=command.EXPANSION)
+    reply = Agent(store, "gemini").started().fire("prompt", prompt=stop.EXPANSION)
     assert reply == {"decision": "deny", "reason": "mneia: Run `mneia` in a terminal."}
 
 

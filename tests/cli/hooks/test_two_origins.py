@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from mneia_tui.capture import markers
-from mneia_tui.lifecycle import told
+from mneia_tui.hooks import event
 from tests.cli.hooks.agent import Agent, context
 from tests.commands import run
 
@@ -56,7 +56,7 @@ def test_a_tool_call_with_nothing_to_say_claims_nothing(store):
 
 
 def test_an_event_late_in_a_long_session_is_still_answered_once(store):
-    claims = told.answered(store.binding, "codex", "s1")
+    claims = event.answered_claims(store.binding, "codex", "s1")
     for number in range(600):
         assert not claims.goes_to_another(f"prompt-{number}-{'x' * 40}", "codex")
     assert not claims.goes_to_another("stop", "plugin")

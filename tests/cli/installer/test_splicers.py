@@ -9,8 +9,8 @@ import tomli_w
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from mneia_cli.installer import jsonc
-from mneia_tui.base import settings_writer, toml_edit
+from mneia_cli.installer.text import rewrite
+from mneia_tui.base import toml_edit
 from mneia_tui.errors import BadInputError, MneiaError
 from tests.cli.installer.desk import CLIENTS, write
 from tests.fuzz import assert_linear, growth, repetitions
@@ -74,7 +74,7 @@ def damaged(draw, texts):
 @settings(max_examples=300)
 @given(json_texts(objects), objects)
 def test_any_json_can_be_rewritten_into_any_other_and_keeps_its_comments(text, wanted):
-    edited = jsonc.rewrite(text, wanted)
+    edited = rewrite(text, wanted)
     assert json.loads(NOTE.sub("", edited)) == wanted
     assert sorted(NOTE.findall(edited)) == sorted(NOTE.findall(text))
 
@@ -130,7 +130,7 @@ def test_changing_a_setting_leaves_the_rest_as_it_was(home, lines, newline, valu
     text = "\n".join(lines).replace("\n", newline)
     path = write(home / ".mneia/settings.toml", text)
     try:
-        settings_writer.change("brief", "budget", value)
+        toml_edit.change_setting("brief", "budget", value)
     except MneiaError:
         assert path.read_bytes() == text.encode()
         return

@@ -3,7 +3,7 @@
 import json
 from pathlib import Path
 
-from mneia_tui.interop.markitect import Graph, Profile, vocabulary
+from mneia_tui.interop.markitect import Graph, Profile, validation
 
 FIXTURES = Path(__file__).parents[2] / "fixtures"
 PROFILE_FILE = FIXTURES / "memory-profile.json"
@@ -16,11 +16,11 @@ def fixture(name):
 
 
 def profile(**parts):
-    return Profile({"schema_version": vocabulary.PROFILE, "id": "profile", **parts})
+    return Profile({"schema_version": validation.PROFILE, "id": "profile", **parts})
 
 
 def graph(*nodes):
-    return Graph({"schema_version": vocabulary.GRAPH, "id": "graph", "nodes": list(nodes)})
+    return Graph({"schema_version": validation.GRAPH, "id": "graph", "nodes": list(nodes)})
 
 
 def node(id, text="A note", kind="decision", **more):

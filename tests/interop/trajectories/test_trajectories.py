@@ -9,8 +9,8 @@ from mneia_tui.errors import BadInputError
 from mneia_tui.interop.importing import import_paths
 from mneia_tui.interop.trajectories import candidates_of
 from mneia_tui.memory.db import journal_rows
+from mneia_tui.memory.scope import clean
 from mneia_tui.memory.verdicts import Verdicts
-from mneia_tui.memory.wording import clean
 from tests.commands import run, run_json
 from tests.interop.mutations import mutations
 from tests.interop.trajectories.runs import COMPACTED, PER_RUN, RAW, decided, save

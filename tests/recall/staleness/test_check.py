@@ -4,8 +4,8 @@ import sqlite3
 import pytest
 
 from mneia_tui.base import clock, locks
-from mneia_tui.jobs.in_passing import check_staleness
-from mneia_tui.memory.db import location
+from mneia_tui.hooks.in_passing import check_staleness
+from mneia_tui.memory import binding
 from mneia_tui.memory.verdicts import Verdicts
 from mneia_tui.text.code import defined_by, names_in
 from tests.commands import git, run, run_json
@@ -89,7 +89,7 @@ def test_a_large_check_holds_up_no_command_and_its_card_still_arrives(large):
 def test_a_locked_store_puts_the_check_off(shop):
     item = remember(shop, "Payments go through src/old.py")
     os.remove("src/old.py")
-    writer = sqlite3.connect(location.store_path(shop.binding), isolation_level=None)
+    writer = sqlite3.connect(binding.store_path(shop.binding), isolation_level=None)
     writer.execute("BEGIN IMMEDIATE")
     check_staleness(shop)
     writer.close()

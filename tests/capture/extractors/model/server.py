@@ -12,8 +12,8 @@ import tomli_w
 from mneia_tui.base import settings
 from mneia_tui.capture.extractors.interface import Passage
 from mneia_tui.capture.extractors.routes import choose_extractor
-from mneia_tui.capture.transcripts.turn import Turn
 from mneia_tui.errors import ExtractorError
+from mneia_tui.transcripts.turn import Turn
 
 RULE = "Never store money as floats in this repo."
 

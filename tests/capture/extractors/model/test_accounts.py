@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from mneia_tui.capture import backfill
-from mneia_tui.capture.sessions import all_sessions
+from mneia_tui.capture.backfill import all_sessions
 from tests.capture.extractors.model.server import RULE, configure, found, item
 from tests.capture.extractors.model.stand_in import StandIn, claude_prints, codex_prints
 from tests.capture.sessions import session_path, to_lines, write_session

@@ -8,7 +8,7 @@ from contextlib import suppress
 
 import pytest
 
-from mneia_tui.capture import failures, spending, watermark
+from mneia_tui.capture import failures, outcome, watermark
 from mneia_tui.capture.checkpoint import checkpoint
 from mneia_tui.capture.extractors.interface import Usage
 from mneia_tui.errors import ExtractorError
@@ -133,7 +133,7 @@ def test_a_growing_session_is_sent_once_and_only_by_consent(store, server, tmp_p
         write_session(path, [("user", f"Next, part {stop}.")], append=True)
         checkpoint(store, path)
     assert texts(server.heard) == [f"Next, part {stop}." for stop in range(50, 100)]
-    assert spending.tokens_today(store) == 50 * 950
+    assert outcome.tokens_today(store) == 50 * 950
 
 
 def test_answers_that_are_no_use_still_run_into_the_cap(store, server, transcript):
@@ -143,13 +143,13 @@ def test_answers_that_are_no_use_still_run_into_the_cap(store, server, transcrip
         with pytest.raises(ExtractorError) as raised:
             checkpoint(store, transcript)
     assert "daily cap" in raised.value.message
-    assert spending.tokens_today(store) == 950 * len(server.heard) <= 8000
+    assert outcome.tokens_today(store) == 950 * len(server.heard) <= 8000
 
 
 def test_what_another_reader_spends_meanwhile_counts_against_the_cap(store, server, transcript):
     def while_another_spends(heard):
         with Store(store.binding) as other:
-            spending.record(other, "openai", Usage(tokens_in=500_000))
+            outcome.record_usage(other, "openai", Usage(tokens_in=500_000))
         return Says(found())
 
     configure(name="openai", url=server.url)

@@ -5,8 +5,8 @@ from types import SimpleNamespace
 
 import pytest
 
+from mneia_tui.capture.extractors import endpoints
 from mneia_tui.capture.extractors.interface import Usage
-from mneia_tui.capture.extractors.model import endpoints
 from tests.capture.extractors.model.server import (
     HANG,
     HANG_UP,

@@ -4,13 +4,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from mneia_tui.capture.extractors.call import estimate_tokens
 from mneia_tui.capture.extractors.interface import Judge, Passage
-from mneia_tui.capture.extractors.model.call import estimate_tokens
-from mneia_tui.capture.extractors.model.chunks import next_chunk, pieces_of
+from mneia_tui.capture.extractors.reading import next_chunk, pieces_of
 from mneia_tui.capture.extractors.routes import choose_extractor
-from mneia_tui.capture.transcripts.turn import Turn
 from mneia_tui.errors import ExtractorError
 from mneia_tui.memory.item import Candidate
+from mneia_tui.transcripts.turn import Turn
 from tests.capture.extractors.model.server import (
     RULE,
     Says,

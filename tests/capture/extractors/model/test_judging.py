@@ -1,6 +1,6 @@
 """Items that no reading brought are compared by the model, in the background."""
 
-from mneia_tui.jobs import chores
+from mneia_tui.hooks import chores
 from tests.capture.extractors.model.server import Says, configure, error
 from tests.memories import propose, remember
 

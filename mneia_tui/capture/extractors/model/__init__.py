@@ -1,1 +1,0 @@
-"""Extraction by a model: the person's installed client, or an HTTP endpoint."""

@@ -1,1 +1,0 @@
-"""Work that nobody waits for: reading sessions, syncing and the other chores."""
