@@ -48,6 +48,12 @@ def _run(arguments: list[str]) -> int:
 
         return serve(*arguments[2:])
 
+    if arguments[:1] in (["status"], ["--version"]) and arguments[1:] in ([], ["--json"]):
+        from mneia_cli import quick
+
+        (quick.status if arguments[0] == "status" else quick.version)("--json" in arguments)
+        return 0
+
     from mneia_cli import app
 
     return app.run(arguments)

@@ -7,8 +7,7 @@ from typing import Annotated, Any
 
 import typer
 
-import mneia_tui
-from mneia_cli import output
+from mneia_cli import quick
 from mneia_cli.options import AsJson
 from mneia_tui.errors import UsageError
 
@@ -84,9 +83,7 @@ def _root(
     Example: mneia demo
     """
     if version:
-        output.emit(as_json, {"version": mneia_tui.__version__}, f"mneia {mneia_tui.__version__}")
+        quick.version(as_json)
         raise typer.Exit
     if context.invoked_subcommand is None:
-        from mneia_cli.commands.reading import status
-
-        status(as_json)
+        quick.status(as_json)

@@ -57,7 +57,7 @@ class MemoryPane(CardPane):
             return Row((" ", "plain"), "(forgotten)", is_done=True)
         vouched = item.is_live and item.confirmed and item.confirmed.by_person
         mark: Span = ("✓", "good") if vouched else (" ", "plain")
-        flag = flag_span(phrases.flag(item))
+        flag = flag_span(item.flag)
         return Row(card.sign(item.kind), item.title, mark, flag, is_done=not item.is_live)
 
     def redraw(self) -> None:

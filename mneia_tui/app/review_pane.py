@@ -208,7 +208,7 @@ class ReviewPane(CardPane):
         if card is None:
             return Row((" ", "plain"), "(forgotten)", is_done=True)
         item, mark = card.item, self.review.marks.get(card.item.id)
-        flag = "" if mark else phrases.flag(item)
+        flag = "" if mark else item.flag
         notes = (self.review.project_at(index), "" if flag == "pending" else flag)
         return Row(
             sign(item.kind),

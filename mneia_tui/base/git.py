@@ -18,13 +18,13 @@ _TIMEOUT_SECONDS = 20
 _MOST_CHANGED = 20
 
 
-def ask(folder: str | Path, *arguments: str) -> str | None:
+def ask(folder: str | Path, *arguments: str, given: str = "") -> str | None:
     import subprocess
 
     try:
         done = subprocess.run(
             ["git", "--no-optional-locks", "-C", str(folder), *arguments],
-            stdin=subprocess.DEVNULL,
+            input=os.fsencode(given),
             capture_output=True,
             timeout=_TIMEOUT_SECONDS,
             check=True,
@@ -70,6 +70,11 @@ def address(url: str) -> str:
 
 def ignores(folder: str | Path | os.PathLike[str], name: str) -> bool:
     return ask(os.fspath(folder), "check-ignore", "--", name) is not None
+
+
+def ignored_among(folder: str | Path, names: list[str]) -> set[str]:
+    asking = ("check-ignore", "--no-index", "--stdin", "-z")
+    return set((ask(folder, *asking, given="\0".join(names)) or "").split("\0")) if names else set()
 
 
 def tracks(folder: str | Path, name: str | Path) -> bool:

@@ -33,7 +33,7 @@ from mneia_tui.memory.history import History
 from mneia_tui.memory.item import INSTRUCTIONS, SHARED, Doubt, Item, Wording
 from mneia_tui.memory.journal import FROM_FILE, SHORT_ID, UNPROVEN, Entry
 from mneia_tui.memory.records import Records
-from mneia_tui.memory.shared_file import committed_wordings, public
+from mneia_tui.memory.shared_file import FIRST_READ, committed_wordings, public
 from mneia_tui.memory.transfer import CHECKOUT, duplicate_of, take
 from mneia_tui.text import words
 from mneia_tui.text.plaintext import one_line, visible
@@ -323,11 +323,6 @@ def _stop_asking_if_deleted(store: Records, item_id: str) -> None:
 
 def _digest(value: object) -> str:
     return hashlib.sha256(json.dumps(value).encode()).hexdigest()[:32]
-
-
-# In `local_state`: the number of the last item that the first reading of shared files brought,
-# and of the last one that the review has shown.
-FIRST_READ = "shared-files-first-read"
 
 
 def note_first_reading(store: Records) -> None:

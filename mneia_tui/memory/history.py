@@ -43,6 +43,7 @@ from mneia_tui.memory.item import (
 from mneia_tui.memory.journal import FROM_FILE, FROM_PERSONAL, UNPROVEN, Entry
 
 _PROVENANCE_FIELDS = tuple(field.name for field in fields(Provenance))
+_WORDS = [name for name, spec in WORDING_FIELDS.items() if spec.is_words]
 _THIS_MACHINE = (None, FROM_PERSONAL)
 
 
@@ -318,12 +319,14 @@ def _is_old_guess(proposal: Entry) -> bool:
 def _wording(stance: Entry) -> Wording:
     """Without the guard, which no one stance decides."""
     text = stance.text or {}
-    words = {name: text.get(name) for name, spec in WORDING_FIELDS.items() if spec.is_words}
+    words = {name: text.get(name) for name in _WORDS}
     wording = Wording.from_json(stance.data | words | {"guard": False})
     return wording if stance.data.get("body_is_text") else scope.out_of_body(wording)
 
 
 def _sides(contenders: Sequence[Entry]) -> tuple[Side, ...]:
+    if len(contenders) < 2:
+        return ()
     outcomes = {
         _wording(stance) if stance.data["status"] in LIVE else None: stance for stance in contenders
     }

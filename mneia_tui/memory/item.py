@@ -248,6 +248,25 @@ class Item(Worded):
         """A personal candidate stays in its own project until someone decides about it."""
         return self.personal and (self.confirmed is not None or self.decided_by_person)
 
+    @property
+    def flag(self) -> str:
+        """One word on what is special about an item, for the edge of a list."""
+        if not self.is_live:
+            return "merged" if self.merged_into else self.status
+        if self.status == "disputed":
+            return "disputed"
+        if self.conflicts_with:
+            return "conflict"
+        if self.doubt:
+            return "stale" if self.doubt.cause != "challenged" else "questioned"
+        if self.said_again:
+            return "said again"
+        if self.source:
+            return self.source
+        if self.confirmed:
+            return "" if self.confirmed.by_person else "script"
+        return "pending" if self.status == "pending" else "unconfirmed"
+
     def as_candidate(self) -> Candidate:
         return self.wording.as_candidate(evidence=self.evidence, confidence=self.confidence)
 

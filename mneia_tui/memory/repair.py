@@ -119,7 +119,8 @@ def _examine(db: sqlite3.Connection, binding: Binding) -> Diagnosis:
     try:
         if db.execute(_MALFORMED).fetchone():
             return _damaged("an entry of its journal is garbled")
-        matches = projection.matches_journal(db)
+        with database.Transaction(db, write=False):
+            matches = projection.matches_journal(db)
     except (ValueError, LookupError, TypeError, AttributeError):
         return _damaged("its journal cannot be replayed")
     with database.Transaction(db):

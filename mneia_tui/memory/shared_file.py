@@ -235,3 +235,8 @@ def _value(key: str, value: Any) -> str | list[str]:
     if any(text.startswith(("“", "‘")) for text in texts) and key not in ("title", "quote"):
         raise BadInputError(f'Its "{key}" is in curly quotes.', 'Use straight quotes (").')
     return texts if key in LISTS else "".join(texts)
+
+
+# In `local_state`: the number of the last item that the first reading of shared files brought,
+# and of the last one that the review has shown.
+FIRST_READ = "shared-files-first-read"

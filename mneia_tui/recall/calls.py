@@ -106,7 +106,7 @@ class Call:
         paths = [*self.writes, *self.reads]
         programs = self.line.programs if self.line else set()
         found = {}
-        for item_id, patterns, commands in shelves.scopes(db, bool(paths), programs):
+        for item_id, patterns, commands in shelves.scopes(db, paths, programs):
             if item_id in told:
                 continue
             if commands and self._runs(commands):

@@ -60,7 +60,7 @@ def for_files(
     endings = tuple(f"/{name}" for name in names)
     return {
         item_id: 1.0
-        for item_id, patterns, _ in shelves.scopes(db, True, ())
+        for item_id, patterns, _ in shelves.scopes(db, names, ())
         if item_id not in told
         and (
             any(pattern.endswith(endings) and pattern[0] != "!" for pattern in patterns)

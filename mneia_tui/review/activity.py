@@ -138,7 +138,7 @@ def _listed(store: Store, label: str, ids: list[str]) -> list[Paragraph]:
         paragraph(
             (f"[{item.short_id}] ", "muted"),
             item.title,
-            (f" · {phrases.flag(item) or 'confirmed'}", "muted"),
+            (f" · {item.flag or 'confirmed'}", "muted"),
         )
         for item in store.items(ids[:50])
     ]

@@ -107,25 +107,6 @@ def standing(item: Item) -> str:
     return f"disputed, {confirmed}" if item.status == "disputed" else confirmed
 
 
-def flag(item: Item) -> str:
-    """One word on what is special about an item, for the edge of a list."""
-    if not item.is_live:
-        return "merged" if item.merged_into else item.status
-    if item.status == "disputed":
-        return "disputed"
-    if item.conflicts_with:
-        return "conflict"
-    if item.doubt:
-        return "stale" if item.doubt.cause != "challenged" else "questioned"
-    if item.said_again:
-        return "said again"
-    if item.source:
-        return item.source
-    if item.confirmed:
-        return "" if item.confirmed.by_person else "script"
-    return "pending" if item.status == "pending" else "unconfirmed"
-
-
 def outcome(ruling: Ruling, width: int = 100) -> str:
     """What a verdict did, in a line."""
     if ruling.outcome == "forgotten":
@@ -149,7 +130,7 @@ def to_review(waiting: int) -> str:
 
 def _verb(ruling: Ruling) -> str:
     item = ruling.item
-    state = flag(item) or "confirmed"
+    state = item.flag or "confirmed"
     if ruling.outcome == "referred":
         return "Waits for a person in `mneia review`"
     if ruling.outcome == "undone":

@@ -20,8 +20,8 @@ from mneia_tui.memory import shared_file
 from mneia_tui.memory.bind import fix_ignore_rules
 from mneia_tui.memory.compare import compare
 from mneia_tui.memory.db import checkout, item_rows
-from mneia_tui.memory.following import FIRST_READ
 from mneia_tui.memory.item import Item, Wording
+from mneia_tui.memory.shared_file import FIRST_READ
 from mneia_tui.memory.store import Store
 from mneia_tui.memory.verdicts import Ruling
 from mneia_tui.recall.renames import Renames, follow_renames
@@ -336,15 +336,19 @@ def _empty_scopes(root: str, holding: dict[str, Wording]) -> Iterator[Diagnostic
         if glob.lstrip("/").startswith(tuple(f"{folder}/" for folder in submodules)):
             return True
         literal = max(re.split(r"\[.*\]|[*?\\/]", glob), key=len)
-        if any(globs.matches([glob], name) for name in names if literal in name):
-            return True
-        # A rule about `dist/**` or `.env` is about files that a fresh clone does not have.
-        example = re.sub(r"\*+", "x", glob.lstrip("/"))
-        return git.ask(root, "check-ignore", "--no-index", "--", example) is not None
+        return any(globs.matches([glob], name) for name in names if literal in name)
 
+    # A rule about `dist/**` or `.env` is about files that a fresh clone does not have.
+    examples = {
+        glob: re.sub(r"\*+", "x", glob.lstrip("/"))
+        for wording in scoped.values()
+        for glob in wording.paths
+        if not (glob.startswith("!") or matches_something(glob))
+    }
+    ignored = git.ignored_among(root, list(examples.values()))
     for path, wording in scoped.items():
         wanted = [glob for glob in wording.paths if not glob.startswith("!")]
-        dead = [glob for glob in wanted if not matches_something(glob)]
+        dead = [glob for glob in wanted if glob in examples and examples[glob] not in ignored]
         if dead and wording.on_branch in (None, branch):
             message = f"No file matches {', '.join(dead)}."
             fix = "Correct its paths, or delete it."

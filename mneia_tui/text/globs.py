@@ -37,6 +37,24 @@ def reaches(globs: Sequence[str], paths: Sequence[str]) -> bool:
     return any(path in folders or matches(globs, path) for path in paths)
 
 
+def keys(glob: str) -> set[str]:
+    """What to index a glob under: each path that it reaches has one of these among `path_keys`."""
+    names = glob.strip().strip("/").split("/")
+    is_plain = [_SPECIAL.isdisjoint(name) and "*" not in name for name in names]
+    start = names[: is_plain.index(False)] if False in is_plain else names
+    plain = start or [name for name, yes in zip(names, is_plain, strict=True) if yes]
+    # `src/pay*` also reaches the folder `src/pay`, whatever else it asks for.
+    folder = glob.partition("*")[0].strip("/").rpartition("/")[2]
+    ending = re.search(r"\.\w+$", names[-1])
+    found = {plain[-1] if plain else ending[0] if ending else ""}
+    return found | {name for name in (folder, names[-1]) if name and "*" not in name}
+
+
+def path_keys(paths: Sequence[str]) -> set[str]:
+    names = {name for path in paths for name in path.split("/")}
+    return {"", *names, *(f".{name.rpartition('.')[2]}" for name in names)} if paths else set()
+
+
 def _matches(glob: str, path: str) -> bool:
     if not (spelled := glob.strip("/")):
         return False

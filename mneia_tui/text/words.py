@@ -109,6 +109,8 @@ def subject_terms(text: str) -> list[str]:
 
 def fingerprint(title: str) -> str:
     """Equal for exact repeats: spacing, backticks, the last stop and case in prose may differ."""
+    if title.partition(" ")[0].isalpha() and title[1:].islower() and title.isascii():
+        return caseless_fingerprint(title)  # The usual case: only the first letter is a capital.
     kept = (piece if matters else piece.casefold() for piece, matters in cased_pieces(title))
     return _trimmed("".join(kept))
 

@@ -1,4 +1,4 @@
-"""What the agent waits for: each hook's whole process, against `python -c pass`."""
+"""What the agent waits for: each hook's installed line, against `python -c pass`."""
 
 import compileall
 import json
@@ -10,7 +10,10 @@ from pathlib import Path
 
 import mneia_cli
 import mneia_tui
+from mneia_cli.installer.shell import hook_line
+from mneia_tui import clients
 from mneia_tui.base import toml_edit
+from mneia_tui.base.machine import Machine
 from mneia_tui.hooks import background
 from mneia_tui.memory.actor import Actor
 from mneia_tui.memory.binding import find_binding
@@ -23,6 +26,7 @@ from tests.commands import MNEIA
 
 ROUNDS = 41
 SCOPED = 500
+SIZES = (10_000, 100_000)
 LATER_PROMPT = "Thanks, that looks right. Now add a test for the empty basket, and run it again."
 # A child's peak memory is never less than its parent's at the fork, so the parent must be small.
 _PEAK = """import os, sys
@@ -56,7 +60,8 @@ class Session:
 
     def command(self, hook):
         background.note_chores(self.binding)  # Their child would weigh on the next measurement.
-        return [MNEIA, "hook", hook, "--client", "claude-code"]
+        machine = replace(Machine.current(), program=(MNEIA,))
+        return ["/bin/sh", "-c", hook_line(hook, clients.named("claude-code"), "user", machine)]
 
     def cost(self, hook):
         return process_cost(self.command(hook), stdin=self.payload)[0]
@@ -104,8 +109,7 @@ def against_bare(name, subject, target=None):
 
 
 def figures(session, size):
-    start = against_bare(f"session start, {size:,} items", lambda: session.cost("session-start"), 5)
-    yield replace(start, detail=f"{start.detail}; the goal is 3")
+    yield against_bare(f"session start, {size:,} items", lambda: session.cost("session-start"), 3)
     yield Figure("  its peak memory", session.peak(), 30, " MiB")
     yield against_bare("  a prompt that brings items", session.first_prompt)
     later = session.silent("prompt", prompt=LATER_PROMPT)
@@ -119,11 +123,15 @@ def figures(session, size):
     yield against_bare("  a stop that does nothing", lambda: session.cost("stop"), 3)
 
 
-def run(scratch):
-    # An installed package has its bytecode; a checkout may not have written any.
+def compile_sources():
+    """An installed package has its bytecode; a checkout may not have written any."""
     for package in (mneia_cli, mneia_tui):
         compileall.compile_dir(package.__path__[0], quiet=1)
-    for size in (10_000, 100_000):
+
+
+def run(scratch):
+    compile_sources()
+    for size in SIZES:
         session = Session(project(scratch / str(size), size))
         yield from figures(session, size)
     write_instructions_and_settings(session.binding.root)

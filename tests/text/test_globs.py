@@ -2,7 +2,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from mneia_tui.text import globs
@@ -68,3 +68,15 @@ def test_a_file_with_brackets_in_its_name_matches_itself():
 @pytest.mark.parametrize("glob", ["", "!", "/", "a\\", "[z-a]"])
 def test_a_malformed_glob_matches_nothing(glob):
     assert not globs.matches([glob], "a")
+
+
+PLAIN = st.sampled_from(["src", "a", "pay", "a.py", "pay.py", "[id]", "i", ".env"])
+WILD = PLAIN | st.sampled_from(["*", "**", "*.py", "pay*", "a?py", "*a*", "*.p[xy]", ""])
+
+
+@given(st.lists(WILD, min_size=1, max_size=4), st.lists(PLAIN, min_size=1, max_size=4))
+@settings(max_examples=2000)
+def test_a_path_has_a_key_of_each_glob_that_reaches_it(parts, names):
+    glob, path = "/".join(parts), "/".join(names)
+    if globs.reaches([glob], [path]) or glob.endswith(f"/{path}"):
+        assert globs.keys(glob) & globs.path_keys([path])

@@ -8,11 +8,11 @@ from typing import Annotated, Any, Literal
 
 import typer
 
-from mneia_cli import listing, options, output
+from mneia_cli import listing, options, output, quick
 from mneia_cli.options import AsJson
 from mneia_tui.errors import UsageError
 from mneia_tui.memory import journal
-from mneia_tui.memory.db import journal_rows
+from mneia_tui.memory.db import item_rows, journal_rows
 from mneia_tui.memory.entries import gist
 from mneia_tui.memory.item import statuses_named
 from mneia_tui.memory.scope import parse_kind
@@ -70,15 +70,14 @@ def list_items(
             since=None if since is None else _start_of(since),
             has_paths=path is not None,
         )
-        if path is None:
-            items = store.items(store.ids(only, limit or -1))
-        else:
+        ids = store.ids(only, (path is None and limit) or -1)
+        if path is not None:
             file = options.path_from_root(store.binding.root, path)
-            items = [i for i in store.items(store.ids(only)) if globs.matches(i.paths, file)][
-                :limit
-            ]
-    items.reverse()
-    output.emit(as_json, listing.to_json(items), listing.lines(items, "No items."))
+            ids = [item.id for item in store.items(ids) if globs.matches(item.paths, file)][:limit]
+        if as_json:
+            output.emit(as_json, listing.to_json(store.items(reversed(ids))), "")
+        else:
+            output.show(listing.of_rows(item_rows.lines(store.db, ids), "No items."))
 
 
 def search(
@@ -133,13 +132,7 @@ def status(as_json: AsJson = False) -> None:
 
     Example: mneia status --json
     """
-    from mneia_tui.hooks import in_passing
-    from mneia_tui.review import status as overview
-
-    with Store.open() as store:
-        in_passing.check_staleness(store)
-        state = overview.status(store)
-    output.emit(as_json, state, overview.status_page(state))
+    quick.status(as_json)
 
 
 def _filter(status: str | None, kind: str | None) -> Filter:

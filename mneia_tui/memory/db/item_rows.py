@@ -64,6 +64,15 @@ def newest(db: sqlite3.Connection, limit: int, where: str, values: Sequence[obje
     return _ids(db, f"WHERE {where} ORDER BY n DESC LIMIT ?", *values, limit)
 
 
+def lines(db: sqlite3.Connection, ids: Sequence[str]) -> list[tuple[str, str, str, str]]:
+    """Each one's id, kind, title and flag, oldest first. Far quicker than loading the items."""
+    query = f"""SELECT id, kind, title, iif(status != 'disputed' AND EXISTS (
+            SELECT 1 FROM conflicts JOIN items AS rival ON rival.id = other
+            WHERE item = items.id AND rival.status IN {LIVE}
+        ), 'conflict', coalesce(flag, '')) FROM items WHERE {_AMONG} ORDER BY n"""
+    return list(map(tuple, db.execute(query, (json.dumps(ids),))))
+
+
 def starting(db: sqlite3.Connection, prefix: str, limit: int) -> list[str]:
     return _ids(db, "WHERE id >= ?1 AND id < ?1 || '~' LIMIT ?2", prefix, limit)
 

@@ -50,7 +50,7 @@ def append(db: sqlite3.Connection, entry: Entry) -> bool:
 
 def select(db: sqlite3.Connection, clauses: str, *values: object) -> list[Entry]:
     """The entries that SQL clauses pick, such as `WHERE subject = ? ORDER BY seq`."""
-    entries = [_entry(row) for row in db.execute(f"{_SELECT} {clauses}", values)]
+    entries = [_entry(row) for row in db.execute(f"{_SELECT} {clauses}", values).fetchall()]
     firsts: dict[str, Entry | None] = {}
     for entry in entries:
         if entry.type == MEMORY_INJECTED and SAME_AS in entry.data:
@@ -69,6 +69,14 @@ def with_prefix(db: sqlite3.Connection, type: str, prefix: str) -> list[Entry]:
 
 def about_item(db: sqlite3.Connection, item_id: str) -> list[Entry]:
     return select(db, "WHERE item = ? ORDER BY seq", item_id)
+
+
+def by_item(db: sqlite3.Connection) -> dict[str, list[Entry]]:
+    """Every item's entries, the oldest item first."""
+    found: dict[str, list[Entry]] = {}
+    for entry in select(db, "WHERE +item IS NOT NULL ORDER BY seq"):
+        found.setdefault(entry.item or "", []).append(entry)
+    return found
 
 
 def about_subject(db: sqlite3.Connection, subject: str, after: int = 0) -> list[Entry]:

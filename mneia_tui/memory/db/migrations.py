@@ -144,6 +144,13 @@ _THIRD = (
     "ALTER TABLE checkout_files ADD COLUMN is_general INTEGER",
     "CREATE INDEX checkout_lines ON checkout_files (root) WHERE source = 'instructions'",
     "UPDATE checkouts SET stamp = 0",
+    # Derived: `Item.flag`, and the words under which a hook finds an item's paths and commands.
+    "ALTER TABLE items ADD COLUMN flag TEXT",
+    """CREATE TABLE scope_keys (
+        key TEXT NOT NULL, n INTEGER NOT NULL, PRIMARY KEY (key, n)
+    ) WITHOUT ROWID""",
+    "CREATE INDEX scope_keys_by_item ON scope_keys (n)",
+    "CREATE INDEX items_with_guards ON items (n) WHERE guard",
 )
 
 MIGRATIONS: tuple[tuple[str, ...], ...] = (_FIRST, _SECOND, _THIRD)

@@ -4,20 +4,27 @@ from __future__ import annotations
 
 import json
 import sqlite3
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from mneia_tui.base import clock
 from mneia_tui.memory import trust
 from mneia_tui.memory.db import checkout, journal_rows
 from mneia_tui.memory.db.journal_rows import USE_TYPES, count_uses
+from mneia_tui.memory.db.shelves import COMMAND_KEY
 from mneia_tui.memory.history import History
 from mneia_tui.memory.item import Item
-from mneia_tui.text import words
+from mneia_tui.text import globs, words
 
 if TYPE_CHECKING:
     import sqlite3
 
-TABLES = ("items", "item_words", "wordings", "conflicts", "tallies", "forgotten_turns", "uses")
+TABLES = (
+    *("items", "item_words", "wordings", "scope_keys", "conflicts"),
+    *("tallies", "forgotten_turns", "uses"),
+)
 
 
 def replay(db: sqlite3.Connection, item_id: str) -> History:
@@ -43,6 +50,7 @@ def update(db: sqlite3.Connection, item_id: str, history: History) -> None:
         _count(db, old, -1)
         db.execute("DELETE FROM main.items WHERE n = ?", (n,))
         db.execute("DELETE FROM wordings WHERE n = ?", (n,))
+        db.execute("DELETE FROM scope_keys WHERE n = ?", (n,))
         db.execute("DELETE FROM conflicts WHERE item = ?", (item_id,))
         if not same_words:
             db.execute("DELETE FROM item_words WHERE rowid = ?", (n,))
@@ -53,45 +61,61 @@ def update(db: sqlite3.Connection, item_id: str, history: History) -> None:
     row = _row(n, item)
     _count(db, row, +1)
     db.execute(f"INSERT INTO main.items ({', '.join(row)}) VALUES (:{', :'.join(row)})", row)
-    fingerprints = {words.fingerprint(title) for title in history.titles() | {item.title}}
-    db.executemany("INSERT INTO wordings VALUES (?, ?)", [(f, n) for f in fingerprints])
-    db.executemany(
-        "INSERT INTO conflicts VALUES (?, ?)", [(item_id, o) for o in item.conflicts_with]
-    )
+    for table, rows in _side_rows(history, item).items():
+        if rows:
+            db.executemany(f"INSERT INTO {table} VALUES (?, ?)", rows)
     if not same_words:
-        indexed = (" ".join(words.terms(text, for_index=True)) for text in (item.title, item.body))
-        db.execute("INSERT INTO item_words (rowid, title, body) VALUES (?, ?, ?)", (n, *indexed))
+        indexed = (n, *_indexed(item))
+        db.execute("INSERT INTO item_words (rowid, title, body) VALUES (?, ?, ?)", indexed)
 
 
 def rebuild(db: sqlite3.Connection) -> None:
     """Replay the journal into empty tables, inside the caller's transaction."""
     for table in TABLES:
         db.execute(f"DELETE FROM main.{table}")
-    listing = "SELECT item FROM journal WHERE item IS NOT NULL GROUP BY item ORDER BY min(seq)"
-    for (item_id,) in db.execute(listing).fetchall():
-        refresh(db, item_id)
+    for item_id, entries in journal_rows.by_item(db).items():
+        update(db, item_id, History(entries))
     for entry_type in USE_TYPES:
         count_uses(db, journal_rows.of_type(db, entry_type))
 
 
 def matches_journal(db: sqlite3.Connection) -> bool:
-    """Whether a replay would give the tables that are there. Nothing is changed."""
-    scratch = sqlite3.connect("", isolation_level=None)
-    try:
-        db.backup(scratch)
-        scratch.row_factory = sqlite3.Row
-        before = _contents(scratch)
-        scratch.execute("BEGIN")
-        rebuild(scratch)
-        return _contents(scratch) == before
-    finally:
-        scratch.close()
+    """Whether a replay would give the tables that are there. Call it in a transaction."""
+    rows: dict[str, set[tuple[object, ...]]] = {name: set() for name in TABLES[:5]}
+    tallies: Counter[str] = Counter()
+    columns: Iterable[str] = ["*"]
+    for entries in journal_rows.by_item(db).values():
+        if item := (history := History(entries)).item():
+            row = _row(history.first_seq, item)
+            columns = row
+            rows["items"].add(tuple(row.values()))
+            rows["item_words"].add((history.first_seq, *_indexed(item)))
+            tallies.update(_tallied(row))
+            for table, more in _side_rows(history, item).items():
+                rows[table].update(more)
+    rows["tallies"] = set(tallies.items())
+    queries = {name: f"SELECT * FROM main.{name}" for name in rows} | {
+        "items": f"SELECT {', '.join(columns)} FROM main.items",
+        "item_words": "SELECT rowid, * FROM item_words",
+        "tallies": "SELECT * FROM main.tallies WHERE count != 0",
+    }
+    return all(set(map(tuple, db.execute(queries[name]))) == rows[name] for name in rows)
 
 
-def _contents(db: sqlite3.Connection) -> list[set[tuple[object, ...]]]:
-    queries = [f"SELECT * FROM {table}" for table in ("items", "wordings", "conflicts")]
-    queries += ["SELECT rowid, * FROM item_words", "SELECT * FROM tallies WHERE count != 0"]
-    return [set(map(tuple, db.execute(query))) for query in queries]
+def _side_rows(history: History, item: Item) -> dict[str, list[tuple[object, object]]]:
+    n = history.first_seq
+    keys = {key for glob in item.paths + item.former_paths for key in globs.keys(glob)}
+    keys |= {COMMAND_KEY + word for command in item.commands for word in command.split()[:1]}
+    fingerprints = set(map(words.fingerprint, history.titles() | {item.title}))
+    return {
+        "wordings": [(fingerprint, n) for fingerprint in fingerprints],
+        "scope_keys": [(key, n) for key in keys],
+        "conflicts": [(item.id, other) for other in item.conflicts_with],
+    }
+
+
+def _indexed(item: Item) -> list[str]:
+    return [" ".join(words.terms(text, for_index=True)) for text in (item.title, item.body)]
 
 
 def _row(n: int, item: Item) -> dict[str, Any]:
@@ -120,6 +144,8 @@ def _row(n: int, item: Item) -> dict[str, Any]:
         "shelf": placement.shelf,
         "weight": placement.weight,
         "shared": placement.shared,
+        # A conflict ends when the other item goes, which is no change to this one.
+        "flag": (replace(item, conflicts_with=()) if item.conflicts_with else item).flag,
         "title": item.title,
         "body": item.body,
         "paths": json.dumps(item.paths + item.former_paths) if item.paths else None,
@@ -131,14 +157,17 @@ def _row(n: int, item: Item) -> dict[str, Any]:
     }
 
 
-def _count(db: sqlite3.Connection, row: Any, change: int) -> None:
+def _tallied(row: Any) -> list[str]:
     if row["source"]:
-        return  # Each checkout counts its own.
+        return []  # Each checkout counts its own.
     names = [f"status:{row['status']}"]
     names += [f"shelf:{row['shelf']}"] if row["shelf"] else []
-    names += ["queue"] if row["queue_rank"] is not None else []
+    return names + (["queue"] if row["queue_rank"] is not None else [])
+
+
+def _count(db: sqlite3.Connection, row: Any, change: int) -> None:
     db.executemany(
         "INSERT INTO main.tallies VALUES (?, ?)"
         " ON CONFLICT (name) DO UPDATE SET count = count + excluded.count",
-        [(name, change) for name in names],
+        [(name, change) for name in _tallied(row)],
     )

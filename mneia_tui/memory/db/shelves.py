@@ -5,6 +5,8 @@ from __future__ import annotations
 import json
 
 from mneia_tui.base import clock
+from mneia_tui.memory.db import database
+from mneia_tui.text import globs
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -76,6 +78,8 @@ END)"""
 _IN_FORCE = "coalesce(on_branch = :branch, on_branch IS NULL) AND coalesce(expires >= :today, 1)"
 # SQLite uses the index of scoped items only for a query that has this condition.
 _SCOPED = "(paths IS NOT NULL OR commands IS NOT NULL)"
+# In `scope_keys`, before the name of a program. No name in a path has a slash.
+COMMAND_KEY = "/"
 _LIVE = "shelf NOT IN ('replaced', 'instruction')"
 # What each section of a handoff holds. `:recent` is the start of the last month.
 _SECTIONS = {
@@ -123,12 +127,14 @@ def out_of_force(db: sqlite3.Connection, branch: str | None) -> list[str]:
     return [row[0] for row in db.execute(query, {"branch": branch, "today": clock.today()})]
 
 
-def scopes(db: sqlite3.Connection, with_paths: bool, programs: Collection[str]) -> list[Scope]:
-    """Those of live items that have paths, if asked for, or that may name one of the programs."""
-    wanted = """(? AND paths IS NOT NULL OR commands IS NOT NULL
-        AND EXISTS (SELECT 1 FROM json_each(?) WHERE instr(commands, value)))"""
-    names = json.dumps([json.dumps(program)[1:-1] for program in programs])
-    return _scopes(db, f"+shelf != 'replaced' AND {wanted}", with_paths, names)
+def scopes(db: sqlite3.Connection, paths: Sequence[str], programs: Collection[str]) -> list[Scope]:
+    """Those of the live items that may be about one of these paths or programs."""
+    if not (keys := [*globs.path_keys(paths), *(f"{COMMAND_KEY}{name}" for name in programs)]):
+        return []
+    if database.is_for_reading(db):  # It may be of an earlier format, which has no keys.
+        return _scopes(db, f"{_SCOPED} AND +shelf != 'replaced'")
+    keyed = "SELECT n FROM scope_keys WHERE key IN (SELECT value FROM json_each(?))"
+    return _scopes(db, f"n IN ({keyed}) AND +shelf != 'replaced'", json.dumps(keys))
 
 
 def guarded_scopes(db: sqlite3.Connection) -> list[Scope]:
@@ -139,7 +145,7 @@ def _scopes(db: sqlite3.Connection, condition: str, *values: object) -> list[Sco
     # One document is parsed several times faster than a small one for each row.
     query = f"""SELECT group_concat(
             '["' || id || '",' || coalesce(paths, '[]') || ',' || coalesce(commands, '[]') || ']'
-        ) FROM items WHERE {_SCOPED} AND {condition}"""
+        ) FROM items WHERE {condition}"""
     found: list[Scope] = json.loads(f"[{db.execute(query, values).fetchone()[0] or ''}]")
     return found
 
