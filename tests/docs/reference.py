@@ -18,15 +18,8 @@ Every command that prints takes `--json`, and then prints one JSON object. Witho
 nothing prompts. Any unique start of an id is accepted. `mneia --install-completion` sets up
 completion for your shell, and `mneia --version` prints the version.
 
-| Exit code | Meaning |
-|---|---|
-| 0 | Done, also with items pending or with some inputs left out and named |
-| 1 | Failed |
-| 2 | Wrong usage |
-| 3 | Not set up: run `mneia init` |
-| 4 | Not logged in, or not allowed |
-| 5 | The network failed |
-
+Exit codes: 0 done, also with some inputs left out and named; 1 failed; 2 wrong usage; 3 not set up;
+4 not logged in or not allowed; 5 the network failed.
 Errors go to standard error with their cause and fix; under `--json`, as
 `{"error": {"kind", "message", "fix"}}`.
 
@@ -54,16 +47,16 @@ def _command(name, command):
     about, _, example = inspect.cleandoc(command.help).partition("Example: ")
     arguments = [p for p in command.params if p.param_type_name == "argument"]
     usage = " ".join([name, *map(_argument, arguments)])
-    lines = [f"### `{usage}`", "", about.strip(), "", "```sh", " ".join(example.split()), "```"]
+    lines = [f"### `{usage}`", "", f"{' '.join(about.split())} `{' '.join(example.split())}`"]
     options = [
         p for p in command.params if p not in arguments and "--json" not in p.opts and not p.hidden
     ]
     if options:
-        lines += ["", "| Option | |", "|---|---|"]
+        lines += [""]
         for option in options:
             flags = ", ".join(f"`{flag}`" for flag in (*option.opts, *option.secondary_opts))
             required = " Required." if option.required else ""
-            lines.append(f"| {flags} | {(option.help or '').replace('|', '/')}{required} |")
+            lines.append(f"- {flags} {option.help or ''}{required}".rstrip())
     return "\n".join(["", *lines, ""])
 
 
@@ -75,10 +68,10 @@ def _argument(argument):
 def render():
     parts = [HEAD, *(_command(*named) for named in commands()), KEYS]
     for name, group in GROUPS.items():
-        parts.append(f"\n### {name}\n\n| Keys | Action | |\n|---|---|---|\n")
+        parts.append(f"\n### {name}\n\n")
         for action in group:
             keys = " ".join(f"`{key}`" for key in Keymap().display(action.id, every=True).split())
-            parts.append(f"| {keys} | `{action.id}` | {action.help} |\n")
+            parts.append(f"- {keys} {action.help} (`{action.id}`)\n")
     return "".join(parts)
 
 

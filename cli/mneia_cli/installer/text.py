@@ -19,7 +19,7 @@ JSON_LIMIT = 32 * files.MIB  # ~/.claude.json grows with every project.
 TOML_LIMIT = files.MIB  # tomllib reads about a hundredth as fast as json.
 DEPTH_LIMIT = 100
 TOO_DEEP = f"it is nested more than {DEPTH_LIMIT} levels deep"
-BY_HAND = "Make the change by hand, as docs/clients/ describes."
+BY_HAND = "Make the change by hand, as docs/clients.md describes."
 _CORRECT_LINE = "Correct that line."
 _NEWLINE = re.compile(r"\r\n?|\n")
 

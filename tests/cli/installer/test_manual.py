@@ -5,16 +5,14 @@ import pytest
 
 from tests.cli.installer.desk import CLIENTS, write
 
-PAGES = Path(__file__).parents[3] / "docs/clients"
+DOCS = Path(__file__).parents[3] / "docs"
 
 
 @pytest.mark.parametrize("client", CLIENTS)
 def test_the_manual_set_up_is_what_an_install_writes(desk, client):
-    page = (PAGES / f"{client}.md").read_text(encoding="utf-8")
-    blocks = re.findall(r"```(?:json|toml)\n(.*?)```", page, re.DOTALL)
-    for path, block in zip(desk.files(client, "user").paths, blocks, strict=True):
-        assert path.name in page
-        write(path, block)
+    for path in desk.files(client, "user").paths:
+        assert path.name in (DOCS / "clients.md").read_text("utf-8")
+        write(path, (DOCS / "examples" / client / path.name.lstrip(".")).read_text("utf-8"))
 
     desk.change(program=("/path/to/mneia",))
     for change in desk.plan(client, scope="user").changes:
