@@ -137,6 +137,9 @@ _SECOND = (
     "CREATE TABLE forgotten_turns (key TEXT PRIMARY KEY) WITHOUT ROWID",
 )
 
+# In `scope_keys`, before the name of a program. No name in a path has a slash.
+COMMAND_KEY = "/"
+
 # `items.paths` now also holds the paths that a rename replaced.
 _THIRD = (
     # For a line of an instruction file: the clients that load it, and whether it holds everywhere.

@@ -13,7 +13,7 @@ from mneia_tui.base import clock
 from mneia_tui.memory import trust
 from mneia_tui.memory.db import checkout, journal_rows
 from mneia_tui.memory.db.journal_rows import USE_TYPES, count_uses
-from mneia_tui.memory.db.shelves import COMMAND_KEY
+from mneia_tui.memory.db.migrations import COMMAND_KEY
 from mneia_tui.memory.history import History
 from mneia_tui.memory.item import Item
 from mneia_tui.text import globs, words

@@ -6,6 +6,7 @@ import json
 
 from mneia_tui.base import clock
 from mneia_tui.memory.db import database
+from mneia_tui.memory.db.migrations import COMMAND_KEY
 from mneia_tui.text import globs
 
 TYPE_CHECKING = False
@@ -78,8 +79,6 @@ END)"""
 _IN_FORCE = "coalesce(on_branch = :branch, on_branch IS NULL) AND coalesce(expires >= :today, 1)"
 # SQLite uses the index of scoped items only for a query that has this condition.
 _SCOPED = "(paths IS NOT NULL OR commands IS NOT NULL)"
-# In `scope_keys`, before the name of a program. No name in a path has a slash.
-COMMAND_KEY = "/"
 _LIVE = "shelf NOT IN ('replaced', 'instruction')"
 # What each section of a handoff holds. `:recent` is the start of the last month.
 _SECTIONS = {
