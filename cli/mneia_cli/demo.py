@@ -1,4 +1,4 @@
-"""The real pipeline on the sample and a model's recorded answer, in a throwaway home."""
+"""The real pipeline on the sample and a model's recorded answers, in a throwaway home."""
 
 from __future__ import annotations
 
@@ -9,6 +9,7 @@ from pathlib import Path
 
 from mneia_cli import launch, listing, output, sample
 from mneia_tui.capture.checkpoint import checkpoint
+from mneia_tui.capture.look_back import look_back
 from mneia_tui.memory.actor import MNEIA
 from mneia_tui.recall import brief
 from mneia_tui.recall.request import Request
@@ -20,13 +21,17 @@ def run_demo(as_json: bool) -> int:
         os.environ["MNEIA_HOME"] = os.path.join(scratch, "home")
         shop = Path(scratch, "shop")
         with sample.make_project(shop) as store, chdir(shop):
+            sample.write_files(shop)
             transcript = sample.write_transcript(Path(scratch, "session.jsonl"), shop)
-            captured = checkpoint(store, transcript, extractor=sample.recorded_extractor())
+            model = sample.recorded_extractor()
+            past = [transcript, *sample.write_earlier_days(Path(scratch), shop)]
+            captured = look_back(store, past, extractor=model)
+            captured.absorb(checkpoint(store, transcript, extractor=model))
             code, page = 0, []
             if output.has_terminal() and not as_json:
-                code = launch.open_review(catch_up=False)
+                code = launch.open_review(catch_up=False, of_task=False)
             else:
-                page += [paragraph((f"Candidates from {captured.turns} sample turns", "strong"))]
+                page += [paragraph((f"Cards from {captured.sessions} sample sessions", "strong"))]
                 page += listing.lines(store.items(captured.new))
             pack = brief.deliver(store.db, store.binding, Request(sample.TASK), MNEIA)
             page += [

@@ -19,15 +19,22 @@ from mneia_tui.memory.binding import Binding, config_for, find_binding, known_bi
 from mneia_tui.memory.db import journal_rows, shelves
 from mneia_tui.memory.entries import CHECKPOINT_RECORDED
 from mneia_tui.memory.store import Store
+from mneia_tui.review.page import paragraph
 from mneia_tui.review.session import Review
 from mneia_tui.review.status import Task, just_finished, whole_session_id
 
 # A screen that freezes for longer than this looks broken; an error says what is going on.
 _WAIT_SECONDS = 8
-_FIRST_REVIEW_CARDS = 5
+_FIRST_REVIEW_CARDS = 15
 
 
-def open_app(*, first_run: bool = False, catch_up: bool = True, session: str | None = None) -> int:
+def open_app(
+    *,
+    first_run: bool = False,
+    catch_up: bool = True,
+    session: str | None = None,
+    of_task: bool = True,
+) -> int:
     """Returns the exit code."""
     limit = None
     try:
@@ -48,7 +55,7 @@ def open_app(*, first_run: bool = False, catch_up: bool = True, session: str | N
 
     with Store(binding, _WAIT_SECONDS) as store:
         in_passing.check_staleness(store)
-        task = None if limit else task_to_review(store, session)
+        task = task_to_review(store, session) if of_task and not limit else None
         review = Review(store, actor.at_keyboard(binding.root, "app"), limit, task)
         return _sit(review, on_open=(lambda: _catch_up(store)) if catch_up else None)
 
@@ -60,13 +67,16 @@ def _is_new_here(binding: Binding) -> bool:
     return all(known.id != binding.id for known in known_bindings())
 
 
-def open_review(*, plain: bool = False, catch_up: bool = True, session: str | None = None) -> int:
+def open_review(
+    *, plain: bool = False, catch_up: bool = True, session: str | None = None, of_task: bool = True
+) -> int:
     if output.has_screen() and not plain:
-        return open_app(catch_up=catch_up, session=session)
+        return open_app(catch_up=catch_up, session=session, of_task=of_task)
     with Store.open() as store:
         in_passing.check_staleness(store)
         person = actor.at_keyboard(store.binding.root, "prompt")
-        return _sit(Review(store, person, task=task_to_review(store, session)), plain=True)
+        task = task_to_review(store, session) if of_task else None
+        return _sit(Review(store, person, task=task), plain=True)
 
 
 def open_from_client(client: str, session: str, summary_file: str) -> int:
@@ -127,8 +137,13 @@ def _sit(
     review.list_news()
     if plain:
         from mneia_cli.prompt import run_prompt
+        from mneia_tui.review import consent
 
         run_prompt(review)
+        if question := consent.ask_about_actions():
+            output.show(
+                [paragraph("Your model could also see what the agent did."), *question.page()]
+            )
     else:
         from mneia_tui.app.main import MneiaApp
 

@@ -1,10 +1,11 @@
-"""A made-up afternoon on a web shop, written as Claude Code would keep it and read it."""
+"""A made-up fortnight on a web shop, written as Claude Code would keep it and read it."""
 
 from __future__ import annotations
 
 import json
 import subprocess
 import uuid
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -62,18 +63,42 @@ _CONVERSATION = (
 )
 
 
+_REFUSED = 'OperationalError: connection to server at "localhost", port 5432 failed: refused'
+# Commands, each with what it printed.
+_DATABASE = (
+    ("failed", "pytest tests/{area}", _REFUSED),
+    ("ran", "make db", "database is ready"),
+    ("ran", "pytest tests/{area}", "12 passed"),
+)
+_FORMAT = (
+    ("failed", "git commit -m wip", "ruff format....Failed\nerror: 2 files would be reformatted"),
+    ("ran", "make format", "2 files reformatted"),
+    ("ran", "git commit -m wip", "1 file changed"),
+)
+_EARLIER_DAYS = {
+    "cart": ("Let people save a cart for later.", _DATABASE, "add it to the changelog too"),
+    "search": ("Search should ignore accents.", _DATABASE + _FORMAT, "thanks"),
+    "stock": ("Show how many are left in stock.", _FORMAT, "you forgot CHANGELOG.md again"),
+    "coupons": ("Coupons need an end date.", _DATABASE, "changelog entry please"),
+    "shipping": ("Add pickup in store as a shipping method.", _DATABASE + _FORMAT, "looks good"),
+    "reviews": ("Let buyers rate a product.", _DATABASE, "and note it in the changelog"),
+}
+
+
 class _RecordedModel:
-    """Gives the answer that a model gave to mneia's own request about the conversation."""
+    """Gives the answer that a model gave to mneia's own request about these sessions."""
 
     label = "a recorded model"
     chunk_tokens = 16_000
 
     def ask(self, request: Request) -> Reply:
-        return Reply(Path(__file__).with_name("sample_answer.json").read_text("utf-8"), Usage())
+        answers = json.loads(Path(__file__).with_name("sample_answer.json").read_text("utf-8"))
+        is_look_back = "patterns" in request.schema["properties"]
+        return Reply(json.dumps(answers["look back" if is_look_back else "task"]), Usage())
 
 
 def recorded_extractor() -> Extractor:
-    return ModelExtractor(Options("claude-code"), _RecordedModel())
+    return ModelExtractor(Options("claude-code", actions=True), _RecordedModel())
 
 
 def make_project(folder: Path) -> Store:
@@ -87,22 +112,61 @@ def make_project(folder: Path) -> Store:
     return store
 
 
+def write_files(folder: Path) -> None:
+    """Empty ones, since a scope must name files that exist."""
+    for name in (
+        "src/orders/emails.py",
+        "src/jobs/queue.py",
+        "src/refunds.py",
+        "tests/payments/test_gateway.py",
+    ):
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).touch()
+
+
 def write_transcript(path: Path, cwd: Path) -> Path:
+    """The afternoon that has just ended."""
+    return _write(path, cwd, "sample", _CONVERSATION, 0)
+
+
+def write_earlier_days(folder: Path, cwd: Path) -> list[Path]:
+    paths = []
+    for number, (area, (task, commands, last_word)) in enumerate(_EARLIER_DAYS.items()):
+        steps = [(how, command.format(area=area), output) for how, command, output in commands]
+        turns = [("user", task), *steps, ("assistant", "That is done."), ("user", last_word)]
+        days_ago = 2 * (len(_EARLIER_DAYS) - number)
+        paths.append(_write(folder / f"{area}.jsonl", cwd, area, turns, days_ago))
+    return paths[::-1]
+
+
+def _write(path: Path, cwd: Path, name: str, turns: Sequence[Sequence[str]], days_ago: int) -> Path:
+    messages = [message for number, turn in enumerate(turns) for message in _said(number, *turn)]
     parent, lines = None, []
-    for number, (role, text) in enumerate(_CONVERSATION):
-        content = text if role == "user" else [{"type": "text", "text": text}]
+    for number, message in enumerate(messages):
+        ago = days_ago * clock.DAY + (len(messages) + 2 - number) * clock.MINUTE
         record = {
             "parentUuid": parent,
             "cwd": str(cwd),
-            "sessionId": SESSION,
+            "sessionId": str(uuid.uuid5(uuid.NAMESPACE_URL, name)),
             "gitBranch": "main",
-            "type": role,
-            "message": {"role": role, "content": content},
-            "uuid": (parent := str(uuid.uuid5(uuid.NAMESPACE_URL, f"sample/{number}"))),
-            "timestamp": clock.to_stamp(
-                clock.seconds() - (len(_CONVERSATION) + 2 - number) * clock.MINUTE
-            ),
+            "type": message["role"],
+            "message": message,
+            "uuid": (parent := str(uuid.uuid5(uuid.NAMESPACE_URL, f"{name}/{number}"))),
+            "timestamp": clock.to_stamp(clock.seconds() - ago),
         }
         lines.append(json.dumps(record) + "\n")
     path.write_text("".join(lines), encoding="utf-8")
     return path
+
+
+def _said(number: int, who: str, text: str, output: str = "") -> list[dict[str, object]]:
+    if who == "user":
+        return [{"role": who, "content": text}]
+    if who == "assistant":
+        return [{"role": who, "content": [{"type": "text", "text": text}]}]
+    call = {"type": "tool_use", "id": str(number), "name": "Bash", "input": {"command": text}}
+    result = {"type": "tool_result", "tool_use_id": str(number), "content": output}
+    return [
+        {"role": "assistant", "content": [call]},
+        {"role": "user", "content": [result | {"is_error": who == "failed"}]},
+    ]

@@ -269,7 +269,7 @@ class FirstRun(KeyedApp[bool]):
             paragraph(f"From {', '.join(names)}, in this repository."),
             BLANK,
         ]
-        lines = [*self._readers, "You will be shown the few best cards."]
+        lines = [*self._readers, "You will be shown what keeps happening in them."]
         return page + [paragraph((line, "muted")) for line in lines]
 
     @cached_property

@@ -16,7 +16,8 @@ from textual.widget import Widget
 from mneia_tui.app.bars import Bar, set_titles
 from mneia_tui.app.lines import ExcerptView, PageView, Row, Rows
 from mneia_tui.app.pane import CardPane, flag_span
-from mneia_tui.capture import progress
+from mneia_tui.base.settings import is_owed_a_question
+from mneia_tui.capture import outcome, progress
 from mneia_tui.errors import MneiaError
 from mneia_tui.hooks import background
 from mneia_tui.memory.db import shelves
@@ -25,7 +26,7 @@ from mneia_tui.recall.brief import compose
 from mneia_tui.recall.request import request_in_checkout
 from mneia_tui.review import phrases
 from mneia_tui.review.brief_page import next_brief
-from mneia_tui.review.card import Card, sections, sign, sources, traceable
+from mneia_tui.review.card import Card, has_sightings, sections, sightings, sign, sources, traceable
 from mneia_tui.review.page import BLANK, Paragraph, Section, Span, paragraph
 from mneia_tui.review.session import Review
 from mneia_tui.review.source_reader import SourceReader
@@ -33,10 +34,11 @@ from mneia_tui.text.plaintext import plural
 
 if TYPE_CHECKING:
     from mneia_tui.app.field import Field, SearchLine
-    from mneia_tui.review.consent import Question
+    from mneia_tui.review.consent import ActionsQuestion, Question
 
 # Heights, with the frame. Most cards get the same one, so that the eye finds the quote again.
 _USUAL_CARD, _LEAST_SOURCE = 7, 5
+_MOST_SIGHTINGS = 20
 
 
 class CardView(Vertical):
@@ -123,6 +125,8 @@ class CardView(Vertical):
 
     def _said(self, item: Item) -> Section | None:
         """The turns around the quote. Until they are read, or if they are gone, the kept quote."""
+        if has_sightings(item):
+            return Section([("Seen", "muted")], sightings(item, _MOST_SIGHTINGS))
         turns = self._turns.get(item.evidence, "")
         if isinstance(turns, str):
             page = sources(item)[1:]
@@ -136,7 +140,7 @@ class CardView(Vertical):
 
     def _unread(self) -> Item | None:
         unread = (item for item in self._items if item.evidence not in self._turns)
-        return next(filter(traceable, unread), None)
+        return next((i for i in unread if traceable(i) and not has_sightings(i)), None)
 
     async def _read(self) -> None:
         while item := self._unread():
@@ -169,7 +173,7 @@ class ReviewPane(CardPane):
 
     def __init__(self, review: Review) -> None:
         super().__init__(review)
-        self._offer: Question | None = None
+        self._offer: Question | ActionsQuestion | None = None
         self._offered_at = 0.0
         self._progress = progress.line(review.store)
         self._progress_bar = Bar()
@@ -212,7 +216,7 @@ class ReviewPane(CardPane):
         notes = (self.review.project_at(index), "" if flag == "pending" else flag)
         return Row(
             sign(item.kind),
-            item.title,
+            f"{item.times_seen}× {item.title}" if item.times_seen > 1 else item.title,
             _MARKS.get(
                 "selected" if item.id in self.review.selected else mark or "", (" ", "plain")
             ),
@@ -235,6 +239,11 @@ class ReviewPane(CardPane):
         elif review.task and review.is_narrow:
             when = phrases.short_ago(review.task.at) if review.task.at else ""
             self.rows.set_name(review.task.name, when)
+        elif (first := review.ids and review.card_at(0)) and first.item.times_seen > 1:
+            sessions = outcome.sessions_looked_over(self.store)
+            self.rows.set_name(
+                "What keeps happening", plural(sessions, "session") if sessions else ""
+            )
         else:
             self.rows.set_name("To review")
         self.rows.show(len(review.ids) + bool(self._earlier), review.cursor)
@@ -407,12 +416,12 @@ class ReviewPane(CardPane):
         if unlisted := review.unlisted():
             what = "more in the queue" if review.earlier else "kept without asking"
             page += [BLANK, paragraph((key("widen"), "accent"), f" shows {unlisted:,} {what}.")]
-        return page + (self._offer_page() if review.marks else [])
+        return page + self._offer_page()
 
     def _offer_page(self) -> list[Paragraph]:
-        from mneia_tui.review import consent
+        if not self._offered_at and (self.review.marks or is_owed_a_question()):
+            from mneia_tui.review import consent
 
-        if not self._offered_at:
             self._offer = consent.ask_once(self.store)
             self._offered_at = Message().time
         if self._offer is None:
@@ -420,10 +429,6 @@ class ReviewPane(CardPane):
         accept: Span = (self.host.keys.display("use_model"), "accent")
         return [
             BLANK,
-            paragraph(
-                ("Asked once: ", "strong"),
-                accept,
-                f" lets {self._offer.offer.label} write your cards.",
-            ),
+            paragraph(("Asked once: ", "strong"), accept, f" {self._offer.invitation}"),
             *self._offer.page(self.host.keys.display("cheaper_model")),
         ]

@@ -55,6 +55,7 @@ SETTINGS = {
         str, shape=r"\w[\w.:/@+\[\]-]{0,199}", wanted="a model's name, without spaces"
     ),
     "extractor.cheaper": Setting(bool, False),
+    "extractor.actions": Setting(bool, False),
     "extractor.url": Setting(str),
     "extractor.key_variable": Setting(
         str, shape=r"[A-Z_][A-Z0-9_]{0,99}", wanted="the name of a variable, not the key itself"
@@ -109,6 +110,11 @@ def extractor_name() -> str:
 
 def uses_a_model() -> bool:
     return extractor_name() != "offline"
+
+
+def is_owed_a_question() -> bool:
+    """The person chose a model, and has not said whether it may see what the agent did."""
+    return uses_a_model() and "actions" not in table("extractor")
 
 
 def path() -> str:

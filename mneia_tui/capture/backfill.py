@@ -15,9 +15,11 @@ from mneia_tui.capture.checkpoint import checkpoint, serve_meanwhile
 from mneia_tui.capture.extractors.client_route import notes_now
 from mneia_tui.capture.extractors.routes import parallel_reads
 from mneia_tui.capture.failures import explained
+from mneia_tui.capture.look_back import look_back, read_sessions
 from mneia_tui.capture.outcome import Captured, Trigger
+from mneia_tui.capture.pipeline import PAST_ROOM
 from mneia_tui.capture.progress import BACKFILL
-from mneia_tui.capture.watermark import reading_lock, unread
+from mneia_tui.capture.watermark import reading_lock, stamp_of, unread
 from mneia_tui.errors import (
     AccountError,
     BadInputError,
@@ -94,7 +96,7 @@ def plan(store: Store, found: Sequence[SessionFile]) -> None:
     """Note the sessions for `resume`. A model also reads what only the rules have read."""
     uses_a_model = settings.uses_a_model()
     left = {str(s.path): uses_a_model and _readers(store, s) == {RULES} for s in found}
-    state = {"left": left, "total": len(left), "planned": time.time()}
+    state = {"left": left, "total": len(left), "planned": time.time(), "looks_back": True}
     # A hook of some other session may go on with the reading, and has that session's account.
     state["accounts"] = notes_now(store.binding.root)
     store.set_local(BACKFILL, state if left else None)
@@ -112,6 +114,8 @@ def resume(store: Store) -> Captured:
         again = {Path(path) for path, is_again in left.items() if is_again}
         with progress.reading(store.binding):
             paths = list(map(Path, left))
+            if state.get("looks_back"):
+                total.absorb(_look_back_first(store, paths, agreed))
             for path, captured in _read_each(store, paths, again.__contains__, agreed=agreed):
                 total.absorb(captured)
                 if not captured.is_cut_short:
@@ -119,6 +123,29 @@ def resume(store: Store) -> Captured:
     finally:
         lock.release()
     return total
+
+
+def _look_back_first(
+    store: Store, paths: Sequence[Path], agreed: Mapping[str, accounts.Note] | None
+) -> Captured:
+    """What keeps happening is what the person waits for. If it fails, it is due again later."""
+    store.set_local(PAST_ROOM, None)
+    try:
+        return look_back(store, paths, agreed=agreed)
+    except ExtractorError:
+        return look_back(store, paths, extractor=RULES)
+    finally:
+        with store.transaction():
+            if state := store.local(BACKFILL):
+                store.set_local(BACKFILL, state | {"looks_back": False})
+
+
+def look_back_now(store: Store) -> Captured:
+    """At the person's wish: over every session that can be found, and with all its cards."""
+    found = [session.path.resolve() for session in unscripted(all_sessions(store))]
+    paths = dict.fromkeys([*found, *read_sessions(store)])
+    store.set_local(PAST_ROOM, None)
+    return look_back(store, sorted(paths, key=lambda path: stamp_of(path) or [], reverse=True))
 
 
 def read_all(
@@ -132,6 +159,8 @@ def read_all(
 ) -> Captured:
     total = Captured()
     paths = [session.path for session in found]
+    store.set_local(PAST_ROOM, None)
+    total.absorb(look_back(store, paths, extractor=extractor))
     for _, captured in _read_each(store, paths, lambda _: again, extractor, trigger):
         total.absorb(captured)
         on_progress()
@@ -167,6 +196,7 @@ def _read_each(
                         again=is_again(path),
                         named=False,
                         agreed=agreed,
+                        is_past=True,
                     )
                 if extractor is None:
                     serve_meanwhile(own, path)

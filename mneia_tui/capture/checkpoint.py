@@ -14,7 +14,13 @@ from mneia_tui.capture.extractors import client_route
 from mneia_tui.capture.extractors.interface import Extraction, Extractor, Judge, Passage
 from mneia_tui.capture.extractors.routes import choose_extractor
 from mneia_tui.capture.outcome import Captured, Trigger, first_prompt
-from mneia_tui.capture.pipeline import Pipeline, Proposal, is_withdrawable, session_items
+from mneia_tui.capture.pipeline import (
+    CARDS_A_TASK,
+    Pipeline,
+    Proposal,
+    is_withdrawable,
+    session_items,
+)
 from mneia_tui.capture.quotes import SessionText, mask_turns, on_the_record
 from mneia_tui.errors import ExtractorError, MneiaError, StoppedError
 from mneia_tui.memory.actor import Actor
@@ -43,32 +49,25 @@ def checkpoint(
     again: bool = False,
     named: bool = True,
     agreed: Mapping[str, accounts.Note] | None = None,
+    is_past: bool = False,
 ) -> Captured:
     """Capture the turns that no checkpoint has read, or with `again` all of them.
 
     After a failure, what was stored stays and the rest is read next time. A transcript that
     nobody `named`, as in a hook or a backfill, is read without the turns that a script began.
-    `agreed` has, by client, the account for a session that no hook has seen.
+    `agreed` has, by client, the account for a session that no hook has seen. A session that
+    `is_past` is one of many, which share their few cards.
     """
     path = Path(transcript).resolve()
 
     def choose(reading: Reading) -> Extractor:
-        if not (extractor is None or isinstance(extractor, str)):
-            return extractor
-        return choose_extractor(
-            extractor,
-            client=reading.client,
-            account_for=lambda client: client_route.for_session(
-                client, store.binding, reading, str(path), (agreed or {}).get(client.name)
-            ),
-            spent_today=lambda: outcome.tokens_today(store),
-            is_paused=lambda: bool(pauses.in_force(store.binding, reading.session)),
-        )
+        return reader_of(store, reading, str(path), extractor, agreed)
 
     name = extractor if isinstance(extractor, str) else extractor and extractor.name
     try:
         with nullcontext() if (name or settings.extractor_name()) == RULES else _model_lock(path):
-            captured = _Checkpoint(store, path, choose, again, named).run(trigger, summary)
+            reading = _Checkpoint(store, path, choose, again, named, is_past=is_past)
+            captured = reading.run(trigger, summary)
     except MneiaError as error:
         # Whoever typed a wrong path has just been told so, and needs no reminder.
         if trigger != "manual" or isinstance(error, ExtractorError):
@@ -78,6 +77,27 @@ def checkpoint(
         raise
     failures.clear(store.binding, str(path))
     return captured
+
+
+def reader_of(
+    store: Store,
+    reading: Reading,
+    path: str,
+    extractor: Extractor | str | None = None,
+    agreed: Mapping[str, accounts.Note] | None = None,
+) -> Extractor:
+    """The reader that may see this session."""
+    if not (extractor is None or isinstance(extractor, str)):
+        return extractor
+    return choose_extractor(
+        extractor,
+        client=reading.client,
+        account_for=lambda client: client_route.for_session(
+            client, store.binding, reading, path, (agreed or {}).get(client.name)
+        ),
+        spent_today=lambda: outcome.tokens_today(store),
+        is_paused=lambda: bool(pauses.in_force(store.binding, reading.session)),
+    )
 
 
 def serve_meanwhile(store: Store, transcript: Path, *, named: bool = False) -> Captured:
@@ -104,19 +124,22 @@ class _Checkpoint:
         choose: Callable[[Reading], Extractor],
         again: bool,
         named: bool,
+        *,
         marks_read: bool = True,
+        is_past: bool = False,
     ) -> None:
         self.store = store
         self.path = path
         self.again = again
         self.marks_read = marks_read
+        self.is_past = is_past
+        self.room = CARDS_A_TASK
         self.position = None if again else watermark.position(store, path)
         has_gaps = bool(self.position and self.position.get(_PASSED_OVER))
         if has_gaps and (named or settings.get("capture.scripted")):
             self.position, has_gaps = None, False
-        stamp = watermark.stamp_of(
-            path
-        )  # First, so that what is written meanwhile counts as unread.
+        # First, so that what is written meanwhile counts as unread.
+        stamp = watermark.stamp_of(path)
         self.reading = reading = read_transcript(path, self.position)
         reading.position[watermark.STAMP] = stamp
         self.extractor = extractor = choose(reading)
@@ -157,7 +180,8 @@ class _Checkpoint:
     def _extract(self, total: Captured, trigger: Trigger, summary: str) -> None:
         done = 0
         earlier = self._earlier()
-        for part in self.extractor.extract(Passage(self.turns, self.context, earlier)):
+        actions = self.text.actions if self.is_model and settings.get("extractor.actions") else {}
+        for part in self.extractor.extract(Passage(self.turns, self.context, earlier, actions)):
             outcome.record_usage(self.store, self.extractor.name, part.usage)
             if part.usage and part.covered:
                 failures.model_works(self.store.binding)
@@ -181,7 +205,8 @@ class _Checkpoint:
         self._judge(proposals)
         cited = self._cited(covered)
         captured = pipeline.captured
-        with self.store.transaction():
+        pipeline.room = self.room
+        with pipeline.about_the_past(self.room) if self.is_past else self.store.transaction():
             raced = set() if self.again else watermark.read_keys(self.store, covered)
             taken_back = self.store.items(part.withdrawn)
             pipeline.withdraw(taken_back, "a later turn of its session took it back")
@@ -190,6 +215,9 @@ class _Checkpoint:
                 for proposal in proposals
                 if not any(evidence.turn in raced for evidence in proposal.candidate.evidence)
             )
+            self.room = pipeline.room
+            if not self.is_past:
+                pipeline.ask_about(item for item in self.store.items(cited) if item.is_note)
             if self.is_model:
                 keys = {turn.key for turn in covered}
                 unseen = [item for item in self._resting_on(keys, self.actor.name) if item.guess]

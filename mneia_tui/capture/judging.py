@@ -34,14 +34,17 @@ _AT_ONCE, _MOST = 12, 60
 def nearest(
     store: Store, candidate: Candidate, own_id: str = ""
 ) -> Iterator[tuple[str, Candidate]]:
-    """The few items that a model compares it with. Files that git does not track stay here."""
+    """The few items that a model compares it with."""
+    near = related.shortlist(store, candidate)
+    items = (item for item in store.items(near) if item.id != own_id and may_be_sent(store, item))
+    # The look back finds the notes that say the same, all in one call.
+    wanted = (i for i in items if candidate.ask is not False or i.confirmed or i.decided_by_person)
+    return islice(((item.id, near[item.id]) for item in wanted), _NEAREST)
 
-    def may_be_sent(item_id: str) -> bool:
-        file = store.get(item_id).file
-        return item_id != own_id and (not file or git.tracks(store.binding.root, file))
 
-    near = related.shortlist(store, candidate).items()
-    return islice((pair for pair in near if may_be_sent(pair[0])), _NEAREST)
+def may_be_sent(store: Store, item: Item) -> bool:
+    """Files that git does not track stay here."""
+    return not item.file or git.tracks(store.binding.root, item.file)
 
 
 def judge_new_items(store: Store) -> str:

@@ -11,11 +11,11 @@ from mneia_tui.capture.extractors.interface import Usage
 from mneia_tui.memory import journal
 from mneia_tui.memory.actor import Actor
 from mneia_tui.memory.db import journal_rows, local_state, shelves
-from mneia_tui.memory.entries import CHECKPOINT_RECORDED
+from mneia_tui.memory.entries import CHECKPOINT_RECORDED, LOOKED_BACK
 from mneia_tui.memory.item import Provenance, Refusal
 from mneia_tui.memory.journal import Entry
 from mneia_tui.memory.store import Store
-from mneia_tui.text.plaintext import one_line, shorten
+from mneia_tui.text.plaintext import one_line, plural, shorten
 from mneia_tui.transcripts.turn import Turn
 
 Trigger = Literal["task_boundary", "day_boundary", "pre_compaction", "manual"]
@@ -33,6 +33,8 @@ class Captured:
     gone: list[str] = field(default_factory=list)
     refused: list[Refusal] = field(default_factory=list)
     turns: int = 0
+    # How many sessions a look back read.
+    sessions: int = 0
     warnings: list[str] = field(default_factory=list)
     # A pause or a change of reader left turns unread.
     is_cut_short: bool = False
@@ -53,7 +55,15 @@ class Captured:
         self.refused += other.refused
         self.warnings = list(dict.fromkeys(self.warnings + other.warnings))
         self.turns += other.turns
+        self.sessions += other.sessions
         self.is_cut_short |= other.is_cut_short
+
+    def of_look_back(self, store: Store) -> str:
+        cards = sum(item.needs_review for item in store.items(self.new))
+        tidied = f", {len(self.withdrawn):,} merged or taken back" if self.withdrawn else ""
+        return (
+            f"Looked back over {plural(self.sessions, 'session')}: {plural(cards, 'card')}{tidied}."
+        )
 
     def to_json(self, store: Store) -> dict[str, Any]:
         return {
@@ -133,3 +143,7 @@ def last_models(store: Store) -> dict[str, dict[str, str]]:
     """By route: the model that answered last."""
     calls = reversed(journal_rows.of_type(store.db, MODEL_USED, 20))
     return {call.actor.name: {"model": call.data["model"]} for call in calls if call.data["model"]}
+
+
+def sessions_looked_over(store: Store) -> int:
+    return sum(e.data["sessions"] for e in journal_rows.of_type(store.db, LOOKED_BACK, 1))

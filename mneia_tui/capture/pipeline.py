@@ -6,8 +6,11 @@ A candidate becomes a new item, more evidence for an old one, or nothing.
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
+from mneia_tui.base import clock
 from mneia_tui.capture import scoping
 from mneia_tui.capture.outcome import Captured
 from mneia_tui.capture.quotes import SessionText, same_words
@@ -29,6 +32,7 @@ from mneia_tui.memory.item import (
     Item,
     Provenance,
     Refusal,
+    sessions_of,
 )
 from mneia_tui.memory.journal import Entry
 from mneia_tui.memory.related import Relations
@@ -132,6 +136,9 @@ def _rivals(
 
 # Past this, one more source adds nothing but the time to load it.
 MAX_EVIDENCE = 100
+CARDS_A_TASK, CARDS_ABOUT_THE_PAST = 3, 15
+# In `local_state`: when the past was first asked about, and how many cards that day has left.
+PAST_ROOM = "past-room"
 
 
 @dataclass(slots=True)
@@ -166,6 +173,8 @@ class Pipeline:
         self.quiet = quiet
         self.action = action
         self.captured = Captured()
+        # How many more cards a model's finds may make. The others become notes.
+        self.room = CARDS_A_TASK
         self._is_extractor = actor.via == "capture"
         self._other_routes: dict[tuple[str | None, ...], list[Item]] = {}
         # The ids in `captured.merged` and `captured.gone`, which may be very long lists.
@@ -181,19 +190,22 @@ class Pipeline:
         check_quote: bool = True,
     ) -> Proposal | None:
         """The slow half, which takes no lock. An extractor's invented quote gives None."""
-        root = self.store.binding.root
         files: tuple[str, ...] = ()
         transcript = None
-        if self._is_extractor:
-            candidate = scoping.with_real_paths(candidate, root)
+        if self._is_extractor and candidate.paths:
+            candidate = replace(candidate, paths=scoping.real_paths(candidate.paths, self.files))
         for session in sessions:
             candidate = session.without_private(candidate)
             if check_quote and not transcript and (evidence := session.verify(candidate.evidence)):
                 candidate, transcript = replace(candidate, evidence=evidence), session.source
                 provenance = session.place(evidence[0], provenance)
-                files = scoping.changed_next(session.turns_after(evidence[0]), root)
+                files = scoping.changed_next(session.turns_after(evidence[0]), session)
                 candidate = scoping.as_said(candidate, provenance.branch, files)
-        if self._is_extractor and not transcript:
+                if candidate.ask is not None and not session.backs(candidate):
+                    return None
+                if all(source.action for source in evidence):
+                    candidate = replace(candidate, ask=False)  # Nobody said it.
+        if self._is_extractor and check_quote and not transcript:
             return None
         try:
             wording = clean(candidate.wording)
@@ -205,6 +217,21 @@ class Pipeline:
         wording = replace(wording, load_bearing=load_bearing)
         masked = replace(candidate, **wording.wording_fields())
         return Proposal(masked, provenance, files=files, transcript=transcript)
+
+    @cached_property
+    def files(self) -> list[str]:
+        return scoping.files_in(self.store.binding.root)
+
+    @contextmanager
+    def about_the_past(self, most: int = CARDS_ABOUT_THE_PAST) -> Iterator[None]:
+        """A transaction. A look back and the reading of past sessions share one day's cards."""
+        with self.store.transaction():
+            since, left = self.store.local(PAST_ROOM) or ("", 0)
+            if since < clock.days_ago(1):
+                since, left = clock.now(), CARDS_ABOUT_THE_PAST
+            self.room = given = min(left, most)
+            yield
+            self.store.set_local(PAST_ROOM, [since, left - given + self.room])
 
     def admit_all(self, proposals: Iterable[Proposal]) -> None:
         """One that would replace an unknown item is named and left out, and the rest are kept."""
@@ -241,7 +268,7 @@ class Pipeline:
                 repeats = [item for item in repeats if item.wording == wider.wording]
             elif live:
                 self.withdraw(replaced, "it was recorded in better words")
-                return self._merge(candidate, live[0])
+                return self.merge(candidate, live[0])
             for gone in repeats:
                 if gone.provenance.extractor == OFFER and not candidate.personal:
                     continue  # Only the offer to make it personal was turned down.
@@ -336,7 +363,8 @@ class Pipeline:
             return None
         return replace(candidate, **replace(wider, guard=False).wording_fields())
 
-    def _merge(self, candidate: Candidate, item: Item) -> str:
+    def merge(self, candidate: Candidate, item: Item) -> str:
+        """Add its evidence to an item that says the same."""
         known = {evidence.turn for evidence in item.evidence if evidence.turn}
         unseen = [evidence for evidence in candidate.evidence if evidence.turn not in known]
         if self.quiet:
@@ -344,11 +372,16 @@ class Pipeline:
         room = max(MAX_EVIDENCE - len(item.evidence), 0)
         changes = [entries.evidence(item.id, self.actor, source) for source in unseen[:room]]
         # It was kept without asking and is now worth a card, or it gains a body or a scope.
-        asks = item.status == "active" and bool(unseen) and trust.is_worth_asking(candidate)
+        is_seen_again = item.is_note and bool(sessions_of(unseen) - sessions_of(item.evidence))
+        asks = item.status == "active" and is_withdrawable(item) and bool(unseen)
+        asks = asks and (is_seen_again or trust.is_worth_asking(candidate))
+        asks = asks and self._has_room_for(candidate)
         gains_body = bool(candidate.body and not item.body) and not self.actor.is_person
         wider = scope.widened(item.wording, candidate) if scope.is_stated(candidate) else None
         gains_scope = wider not in (None, item.wording) and not self.actor.is_person
-        if is_withdrawable(item) and (asks or gains_body or gains_scope):
+        # Any edit puts it to the person, which a model's find does only where there is room.
+        may_edit = item.status == "pending" or candidate.ask is None
+        if asks or (is_withdrawable(item) and may_edit and (gains_body or gains_scope)):
             wording = replace(
                 wider or item.wording,
                 kind=candidate.kind if asks else item.kind,
@@ -373,20 +406,40 @@ class Pipeline:
             self.captured.merged.append(item.id)
         return item.id
 
+    def _has_room_for(self, candidate: Candidate) -> bool:
+        """Uses up that room. Only a model's finds are counted: others are few, and meant."""
+        if candidate.ask is not None:
+            if not self.room:
+                return False
+            self.room -= 1
+        return True
+
+    def ask_about(self, notes: Iterable[Item]) -> None:
+        for note in notes:
+            after = self.store.history(note.id).head_ids
+            self.store.record(
+                entries.stance(entries.EDITED, note.id, MNEIA, note.wording, "pending", after)
+            )
+
     def _may_return(self, candidate: Candidate, gone: Item) -> bool:
         """What someone turned down comes back only if the person says it afresh."""
         if self.actor.is_person or (gone.status == "retired" and not gone.decided_by_person):
             return True
         return any(_is_fresh(evidence, gone.evidence) for evidence in candidate.evidence)
 
-    def _propose(self, proposal: Proposal, rivals: list[tuple[Item, str]]) -> str:
+    def _propose(self, proposal: Proposal, rivals: list[tuple[Item, str]]) -> str | None:
         """Two guesses at odds are not the person's problem: the one said later stands."""
         candidate, provenance = proposal.candidate, proposal.provenance
         guesses = [item for item, _ in rivals if self._is_extractor and self._is_guess(item)]
         conflicts = {item.id: reason for item, reason in rivals if item not in guesses}
         said = _last_said(candidate.evidence)
         is_outdated = any(said and _last_said(item.evidence) > said for item in guesses)
-        asks = bool(conflicts) or (trust.is_worth_asking(candidate) and not self.quiet)
+        is_worth_it = trust.is_worth_asking(candidate) and not self.quiet
+        asks = bool(conflicts) or (is_worth_it and self._has_room_for(candidate))
+        if candidate.ask is not None and not asks:
+            if (note := scoping.as_note(candidate, proposal.files)) is None:
+                return None
+            candidate = note
         made = entries.proposal(
             candidate,
             self.actor,

@@ -21,6 +21,8 @@ if TYPE_CHECKING:
 
 # The past sessions that are still to read, and how many there were.
 BACKFILL = "backfill"
+# In a sign's name, in the place of a transcript.
+LOOK_BACK = "look-back"
 # A reader that was killed leaves its sign behind.
 _GIVEN_UP_AFTER = 10 * clock.MINUTE
 _STARTS_WITHIN = 5
@@ -62,6 +64,8 @@ def line(store: Store) -> str:
     is_starting = backfill and 0 <= time.time() - backfill["planned"] < _STARTS_WITHIN
     if not (is_starting or is_reading(store.binding)):
         return ""
+    if is_reading(store.binding, LOOK_BACK) or (backfill and backfill.get("looks_back")):
+        return "Looking for what keeps happening…"
     if not backfill:
         return "Reading the last turns…"
     total = backfill["total"]

@@ -5,11 +5,12 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cache, cached_property
+from functools import cached_property
 from pathlib import Path
 
 from mneia_tui.base import clock, git, settings
 from mneia_tui.capture import pauses
+from mneia_tui.capture.actions import Action, Places, actions_in, is_backed
 from mneia_tui.memory.binding import Binding
 from mneia_tui.memory.item import Candidate, Evidence, Item, Provenance, Speaker
 from mneia_tui.text.redaction import redact
@@ -78,10 +79,6 @@ class CheckoutHistory:
 
 
 _TYPED = ("message", "answer", "refusal")
-_EDITING_TOOLS = (
-    *("Edit", "MultiEdit", "Write", "StrReplace", "replace", "write_file"),
-    *("create", "edit", "write"),
-)
 _PLAIN_QUOTES = str.maketrans("‘’“”", "''\"\"")
 # Two quotes that share this many letters in a row point at the same words.
 _SHARED_RUN = 24
@@ -151,7 +148,7 @@ def _locate(quote: str, text: str) -> tuple[int, int] | None:
     return (start, start + len(quote)) if start >= 0 else None
 
 
-def _with_qualifier(quote: str, text: str) -> str | None:
+def with_qualifier(quote: str, text: str) -> str | None:
     """The quote from its sentence's start, if it was cut off from a "not" or an "if"."""
     span = _locate(quote, text)
     if span is None and (found := find_respaced(quote, text)):
@@ -172,16 +169,10 @@ def on_the_record(binding: Binding, path: Path, reading: Reading) -> list[Turn]:
 
 
 def mask_turns(turns: Sequence[Turn]) -> Sequence[Turn]:
-    mask_name = cache(redact)
+    """Most turns are calls that went well. `actions` masks the few of those that are shown."""
     for turn in turns:
-        turn.text = turn.text and redact(turn.text)
-        if turn.form == "tool" and not turn.failed:
-            # Most turns are calls that went well. Nothing quotes those, so the name is enough.
-            name, _, subject = turn.about.partition(" ")
-            turn.about = mask_name(name)
-            if name in _EDITING_TOOLS:
-                turn.changed = subject
-        else:
+        if turn.form != "tool" or turn.failed:
+            turn.text = turn.text and redact(turn.text)
             turn.about = turn.about and redact(turn.about)
     return turns
 
@@ -194,7 +185,20 @@ class SessionText:
         self.source = str(path)
         self.turns = turns
         self._index = {turn.key: index for index, turn in enumerate(turns)}
+        self._root = root
         self._checkouts = CheckoutHistory(root, path, reading.cwd)
+
+    @cached_property
+    def places(self) -> Places:
+        return Places(self._root, self.reading.cwd)
+
+    @cached_property
+    def actions(self) -> dict[str, Action]:
+        return actions_in(self.turns, self.places)
+
+    def backs(self, candidate: Candidate) -> bool:
+        said = "\n".join(turn.text for turn in self.turns if speaker_of(turn) == "user")
+        return is_backed(candidate, list(self.actions.values()), said)
 
     def without_private(self, candidate: Candidate) -> Candidate:
         """An agent has seen what was said in private, and may repeat it."""
@@ -225,13 +229,16 @@ class SessionText:
     def _verified(self, evidence: Evidence) -> Evidence | None:
         quote = flatten(evidence.quote)
         named = self.turns[self._index[evidence.turn]] if evidence.turn in self._index else None
-        found = self._find(quote, named) if quote else None
+        if evidence.action:  # Code wrote its quote, from that very turn.
+            found: tuple[Turn, Speaker | None] | None = (named, None) if named else None
+        else:
+            found = self._find(quote, named) if quote else None
         if found is None:
             return None
         turn, speaker = found
         return replace(
             evidence,
-            quote=_with_qualifier(evidence.quote, turn.text) or evidence.quote,
+            quote=with_qualifier(evidence.quote, turn.text) or evidence.quote,
             speaker=speaker,
             verified=True,
             at=clock.normalise(turn.at),
@@ -245,7 +252,7 @@ class SessionText:
     def _find(self, quote: str, named: Turn | None) -> tuple[Turn, Speaker | None] | None:
         if named and _locate(quote, flatten(named.text)):
             return named, speaker_of(named)
-        if named and quote in flatten(named.about):
+        if named and named.form != "tool" and quote in flatten(named.about):
             return named, "assistant"  # The question or the call that the turn answers.
         holders = [turn for turn, text in self._flat_turns if _locate(quote, text)]
         if not holders:

@@ -6,16 +6,15 @@ files that were changed next are otherwise no more than a suggestion for the car
 
 from __future__ import annotations
 
-import os
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from datetime import date, datetime, timedelta
 from itertools import takewhile
 
 from mneia_tui.base import clock, git
 from mneia_tui.base.git import TRUNKS
-from mneia_tui.capture.quotes import speaker_of
+from mneia_tui.capture.quotes import SessionText, speaker_of
 from mneia_tui.memory.item import Candidate
 from mneia_tui.text import globs
 from mneia_tui.transcripts.turn import Turn
@@ -35,15 +34,12 @@ _DOUBT = re.compile(
 )
 
 
-def changed_next(turns: Iterable[Turn], root: str) -> tuple[str, ...]:
+def changed_next(turns: Iterable[Turn], session: SessionText) -> tuple[str, ...]:
     """The repository's files that these turns change before the person speaks again."""
-    inside = os.path.join(os.path.realpath(root), "")
     files: dict[str, None] = {}
     for turn in takewhile(lambda turn: speaker_of(turn) != "user", turns):
-        if turn.changed and not turn.failed and "\0" not in turn.changed:
-            path = os.path.realpath(os.path.join(root, turn.changed))
-            if path.startswith(inside):
-                files[path.removeprefix(inside).replace(os.sep, "/")] = None
+        if turn.changed and not turn.failed:
+            files |= dict.fromkeys(filter(None, map(session.places.inside, turn.changed)))
         if len(files) > _MAX_FILES:
             return ()
     return tuple(files)
@@ -67,15 +63,25 @@ def as_said(candidate: Candidate, branch: str | None, files: tuple[str, ...]) ->
     return candidate
 
 
-def with_real_paths(candidate: Candidate, root: str) -> Candidate:
-    """A model has not seen the repository. If one of its paths matches no file, none counts."""
-    if not candidate.paths:
+def files_in(root: str) -> list[str]:
+    return (git.ask(root, "ls-files", "-z", "-co", "--exclude-standard") or "").split("\0")
+
+
+def real_paths(paths: Sequence[str], files: Sequence[str]) -> tuple[str, ...]:
+    """A model has not seen the repository. A path of its that matches no file is left out."""
+    real = [glob for glob in paths if any(globs.matches([glob], file) for file in files)]
+    return tuple(glob for glob in paths if glob in real or (real and glob.startswith("!")))
+
+
+def as_note(candidate: Candidate, files: tuple[str, ...]) -> Candidate | None:
+    """A note is told only by its scope. None if it has none, and the session shows none."""
+    candidate = replace(candidate, personal=False)
+    if candidate.paths or candidate.commands:
         return candidate
-    files = (git.ask(root, "ls-files", "-z", "-co", "--exclude-standard") or "").split("\0")
-    if all(any(globs.matches([glob], file) for file in files) for glob in candidate.paths):
-        return candidate
-    # With its commands alone, it would be told on fewer occasions than was meant.
-    return replace(candidate, paths=(), commands=())
+    # It would have been a card. What the person laid down for everything must not be lost.
+    if candidate.ask and any(source.speaker == "user" for source in candidate.evidence):
+        return replace(candidate, paths=("**",))
+    return replace(candidate, paths=files) if files else None
 
 
 def _last_day(name: str, today: date) -> str | None:

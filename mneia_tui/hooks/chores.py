@@ -11,7 +11,7 @@ from typing import Any
 
 from mneia_tui.base import clock, git
 from mneia_tui.base.git import TRUNKS
-from mneia_tui.capture import backfill, failures
+from mneia_tui.capture import backfill, failures, look_back
 from mneia_tui.capture.judging import judge_new_items
 from mneia_tui.capture.pipeline import Pipeline, is_withdrawable
 from mneia_tui.errors import ExtractorError, MneiaError
@@ -132,6 +132,7 @@ def run(store: Store, idle_minutes: int = 0) -> list[dict[str, Any]]:
     chores: dict[str, Chore] = {
         "instructions": _find_instructions,
         "sessions": partial(_read_sessions, idle_minutes=idle_minutes),
+        "look-back": _look_back,
         "staleness": _check_staleness,
         "branches": ask_about_ended_branches,
         "renames": follow_renames,
@@ -170,6 +171,11 @@ def _read_sessions(store: Store, idle_minutes: int) -> str:
     if not total.turns:
         return ""
     return f"Read {plural(total.turns, 'turn')}: {plural(len(total.new), 'new item')}."
+
+
+def _look_back(store: Store) -> str:
+    found = look_back.when_due(store)
+    return found.of_look_back(store) if found.sessions else ""
 
 
 def _check_staleness(store: Store) -> str:

@@ -229,12 +229,12 @@ EVIDENCE = _register(
         apply=_add_evidence,
         is_lasting=True,
         data={
-            **dict.fromkeys(("speaker", "at", "client", "session", "turn"), MAYBE_TEXT),
+            **dict.fromkeys(("speaker", "at", "client", "session", "turn", "action"), MAYBE_TEXT),
             "line": (int, NoneType),
             "verified": (bool, NoneType),
             "quote": NoneType,
         },
-        shared_data=("speaker", "verified", "at", "client", "session", "line"),
+        shared_data=("speaker", "verified", "at", "client", "session", "line", "action"),
         # Not `source`, which a machine takes for a file of its own.
         shared_text=("quote", "path"),
     ),
@@ -268,6 +268,10 @@ UNDONE = _register("item.undone", EntryType("undone", data={"entry": str}, share
 
 CHECKPOINT_RECORDED = _register(
     journal.CHECKPOINT_RECORDED, EntryType("Checkpoint", ("summary",), needs_item=False)
+)
+LOOKED_BACK = _register(
+    "look_back.recorded",
+    EntryType("Look back", ("summary",), needs_item=False, data={"sessions": int}),
 )
 # Hooks read or write these three, so their names are in `journal`.
 _register(journal.MEMORY_INJECTED, EntryType("Was told", ("task",), needs_item=False))

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import KW_ONLY, asdict, dataclass, fields
 from typing import Any, Literal, get_args
 
@@ -49,6 +49,8 @@ class Evidence:
     turn: str | None = None
     # The teammate whose session it was, if it came by sync.
     shared_by: str | None = None
+    # For what was done and not said: the quote is a command with its error, a command, or files.
+    action: Literal["failed", "worked", "changed"] | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -123,6 +125,8 @@ class Candidate(Worded):
     supersedes: str | None = None
     # From 0 to 1: the queue opens on the surest candidates.
     confidence: float = 0.5
+    # A model's choice between a card and a note. With None, `trust.is_worth_asking` chooses.
+    ask: bool | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -244,6 +248,16 @@ class Item(Worded):
         return self.status in LIVE
 
     @property
+    def is_note(self) -> bool:
+        """Kept without asking, and told only when its files or commands come up."""
+        is_unasked = self.status == "active" and not (self.confirmed or self.claimed_by)
+        return is_unasked and bool(self.paths or self.commands)
+
+    @property
+    def times_seen(self) -> int:
+        return len(sessions_of(self.evidence))
+
+    @property
     def is_in_every_project(self) -> bool:
         """A personal candidate stays in its own project until someone decides about it."""
         return self.personal and (self.confirmed is not None or self.decided_by_person)
@@ -265,7 +279,9 @@ class Item(Worded):
             return self.source
         if self.confirmed:
             return "" if self.confirmed.by_person else "script"
-        return "pending" if self.status == "pending" else "unconfirmed"
+        if self.status == "pending":
+            return "pending"
+        return "note" if self.is_note else "unconfirmed"
 
     def as_candidate(self) -> Candidate:
         return self.wording.as_candidate(evidence=self.evidence, confidence=self.confidence)
@@ -289,6 +305,15 @@ class Item(Worded):
             "created_at": self.created_at,
             "changed_at": self.changed_at,
         }
+
+
+def sessions_of(evidence: Iterable[Evidence]) -> set[str]:
+    """The sessions that hold these words. A chat export has only its file for a name."""
+    return {
+        source.session or source.source or ""
+        for source in evidence
+        if source.turn or source.session
+    }
 
 
 def statuses_named(name: str | None) -> tuple[str, ...]:

@@ -80,13 +80,17 @@ def check(fields: Mapping[str, Any]) -> None:
 
 
 def proposed(candidate: Candidate, fields: Mapping[str, Any]) -> Candidate:
-    """With the scope that a model or another tool gave it. A malformed one is left out."""
-    given = {name: fields[name] for name in SHARED if fields.get(name)}
-    if all(WORDING_FIELDS[name].accepts(value) for name, value in given.items()):
-        with suppress(BadInputError):
-            wording = clean_scope(Wording.from_json(candidate.wording.to_json() | given))
-            return replace(candidate, **wording.wording_fields())
-    return candidate
+    """With the scope that a model or another tool gave it. A malformed part is left out."""
+    wording = candidate.wording
+    for name in SHARED:
+        given = fields.get(name) or []
+        is_list = WORDING_FIELDS[name].json_type is list
+        for part in given[:MAX_PARTS] if is_list and isinstance(given, list) else [given]:
+            if isinstance(part, str):
+                value = [*getattr(wording, name), part] if is_list else part
+                with suppress(BadInputError):
+                    wording = clean_scope(Wording.from_json(wording.to_json() | {name: value}))
+    return replace(candidate, **wording.wording_fields())
 
 
 def is_stated(wording: Worded) -> bool:

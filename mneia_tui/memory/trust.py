@@ -106,6 +106,8 @@ def is_load_bearing(kind: Kind, claimed: bool) -> bool:
 
 def is_worth_asking(candidate: Candidate) -> bool:
     """Whatever the person said, corrected or chose is asked, and whatever later work rests on."""
+    if candidate.ask is not None:
+        return candidate.ask
     said = any(source.speaker == "user" for source in candidate.evidence)
     return said or is_load_bearing(candidate.kind, candidate.load_bearing)
 
@@ -139,10 +141,10 @@ def _queue_rank(item: Item) -> float | None:
 
 
 def _importance(item: Item) -> float:
+    """What keeps happening comes first, and the more often the sooner. It stays below 10."""
     said_by_user = any(evidence.speaker == "user" for evidence in item.evidence)
-    sessions = len({evidence.session or evidence.source for evidence in item.evidence})
-    repeats = min(max(sessions - 1, 0), 4)
-    return item.confidence + _KIND_WEIGHT.get(item.kind, 0) + 0.3 * said_by_user + 0.25 * repeats
+    own = item.confidence + _KIND_WEIGHT.get(item.kind, 0) + 0.3 * said_by_user
+    return own if item.times_seen < 2 else 2 + (min(item.times_seen, 100) + own / 2) / 20
 
 
 def _shelf(item: Item) -> Shelf | None:

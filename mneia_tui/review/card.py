@@ -106,6 +106,8 @@ class Card:
             return "Asked because you had to say it again. A scope or a guard helps it be obeyed."
         if item.claimed_by:
             return f"Asked because only an imported file says that {item.claimed_by} confirmed it."
+        if item.status == "pending" and item.times_seen > 1:
+            return f"Asked because it came up in {item.times_seen:,} sessions."
         if item.status == "pending":
             return f"Asked because {_BECAUSE[item.kind]}."
         if item.source:
@@ -114,6 +116,8 @@ class Card:
             return ""
         if item.confirmed:
             return "A script confirmed this, and briefs say so until a person does."
+        if item.is_note:
+            return "A note. It is told only where it applies, and marked as unconfirmed."
         return "Kept without asking. It stays marked as unconfirmed until a person confirms it."
 
     def asks_the_same_as(self, other: Card) -> bool:
@@ -162,7 +166,13 @@ SIGNS: dict[Kind, str] = {
     "fact": "•",
     "artifact_ref": "→",
 }
-_SOURCES_SHOWN = 3
+_SOURCES_SHOWN, _STEPS_SHOWN = 3, 4
+_SIGHTING_SIGNS: dict[str | None, Span] = {
+    "user": ("›", "accent"),
+    "failed": ("✗", "bad"),
+    "worked": ("✓", "good"),
+    "changed": ("±", "muted"),
+}
 _DIFF_TONES: dict[str, Tone] = {"+": "good", "-": "bad"}
 
 
@@ -194,7 +204,8 @@ def title(item: Item) -> list[Span]:
     name = f"{SIGNS[item.kind]} {kind_label(item.kind).capitalize()}"
     # Nearly every card that is asked is load-bearing, so there the word tells nothing.
     is_marked = item.load_bearing and item.status != "pending"
-    return [(name, item.kind), (" · load-bearing" if is_marked else "", "muted")]
+    times = f" · in {item.times_seen:,} sessions" if item.times_seen > 1 else ""
+    return [(name, item.kind), (times, "strong"), (" · load-bearing" if is_marked else "", "muted")]
 
 
 def standing(item: Item) -> str:
@@ -259,6 +270,9 @@ def _scope(words: Wording) -> list[Paragraph]:
 
 def sources(item: Item) -> list[Paragraph]:
     """The quotes that a verdict rests on. The assistant's echoes of them are left to the detail."""
+    if has_sightings(item):
+        seen = f"Seen in {item.times_seen:,} sessions" if item.times_seen > 1 else "Seen"
+        return [BLANK, paragraph((seen, "muted")), *sightings(item, _SOURCES_SHOWN)]
     telling: dict[tuple[str | None, bool], Evidence] = {}
     for evidence in item.evidence:
         occasion = evidence.session or evidence.source
@@ -269,6 +283,43 @@ def sources(item: Item) -> list[Paragraph]:
         page += [BLANK, *source(item, evidence)]
     if (times := len({occasion for occasion, _ in telling})) > 1:
         page += [BLANK, paragraph((f"It came up {times} times.", "muted"))]
+    return page
+
+
+def has_sightings(item: Item) -> bool:
+    """Whether a list of what happened says more than the talk around one quote."""
+    return (
+        item.times_seen > 2
+        or (bool(item.evidence) and bool(item.evidence[0].action))
+        or (item.times_seen == 2 and item.provenance.session is None)
+    )
+
+
+def sightings(item: Item, most: int) -> list[Paragraph]:
+    """By session, the newest first: what the person said, or what failed and then worked."""
+    by_session: dict[str | None, list[Evidence]] = {}
+    for evidence in item.evidence:
+        by_session.setdefault(evidence.session or evidence.source, []).append(evidence)
+    page = []
+    for seen in sorted(by_session.values(), key=lambda s: s[0].at or "", reverse=True)[:most]:
+        day = phrases.day(seen[0].at)
+        said = [evidence for evidence in seen if evidence.speaker == "user"]
+        done = [evidence for evidence in seen if evidence.action]
+        for evidence in said[:1] or done[:_STEPS_SHOWN] or seen[:1]:
+            page += _sighting(evidence, day)
+            day = ""
+    return page
+
+
+def _sighting(evidence: Evidence, day: str) -> list[Paragraph]:
+    sign, tone = _SIGHTING_SIGNS.get(evidence.action or evidence.speaker, ("·", "muted"))
+    text, _, error = evidence.quote.partition("\n")
+    if evidence.action != "failed":
+        text, error = evidence.quote.replace("\n", ", " if evidence.action else " "), ""
+    label: Span = (f"{day:>6}", "muted")
+    page = [paragraph((f"{sign} ", tone), shorten(one_line(text), 200), label=label)]
+    if error:
+        page.append(paragraph((f"  {shorten(error, 120)}", "muted"), label=(" " * 6, "muted")))
     return page
 
 

@@ -7,12 +7,21 @@ import time
 from collections.abc import Sequence
 from contextlib import suppress
 
-from mneia_tui.base import files, home, settings
+from mneia_tui.base import files, home, settings, toml_edit
 from mneia_tui.base.settings import uses_a_model
 from mneia_tui.capture import backfill
+from mneia_tui.capture.actions import Places, actions_in
 from mneia_tui.capture.extractors.call import load_options
 from mneia_tui.capture.extractors.reading import estimate_session
-from mneia_tui.capture.extractors.routes import SENT, Lately, Offer, describe, offers, save_choice
+from mneia_tui.capture.extractors.routes import (
+    ACTIONS_SENT,
+    Lately,
+    Offer,
+    describe,
+    offers,
+    save_choice,
+    sent,
+)
 from mneia_tui.errors import BadInputError, MneiaError
 from mneia_tui.memory.item import RULES
 from mneia_tui.memory.store import Store
@@ -25,6 +34,8 @@ from mneia_tui.transcripts.reader import read_tail, read_transcript
 _DECLINED = "model-offered"
 # An estimate reads the newest sessions for this long, and takes the others to be alike.
 _ESTIMATE_SECONDS = 0.5
+# In tokens: a session's share of the look backs before and after the reading.
+_LOOKING_BACK = 1500
 
 
 class Question:
@@ -59,7 +70,7 @@ class Question:
             paragraph(f"{self.estimate} At most {cap:,} a day."),
             BLANK,
             paragraph(("What is sent", "accent")),
-            paragraph(SENT),
+            paragraph(sent()),
         ]
         if cheaper_key and offer.has_cheaper:
             other = "the usual model" if offer.cheaper else "a cheaper model"
@@ -70,6 +81,10 @@ class Question:
     def heading(self) -> str:
         return f"Let {self.offer.label} write your cards?"
 
+    @property
+    def invitation(self) -> str:
+        return f"lets {self.offer.label} write your cards."
+
     def accept(self, store: Store | None = None) -> str:
         """With a store, its past sessions are noted for the next catch-up to read."""
         save_choice(self.offer.name, cheaper=self.offer.cheaper)
@@ -77,6 +92,36 @@ class Question:
             backfill.plan(store, backfill.recent_sessions(store))
         label = self.offer.label[0].upper() + self.offer.label[1:]
         return f"{label} writes your cards. To stop: mneia config extractor.name offline"
+
+
+class ActionsQuestion:
+    """For a person who agreed to a model that saw only what was said."""
+
+    invitation = "lets your model also see what the agent did."
+
+    def page(self, _cheaper_key: str = "") -> list[Paragraph]:
+        return [
+            paragraph("It then finds traps, and what keeps happening across your past sessions."),
+            paragraph(("What is sent besides", "accent")),
+            paragraph(f"{ACTIONS_SENT} Secrets are masked."),
+            paragraph(("To agree later: mneia config extractor.actions true", "muted")),
+        ]
+
+    def switch_cheaper(self) -> None:
+        """The reader stays as it is."""
+
+    def accept(self, _store: Store) -> str:
+        toml_edit.change_setting("extractor", "actions", True)
+        return "Your model now sees what the agent did."
+
+
+def ask_about_actions() -> ActionsQuestion | None:
+    """Having been asked counts as no, until the person agrees."""
+    with suppress(MneiaError):
+        if settings.is_owed_a_question():
+            toml_edit.change_setting("extractor", "actions", False)
+            return ActionsQuestion()
+    return None
 
 
 def open_question(root: str | None, sessions: Sequence[SessionFile]) -> Question | None:
@@ -87,14 +132,14 @@ def open_question(root: str | None, sessions: Sequence[SessionFile]) -> Question
     return None
 
 
-def ask_once(store: Store) -> Question | None:
-    """For a project that was set up without the question."""
+def ask_once(store: Store) -> Question | ActionsQuestion | None:
+    """For a project that was set up without the question, or with a narrower one."""
     with suppress(MneiaError):
         if _is_open() and offers(None, {}):
             question = open_question(store.binding.root, backfill.recent_sessions(store))
             files.write_atomically(home.path(_DECLINED), b"")
             return question
-    return None
+    return ask_about_actions()
 
 
 def _is_open() -> bool:
@@ -118,7 +163,9 @@ def estimate(sessions: Sequence[SessionFile]) -> str:
     deadline, costs = time.monotonic() + _ESTIMATE_SECONDS, []
     for session in sessions:
         with suppress(BadInputError):
-            costs.append(estimate_session(read_transcript(session.path).turns))
+            reading = read_transcript(session.path)
+            actions = actions_in(reading.turns, Places("/", reading.cwd, ["/"]))
+            costs.append(estimate_session(reading.turns, actions) + _LOOKING_BACK)
         if time.monotonic() > deadline:
             break
     tokens = max(round(sum(costs) * len(sessions) // max(len(costs), 1), -3), 1000)

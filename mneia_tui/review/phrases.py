@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from collections import Counter
 from collections.abc import Iterable
+from datetime import datetime
 
 from mneia_tui import clients
 from mneia_tui.base import clock
@@ -33,6 +34,8 @@ def attribution(item: Item, evidence: Evidence) -> str:
         who += f", in {client}" if client else ""
     elif item.provenance.extractor == "agent" and not evidence.verified:
         who = f"Recorded by an agent in {client}" if client else "Recorded by an agent or script"
+    elif evidence.action:
+        who = f"What the agent did, in {client or 'a session'}"
     elif evidence.turn:
         who = f"Pasted text or tool output, in {client or 'a session'}"
     else:
@@ -54,6 +57,14 @@ def occasion(item: Item, evidence: Evidence) -> str:
 
 def short_ago(stamp: str) -> str:
     return clock.ago(stamp).replace(" minutes", " min").replace(" minute", " min")
+
+
+def day(stamp: str | None) -> str:
+    """In local time: "7 Dec"."""
+    if (seconds := clock.to_seconds(stamp)) is None:
+        return ""
+    moment = datetime.fromtimestamp(seconds)
+    return f"{moment.day} {moment:%b}"
 
 
 def place(evidence: Evidence) -> str:
@@ -96,7 +107,7 @@ def standing(item: Item) -> str:
     if not item.is_live:
         return item.status
     if item.confirmed is None:
-        return "pending" if item.status == "pending" else "unconfirmed"
+        return "pending" if item.status == "pending" else "note" if item.is_note else "unconfirmed"
     if item.source == INSTRUCTIONS:
         return f"from {item.file}"
     if item.source:

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from mneia_tui.base import clock
+from mneia_tui.base import clock, settings
 from mneia_tui.base.settings import extractor_name, uses_a_model
 from mneia_tui.capture import failures, pauses
 from mneia_tui.errors import BadInputError, refuse_several
@@ -193,7 +193,11 @@ def reader(store: Store) -> dict[str, Any] | None:
         return {"readers": [str(error)]}
     offer = routes.describe(options, store.binding.root, outcome.last_models(store))
     tokens = {"tokens_today": outcome.tokens_today(store), "daily_tokens": options.daily_tokens}
-    return {"readers": list(offer.readers), "sends": routes.SENT, **tokens}
+    return {
+        "readers": list(offer.readers),
+        "sends": routes.sent(with_actions=settings.get("extractor.actions")),
+        **tokens,
+    }
 
 
 def _reader_facts(state: dict[str, Any] | None) -> dict[str, str]:

@@ -7,7 +7,8 @@ from bisect import bisect_right
 from pathlib import Path
 
 from mneia_tui.clients.claude_code import CLIENT
-from mneia_tui.transcripts import prose
+from mneia_tui.transcripts import calls, prose
+from mneia_tui.transcripts.calls import Call
 from mneia_tui.transcripts.discovery import NAME_LIMIT, Project, entries, slug_of
 from mneia_tui.transcripts.log import START, Found, HistoryNeededError, Log, Mark
 from mneia_tui.transcripts.source import (
@@ -29,6 +30,8 @@ _BOOKKEEPING = (
 )
 _ANSWER = re.compile(r'"([^"]+)"="([^"]*)"')
 _REFUSAL = "The user doesn't want to proceed with this tool use."
+# A call that never ran, because one beside it failed.
+_CANCELLED = ("<tool_use_error>Sibling tool call", "<tool_use_error>Cancelled: parallel tool")
 _FEEDBACK = "the user said:"
 _DIALOG = "AskUserQuestion"
 
@@ -42,8 +45,8 @@ class ClaudeCodeLog(Log):
         self._stretch_lines = [0]
         self._stretch_parents = [0]
         self._stretch_of: dict[str, int] = {}
-        # By call id: the key of its turn, and what it is about.
-        self._calls: dict[str, tuple[str, str]] = {}
+        # By call id: the key of its turn, and what it does.
+        self._calls: dict[str, tuple[str, Call]] = {}
         self._queue = _PromptQueue()
 
     @staticmethod
@@ -125,7 +128,7 @@ class ClaudeCodeLog(Log):
                 self.add(block_key, "assistant", "message", prose.spoken(string(block.get("text"))))
             elif kind == "tool_use":
                 name, given = block.get("name"), block.get("input")
-                self._calls[string(block.get("id"))] = (block_key, prose.describe_call(name, given))
+                self._calls[string(block.get("id"))] = (block_key, calls.describe(name, given))
                 if name == "ExitPlanMode":
                     plan = string(mapping(given).get("plan"))
                     self.add(f"{block_key}:plan", "assistant", "plan", plan)
@@ -166,19 +169,20 @@ class ClaudeCodeLog(Log):
         self._stretch_parents.append(newest if parent is None else parent)
 
     def _result(self, key: str, block: Record, details: Record) -> None:
-        call_key, about = self._calls.pop(string(block.get("tool_use_id")), ("", ""))
-        output = joined(block.get("content"))
+        call_key, call = self._calls.pop(string(block.get("tool_use_id")), ("", Call()))
+        output, about = joined(block.get("content")), call.about
         if block.get("is_error") and output.startswith(_REFUSAL):
             for index, (form, text) in enumerate(prose.typed(output.partition(_FEEDBACK)[2])):
                 self.add(
                     f"{key}:{index}", "user", "paste" if form == "paste" else "refusal", text, about
                 )
         elif block.get("is_error"):
-            self.add_tool(call_key or key, about, output)
+            if not output.startswith(_CANCELLED):
+                self.add_tool(call_key or key, call, output, failed=True)
         elif about == _DIALOG or (not about and "questions" in details):
             self._answers(key, details, output)
         elif call_key:
-            self.add_tool(call_key, about)
+            self.add_tool(call_key, call, output)
 
     def _answers(self, key: str, details: Record, output: str) -> None:
         asked = {

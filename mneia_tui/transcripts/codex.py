@@ -9,7 +9,8 @@ from pathlib import Path
 
 from mneia_tui.clients.codex import CLIENT
 from mneia_tui.errors import BadInputError
-from mneia_tui.transcripts import prose, source
+from mneia_tui.transcripts import calls, prose, source
+from mneia_tui.transcripts.calls import Call
 from mneia_tui.transcripts.discovery import Project, first_bytes
 from mneia_tui.transcripts.log import START, Found, HistoryNeededError, Log, Mark
 from mneia_tui.transcripts.source import (
@@ -145,6 +146,8 @@ class CodexLog(Log):
             self._assistant(string(event.get("message")), event)
         elif kind == "exec_command_end":
             self._command(string(event.get("call_id")), event)
+        elif kind == "patch_apply_end":
+            self._patch(string(event.get("call_id")), event, failed=event.get("success") is False)
         elif kind == "thread_rolled_back":
             self._roll_back(event.get("num_turns"))
 
@@ -168,13 +171,13 @@ class CodexLog(Log):
             self.add(self._key("plan", text), "assistant", "plan", text)
         elif kind == "CommandExecution" and item.get("source") != "user_shell":
             self._command(name, item)
+        elif kind == "FileChange":
+            self._patch(name, item, failed=item.get("status") in ("failed", "declined"))
         elif kind == "McpToolCall":
             error = string(mapping(item.get("error")).get("message"))
             output = error or joined(mapping(item.get("result")).get("content"))
-            about = prose.describe_call(
-                f"{string(item.get('server'))}.{string(item.get('tool'))}", {}
-            )
-            self._tool(name, about, output if item.get("status") == "failed" else None)
+            call = calls.describe(f"{string(item.get('server'))}.{string(item.get('tool'))}", {})
+            self._tool(name, call, output, item.get("status") == "failed")
 
     def _key(self, *parts: str) -> str:
         # An older fork copies its parent's records under new times, but keeps the turn ids.
@@ -210,7 +213,7 @@ class CodexLog(Log):
         elif kind == "function_call" and name != "write_stdin":
             self._calls[call_id] = (name, parse(string(item.get("arguments"))) or {})
         elif kind == "custom_tool_call" and name != "exec":
-            self._calls[call_id] = (name, {})
+            self._calls[call_id] = (name, {"input": item.get("input")})
         elif kind in ("function_call_output", "custom_tool_call_output") and call_id in self._calls:
             self._output(call_id, joined(item.get("output")))
 
@@ -219,7 +222,7 @@ class CodexLog(Log):
         if name == _DIALOG:
             self._answers(call_id, arguments, mapping(mapping(parse(output)).get("answers")))
         elif "Process running with session ID" not in output[:200]:
-            self._tool(call_id, prose.describe_call(name, arguments), _failure(output))
+            self._tool(call_id, calls.describe(name, arguments), *_outcome(output))
 
     def _answers(self, call_id: str, arguments: Record, answers: Record) -> None:
         for index, question in enumerate(mappings(arguments.get("questions"))):
@@ -228,14 +231,18 @@ class CodexLog(Log):
             self.add(key, "user", "answer", "\n".join(texts(chosen)), prose.dialog(question))
 
     def _command(self, call_id: str, run: Record) -> None:
-        failed = run.get("exit_code") or run.get("status") == "failed"
-        output = string(run.get("aggregated_output") or run.get("stderr")) if failed else None
-        self._tool(call_id, prose.describe_call("shell", run), output)
+        failed = bool(run.get("exit_code") or run.get("status") == "failed")
+        output = string(run.get("aggregated_output") or run.get("stderr"))
+        self._tool(call_id, calls.describe("shell", run), output, failed)
 
-    def _tool(self, call_id: str, about: str, failure: str | None) -> None:
+    def _patch(self, call_id: str, patch: Record, *, failed: bool) -> None:
+        call = Call("apply_patch", changed=tuple(mapping(patch.get("changes"))))
+        self._tool(call_id, call, string(patch.get("stderr")), failed)
+
+    def _tool(self, call_id: str, call: Call, output: str, failed: bool) -> None:
         self._calls.pop(call_id, None)
         key = f"{self.state.get('turn', '')}:{call_id or self.place()}"
-        self.add_tool(key, about, failure)
+        self.add_tool(key, call, output, failed=failed)
 
     def _roll_back(self, count: object) -> None:
         if not isinstance(count, int) or count < 1:
@@ -267,14 +274,14 @@ def _is_first_header(record: Record) -> bool:
     return "instructions" in record and "id" in record and "timestamp" in record
 
 
-def _failure(output: str) -> str | None:
+def _outcome(output: str) -> tuple[str, bool]:
+    """A call's own output, and whether it failed."""
     if output.startswith('{"output"') and (wrapped := parse(output)):
         failed = mapping(wrapped.get("metadata")).get("exit_code")
-        return string(wrapped.get("output")) if failed else None
-    code = _EXIT_CODE.search(output, 0, 200)
-    if code is None or code[1] == "0":
-        return None
-    return output.partition("Output:\n")[2] or output
+        return string(wrapped.get("output")), bool(failed)
+    if code := _EXIT_CODE.search(output, 0, 200):
+        return output.partition("Output:\n")[2] or output, code[1] != "0"
+    return output, output.startswith("apply_patch verification failed")
 
 
 def _cuts(path: Path, session: str) -> tuple[list[tuple[Path, int]], int | None]:

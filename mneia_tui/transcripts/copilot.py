@@ -7,7 +7,8 @@ import re
 from pathlib import Path
 
 from mneia_tui.clients.copilot import CLIENT
-from mneia_tui.transcripts import prose, source
+from mneia_tui.transcripts import calls, prose, source
+from mneia_tui.transcripts.calls import Call
 from mneia_tui.transcripts.discovery import Project, entries
 from mneia_tui.transcripts.log import START, Found, HistoryNeededError, Log, Mark
 from mneia_tui.transcripts.source import Record, mapping, stamp, string, texts
@@ -25,7 +26,7 @@ class CopilotLog(Log):
     def __init__(self, path: Path, start: Mark = START, read_before: int = 0) -> None:
         super().__init__(path, start, read_before)
         self._lines: dict[str, int] = {}
-        self._calls: dict[str, str] = {}
+        self._calls: dict[str, tuple[str, Call]] = {}
         self._prompt_line = 0
 
     @staticmethod
@@ -64,13 +65,14 @@ class CopilotLog(Log):
             form: Form = "commentary" if data.get("phase") == "commentary" else "message"
             self.add(key, "assistant", form, prose.spoken(string(data.get("content"))))
         elif kind == "tool.execution_start":
-            about = prose.describe_call(data.get("toolName"), data.get("arguments"))
-            self.add_tool(key, about)
-            self._calls[string(data.get("toolCallId"))] = key
+            call = calls.describe(data.get("toolName"), data.get("arguments"))
+            self.add_tool(key, call)
+            self._calls[string(data.get("toolCallId"))] = key, call
         elif kind == "tool.execution_complete":
-            call = self.turns.get(self._calls.get(string(data.get("toolCallId")), ""))
-            if call and (failure := _failure(data)) is not None:
-                call.text, call.failed = prose.excerpt(failure), True
+            key, call = self._calls.get(string(data.get("toolCallId")), ("", Call()))
+            if key in self.turns:
+                output, failed = _outcome(data)
+                self.add_tool(key, call, output, failed=failed)
         elif kind == "session.compaction_complete":
             self.add(key, "assistant", "summary", prose.spoken(string(data.get("summaryContent"))))
         elif kind == "session.snapshot_rewind":
@@ -107,13 +109,14 @@ def _is_unattended(system_message: Record) -> bool:
     return _UNATTENDED in string(system_message.get("content"))[:1000]
 
 
-def _failure(data: Record) -> str | None:
+def _outcome(data: Record) -> tuple[str, bool]:
+    """A call's output, and whether it failed."""
     if data.get("success") is False:
-        return string(mapping(data.get("error")).get("message"))
+        return string(mapping(data.get("error")).get("message")), True
     # A command that fails still counts as a success.
     output = string(mapping(data.get("result")).get("content"))
     ending = _EXIT_CODE.search(output, max(0, len(output) - 200))
-    return output[: ending.start()] if ending else None
+    return (output[: ending.start()], True) if ending else (output, False)
 
 
 READER = CopilotLog

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from mneia_tui.base import clock
 from mneia_tui.clients.cursor import CLIENT
-from mneia_tui.transcripts import prose
+from mneia_tui.transcripts import calls, prose
 from mneia_tui.transcripts.discovery import Project, entries, slug_of
 from mneia_tui.transcripts.log import START, Found, Log, Mark
 from mneia_tui.transcripts.source import Record, digest, joined, mapping, mappings, texts
@@ -90,8 +90,8 @@ class CursorLog(Log):
         for index, block in enumerate(mappings(content)):
             if block.get("type") == "tool_use":
                 name, given = block.get("name"), mapping(block.get("input"))
-                about = prose.describe_call(name, given)
-                self.add_tool(digest(prompt, step, str(index), about), about)
+                call = calls.describe(name, block.get("input"))
+                self.add_tool(digest(prompt, step, str(index), call.about), call)
                 if name == "CreatePlan":
                     plan = joined(given.get("plan"))
                     self.add(digest(prompt, step, plan), "assistant", "plan", plan)

@@ -7,7 +7,7 @@ import re
 from pathlib import Path
 
 from mneia_tui.clients.gemini import CLIENT
-from mneia_tui.transcripts import prose
+from mneia_tui.transcripts import calls, prose
 from mneia_tui.transcripts.discovery import Project, entries, first_bytes, small_text
 from mneia_tui.transcripts.log import START, Found, HistoryNeededError, Log, Mark
 from mneia_tui.transcripts.source import (
@@ -95,8 +95,9 @@ class GeminiLog(Log):
             self.add(key, "assistant", "message", prose.spoken(joined(message.get("content"))))
             for index, call in enumerate(mappings(message.get("toolCalls"))):
                 if call.get("status") in ("success", "error"):
-                    about = prose.describe_call(call.get("name"), call.get("args"))
-                    self.add_tool(f"{key}:{index}", about, _failure(call))
+                    output, failed = _outcome(call)
+                    done = calls.describe(call.get("name"), call.get("args"))
+                    self.add_tool(f"{key}:{index}", done, output, failed=failed)
 
     def _user(self, key: str, message: Record) -> None:
         content = message.get("content")
@@ -137,17 +138,20 @@ def _fingerprint(text: str) -> str:
     return digest(*(piece for _, piece in prose.typed(text)))
 
 
-def _failure(call: Record) -> str | None:
+def _outcome(call: Record) -> tuple[str, bool]:
+    """Its output, and whether it failed."""
+    output = ""
     for part in mappings(call.get("result")):
         response = mapping(mapping(part.get("functionResponse")).get("response"))
         if error := string(response.get("error")):
-            return error
-        output = string(response.get("output"))
-        # A command that fails still has the status "success".
-        if call.get("name") == "run_shell_command" and _EXIT_CODE.search(output[-400:]):
-            bare = output.removeprefix("<untrusted_context>\n").removeprefix("Output: ")
-            return bare.rpartition("\nExit Code: ")[0]
-    return "" if call.get("status") == "error" else None
+            return error, True
+        if call.get("name") == "run_shell_command":
+            output = string(response.get("output"))
+            output = output.removeprefix("<untrusted_context>\n").removeprefix("Output: ")
+            # A command that fails still has the status "success".
+            if _EXIT_CODE.search(output[-400:]):
+                return output.rpartition("\nExit Code: ")[0], True
+    return output, call.get("status") == "error"
 
 
 READER = GeminiLog

@@ -9,7 +9,8 @@ from pathlib import Path
 from typing import IO, TYPE_CHECKING, ClassVar, Self
 
 from mneia_tui import clients
-from mneia_tui.transcripts import prose, source
+from mneia_tui.transcripts import calls, prose, source
+from mneia_tui.transcripts.calls import Call
 from mneia_tui.transcripts.source import Record, digest, parse, string
 from mneia_tui.transcripts.turn import Form, Reading, Role, Turn, withhold
 
@@ -117,21 +118,28 @@ class Log:
 
     def add(self, key: str, role: Role, form: Form, text: str, about: str = "") -> None:
         if text := prose.without_memory(text):
-            self._keep(key, role, form, text, prose.without_memory(about), failed=False)
+            self._keep(key, role, form, text, prose.without_memory(about))
 
     def add_typed(self, key: str, text: str) -> None:
         for index, (form, piece) in enumerate(prose.typed(text)):
             self.add(f"{key}#{index}" if index else key, prose.author(form), form, piece)
 
-    def add_tool(self, key: str, about: str, failure: str | None = None) -> None:
-        text = prose.excerpt(failure) if failure else ""
-        self._keep(key, "tool", "tool", text, about, failed=failure is not None)
+    def add_tool(self, key: str, call: Call, output: str = "", *, failed: bool = False) -> None:
+        if failed and "<mneia-brief>" in output:
+            self.turns.pop(key, None)  # A guard held it, so it never ran.
+            return
+        failed = failed or calls.hides_failure(call, output)
+        turn = self._keep(
+            key, "tool", "tool", calls.error_ends(output) if failed else "", call.about
+        )
+        turn.failed, turn.is_command, turn.changed = failed, call.is_command, call.changed
 
-    def _keep(self, key: str, role: Role, form: Form, text: str, about: str, failed: bool) -> None:
+    def _keep(self, key: str, role: Role, form: Form, text: str, about: str) -> Turn:
         """Add a turn, or replace the one with its key where it stands."""
         where = (self.line, self.at, self.branch, self.commit)
-        self.turns[key] = Turn(key, role, form, text, *where, about, failed, self.scripted)
+        self.turns[key] = Turn(key, role, form, text, *where, about, scripted=self.scripted)
         self.marks.setdefault(key, self.mark)
+        return self.turns[key]
 
     def abandon(self, doomed: Callable[[int], bool]) -> None:
         """Drop the turns whose line numbers a rewind left behind."""

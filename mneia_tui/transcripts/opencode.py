@@ -11,7 +11,7 @@ from typing import IO, Self
 from mneia_tui.clients import opencode_index
 from mneia_tui.clients.opencode import CLIENT
 from mneia_tui.errors import MneiaError
-from mneia_tui.transcripts import prose, source
+from mneia_tui.transcripts import calls, prose, source
 from mneia_tui.transcripts.discovery import Project
 from mneia_tui.transcripts.log import Found, Log
 from mneia_tui.transcripts.source import (
@@ -112,10 +112,10 @@ class OpenCodeLog(Log):
             return
         key = digest(self.at or "", string(part.get("callID") or part.get("id")))
         given, result = mapping(state.get("input")), mapping(state.get("metadata"))
-        failure = string(state.get("error")) if state["status"] == "error" else None
-        if result.get("exit"):
-            failure = string(state.get("output"))
-        self.add_tool(key, prose.describe_call(part.get("tool"), given), failure)
+        is_error = state["status"] == "error"
+        output = string(state.get("error" if is_error else "output"))
+        call = calls.describe(part.get("tool"), given)
+        self.add_tool(key, call, output, failed=is_error or bool(result.get("exit")))
         if part.get("tool") == "question" and isinstance(answers := result.get("answers"), list):
             asked = zip(mappings(given.get("questions")), answers, strict=False)
             for index, (question, answer) in enumerate(asked):

@@ -1,12 +1,10 @@
-"""Telling what a person typed from what is wrapped around it, and what is kept of a call."""
+"""Telling what a person typed from what is wrapped around it."""
 
 from __future__ import annotations
 
 import re
 
-from mneia_tui.text.plaintext import without_colour
-from mneia_tui.text.redaction import redact
-from mneia_tui.transcripts.source import Record, mapping, mappings, string
+from mneia_tui.transcripts.source import Record, mappings, string
 from mneia_tui.transcripts.turn import Form, Role
 
 _INJECTED_TAGS = """
@@ -148,39 +146,6 @@ def _opens_line(text: str, start: int, index: int) -> bool:
     return before.endswith("\n") if before else reach == start
 
 
-ABOUT_LIMIT = 200
-OUTPUT_LIMIT = 400
-
-_FILES = ("file_path", "filePath", "path", "absolute_path")
-_SUBJECTS = (*_FILES, "pattern", "url", "query", "description")
-_SHELL_FLAGS = ("-c", "-lc", "-Command")
-# Far enough past a cut to see the whole of a secret that straddles it.
-_SECRET_REACH = 300
-
-
-def describe_call(name: object, arguments: object) -> str:
-    """A shell call is its command; any other is its name and what it acted on."""
-    given = mapping(arguments)
-    command = given.get("command") or given.get("cmd")
-    if isinstance(command, list):
-        through_shell = len(command) == 3 and command[1] in _SHELL_FLAGS
-        command = command[2] if through_shell else " ".join(map(string, command))
-    if text := string(command):
-        return shortened_call(text)
-    for field in _SUBJECTS:
-        if field in given:
-            return shortened_call(f"{string(name)} {string(given[field])}")
-    return string(name)[:ABOUT_LIMIT]
-
-
-def shortened_call(text: str) -> str:
-    return _shorten(text, ABOUT_LIMIT)
-
-
-def excerpt(output: str) -> str:
-    return _shorten(without_colour(output), OUTPUT_LIMIT)
-
-
 def dialog(question: Record) -> str:
     """A question and its options, one to a line."""
     lines = [string(question.get("question"))]
@@ -188,11 +153,3 @@ def dialog(question: Record) -> str:
         label, detail = string(option.get("label")), string(option.get("description"))
         lines.append(f"- {label}: {detail}" if detail else f"- {label}")
     return "\n".join(lines)
-
-
-def _shorten(text: str, limit: int) -> str:
-    text = without_memory(text)
-    # Half a secret would no longer be recognised later, so masking comes before the cut.
-    if len(text) > limit:
-        text = redact(text[: limit + _SECRET_REACH])[:limit]
-    return text.strip()

@@ -154,6 +154,7 @@ def withhold(turns: Sequence[Turn]) -> tuple[list[Turn], PrivateWords]:
                     turn.text = words.mask(turn.text)
                 else:
                     turn.text, turn.about = map(words.mask_excerpt, (turn.text, turn.about))
+                    turn.changed = tuple(f for f in turn.changed if words.mask_names(f) == f)
                 kept.append(turn)
     return kept, words
 
@@ -229,7 +230,7 @@ Form = Literal[
     "plan",
     # A compaction summary: the assistant's retelling of earlier turns.
     "summary",
-    # A tool call: `about` names it, and `text` is the start of its output if it failed.
+    # A tool call: `about` names it, and `text` has the ends of its output if it failed.
     "tool",
 ]
 
@@ -252,8 +253,9 @@ class Turn:
     failed: bool = False
     # A script wrote this prompt, or the last prompt before this turn.
     scripted: bool = False
-    # The file that a tool call changed, kept when masking cuts `about` short. No model is sent it.
-    changed: str = ""
+    # For a tool call: whether `about` is a shell command, and the files that it changed.
+    is_command: bool = False
+    changed: tuple[str, ...] = ()
 
 
 @dataclass(slots=True)

@@ -35,6 +35,7 @@ _MODEL_CLIENTS = [client.name for client in clients.every() if client.vendor]
 def register(app: typer.Typer) -> None:
     app.command(rich_help_panel=options.LOOP)(checkpoint)
     app.command(rich_help_panel=options.LOOP)(review)
+    app.command("look-back", rich_help_panel=options.LOOP)(look_back)
     app.command(rich_help_panel=options.LOOP)(pause)
     app.command(rich_help_panel=options.LOOP)(resume)
     app.command("catch-up", rich_help_panel=options.LOOP)(catch_up)
@@ -158,6 +159,29 @@ def review(
         page += [paragraph(("New from the team", "strong")), *listing.lines(news)]
     data = listing.to_json(items) | {"new_from_team": [item.to_json() for item in news]}
     output.emit(as_json, data, page)
+
+
+def look_back(as_json: AsJson = False) -> None:
+    """Find what keeps happening in this repository's sessions, and merge what says the same.
+
+    On a terminal it goes on to the review. It also runs by itself, when enough is new.
+
+    Example: mneia look-back
+    """
+    from mneia_tui.capture import backfill
+
+    with Store.open() as store:
+        found = backfill.look_back_now(store)
+        waiting = shelves.count_waiting(store.db)
+        goes_on = not as_json and output.has_terminal() and not actor.agent_shell() and waiting > 0
+        for warning in () if as_json else found.warnings:
+            output.warn(warning)
+        page = [paragraph(found.of_look_back(store))]
+        if not goes_on:
+            page += [*listing.lines(store.items(found.new)), paragraph(phrases.to_review(waiting))]
+        output.emit(as_json, found.to_json(store) | {"sessions": found.sessions}, page)
+    if goes_on:
+        raise typer.Exit(launch.open_review(of_task=False))
 
 
 def _review_all(plain: bool, as_json: bool) -> None:

@@ -28,6 +28,7 @@ def config(
     Example: mneia config extractor.name claude-code
     """
     from mneia_tui import config as table
+    from mneia_tui.capture.extractors.routes import sent
 
     words = list(words or ())
     if words[:1] in (["get"], ["set"], ["unset"], ["list"]):
@@ -42,6 +43,8 @@ def config(
     shown = {name: values.get(name)} if name else values
     lines = [] if name else [f"# {settings.path()}"]
     lines += [f"{key} = {'(not set)' if v is None else json.dumps(v)}" for key, v in shown.items()]
+    if name == "extractor.name" and words[1:] and settings.uses_a_model():
+        lines.append(f"# What is sent: {sent(with_actions=values['extractor.actions'])}")
     lines += [f"# {each.message} {each.fix}" for each in unknown]
     data: dict[str, object] = {"path": settings.path(), "settings": shown}
     if unknown:

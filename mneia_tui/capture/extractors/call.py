@@ -36,6 +36,8 @@ class Options:
     timeout: float = settings.SETTINGS["extractor.timeout"].default
     # Use the client's cheaper model, where it has one.
     cheaper: bool = False
+    # The person agreed that a model may see what the agent did. Earlier offers did not ask that.
+    actions: bool = False
 
     def for_route(self, name: str) -> Options:
         """These options on another route. A model, an address and a key stay with their own."""

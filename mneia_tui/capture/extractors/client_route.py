@@ -254,10 +254,23 @@ class ClientRoute(ABC):
     def check_account(self) -> None:
         """Raise `AccountError` unless the client would use the session's provider and login."""
 
-    def ask(self, request: Request) -> Reply:
+    @property
+    def destination(self) -> str:
+        """Equal for sessions on one provider and account. Raises if this one cannot be read."""
+        self._check()
+        names = (*self._client.account_variables, self._client.folder_variable or "\0")
+        variables = {
+            n: value for n, value in self._account.variables.items() if n.startswith(names)
+        }
+        return accounts.checksum([self.payer, variables, self._account.merged_settings])
+
+    def _check(self) -> None:
         if self._account.obstacle:
             raise self._account.obstacle
         self.check_account()
+
+    def ask(self, request: Request) -> Reply:
+        self._check()
         try:
             with _scratch_folder() as folder:
                 (folder / INSTRUCTIONS).write_text(request.instructions, encoding="utf-8")

@@ -10,15 +10,13 @@ from mneia_tui.memory.item import Candidate
 from mneia_tui.transcripts.turn import Turn
 
 if TYPE_CHECKING:
+    from mneia_tui.capture.actions import Action
     from mneia_tui.memory.compare import Comparison
 
 
 @dataclass(frozen=True, slots=True)
 class Passage:
-    """The unread part of a session. Its turns are already redacted.
-
-    Of a tool call that succeeded, `about` holds only the name.
-    """
+    """The unread part of a session. What was said, and each call that failed, is masked."""
 
     turns: Sequence[Turn]
     # The turns just before. They were read last time, so they only explain the new ones.
@@ -26,6 +24,8 @@ class Passage:
     # This session's live items by id, in case a new turn takes one back. Kept current between
     # parts. A confirmed item that is taken back is put to the person again.
     earlier: Mapping[str, Candidate] = field(default_factory=dict)
+    # What the agent did, by turn. Empty unless the person agreed that a model may see it.
+    actions: Mapping[str, Action] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, slots=True)

@@ -5,8 +5,9 @@ from __future__ import annotations
 import json
 from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, TypeVar
 
+from mneia_tui.capture.actions import Action
 from mneia_tui.capture.extractors import prompts
 from mneia_tui.capture.extractors.call import (
     ENDPOINTS,
@@ -26,7 +27,7 @@ from mneia_tui.capture.extractors.call import (
 )
 from mneia_tui.capture.extractors.interface import Extraction, Passage, Usage
 from mneia_tui.capture.quotes import flatten
-from mneia_tui.errors import BadInputError, ExtractorError
+from mneia_tui.errors import BadInputError, ExtractorError, MneiaError
 from mneia_tui.memory import scope
 from mneia_tui.memory.compare import Comparison, compare, may_repeat
 from mneia_tui.memory.item import MAX_BODY, MAX_QUOTE, MAX_TITLE, Candidate, Evidence
@@ -37,6 +38,8 @@ from mneia_tui.transcripts.turn import Turn
 
 # Of a longer turn the start and the end are sent: so much text was pasted or generated.
 MAX_TURN = 40_000
+# The agent's long turns are plans and reports, whose point is at one end.
+_MAX_AGENTS_TURN = 3_000
 _UNSENT = ("tool", "paste", "summary")
 _PIECE_BYTES = 1200
 _MAX_ABOUT = 400
@@ -52,10 +55,11 @@ class Piece:
     # The turn's place in the passage.
     index: int
     text: str
+    action: Action | None = None
 
     @property
     def tokens(self) -> int:
-        return estimate_tokens(as_data(self.text + self.turn.about[:_MAX_ABOUT])) + _FRAME_TOKENS
+        return estimate_tokens(as_data(_shown(0, self))) + _FRAME_TOKENS // 4
 
 
 @dataclass(frozen=True, slots=True)
@@ -79,18 +83,20 @@ class Chunk:
         return as_data({"earlier": earlier, "context": shown[:old], "turns": shown[old:]})
 
 
-def pieces_of(turns: Sequence[Turn]) -> list[Piece]:
-    return [
-        Piece(turn, index, text)
-        for index, turn in enumerate(turns)
-        if turn.form not in _UNSENT and turn.text.strip()
-        for text in _cut(turn.text)
-    ]
+def pieces_of(turns: Sequence[Turn], actions: Mapping[str, Action]) -> list[Piece]:
+    pieces = []
+    for index, turn in enumerate(turns):
+        if action := actions.get(turn.key):
+            pieces.append(Piece(turn, index, action.text, action))
+        elif turn.form not in _UNSENT and turn.text.strip():
+            most = MAX_TURN if turn.role == "user" else _MAX_AGENTS_TURN
+            pieces += [Piece(turn, index, text) for text in _cut(turn.text, most)]
+    return pieces
 
 
-def estimate_session(turns: Sequence[Turn]) -> int:
+def estimate_session(turns: Sequence[Turn], actions: Mapping[str, Action]) -> int:
     """The tokens that reading these turns in one go takes, the answer included."""
-    said = sum(piece.tokens for piece in pieces_of(turns))
+    said = sum(piece.tokens for piece in pieces_of(turns, actions))
     return said + estimate_tokens(prompts.EXTRACT) + _USUAL_ANSWER if said else 0
 
 
@@ -133,9 +139,9 @@ def _joined(pieces: Sequence[Piece]) -> list[Piece]:
     return joined
 
 
-def _cut(text: str) -> Iterator[str]:
-    if len(text) > MAX_TURN:
-        text = f"{text[: MAX_TURN // 2]}\n[…]\n{text[-MAX_TURN // 2 :]}"
+def _cut(text: str, most: int) -> Iterator[str]:
+    if len(text) > most:
+        text = f"{text[: most // 2]}\n[…]\n{text[-most // 2 :]}"
     while text:
         head = text[:_PIECE_BYTES].encode(errors="replace")[:_PIECE_BYTES].decode(errors="ignore")
         end = len(head)
@@ -147,6 +153,8 @@ def _cut(text: str) -> Iterator[str]:
 
 
 def _shown(number: int, piece: Piece) -> dict[str, Any]:
+    if piece.action:
+        return {"turn": number, **piece.action.shown()}
     turn = piece.turn
     shown = {"turn": number, "from": "assistant"}
     if turn.role == "user":
@@ -156,6 +164,7 @@ def _shown(number: int, piece: Piece) -> dict[str, Any]:
     return {**shown, "text": piece.text}
 
 
+T = TypeVar("T")
 _MAX_STARTS = 20
 
 
@@ -189,12 +198,13 @@ def candidates(answer: dict[str, Any], chunk: Chunk) -> list[Candidate] | None:
 def withdrawn(answer: dict[str, Any], chunk: Chunk) -> list[str]:
     """Ids of earlier items that the new turns take back, in words that are really there."""
     ids = {number: item_id for number, (item_id, _) in enumerate(chunk.earlier, 1)}
+    said = [piece for piece in chunk.new if not piece.action]
     found = [
         ids[entry["item"]]
         for entry in mappings(answer.get("withdrawn"))
         if type(entry.get("item")) is int
         and entry["item"] in ids
-        and any(_holds(piece, string(entry.get("quote"))) for piece in chunk.new)
+        and any(_holds(piece, string(entry.get("quote"))) for piece in said)
     ]
     return list(dict.fromkeys(found))
 
@@ -220,39 +230,45 @@ def comparisons(
     return found
 
 
-def _candidate(item: dict[str, Any], chunk: Chunk) -> Candidate | None:
+def worded(item: dict[str, Any]) -> Candidate | None:
+    """An answer's item without its evidence, or None if it lacks the shape asked for."""
     try:
         kind = parse_kind(string(item.get("kind")))
     except BadInputError:
         return None
     title = " ".join(string(item.get("title")).split())
     # Cutting a title could drop its negation.
-    if not 0 < len(title) <= MAX_TITLE or not isinstance(item.get("evidence"), list):
+    if not 0 < len(title) <= MAX_TITLE:
         return None
-    evidence = tuple(
-        _evidence(entry, chunk)
-        for entry in mappings(item["evidence"])[:2]
-        if string(entry.get("quote")).strip()
-    )
-    candidate = Candidate(
-        kind,
-        title,
-        shorten(string(item.get("body")).strip(), MAX_BODY),
-        kind in ("constraint", "dead_end") or item.get("load_bearing") is True,
-        evidence,
-        # What the model itself thinks minor is asked last.
-        confidence=0.8 if item.get("load_bearing") is True else 0.4,
-        personal=item.get("personal") is True,
-    )
+    body = shorten(string(item.get("body")).strip(), MAX_BODY)
+    candidate = Candidate(kind, title, body, personal=item.get("personal") is True)
     return scope.proposed(candidate, {name: item.get(name) for name in ("paths", "commands")})
 
 
-def _evidence(entry: dict[str, Any], chunk: Chunk) -> Evidence:
+def _candidate(item: dict[str, Any], chunk: Chunk) -> Candidate | None:
+    if (candidate := worded(item)) is None or not isinstance(item.get("evidence"), list):
+        return None
+    entries = [e for e in mappings(item["evidence"])[:2] if string(e.get("quote")).strip()]
+    evidence = dict.fromkeys(source for entry in entries for source in _evidence(entry, chunk))
+    # A model that does not say is taken to mean a card, since a note is seen by nobody.
+    asks = item.get("ask") is not False
+    return replace(
+        candidate,
+        evidence=tuple(evidence),
+        ask=asks,
+        load_bearing=asks,
+        confidence=0.4 + 0.4 * asks,
+    )
+
+
+def _evidence(entry: dict[str, Any], chunk: Chunk) -> list[Evidence]:
     """Models miscount, so the words decide the turn. The checkpoint drops invented ones."""
     quote, shown = entry["quote"].strip()[:MAX_QUOTE], [*chunk.context, *chunk.new]
     named = [piece for number, piece in enumerate(shown, 1) if number == entry.get("turn")]
     holders = (piece for piece in (*named, *chunk.new, *chunk.context) if _holds(piece, quote))
-    return Evidence(quote, turn=next(holders, (named or chunk.new)[0]).turn.key)
+    if (holder := next(holders, None)) and holder.action:
+        return holder.action.evidence()
+    return [Evidence(quote, turn=(holder or (named or chunk.new)[0]).turn.key)]
 
 
 def _holds(piece: Piece, quote: str) -> bool:
@@ -263,6 +279,7 @@ _SMALLEST_CHUNK = 500
 _SMALLEST_ANSWER = 250
 _INSTRUCTION_TOKENS = estimate_tokens(prompts.EXTRACT_AFTER_CARDS)
 _JUDGED_BODY = 300
+_VENDORS_CHUNK, _LONGEST_OUTLINE = 16_000, 50_000
 
 
 class ModelExtractor:
@@ -277,6 +294,7 @@ class ModelExtractor:
     ) -> None:
         """`spent_today` is asked before each call, since other readers spend from the same cap."""
         self.name = options.name
+        self.sees_actions = options.actions
         self._route = route
         self._check_consent = check_consent
         self._cap = options.daily_tokens
@@ -285,14 +303,25 @@ class ModelExtractor:
         # A small chunk means a small context, which the answer has to share.
         self._answer_tokens = min(self._chunk_tokens // 2, MAX_ANSWER_TOKENS)
         self._answer_limit = MAX_ANSWER_TOKENS
+        # A vendor's model holds far more than one chunk. A small model, or a set size, does not.
+        is_roomy = not options.chunk_tokens and route.chunk_tokens >= _VENDORS_CHUNK
+        self.outline_tokens = (
+            _LONGEST_OUTLINE if is_roomy else min(self._chunk_tokens, _LONGEST_OUTLINE)
+        )
+
+    @property
+    def destination(self) -> object:
+        """Equal for readers whose requests reach one provider on one account."""
+        return self.name, getattr(self._route, "destination", None)
 
     def extract(self, passage: Passage) -> Iterator[Extraction]:
         """A call that cost something and gave nothing is yielded too, covering no turn."""
-        pieces = pieces_of(passage.context)
+        pieces = pieces_of(passage.context, passage.actions)
         start, covered = len(pieces), 0
-        pieces += pieces_of(passage.turns)
-        if start == len(pieces):
+        pieces += pieces_of(passage.turns, passage.actions)
+        if all(piece.action and piece.action.changed for piece in pieces[start:]):
             yield Extraction(len(passage.turns))
+            return
         while start < len(pieces):
             room = min(self._chunk_tokens, self._cap - self._spent_today() - _INSTRUCTION_TOKENS)
             if room < _SMALLEST_CHUNK:
@@ -344,25 +373,45 @@ class ModelExtractor:
         self._chunk_tokens = max(half, _SMALLEST_CHUNK)
         return True
 
+    def look_back(self, data: str, on_usage: Callable[[Usage], None]) -> dict[str, Any]:
+        request = Request(prompts.LOOK_BACK, data, prompts.LOOK_BACK_SCHEMA)
+        return self._answer(request, lambda text: find_list(text, "patterns"), on_usage)
+
     def _read(self, chunk: Chunk) -> Generator[Extraction, None, Extraction]:
+        def parse(text: str) -> Extraction | None:
+            answer = find_list(text, "items")
+            if answer and (found := candidates(answer, chunk)) is not None:
+                return Extraction(0, found, withdrawn(answer, chunk))
+            return None
+
         instructions = prompts.EXTRACT_AFTER_CARDS if chunk.earlier else prompts.EXTRACT
-        request = Request(instructions, chunk.data, prompts.EXTRACT_SCHEMA)
+        request, costs = Request(instructions, chunk.data, prompts.EXTRACT_SCHEMA), list[Usage]()
+        try:
+            found = self._answer(request, parse, costs.append)
+        except MneiaError:
+            yield from (Extraction(0, usage=usage) for usage in costs)
+            raise
+        yield from (Extraction(0, usage=usage) for usage in costs[:-1])
+        return replace(found, usage=costs[-1])
+
+    def _answer(
+        self, request: Request, parse: Callable[[str], T | None], on_usage: Callable[[Usage], None]
+    ) -> T:
+        """Ask, and once more if the answer cannot be read."""
         label = self._route.label
         for _ in range(2):
             try:
                 reply = self._ask(request)
             except TimedOutError:
-                yield Extraction(0, usage=Usage(tokens_in=request.tokens))
+                on_usage(Usage(tokens_in=request.tokens))
                 raise
-            unfinished = reply.cut_off or reply.refused
-            answer = None if unfinished else find_list(reply.text, "items")
-            if answer and (found := candidates(answer, chunk)) is not None:
-                return Extraction(0, found, withdrawn(answer, chunk), reply.usage)
-            yield Extraction(0, usage=reply.usage)
+            on_usage(reply.usage)
             if reply.cut_off:
                 raise CutOffError(f"The answer from {label} was cut off.")
             if reply.refused:
                 raise ExtractorError(f"{label} declined to read part of the session.", OR_OFFLINE)
+            if (answer := parse(reply.text)) is not None:
+                return answer
         raise ExtractorError(
             f"{label} twice answered with something other than the JSON asked for.",
             f"Name a more capable model as {setting('model')}. {OR_OFFLINE}",

@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from importlib import import_module
 
 from mneia_tui import clients
-from mneia_tui.base import toml_edit
+from mneia_tui.base import settings, toml_edit
 from mneia_tui.capture.extractors.call import (
     CLIENTS,
     ENDPOINTS,
@@ -76,8 +76,8 @@ def client_route(options: Options, account: Account) -> ClientRoute:
     return route
 
 
-def _destination(options: Options) -> tuple[object, ...]:
-    return options.name, options.url, options.key_variable, options.model, options.daily_tokens
+def _destination(options: Options) -> Options:
+    return replace(options, chunk_tokens=None, timeout=0, cheaper=False)
 
 
 def _options_for(name: str | None) -> Options:
@@ -105,14 +105,26 @@ def save_choice(name: str, *, cheaper: bool | None = None) -> None:
                 toml_edit.change_setting("extractor", key, None)
         if cheaper not in (None, old.cheaper):
             toml_edit.change_setting("extractor", "cheaper", cheaper)
+        if "actions" not in settings.table("extractor"):
+            toml_edit.change_setting("extractor", "actions", True)
     toml_edit.change_setting("extractor", "name", name)
 
 
-SENT = (
-    "Your messages and the agent's, from each project with a memory, and items to compare. "
-    "Secrets are masked. No tool output, files, <private> text, or pastes that your client marks. "
-    "Other pastes are sent."
+ACTIONS_SENT = (
+    "The names of changed files, failed commands with the ends of their errors, and the commands "
+    "that then worked."
 )
+
+
+def sent(*, with_actions: bool = True) -> str:
+    return (
+        "Your messages and the agent's, from each project with a memory, and its items. "
+        + (f"{ACTIONS_SENT} " if with_actions else "")
+        + f"Secrets are masked. No {'other ' * with_actions}tool output, files, <private> text, "
+        "or pastes that your client marks. Other pastes are sent."
+    )
+
+
 # What the transcript of each client's newest session says that it ran with.
 Lately = Mapping[str, Mapping[str, str]]
 

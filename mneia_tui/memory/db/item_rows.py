@@ -238,5 +238,19 @@ def from_other_routes(
     return _ids(db, clauses, session, extractor, limit)
 
 
+def to_look_over(db: sqlite3.Connection, limit: int) -> list[str]:
+    """What is live or was turned down, the newest first, but all the rest before any note."""
+    clauses = """WHERE (status IN ('pending', 'active', 'rejected') OR vouched IS NOT NULL)
+        AND status != 'superseded' AND source IS NOT 'instructions'
+        ORDER BY status = 'active' AND vouched IS NULL, n DESC LIMIT ?"""
+    return _ids(db, clauses, limit)
+
+
+def citing_turns(db: sqlite3.Connection, keys: Iterable[str | None]) -> list[str]:
+    clauses = """WHERE id IN (SELECT item FROM journal WHERE type = 'item.evidence'
+        AND json_extract(data, '$.turn') IN (SELECT value FROM json_each(?)))"""
+    return _ids(db, clauses, json.dumps(list(keys)))
+
+
 def _ids(db: sqlite3.Connection, clauses: str, *values: object) -> list[str]:
     return [row[0] for row in db.execute(f"SELECT id FROM items {clauses}", values)]
