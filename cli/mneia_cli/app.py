@@ -15,7 +15,7 @@ _HELP = ["-h", "--help"]
 # Which module of `commands` holds which. Typer is slow to build a command, so a run builds only
 # its own module's.
 MODULES = {
-    "capture": ("checkpoint", "review", "pause", "resume", "catch-up"),
+    "capture": ("checkpoint", "review", "pause", "resume", "catch-up", "look-back"),
     "brief": ("brief", "handoff", "pickup"),
     "setup": ("demo", "init"),
     "install": ("install", "uninstall"),

@@ -13,6 +13,7 @@ from dataclasses import dataclass, field
 
 from mneia_tui.base import git
 from mneia_tui.memory.item import Candidate, Evidence
+from mneia_tui.text import shell
 from mneia_tui.text.plaintext import one_line, shorten
 from mneia_tui.text.redaction import redact
 from mneia_tui.transcripts import calls
@@ -114,9 +115,12 @@ def actions_in(turns: Sequence[Turn], places: Places) -> dict[str, Action]:
                 if len(edits.changed) < _MOST_FILES and redact(path) not in edits.changed:
                     edits.changed.append(redact(path))
                     found[edits.turn.key] = edits
-        elif turn.is_command and unmended and calls.doing(turn.about):
+        elif turn.is_command and unmended:
             ran = _command(turn, places)
             for failure, since in unmended:
+                # A command that only shows something can mend no more than another such.
+                if not calls.doing(ran) and (calls.doing(failure.failed) or failure.turn.changed):
+                    continue
                 since.append((turn.key, ran))
                 if failure.turn.is_command and does_the_same(ran, failure.failed):
                     failure.worked = since[-_STEPS_BETWEEN - 1 :]
@@ -154,7 +158,8 @@ def does_the_same(command: str, failed: str) -> bool:
 
 def terms(command: str) -> set[str]:
     """The words that say what a command does: its program and its verbs, but no option or text."""
-    words = (word for each in calls.doing(command) for word in each[:5])
+    commands = calls.doing(command) or [words[:1] for words in shell.Line(command).commands]
+    words = (word for each in commands for word in each[:5])
     return {
         part
         for word in words

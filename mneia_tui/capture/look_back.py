@@ -196,7 +196,8 @@ class _Findings:
         for said in mappings(answer["patterns"])[: prompts.MAX_PATTERNS]:
             if candidate := worded(said):
                 evidence = self.outline.sightings(said.get("sightings"))
-                pattern = replace(candidate, evidence=evidence, ask=True, personal=False)
+                asks = said.get("ask") is not False
+                pattern = replace(candidate, evidence=evidence, ask=asks, personal=False)
                 if len(sessions_of(evidence)) >= _FEWEST_SESSIONS and self.outline.backs(pattern):
                     patterns.append((pattern, said.get("same")))
         with self.store.transaction():
@@ -215,7 +216,9 @@ class _Findings:
                 self._store_pattern(pattern, self._items(same))
             for group in groups:
                 if len(same := [item for item in self._items(group) if item.is_live]) > 1:
-                    self._unite(replace(same[0].as_candidate(), ask=False), same)
+                    seen_in = sessions_of(source for item in same for source in item.evidence)
+                    asks = len(seen_in) >= _FEWEST_SESSIONS
+                    self._unite(replace(same[0].as_candidate(), ask=asks), same)
             self._drop_notes_without(files)
         return self._pipeline.captured
 
@@ -263,9 +266,11 @@ class _Findings:
                 [item for item in same if item is not stays[0]], _same_as(stays[0].title)
             )
         elif proposal := pipeline.prepare(best, self._provenance, check_quote=False):
-            self._withdraw(loose, _same_as(best.title))
             pipeline.room += bool(waiting)
-            pipeline.admit(proposal)
+            # What is no card and has no scope is not stored, and so can take nobody's place.
+            if (best.ask and pipeline.room) or scoping.as_note(proposal.candidate, ()):
+                self._withdraw(loose, _same_as(best.title))
+                pipeline.admit(proposal)
 
     def _overturn(self, claim: dict[str, Any]) -> None:
         """It takes the person's later word. For what nobody confirmed, a later action will do."""
@@ -301,7 +306,6 @@ def _same_as(title: str) -> str:
 
 
 def _with_all_of(best: Candidate, others: Sequence[Item]) -> Candidate:
-    """What is then known from two sessions is worth a card."""
     every = (*best.evidence, *(source for item in others for source in item.evidence))
     first: dict[str, Evidence] = {}
     for source in every:
@@ -309,5 +313,4 @@ def _with_all_of(best: Candidate, others: Sequence[Item]) -> Candidate:
     evidence = tuple(first.values())[:MAX_EVIDENCE]
     scoped = [item for item in others if item.paths or item.commands]
     wording = reduce(scope.widened, scoped, best.wording)
-    asks = bool(best.ask) or len(sessions_of(evidence)) >= _FEWEST_SESSIONS
-    return wording.as_candidate(evidence=evidence, confidence=best.confidence, ask=asks)
+    return wording.as_candidate(evidence=evidence, confidence=best.confidence, ask=best.ask)

@@ -158,6 +158,8 @@ def _shelf(item: Item) -> Shelf | None:
         return "rule" if item.kind == "constraint" else "confirmed"
     if item.guess:
         return None
+    if item.is_note:
+        return "aside"
     # A candidate that contradicts a confirmed item is held back by the brief, for as long as
     # that item lives: see `_HELD_BACK` in db/shelves.py.
     return "waiting" if item.status == "pending" or item.load_bearing else "aside"
@@ -167,7 +169,8 @@ def _weight(item: Item, shelf: Shelf | None) -> float:
     """In days: being load-bearing, or a person's, is worth so many days of freshness."""
     by_person = item.confirmed is not None and item.confirmed.by_person
     if shelf == "rule":
-        return by_person  # Rules do not age; among equals the oldest come first.
+        # Rules do not age. What was said more often comes first, and among equals the oldest.
+        return by_person + min(max(item.times_seen - 1, 0), 100) / 1000
     if shelf == "instruction":
         return item.load_bearing + _KIND_WEIGHT.get(item.kind, 0)
     day = (clock.to_seconds(item.changed_at) or 0) / clock.DAY

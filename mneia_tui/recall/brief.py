@@ -107,7 +107,7 @@ def compose(db: sqlite3.Connection, binding: Binding, request: Request) -> Brief
 
     terse = request.budget < _ROOMY * request.margin or request.relevant_only
     head = layout.OPEN + ("" if terse else layout.introduction(binding.name_for_agents))
-    head += layout.LEADS.get(request.occasion, "")
+    lead = layout.LEADS.get(request.occasion, "")
     if handoff and cost(handoff) <= request.budget // 4:
         head += f"{layout.inert(handoff)}\n"
     notes = "".join(f"{layout.inert(note)}\n" for note in request.notes)
@@ -115,14 +115,14 @@ def compose(db: sqlite3.Connection, binding: Binding, request: Request) -> Brief
         notes = ""
     tail = notes + (layout.ASK if is_whole_brief and not terse else "") + layout.CLOSE
     longest_omission = layout.omission(max(total, 2), terse=terse)
-    room = request.budget - cost(head) - cost(longest_omission) - cost(tail)
+    room = request.budget - cost(head + lead) - cost(longest_omission) - cost(tail)
 
-    lines = ranking.pack(ranked, room, request.budget, request.margin)
+    lines = ranking.pack(ranked, room, request)
     omitted = max(total - sum(line.section != "replaced" for line in lines), 0)
     if not (is_whole_brief or lines or notes):
         text = ""
     elif room >= 0:
-        text = head + _sections(lines) + layout.omission(omitted, terse=terse) + tail
+        text = head + _sections(lines, lead) + layout.omission(omitted, terse=terse) + tail
     else:
         text = layout.omission(omitted, terse=True)
         text = text if cost(text) <= request.budget else ""
@@ -193,12 +193,15 @@ def text_of(pack: journal.Entry) -> str:
     return text
 
 
-def _sections(lines: list[ranking.Line]) -> str:
-    parts = []
+def _sections(lines: list[ranking.Line], lead: str) -> str:
+    parts = [lead] if lines else []
+    needs_headings = not lead or any(line.section in ("replaced", "instruction") for line in lines)
     for section, heading in layout.HEADINGS.items():
         if not (group := [line for line in lines if line.section == section]):
             continue
-        if mark := layout.common_mark([line.ranked.row for line in group]):
+        if not needs_headings:
+            heading = ""
+        elif mark := layout.common_mark([line.ranked.row for line in group]):
             heading = f"{heading.rstrip()} (each {mark})\n"
             for line in group:
                 line.title = line.title.replace(f"({mark}) ", "", 1)

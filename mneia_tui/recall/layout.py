@@ -46,7 +46,7 @@ OPEN, CLOSE = "<mneia-brief>\n", "</mneia-brief>"
 _TAGS = ("mneia-", "system-reminder", "hook-context")
 _OPENERS = "<\uff1c\ufe64\u02c2\u1438\u2329\u3008\u27e8\u276c\u276e\u2770\u227a"
 HEADINGS = {
-    "rule": "## Constraints\n",
+    "rule": "## Constraints: you must follow these\n",
     "confirmed": "## Confirmed\n",
     "replaced": "## Replaced: do not propose again\n",
     "instruction": "## From instruction files that you have not loaded\n",
@@ -60,9 +60,10 @@ mneia checkpoint --items - <<'END'
 {"kind": "constraint", "title": "...", "quote": "..."}
 END
 """
-# By occasion: what a reminder starts with.
+# By occasion: what a reminder starts with. It stands for the headings, which would be half of it.
 LEADS = {
-    "tool": "For this call's files or command:\n",
+    "tool": "For this call. Follow these, but check any that is unconfirmed:\n",
+    "prompt": "For this prompt. Follow these, but check any that is unconfirmed:\n",
     "guard": "This call did not run. The person asked to hold it once, so that you read this "
     "first. Follow it and cite its [id]. If the call is still right, make it again and it will "
     "go through.\n",
@@ -94,9 +95,9 @@ def section_of(row: sqlite3.Row) -> str:
 
 def title_line(row: sqlite3.Row, *, with_scope: bool = True) -> str:
     kind = f"{row['kind'].replace('_', ' ')}: "
-    if row["shelf"] in ("rule", "replaced"):
+    if row["shelf"] in ("rule", "replaced") or row["kind"] == "fact":
         kind = ""
-    elif row["shelf"] == "instruction" and row["kind"] in ("constraint", "decision", "fact"):
+    elif row["shelf"] == "instruction" and row["kind"] in ("constraint", "decision"):
         kind = ""  # It was only guessed, and the line reads right without it.
     marks = _marks(row)
     # The marks stand before the item's own words, where those cannot pose as them.

@@ -125,7 +125,7 @@ def rank(db: sqlite3.Connection, request: Request, loaded: Loaded | None = None)
         found = {
             n: entry
             for n, entry in found.items()
-            if entry.row["id"] in chosen or not _waits_for_a_file(entry.row)
+            if entry.row["id"] in chosen or not _waits_for_its_scope(entry.row)
         }
     now = clock.seconds()
     offered = [entry for entry in found.values() if _is_offered(entry.row, request, now)]
@@ -151,8 +151,14 @@ def _asked_for(db: sqlite3.Connection, request: Request) -> dict[str, float]:
     return prompts.concerns(db, request.task) | prompts.for_files(db, request.files)
 
 
-def _waits_for_a_file(row: sqlite3.Row) -> bool:
-    return bool(row["paths"]) and not row["commands"] and row["shelf"] != "replaced"
+def _waits_for_its_scope(row: sqlite3.Row) -> bool:
+    if row["commands"]:
+        return is_note(row)
+    return bool(row["paths"]) and row["shelf"] != "replaced"
+
+
+def is_note(row: sqlite3.Row) -> bool:
+    return row["shelf"] == "aside" and bool(row["paths"] or row["commands"])
 
 
 def _matches(
@@ -202,9 +208,13 @@ def _score(entry: Ranked, request: Request, now: float) -> float:
 
 # After this many items in a row have not fitted, the rest are not tried.
 _MISSES = 12
-# An item for a command can still be told when its program first runs. So it leaves this share of
-# the budget unspent, for what the session's files and commands will bring.
+# An item for a command can still be told when its program first runs, so a brief gives those this
+# share of its budget at most.
+_FOR_COMMANDS = 1 / 3
+# Lines of instruction files leave this share for what the session's files and commands will bring.
 _KEPT_FOR_REMINDERS = 1 / 3
+# A reminder with more notes than this is skimmed.
+_NOTES_AT_ONCE = 6
 
 
 class Line:
@@ -229,12 +239,15 @@ class Line:
         return not self.body and bool(layout.body_line(self.ranked.row))
 
 
-def pack(ranked: list[Ranked], room: int, budget: int, margin: float) -> list[Line]:
+def pack(ranked: list[Ranked], room: int, request: Request) -> list[Line]:
     """The lines that fit in `room` tokens, in the order in which they are read."""
-    packer = _Packer(room, budget // 4, margin)
+    budget = request.budget
+    # A reminder is small, and holds only what bears on the moment.
+    packer = _Packer(room, room if request.occasion else budget // 4, request.margin)
     rules: list[Ranked] = []
     others: list[Ranked] = []
     can_wait: list[Ranked] = []
+    notes: list[Ranked] = []
     file_lines: list[Ranked] = []
     imports: list[Ranked] = []
     for entry in ranked:
@@ -243,10 +256,12 @@ def pack(ranked: list[Ranked], room: int, budget: int, margin: float) -> list[Li
             file_lines.append(entry)
         elif not row["vouched"] and row["extractor"] == "import":
             imports.append(entry)
+        elif row["commands"] and not entry.relevance and row["shelf"] != "replaced":
+            can_wait.append(entry)
         elif row["shelf"] == "rule":
             rules.append(entry)
-        elif row["commands"] and not entry.relevance:
-            can_wait.append(entry)
+        elif is_note(row):
+            notes.append(entry)
         else:
             others.append(entry)
 
@@ -261,10 +276,14 @@ def pack(ranked: list[Ranked], room: int, budget: int, margin: float) -> list[Li
     for line in (*rule_lines, *other_lines):
         packer.add_body(line)
     # A dead end is of no use after the command. An item with paths has another way to be told.
-    can_wait.sort(key=lambda entry: (entry.row["kind"] != "dead_end", bool(entry.row["paths"])))
+    can_wait.sort(
+        key=lambda e: (not e.row["vouched"], bool(e.row["paths"]), e.row["kind"] != "dead_end")
+    )
+    beyond_share = max(packer.room - int(budget * _FOR_COMMANDS), 0)
+    for line in packer.add_titles(can_wait, _MISSES, beyond_share):
+        (rule_lines if line.section == "rule" else other_lines).append(line)
+    other_lines += packer.add_titles(notes[:_NOTES_AT_ONCE], _MISSES)
     kept = int(budget * _KEPT_FOR_REMINDERS)
-    other_lines += packer.add_titles(can_wait, _MISSES, kept)
-
     # Lines of instruction files, then imports, get only the room that all else has left.
     file_lines.sort(key=lambda entry: (-entry.relevance, *_seniority(entry)))
     followed = packer.add_titles(file_lines, _MISSES, kept)
@@ -314,7 +333,7 @@ class _Packer:
             misses[section] = 0
             self.sections.add(section)
             lines.append(Line(entry, title, cost))
-            if section != "rule" and (entry.relevance >= 0.5 or keeping):
+            if keeping or (section != "rule" and entry.relevance >= 0.5):
                 self.add_body(lines[-1], keeping)
         return lines
 

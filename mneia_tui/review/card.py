@@ -99,7 +99,8 @@ class Card:
             reason = f": {item.conflict_reason}" if item.conflict_reason else ""
             return f"Asked because it {verb} {self.rival_place or rival}{reason.rstrip('.')}."
         if item.doubt:
-            return f"Asked because {item.doubt.summary.rstrip('.')}."
+            reason = item.doubt.summary.rstrip(".")
+            return f"Asked because {reason}" + "." * (not reason.endswith("”"))
         if item.status == "pending" and item.provenance.extractor == OFFER:
             return "Asked because you confirmed it in two projects, so it could hold in all."
         if item.said_again:
@@ -319,7 +320,7 @@ def _sighting(evidence: Evidence, day: str) -> list[Paragraph]:
     label: Span = (f"{day:>6}", "muted")
     page = [paragraph((f"{sign} ", tone), shorten(one_line(text), 200), label=label)]
     if error:
-        page.append(paragraph((f"  {shorten(error, 120)}", "muted"), label=(" " * 6, "muted")))
+        page.append(paragraph((shorten(error, 120), "muted"), label=(" " * 8, "muted")))
     return page
 
 

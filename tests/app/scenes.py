@@ -12,6 +12,7 @@ from mneia_tui.app.first_run import FirstRun
 from mneia_tui.app.main import MneiaApp
 from mneia_tui.capture import failures, progress
 from mneia_tui.capture.inputs import parse_items
+from mneia_tui.capture.look_back import look_back
 from mneia_tui.capture.submission import submit
 from mneia_tui.errors import ExtractorError
 from mneia_tui.memory import entries
@@ -72,6 +73,8 @@ class Scene:
 SCENES = {
     "review": Scene(),
     "review-wide": Scene(("y",), size=WIDE),
+    "patterns": Scene(stage="patterns"),
+    "patterns-wide": Scene(("j",), stage="patterns", size=(120, 30)),
     "review-popup": Scene(size=POPUP),
     "edit": Scene(("e", *" everywhere")),
     "conflict": Scene(stage="conflict"),
@@ -95,7 +98,7 @@ SCENES = {
 }
 SCENES |= {
     f"{name}-light": replace(SCENES[name], theme="mneia-light")
-    for name in ("review", "conflict", "done", "memory-wide", "edit-scope", "split")
+    for name in ("review", "patterns", "conflict", "done", "memory-wide", "edit-scope", "split")
 }
 
 
@@ -138,6 +141,8 @@ def _fill(scene, shop, patch):
         if scene.stage == "reading":
             patch.setattr(progress, "line", lambda _: "Reading the last turns…")
         return store
+    if scene.stage == "patterns":
+        patch.setenv("MNEIA_NOW", NOW)
     store = sample.make_project(shop)
     if scene.stage == "stale":
         item = remember(store, "Round prices only in src/cart/totals.py", by=YOU)
@@ -145,6 +150,12 @@ def _fill(scene, shop, patch):
         detail = "-def round_total(lines):\n-    return round(sum(lines), 2)"
         doubt = Doubt("stale", "src/cart/totals.py was deleted", detail)
         store.record(entries.doubt(item.id, MNEIA, doubt))
+        return store
+    if scene.stage == "patterns":
+        sample.write_files(shop)
+        past = [sample.write_transcript(shop.parent / "session.jsonl", shop)]
+        past += sample.write_earlier_days(shop.parent, shop)
+        look_back(store, past, extractor=sample.recorded_extractor())
         return store
     if scene.stage == "said-again":
         remember(store, ITEMS[0]["title"], body=ITEMS[0]["body"], by=YOU)

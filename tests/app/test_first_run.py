@@ -50,8 +50,7 @@ def test_from_an_unbound_repository_to_the_few_best_cards(repo, home):
             ("mneia hook", "y"),
             ("your approval", ENTER),
             ("Read 7 past sessions?", "y"),
-            ("1 of 5", "yyyyy"),
-            ("2 more in the queue", "q"),
+            ("1 of 7", "yyyyyq"),
         ):
             terminal.wait_for(sign)
             terminal.send(keys)
@@ -156,7 +155,7 @@ def test_a_model_is_offered_once_and_takes_a_key_pressed_after_seeing_it(store, 
         terminal.wait_for("masked")
         terminal.send("mq" if accepts else "q")
         terminal.finish()
-    assert settings.load() == ({"extractor": {"name": "own"}} if accepts else {})
+    assert settings.load() == ({"extractor": {"name": "own", "actions": True}} if accepts else {})
     with Terminal() as terminal:
         terminal.wait_for("q quit")
         terminal.send("uy")
@@ -189,7 +188,7 @@ def test_first_run_asks_before_any_session_is_read(claude, agrees):
             "billed to your Claude login",
             "Other pastes are sent",
             "masked",
-            "About 2,000 tokens",
+            "tokens for 1 past session",
         ):
             assert words in screen
         assert not (claude.folder / "run.json").exists()

@@ -1,7 +1,8 @@
 """Builders of transcripts as the clients write them.
 
-A turn is ("user", text), ("assistant", text) or ("tool", command, output, failed). Ids follow from
-the session and the turn's number, and turns are ten seconds apart.
+A turn is ("user", text), ("assistant", text) or ("tool", command, output, failed), and for Claude
+Code also ("edit", path, output, failed). Ids follow from the session and the turn's number, and
+turns are ten seconds apart.
 """
 
 import hashlib
@@ -127,16 +128,22 @@ class _ClaudeCode(_Writer):
         return [self._record("assistant", [{"type": "text", "text": text}])]
 
     def tool(self, command, output, failed):
-        call_id = f"toolu_{self.id('call')[:23].replace('-', '')}"
-        call = {"type": "tool_use", "id": call_id, "name": "Bash", "input": {"command": command}}
         text = f"Exit code 1\n{output}" if failed else output
+        return self._call("Bash", {"command": command}, text, failed)
+
+    def edit(self, path, output, failed):
+        return self._call("Edit", {"file_path": path}, output, failed)
+
+    def _call(self, name, given, text, failed):
+        call_id = f"toolu_{self.id('call')[:23].replace('-', '')}"
+        call = {"type": "tool_use", "id": call_id, "name": name, "input": given}
         result = {
             "tool_use_id": call_id,
             "type": "tool_result",
             "content": text,
             "is_error": failed,
         }
-        details = f"Error: {text}" if failed else {"stdout": output, "stderr": ""}
+        details = f"Error: {text}" if failed else {"stdout": text, "stderr": ""}
         return [
             self._record("assistant", [call]) | {"uuid": self.id("call")},
             self._record("user", [result])

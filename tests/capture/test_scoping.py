@@ -7,7 +7,7 @@ import pytest
 from mneia_tui.capture.extractors import reading
 from mneia_tui.capture.extractors.reading import Chunk, Piece
 from mneia_tui.capture.inputs import parse_items
-from mneia_tui.capture.scoping import with_real_paths
+from mneia_tui.capture.scoping import files_in, real_paths
 from mneia_tui.capture.submission import submit
 from mneia_tui.review import card
 from mneia_tui.transcripts.turn import Turn
@@ -63,8 +63,8 @@ def test_this_file_is_the_one_that_was_changed_next(store, repo, tmp_path):
     [
         ({}, (), ()),
         ({"paths": ["./src/**"], "commands": ["make"]}, ("src/**",), ("make",)),
-        ({"paths": ["src/**", "billing/**"], "commands": ["make"]}, (), ()),
-        ({"paths": "src/**"}, (), ()),
+        ({"paths": ["src/**", "billing/**"], "commands": ["make"]}, ("src/**",), ("make",)),
+        ({"paths": "src/**"}, ("src/**",), ()),
         ({"paths": ["../x"], "guard": True}, (), ()),
     ],
 )
@@ -75,5 +75,8 @@ def test_a_models_scope_counts_only_if_it_is_sound_and_real(repo, given, paths, 
     item = {"kind": "constraint", "title": "Use cents", "evidence": [{"quote": "Use cents"}]}
     answer = reading.find_list(json.dumps({"items": [item | given]}), "items")
     (found,) = reading.candidates(answer, Chunk([], [Piece(turn, 0, turn.text)], [], 1))
-    found = with_real_paths(found, str(repo))
-    assert (found.paths, found.commands, found.guard) == (paths, commands, False)
+    assert (real_paths(found.paths, files_in(str(repo))), found.commands, found.guard) == (
+        paths,
+        commands,
+        False,
+    )

@@ -14,7 +14,7 @@ pytestmark = pytest.mark.clients
 PAST = "Totals are off. Never store money as floats in this repo."
 TASK = "no, not in the handler, mail goes through the outbox"
 # Only mneia's request to a model holds this.
-EXTRACTION = "You read part of a coding session"
+EXTRACTION = "The JSON is part of a session"
 
 
 def cards(desk):

@@ -43,7 +43,9 @@ def test_a_card_shows_the_persons_words_and_each_occasion_but_no_echo(store):
     said = [("assistant", "a", "Shall I?"), ("user", "a", "Yes."), ("assistant", "a", "Echo.")]
     said.append(("assistant", "b", "Once more."))
     evidence = tuple(Evidence(quote, who, True, session=session) for who, session, quote in said)
-    text = as_text(card_page(Card(replace(propose(store, "Use cents"), evidence=evidence))))
+    item = propose(store, "Use cents")
+    item = replace(item, evidence=evidence, provenance=replace(item.provenance, session="a"))
+    text = as_text(card_page(Card(item)))
     assert [quote for _, _, quote in said if quote in text] == ["Shall I?", "Yes.", "Once more."]
     assert "It came up 2 times." in text
 

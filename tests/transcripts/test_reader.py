@@ -6,7 +6,8 @@ import pytest
 
 from mneia_tui.base import files
 from mneia_tui.errors import BadInputError
-from mneia_tui.transcripts import prose, source
+from mneia_tui.transcripts import source
+from mneia_tui.transcripts.calls import ERROR_END, ERROR_START, GAP
 from mneia_tui.transcripts.reader import read_transcript
 from tests.capture.sessions import CLIENTS, write_session
 from tests.transcripts.reading import CHAT, Follower, calls, spoken, typed
@@ -90,11 +91,12 @@ def test_a_failures_output_loses_its_colours():
 
 
 def test_a_secret_is_masked_before_a_cut_could_halve_it():
-    output = "x " * (prose.OUTPUT_LIMIT // 2 - 12) + "ghp_" + "a1B2" * 9 + " y" * 200
+    secret = "ghp_" + "a1B2" * 9
+    output = "x " * (ERROR_START // 2 - 12) + secret + " y" * 400 + f" {secret}" + " z" * 85
     [(_, _, text)] = calls(write_session("s.jsonl", [("tool", "env", output, True)]))
-    assert len(text) <= prose.OUTPUT_LIMIT
-    assert "[REDACTED]" in text
-    assert "ghp_" not in text
+    assert len(text) <= ERROR_START + len(GAP) + ERROR_END
+    assert text.count("[REDACTED]") == 2
+    assert "a1B2" not in text
 
 
 @pytest.mark.parametrize(

@@ -93,9 +93,9 @@ def test_a_saved_choice_keeps_its_own_address_and_drops_another_routes():
     configure(name="openai", url=LOCAL, model="small", key_variable="MY_KEY", timeout=9)
     save_choice("offline")
     save_choice("openai")
-    assert load_options() == Options("openai", "small", LOCAL, "MY_KEY", timeout=9)
+    assert load_options() == Options("openai", "small", LOCAL, "MY_KEY", timeout=9, actions=True)
     save_choice("anthropic")
-    assert load_options() == Options("anthropic", timeout=9)
+    assert load_options() == Options("anthropic", timeout=9, actions=True)
 
 
 def test_only_usable_routes_are_offered(programs, monkeypatch):

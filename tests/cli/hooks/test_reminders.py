@@ -113,7 +113,8 @@ def test_parallel_calls_tell_each_item_once(store):
 
 def test_a_commands_item_that_the_brief_had_no_room_for_comes_with_its_program(store):
     toml_edit.change_setting("brief", "budget", 120)
-    fact = remember(store, "The forge wants a summary and a test plan", "fact", commands=("gh pr",))
+    wanted = "The forge wants a summary, a test plan, the ticket's number and a list of the risks"
+    fact = remember(store, wanted, "fact", commands=("gh pr",))
     remember(store, "Keep every page of the manual short, and say each thing in one place only")
     agent = Agent(store)
     assert fact.short_id not in context(agent.fire("session-start"))
@@ -271,3 +272,29 @@ def test_a_silent_call_loads_nothing_that_only_an_answer_needs(store, rule):
     modules = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert "mneia_tui.recall.calls" in modules
     assert not modules & {"typing", "dataclasses", "pathlib", "mneia_tui.recall.brief"}
+
+
+def note(store, title, **scope):
+    item = propose(store, title, kind="fact", **scope)
+    assert item.is_note
+    return item
+
+
+def test_a_note_is_never_in_the_brief_and_comes_marked_after_what_a_person_confirmed(store, rule):
+    quirk = note(store, "The tax test mocks the whole ledger", paths=["billing/tax.py"])
+    trap = note(store, "The linter needs its cache cleared first", commands=["make lint"])
+    agent = Agent(store)
+    brief = context(agent.fire("session-start"))
+    assert quirk.short_id not in brief
+    assert trap.short_id not in brief
+    told = read(agent, "billing/tax.py")
+    assert told.index(rule.short_id) < told.index(f"[{quirk.short_id}] (unconfirmed")
+    assert trap.short_id in context(call(agent, "Bash", command="make lint"))
+
+
+def test_items_for_commands_leave_most_of_the_brief_unspent(store):
+    for number in range(80):
+        title = f"Before tool{number} runs, start service {number * 7919} and wait for its port"
+        remember(store, title, "dead_end", commands=(f"tool{number}",))
+    brief = context(Agent(store).fire("session-start"))
+    assert 10 < brief.count("Before tool") < 40

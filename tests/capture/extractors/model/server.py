@@ -20,7 +20,7 @@ RULE = "Never store money as floats in this repo."
 
 def item(quote=RULE, title="Never store money as floats", turn=1, **fields):
     evidence = [{"turn": turn, "quote": quote}]
-    shape = {"kind": "constraint", "title": title, "body": "", "load_bearing": True}
+    shape = {"kind": "constraint", "title": title, "body": "", "ask": True}
     return {**shape, "evidence": evidence, **fields}
 
 

@@ -30,7 +30,7 @@ def prompts(server):
 def test_the_newest_is_read_first_with_progress(store, server, past):
     configure(name="openai", url=server.url)
     backfill.plan(store, past)
-    assert progress.line(store).endswith("0 of 3")
+    assert progress.line(store) == "Looking for what keeps happening…"
     backfill.resume(store)
     assert prompts(server) == PROMPTS[::-1]
     assert progress.line(store) == ""

@@ -197,7 +197,7 @@ def test_a_later_reading_replaces_an_early_card_with_a_better_one(store, server,
     path = write_session(tmp_path / "s.jsonl", [("user", early)])
     checkpoint(store, path)
     checkpoint(store, write_session(path, [("user", late)], append=True))
-    assert "write the better card" in server.heard[1].body["messages"][0]["content"]
+    assert "write the better item" in server.heard[1].body["messages"][0]["content"]
     assert titles(store) == [better["title"]]
 
 

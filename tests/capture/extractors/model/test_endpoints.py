@@ -55,7 +55,7 @@ def test_each_protocol_gets_its_own_request(server, route):
         assert heard.path == "/v1/chat/completions"
         assert heard.headers["authorization"] == f"Bearer {KEY}"
         schema = heard.body["response_format"]["json_schema"]["schema"]
-        assert schema["properties"]["items"]["maxItems"] == 12
+        assert schema["properties"]["items"]["maxItems"] == 10
     else:
         assert (heard.path, heard.headers["x-api-key"]) == ("/v1/messages", KEY)
         assert heard.headers["anthropic-version"] == "2023-06-01"

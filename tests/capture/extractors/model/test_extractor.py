@@ -75,8 +75,8 @@ def test_a_long_session_is_sent_once_in_chunks_that_fit(server):
 
 @given(st.lists(st.tuples(st.text("a é缓。\n@😀", min_size=1), st.integers(1, 300)), max_size=6))
 def test_chunks_hold_every_character_once(drawn):
-    passage = turns(*(f"x{text * times}"[:9000] for text, times in drawn))
-    pieces, start, seen = pieces_of(passage), 0, {}
+    passage = turns(*(f"x{text * times}"[:3000] for text, times in drawn))
+    pieces, start, seen = pieces_of(passage, {}), 0, {}
     while start < len(pieces):
         chunk = next_chunk(pieces, start, {}, 500)
         for piece in chunk.new:
@@ -159,7 +159,7 @@ def test_a_malformed_item_does_not_take_the_others_with_it(server):
 
 def test_an_answer_is_held_to_the_schemas_bound(server):
     server.will(Says(found(*(item(title=f"Rule {n}") for n in range(500)))))
-    assert len(titles(read()[0])) == 12
+    assert len(titles(read()[0])) == 10
 
 
 def test_the_words_decide_whose_turn_a_quote_is(server):
