@@ -24,6 +24,8 @@ _MOST_PATHS = 200
 _LONGEST_PATH = 4096
 # How well an item suits a call: it names the very file or command, a pattern, or only the program.
 _EXACT, _PATTERN, _SAME_PROGRAM = 1.0, 0.7, 0.3
+# A context that holds this many notes gets only those that name the very file or command.
+_ENOUGH_NOTES = 15
 
 
 class Step:
@@ -115,7 +117,7 @@ class Call:
                 found[item_id] = _EXACT if any(path in patterns for path in paths) else _PATTERN
             elif commands and same_program and self._runs(_programs(commands)):
                 found[item_id] = _SAME_PROGRAM
-        return found
+        return _without_loose_notes(db, found, told)
 
     def guards(self, db: sqlite3.Connection) -> dict[str, float]:
         """The guarded items whose command it runs, or whose files it changes."""
@@ -166,3 +168,17 @@ class Call:
 
 def _programs(commands: list[str]) -> list[str]:
     return [word for command in commands for word in command.split()[:1]]
+
+
+def _without_loose_notes(
+    db: sqlite3.Connection, found: dict[str, float], told: Collection[str]
+) -> dict[str, float]:
+    if not (loose := [item_id for item_id in found if found[item_id] < _EXACT]):
+        return found
+    kinds = shelves.notes_among(db, [*loose, *told])
+    has_enough = len(kinds.keys() & told) >= _ENOUGH_NOTES
+    for item_id in kinds.keys() & loose:
+        # Only a trap is worth telling ahead of its own command.
+        if has_enough or (found[item_id] == _SAME_PROGRAM and kinds[item_id] != "dead_end"):
+            del found[item_id]
+    return found

@@ -333,7 +333,8 @@ class _Packer:
             misses[section] = 0
             self.sections.add(section)
             lines.append(Line(entry, title, cost))
-            if keeping or (section != "rule" and entry.relevance >= 0.5):
+            is_explained = section != "rule" and entry.relevance >= 0.5 and not is_note(entry.row)
+            if keeping or is_explained:
                 self.add_body(lines[-1], keeping)
         return lines
 

@@ -14,9 +14,11 @@ from mneia_cli.installer.shell import hook_line
 from mneia_tui import clients
 from mneia_tui.base import toml_edit
 from mneia_tui.base.machine import Machine
+from mneia_tui.capture.direct import import_candidates
 from mneia_tui.hooks import background
 from mneia_tui.memory.actor import Actor
 from mneia_tui.memory.binding import find_binding
+from mneia_tui.memory.item import Provenance
 from mneia_tui.memory.store import Filter, Store
 from mneia_tui.memory.verdicts import Verdicts
 from tests.bench import stores
@@ -25,7 +27,7 @@ from tests.capture.sessions import write_session
 from tests.commands import MNEIA
 
 ROUNDS = 41
-SCOPED = 500
+SCOPED, NOTES = 500, 2000
 SIZES = (10_000, 100_000)
 LATER_PROMPT = "Thanks, that looks right. Now add a test for the empty basket, and run it again."
 # A child's peak memory is never less than its parent's at the fork, so the parent must be small.
@@ -34,7 +36,7 @@ print(os.wait4(os.spawnv(os.P_NOWAIT, sys.argv[1], sys.argv[1:]), 0)[2].ru_maxrs
 
 
 def project(folder, size):
-    """More confirmed rules and facts than a brief holds, a long queue, and the rest unconfirmed."""
+    """More confirmed rules and facts than a brief holds, a long queue, notes, and unconfirmed items."""
     stores.project(folder, pending=size // 10, kept=size - size // 10)
     with Store.open(folder) as store, store.transaction():
         verdicts = Verdicts(store, Actor("dev", "app"))
@@ -45,6 +47,13 @@ def project(folder, size):
             paths = (f"src/part{n}/**", f"docs/part{n}.md", f"**/test_part{n}_*.py")[: 1 + n % 3]
             scope = {"commands": (f"make part{n}",)} if n % 5 == 0 else {"paths": paths}
             verdicts.edit(item.id, replace(item.wording, **scope))
+        notes = (
+            replace(
+                note, paths=(f"lib/area{n % 200}/**",), commands=(f"just job{n}",) * (n % 4 == 0)
+            )
+            for n, note in enumerate(stores.candidates(NOTES, "fact", seed=4))
+        )
+        import_candidates(store, list(notes), Provenance(extractor="import"))
     return folder
 
 

@@ -112,6 +112,13 @@ def among(db: sqlite3.Connection, ids: Collection[str]) -> list[sqlite3.Row]:
     return db.execute(query, (json.dumps(list(ids)),)).fetchall() if ids else []
 
 
+def notes_among(db: sqlite3.Connection, ids: Sequence[str]) -> dict[str, str]:
+    """The kind of each that is a note."""
+    query = f"""SELECT id, kind FROM items WHERE id IN (SELECT value FROM json_each(?))
+        AND +shelf = 'aside' AND {_SCOPED}"""
+    return dict(map(tuple, db.execute(query, (json.dumps(ids),))))
+
+
 def ids_of(db: sqlite3.Connection, numbers: Sequence[int], *, of_lines: bool) -> dict[int, str]:
     """By `n`, for those that are on a shelf: either the lines of instruction files, or the rest."""
     listed = ", ".join(map(str, numbers))

@@ -298,3 +298,13 @@ def test_items_for_commands_leave_most_of_the_brief_unspent(store):
         remember(store, title, "dead_end", commands=(f"tool{number}",))
     brief = context(Agent(store).fire("session-start"))
     assert 10 < brief.count("Before tool") < 40
+
+
+def test_a_context_with_many_notes_gets_only_those_that_name_the_very_file(store):
+    for number in range(30):
+        note(store, f"Quirk{number} sits in part{number * 7919}", paths=["billing/**"])
+    exact = note(store, "The tax test mocks the whole ledger", paths=["billing/tax.py"])
+    agent = Agent(store)
+    counts = [read(agent, f"billing/{n}.py").count("Quirk") for n in range(5)]
+    assert counts == [6, 6, 6, 0, 0]
+    assert exact.short_id in read(agent, "billing/tax.py")
