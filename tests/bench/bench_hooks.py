@@ -36,7 +36,7 @@ print(os.wait4(os.spawnv(os.P_NOWAIT, sys.argv[1], sys.argv[1:]), 0)[2].ru_maxrs
 
 
 def project(folder, size):
-    """More confirmed rules and facts than a brief holds, a long queue, notes, and unconfirmed items."""
+    """More confirmed rules and facts than a brief holds, a long queue, and many notes."""
     stores.project(folder, pending=size // 10, kept=size - size // 10)
     with Store.open(folder) as store, store.transaction():
         verdicts = Verdicts(store, Actor("dev", "app"))
