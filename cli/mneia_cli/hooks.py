@@ -59,6 +59,9 @@ def _run(arguments: list[str]) -> None:
     origin = "plugin" if "--plugin" in words else f"{name}{'-team' * is_teams}"
     if reply := dispatch.answer(hook, event.Event(client, fields, origin or "")):
         notice = "mneia: " + " ".join(reply.notices) if reply.notices else ""
+        if reply.question:
+            _write(1, json.dumps(client.question(reply.question, reply.context)))
+            return
         if reply.holds:
             _write(1, json.dumps(client.reply(hook, "", notice) | client.refusal(reply.context)))
             return

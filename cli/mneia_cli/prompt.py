@@ -121,8 +121,10 @@ def _perform(review: Review, action: Action) -> None:
         result = result.then(_ask(f"{result.heading} "))
     elif isinstance(result, AskFirst):
         output.show(result.page)
-        agrees = _ask(f"{result.heading} (y/n) ").strip().lower() in ("y", "yes")
-        result = result.then() if agrees else ""
+        keys = "y/n, or ! to be asked each time" if result.asking else "y/n"
+        answers = {"y": result.then, "yes": result.then, "!": result.asking}
+        then = answers.get(_ask(f"{result.heading} ({keys}) ").strip().lower())
+        result = then() if then else ""
     elif isinstance(result, Show):
         output.show(result.page)
         return

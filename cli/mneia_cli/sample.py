@@ -11,8 +11,8 @@ from pathlib import Path
 
 from mneia_tui.base import clock
 from mneia_tui.capture import direct
-from mneia_tui.capture.extractors.call import Options, Reply, Request
-from mneia_tui.capture.extractors.interface import Extractor, Usage
+from mneia_tui.capture.extractors.call import Options, Reply, Request, Usage
+from mneia_tui.capture.extractors.interface import Extractor
 from mneia_tui.capture.extractors.reading import ModelExtractor
 from mneia_tui.memory.actor import Actor
 from mneia_tui.memory.bind import bind

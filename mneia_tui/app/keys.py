@@ -64,8 +64,9 @@ GROUPS: dict[str, tuple[Action, ...]] = {
         Action("previous_tab", "shift+tab,left", "previous tab", "Previous tab", f"{_PANES} search"),
     ),
     "Questions and first run": (
-        Action("yes", "y", "yes", "Go ahead", "ask bind install notes read", "ask bind install notes read"),
-        Action("no", "n,escape,q", "no", "Leave things as they are", "ask", "ask"),
+        Action("yes", "y", "yes", "Go ahead", "ask guard bind install notes read", "ask guard bind install notes read"),
+        Action("ask_each_time", "!", "ask me each time", "Set a guard that puts each call to you", "guard", "guard"),
+        Action("no", "n,escape,q", "no", "Leave things as they are", "ask guard", "ask guard"),
         Action("pick", "1,2,3,4,5", "or another number chooses", "Choose where to split, or which item stays", "choose", "choose"),
         Action("toggle_client", "1,2,3,4,5,6,7,8,9", "choose", "Tick or untick a client", "install"),
         Action("diff", "d", "diff", "Show what would be written", "install", "install"),

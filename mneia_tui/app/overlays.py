@@ -13,7 +13,7 @@ from textual.widget import Widget
 from mneia_tui.app.bars import KeyLine, set_titles
 from mneia_tui.app.keys import ACTIONS, GROUPS, Keymap
 from mneia_tui.app.lines import PageView
-from mneia_tui.review.actions import Choose, Done, ShowSource
+from mneia_tui.review.actions import AskFirst, Choose, Done, ShowSource
 from mneia_tui.review.card import legend
 from mneia_tui.review.page import BLANK, Paragraph, paragraph
 
@@ -72,6 +72,18 @@ class Question(Overlay):
 
     async def action_no(self) -> None:
         await self.action_close()
+
+
+class GuardQuestion(Question):
+    mode = "guard"
+
+    def __init__(self, request: AskFirst, keys: Keymap, tell: Callable[[Done], None]) -> None:
+        super().__init__(request.heading, request.page, keys, lambda: tell(request.then()))
+        self._asking, self._tell = request.asking or request.then, tell
+
+    async def action_ask_each_time(self) -> None:
+        await self.action_close()
+        self._tell(self._asking())
 
 
 class Chooser(Overlay):

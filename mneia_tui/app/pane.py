@@ -12,7 +12,14 @@ from textual.widget import Widget
 
 from mneia_tui.app.keyed_app import Front, KeyedApp
 from mneia_tui.app.lines import PageView, Row, Rows
-from mneia_tui.app.overlays import Chooser, LinePrompt, Overlay, Question, SourceOverlay
+from mneia_tui.app.overlays import (
+    Chooser,
+    GuardQuestion,
+    LinePrompt,
+    Overlay,
+    Question,
+    SourceOverlay,
+)
 from mneia_tui.memory.item import Wording
 from mneia_tui.memory.store import Store
 from mneia_tui.memory.verdicts import Ruling
@@ -36,6 +43,7 @@ if TYPE_CHECKING:
 _FLAG_TONES: dict[str, Tone] = {
     "conflict": "bad",
     "disputed": "bad",
+    "broken": "bad",
     "stale": "warn",
     "questioned": "warn",
     "said again": "warn",
@@ -191,6 +199,8 @@ class CardPane(ListPane):
             await self.app.push_screen(SourceOverlay(result, self.host.keys, tell))
         elif isinstance(result, AskLine):
             await self.ask_line(result.heading, lambda line: tell(result.then(line)))
+        elif isinstance(result, AskFirst) and result.asking:
+            await self.app.push_screen(GuardQuestion(result, self.host.keys, tell))
         elif isinstance(result, AskFirst):
             await self.ask(result.heading, result.page, lambda: tell(result.then()))
         elif isinstance(result, Show):

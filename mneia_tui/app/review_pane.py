@@ -154,6 +154,8 @@ _MARKS: dict[str, Span] = {
     "confirmed": ("✓", "good"),
     "edited": ("✓", "good"),
     "added": ("✓", "good"),
+    "corrected": ("✓", "good"),
+    "allowed": ("✓", "muted"),
     "merged": ("+", "muted"),
     "selected": ("●", "accent"),
     "rejected": ("✗", "bad"),

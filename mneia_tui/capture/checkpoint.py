@@ -9,8 +9,18 @@ from dataclasses import replace
 from pathlib import Path
 
 from mneia_tui.base import settings
-from mneia_tui.capture import accounts, failures, judging, outcome, pauses, progress, watermark
+from mneia_tui.capture import (
+    accounts,
+    breaches,
+    failures,
+    judging,
+    outcome,
+    pauses,
+    progress,
+    watermark,
+)
 from mneia_tui.capture.extractors import client_route
+from mneia_tui.capture.extractors.check import Check
 from mneia_tui.capture.extractors.interface import Extraction, Extractor, Judge, Passage
 from mneia_tui.capture.extractors.routes import choose_extractor
 from mneia_tui.capture.outcome import Captured, Trigger, first_prompt
@@ -157,6 +167,7 @@ class _Checkpoint:
         self.turns = mask_turns([turn for turn in turns[first:] if turn.key not in read])
         seen = [*self.context, *self.turns]
         self.text = SessionText(store.binding.root, path, reading, seen)
+        self.check: Check | None = None
         self.opening = seen if self.position is None and first <= _CONTEXT_TURNS else []
 
     def run(self, trigger: Trigger, summary: str) -> Captured:
@@ -180,8 +191,13 @@ class _Checkpoint:
     def _extract(self, total: Captured, trigger: Trigger, summary: str) -> None:
         done = 0
         earlier = self._earlier()
-        actions = self.text.actions if self.is_model and settings.get("extractor.actions") else {}
-        for part in self.extractor.extract(Passage(self.turns, self.context, earlier, actions)):
+        sees_actions = self.is_model and settings.get("extractor.actions")
+        actions = self.text.actions if sees_actions else {}
+        if sees_actions and not (self.is_past or self.again):
+            is_whole = bool(self.opening)
+            self.check = breaches.check_of(self.store, self.text, self.turns, is_whole=is_whole)
+        passage = Passage(self.turns, self.context, earlier, actions, self.check)
+        for part in self.extractor.extract(passage):
             outcome.record_usage(self.store, self.extractor.name, part.usage)
             if part.usage and part.covered:
                 failures.model_works(self.store.binding)
@@ -218,6 +234,8 @@ class _Checkpoint:
             self.room = pipeline.room
             if not self.is_past:
                 pipeline.ask_about(item for item in self.store.items(cited) if item.is_note)
+            if self.check and last:
+                captured.broken = breaches.record(self.store, self.check, part.broken, self.text)
             if self.is_model:
                 keys = {turn.key for turn in covered}
                 unseen = [item for item in self._resting_on(keys, self.actor.name) if item.guess]

@@ -38,7 +38,9 @@ def nearest(
     near = related.shortlist(store, candidate)
     items = (item for item in store.items(near) if item.id != own_id and may_be_sent(store, item))
     # The look back finds the notes that say the same, all in one call.
-    wanted = (i for i in items if candidate.ask is not False or i.confirmed or i.decided_by_person)
+    wanted = (
+        i for i in items if candidate.is_card is not False or i.confirmed or i.decided_by_person
+    )
     return islice(((item.id, near[item.id]) for item in wanted), _NEAREST)
 
 

@@ -197,7 +197,7 @@ class _Findings:
             if candidate := worded(said):
                 evidence = self.outline.sightings(said.get("sightings"))
                 asks = said.get("ask") is not False
-                pattern = replace(candidate, evidence=evidence, ask=asks, personal=False)
+                pattern = replace(candidate, evidence=evidence, is_card=asks, personal=False)
                 if len(sessions_of(evidence)) >= _FEWEST_SESSIONS and self.outline.backs(pattern):
                     patterns.append((pattern, said.get("same")))
         with self.store.transaction():
@@ -218,7 +218,7 @@ class _Findings:
                 if len(same := [item for item in self._items(group) if item.is_live]) > 1:
                     seen_in = sessions_of(source for item in same for source in item.evidence)
                     asks = len(seen_in) >= _FEWEST_SESSIONS
-                    self._unite(replace(same[0].as_candidate(), ask=asks), same)
+                    self._unite(replace(same[0].as_candidate(), is_card=asks), same)
             self._drop_notes_without(files)
         return self._pipeline.captured
 
@@ -257,18 +257,18 @@ class _Findings:
         loose = [item for item in same if is_withdrawable(item)]
         waiting = [item for item in loose if item.status == "pending"]
         # A card stays as it is, unless it is one session's and a pattern says it more generally.
-        kept = (i for i in waiting if i.skipped_at or not (best.ask and i.provenance.session))
+        kept = (i for i in waiting if i.skipped_at or not (best.is_card and i.provenance.session))
         stays = [*vouched, *kept]
         best = _with_all_of(best, loose)
         if stays:
-            pipeline.merge(replace(best, ask=False), stays[0])
+            pipeline.merge(replace(best, is_card=False), stays[0])
             self._withdraw(
                 [item for item in same if item is not stays[0]], _same_as(stays[0].title)
             )
         elif proposal := pipeline.prepare(best, self._provenance, check_quote=False):
             pipeline.room += bool(waiting)
             # What is no card and has no scope is not stored, and so can take nobody's place.
-            if (best.ask and pipeline.room) or scoping.as_note(proposal.candidate, ()):
+            if (best.is_card and pipeline.room) or scoping.as_note(proposal.candidate, ()):
                 self._withdraw(loose, _same_as(best.title))
                 pipeline.admit(proposal)
 
@@ -313,4 +313,4 @@ def _with_all_of(best: Candidate, others: Sequence[Item]) -> Candidate:
     evidence = tuple(first.values())[:MAX_EVIDENCE]
     scoped = [item for item in others if item.paths or item.commands]
     wording = reduce(scope.widened, scoped, best.wording)
-    return wording.as_candidate(evidence=evidence, confidence=best.confidence, ask=best.ask)
+    return wording.as_candidate(evidence=evidence, confidence=best.confidence, is_card=best.is_card)

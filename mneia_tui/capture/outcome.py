@@ -7,7 +7,7 @@ from dataclasses import asdict, dataclass, field
 from typing import Any, Literal
 
 from mneia_tui.base import clock
-from mneia_tui.capture.extractors.interface import Usage
+from mneia_tui.capture.extractors.call import Usage
 from mneia_tui.memory import journal
 from mneia_tui.memory.actor import Actor
 from mneia_tui.memory.db import journal_rows, local_state, shelves
@@ -31,6 +31,8 @@ class Captured:
     withdrawn: list[str] = field(default_factory=list)
     # Ids of items that were turned down earlier, and so were not proposed again.
     gone: list[str] = field(default_factory=list)
+    # Ids of the confirmed rules that the task broke.
+    broken: list[str] = field(default_factory=list)
     refused: list[Refusal] = field(default_factory=list)
     turns: int = 0
     # How many sessions a look back read.
@@ -52,6 +54,7 @@ class Captured:
             self.note_withdrawn(item_id)
         self.merged = list(dict.fromkeys(self.merged + other.merged))
         self.gone = list(dict.fromkeys(self.gone + other.gone))
+        self.broken += other.broken
         self.refused += other.refused
         self.warnings = list(dict.fromkeys(self.warnings + other.warnings))
         self.turns += other.turns
@@ -71,6 +74,7 @@ class Captured:
             "merged": self.merged,
             "pending": shelves.count_waiting(store.db),
             "withdrawn": self.withdrawn,
+            "broken": self.broken,
             "turned_down": self.gone,
             "refused": [asdict(refusal) for refusal in self.refused],
             "turns": self.turns,
@@ -101,6 +105,7 @@ class Captured:
             "items": self.new,
             "merged": self.merged,
             "withdrawn": self.withdrawn,
+            "broken": self.broken,
             "cited": cited or [],
             "began": began,
             "ended": ended,

@@ -201,10 +201,10 @@ class Pipeline:
                 provenance = session.place(evidence[0], provenance)
                 files = scoping.changed_next(session.turns_after(evidence[0]), session)
                 candidate = scoping.as_said(candidate, provenance.branch, files)
-                if candidate.ask is not None and not session.backs(candidate):
+                if candidate.is_card is not None and not session.backs(candidate):
                     return None
                 if all(source.action for source in evidence):
-                    candidate = replace(candidate, ask=False)  # Nobody said it.
+                    candidate = replace(candidate, is_card=False)  # Nobody said it.
         if self._is_extractor and check_quote and not transcript:
             return None
         try:
@@ -268,7 +268,7 @@ class Pipeline:
                 repeats = [item for item in repeats if item.wording == wider.wording]
             elif live:
                 self.withdraw(replaced, "it was recorded in better words")
-                return self.merge(candidate, live[0])
+                return self.merge(candidate, live[0], proposal.files)
             for gone in repeats:
                 if gone.provenance.extractor == OFFER and not candidate.personal:
                     continue  # Only the offer to make it personal was turned down.
@@ -363,14 +363,16 @@ class Pipeline:
             return None
         return replace(candidate, **replace(wider, guard=False).wording_fields())
 
-    def merge(self, candidate: Candidate, item: Item) -> str:
-        """Add its evidence to an item that says the same."""
+    def merge(self, candidate: Candidate, item: Item, files: Sequence[str] = ()) -> str:
+        """Add its evidence to an item that says the same. `files` were changed right after it."""
         known = {evidence.turn for evidence in item.evidence if evidence.turn}
         unseen = [evidence for evidence in candidate.evidence if evidence.turn not in known]
         if self.quiet:
             unseen = []
         room = max(MAX_EVIDENCE - len(item.evidence), 0)
         changes = [entries.evidence(item.id, self.actor, source) for source in unseen[:room]]
+        if files and changes and changes[0].text:
+            changes[0].text["files"] = "\n".join(files)
         # It was kept without asking and is now worth a card, or it gains a body or a scope.
         is_seen_again = item.is_note and bool(sessions_of(unseen) - sessions_of(item.evidence))
         asks = item.status == "active" and is_withdrawable(item) and bool(unseen)
@@ -380,7 +382,7 @@ class Pipeline:
         wider = scope.widened(item.wording, candidate) if scope.is_stated(candidate) else None
         gains_scope = wider not in (None, item.wording) and not self.actor.is_person
         # Any edit puts it to the person, which a model's find does only where there is room.
-        may_edit = item.status == "pending" or candidate.ask is None
+        may_edit = item.status == "pending" or candidate.is_card is None
         if asks or (is_withdrawable(item) and may_edit and (gains_body or gains_scope)):
             wording = replace(
                 wider or item.wording,
@@ -408,7 +410,7 @@ class Pipeline:
 
     def _has_room_for(self, candidate: Candidate) -> bool:
         """Uses up that room. Only a model's finds are counted: others are few, and meant."""
-        if candidate.ask is not None:
+        if candidate.is_card is not None:
             if not self.room:
                 return False
             self.room -= 1
@@ -436,7 +438,7 @@ class Pipeline:
         is_outdated = any(said and _last_said(item.evidence) > said for item in guesses)
         is_worth_it = trust.is_worth_asking(candidate) and not self.quiet
         asks = bool(conflicts) or (is_worth_it and self._has_room_for(candidate))
-        if candidate.ask is not None and not asks:
+        if candidate.is_card is not None and not asks:
             if (note := scoping.as_note(candidate, proposal.files)) is None:
                 return None
             candidate = note

@@ -39,7 +39,7 @@ class CheckoutHistory:
     def of(self, turn: Turn) -> tuple[str | None, str | None]:
         branch, commit = turn.branch, turn.commit
         moment = clock.to_seconds(turn.at)
-        if (branch and commit) or moment is None or self._checkout is None:
+        if (branch and commit) or moment is None or self.checkout is None:
             return branch, commit
         later = [move for move in self._moves if move.at > moment]
         if len(later) == len(self._moves):
@@ -53,7 +53,7 @@ class CheckoutHistory:
         return then, commit or self._moves[len(later)].commit
 
     @cached_property
-    def _checkout(self) -> Path | None:
+    def checkout(self) -> Path | None:
         roots = git.worktrees(self._root)
         if self._cwd and "\0" not in self._cwd:
             cwd = Path(self._cwd).resolve()
@@ -67,13 +67,13 @@ class CheckoutHistory:
 
     @cached_property
     def _branch_now(self) -> str | None:
-        return git.branch(self._checkout or self._root)
+        return git.branch(self.checkout or self._root)
 
     @cached_property
     def _moves(self) -> list[_Move]:
         """Newest first."""
         flags = ("--date=unix", "--format=%H %gd %gs", f"-{_REFLOG_ENTRIES}")
-        log = git.ask(self._checkout or self._root, "reflog", "show", *flags, "HEAD", "--") or ""
+        log = git.ask(self.checkout or self._root, "reflog", "show", *flags, "HEAD", "--") or ""
         found = filter(None, map(_REFLOG_LINE.match, log.split("\n")))
         return [_Move(line[1], int(line[2]), line[3]) for line in found]
 
@@ -195,6 +195,11 @@ class SessionText:
     @cached_property
     def actions(self) -> dict[str, Action]:
         return actions_in(self.turns, self.places)
+
+    @property
+    def checkout(self) -> str:
+        """The root of the worktree that it ran in."""
+        return str(self._checkouts.checkout or self._root)
 
     def backs(self, candidate: Candidate) -> bool:
         said = "\n".join(turn.text for turn in self.turns if speaker_of(turn) == "user")

@@ -79,7 +79,7 @@ def as_note(candidate: Candidate, files: tuple[str, ...]) -> Candidate | None:
     if candidate.paths or candidate.commands:
         return candidate
     # It would have been a card. What the person laid down for everything must not be lost.
-    if candidate.ask and any(source.speaker == "user" for source in candidate.evidence):
+    if candidate.is_card and any(source.speaker == "user" for source in candidate.evidence):
         return replace(candidate, paths=("**",))
     return replace(candidate, paths=files) if files else None
 

@@ -44,7 +44,7 @@ def traps_in(outline: Outline) -> Iterator[Candidate]:
             f"`{failed}` fails with “{error}”. What works: `{remedy}`",
             evidence=evidence,
             commands=(" ".join(common or starts[-1]),),
-            ask=True,
+            is_card=True,
         )
 
 

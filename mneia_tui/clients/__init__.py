@@ -90,7 +90,8 @@ class Client:
     # It cuts a hook's context that is longer.
     max_context_bytes: int | None = 10_000
     shows_notices = True
-    takes_context_with_prompt = True
+    # A hook can have it put a call to the person.
+    can_ask = False
     # What it is told at a session's start gets lost, so the brief waits for the prompt.
     brief_goes_with_prompt = False
     # It runs the first prompt's hook while that of the session's start is still at work.
@@ -207,6 +208,10 @@ class Client:
     def update_transcript(self, session: str) -> None:
         """Called before a session is read, for a client that keeps no file of it."""
 
+    def was_rewound(self, transcript: str, prompt: str) -> bool | None:
+        """Whether the prompt with this id came after a rewind. None until it is in the file."""
+        return False
+
     def progress(self, notice: str) -> dict[str, object] | None:
         """A line that a hook prints before its reply, if only that is shown to the person."""
         return None
@@ -225,6 +230,12 @@ class Client:
         """What a hook prints to hold a tool call."""
         decision = {"permissionDecision": "deny", "permissionDecisionReason": reason}
         return {"hookSpecificOutput": {"hookEventName": self.events["tool"][0], **decision}}
+
+    def question(self, question: str, context: str) -> dict[str, object]:
+        """What a hook prints to put a tool call to the person, if the client `can_ask`."""
+        decision = {"permissionDecision": "ask", "permissionDecisionReason": question}
+        event = {"hookEventName": self.events["tool"][0], "additionalContext": context}
+        return {"hookSpecificOutput": event | decision}
 
     def is_entry(self, record: dict[str, Any]) -> bool | None:
         """Whether a transcript's line is a prompt, an answer or a call. None if it is foreign."""

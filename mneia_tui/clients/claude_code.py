@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import os
 
 from mneia_tui.clients import Client, speaks
@@ -13,6 +14,9 @@ if TYPE_CHECKING:
     from typing import Any
 
     from mneia_tui.base.machine import Machine
+
+# A prompt's first call finds the prompt, and the answer before it, within this much of the end.
+_TAIL_BYTES = 512 * 1024
 
 
 class ClaudeCode(Client):
@@ -71,6 +75,7 @@ class ClaudeCode(Client):
     command_matcher = "mneia"
     mod_folder = "skills/mneia-review"
     notifies = True
+    can_ask = True
     local_file = ".claude/settings.local.json"
 
     instruction_files = ("CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md")
@@ -104,6 +109,25 @@ class ClaudeCode(Client):
             "oauthAccount.accountUuid",
             "oauthAccount.organizationUuid",
         )
+
+    def was_rewound(self, transcript: str, prompt: str) -> bool | None:
+        """No event tells of a rewind. The next prompt just does not follow the last answer."""
+        try:
+            with open(transcript, "rb") as file:
+                file.seek(max(os.fstat(file.fileno()).st_size - _TAIL_BYTES, 0))
+                tail = file.read()
+            if (at := tail.find(f'"promptId":"{prompt}"'.encode())) < 0:
+                return None
+            lines = tail[: tail.index(b"\n", at)].split(b"\n")
+            parent = json.loads(lines.pop()).get("parentUuid")
+            for record in map(json.loads, reversed(lines[1:])):
+                if record.get("type") == "assistant":
+                    return bool(record.get("uuid") != parent)
+                if record.get("uuid") == parent:
+                    parent = record.get("parentUuid")
+        except (OSError, ValueError, AttributeError, RecursionError):
+            return None
+        return False
 
     def is_entry(self, record: dict[str, Any]) -> bool | None:
         if not isinstance(message := record.get("message"), dict):

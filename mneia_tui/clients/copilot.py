@@ -53,6 +53,7 @@ class Copilot(Client):
     required_keys = {"version": 1}
     off_switch = (("disableAllHooks",), True)
     starts_beside_prompt = True
+    can_ask = True
     context_loss_signs = (b'"session.compaction_complete"', b'"session.snapshot_rewind"')
 
     review_command = "/mneia"

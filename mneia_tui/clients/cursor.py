@@ -35,6 +35,7 @@ class Cursor(Client):
         "prompt": ("beforeSubmitPrompt", 10),
         "tool": ("preToolUse", 10),
         "after-tool": ("postToolUse", 10),
+        "subagent-start": ("subagentStart", 10),
         "stop": ("stop", 10),
         "pre-compact": ("preCompact", 10),
         "session-end": ("sessionEnd", 5),
@@ -45,7 +46,6 @@ class Cursor(Client):
     required_keys = {"version": 1}
     payload_is_appended = True
     shows_notices = False
-    takes_context_with_prompt = False
 
     instruction_files = ("AGENTS.md", ".cursorrules")
     loads_nested_instructions = True
@@ -57,10 +57,12 @@ class Cursor(Client):
     def sessions_folder(self, machine: Machine) -> Path:
         return machine.folder("CURSOR_DATA_DIR", self.folder(machine))
 
+    def payload(self, fields: dict[str, Any]) -> dict[str, Any]:
+        return {"agent_id": fields.get("subagent_id")} | fields
+
     def reply(self, hook: str, context: str, notice: str) -> dict[str, object]:
-        if hook == "prompt":
-            return {"continue": True}
-        return {"additional_context": context} if context else {}
+        fields: dict[str, object] = {"continue": True} if hook == "prompt" else {}
+        return fields | ({"additional_context": context} if context else {})
 
     def refusal(self, reason: str) -> dict[str, object]:
         return {"permission": "deny", "agent_message": reason, "user_message": reason}

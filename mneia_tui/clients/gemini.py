@@ -59,6 +59,7 @@ class Gemini(Client):
         "pre-compact": "manual",
     }
     names_handlers = True
+    can_ask = False  # It can, but `gemini -p` then waits for an answer for ever.
     off_switch = (("hooksConfig", "enabled"), False)
     max_context_bytes = None
     # It loses a start's context at a clear, a rewind or a resume, and after `-p` loses the

@@ -24,6 +24,8 @@ if TYPE_CHECKING:
 
 # Claimed like an id, by a context that has had its brief.
 BRIEF = "brief"
+# Likewise, before a seq: the context has heard of the verdicts up to that entry.
+HEARD = "@"
 # Two hooks for one event run within this time of each other.
 _TWIN_SECONDS = 10
 _TWIN_LINES = 100
@@ -71,6 +73,12 @@ class Claims:
         if os.path.exists(self._path):
             self._append(_CLEARED, ())
 
+    def go_back_to_brief(self) -> None:
+        """After a rewind, which may have taken any reminder with it."""
+        kept = [item_id for _, _, ids in self._lines() if BRIEF in ids for item_id in ids]
+        self.clear()
+        self.claim(kept)
+
     def _append(self, claimant: str, ids: Iterable[str]) -> bool:
         try:
             home.folder("sessions", self._binding.key)
@@ -104,7 +112,7 @@ def in_context(binding: Binding, client: str, session: str, agent: str = "") -> 
 
 
 def held_claims(binding: Binding, client: str, session: str) -> Claims:
-    """The guards that have held a call. They stay spent through a compaction."""
+    """The calls that guards have held, and the guards that are spent. A compaction keeps both."""
     return Claims(binding, client, session, "held")
 
 
@@ -168,6 +176,10 @@ class Event:
     def told(self, binding: Binding) -> Claims:
         return in_context(binding, self.client.name, self.session, self.agent)
 
+    def note_rewind(self, binding: Binding) -> None:
+        self.told(binding).go_back_to_brief()
+        held_claims(binding, self.client.name, self.session).clear()
+
     def is_answered_elsewhere(self, binding: Binding, hook: str) -> bool:
         """A client may run two of mneia's hooks for an event. False for the first that asks."""
         occasion = ascii([hook, *map(self.text, _OCCASION)]).replace(" ", "")
@@ -181,7 +193,7 @@ class Event:
 
 
 class Reply:
-    __slots__ = ("context", "fields", "holds", "notices")
+    __slots__ = ("context", "fields", "holds", "notices", "question")
 
     def __init__(self) -> None:
         # For the agent, and for the person.
@@ -189,6 +201,8 @@ class Reply:
         self.notices: list[str] = []
         # A guard holds the tool call, and `context` is the reason.
         self.holds = False
+        # With this, the client puts the held call to the person.
+        self.question = ""
         # More of the output, in the client's own terms.
         self.fields: dict[str, object] = {}
 
@@ -206,6 +220,11 @@ def connect(binding: Binding) -> sqlite3.Connection:
 
         catch_up(db, binding)
     return db
+
+
+def heard_at(told: Iterable[str]) -> list[int]:
+    """The seqs at which a context was brought up to date, in order. The first is its brief's."""
+    return sorted(int(claim[1:]) for claim in told if claim.startswith(HEARD))
 
 
 def _as_path(value: object) -> str:

@@ -9,7 +9,7 @@ import os
 
 from mneia_tui.base import clock, files, settings
 from mneia_tui.capture import markers, schedule
-from mneia_tui.hooks import notices, stop
+from mneia_tui.hooks import changes, notices, stop
 from mneia_tui.hooks.event import connect
 from mneia_tui.recall import prompts
 from mneia_tui.text import private
@@ -46,11 +46,13 @@ def prompt(binding: Binding, event: Event, reply: Reply) -> None:
     if event.client.starts_beside_prompt:
         # Otherwise both would send the brief, and one would write over the other's marker.
         clock.wait_until(lambda: _has_started(binding, event), _START_SECONDS, _POLL_SECONDS)
+    before = markers.load(binding, event.client.name, event.session)
     marker = event.marker(binding)
+    if before and before.transcript not in ("", marker.transcript):
+        event.note_rewind(binding)  # Codex goes on in a new file.
     marker.stopped_at = 0.0
     try:
-        if event.client.takes_context_with_prompt:
-            _add_context(binding, marker, event, reply)
+        _add_context(binding, marker, event, reply)
         if event.client.shows_notices:
             notices.tell_of_news(binding, marker, reply)
     finally:
@@ -77,8 +79,8 @@ def _add_context(binding: Binding, marker: Marker, event: Event, reply: Reply) -
         from mneia_tui.hooks import telling
 
         telling.brief_with_prompt(binding, event, marker, reply, task, notes)
-    else:
-        _remind(binding, event, reply, task, notes)
+        task, notes = "", []  # The brief has seen to both.
+    _remind(binding, event, reply, task, notes)
 
 
 def _without_earlier_private(marker: Marker, task: str) -> str:
@@ -106,8 +108,10 @@ def _look_for_lost_context(binding: Binding, marker: Marker, event: Event) -> No
 def _remind(binding: Binding, event: Event, reply: Reply, task: str, notes: Sequence[str]) -> None:
     db = connect(binding)
     try:
-        chosen = prompts.concerns(db, task, event.told(binding).ids())
-        if chosen or notes:
+        told = changes.catch_up(db, binding, event, reply)
+        if not event.agent and _is_attended():
+            changes.tell_fixes(db, binding, event, reply, told)
+        if (chosen := prompts.concerns(db, task, told)) or notes:
             from mneia_tui.hooks import telling
 
             telling.remind(db, binding, event, reply, "prompt", chosen, task, notes)

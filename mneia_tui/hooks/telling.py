@@ -6,14 +6,14 @@ from mneia_tui.base import files
 from mneia_tui.capture import markers
 from mneia_tui.errors import MneiaError
 from mneia_tui.hooks import background, notices
-from mneia_tui.hooks.event import BRIEF, Claims, connect
+from mneia_tui.hooks.event import BRIEF, HEARD, connect, heard_at
 from mneia_tui.memory import binding as bindings
 from mneia_tui.memory.actor import Actor
 from mneia_tui.memory.binding import store_state
-from mneia_tui.memory.db import checkout, continuity, database, local_state
+from mneia_tui.memory.db import checkout, continuity, database, journal_rows, local_state
 from mneia_tui.recall import brief as briefs
+from mneia_tui.recall import layout
 from mneia_tui.recall.request import Request
-from mneia_tui.text.plaintext import one_line, shorten
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from mneia_tui.capture.markers import Marker
     from mneia_tui.hooks.event import Event, Reply
     from mneia_tui.memory.binding import Binding
+    from mneia_tui.memory.journal import Entry
 
 
 def remind(
@@ -53,33 +54,6 @@ def remind(
     deliver(db, binding, event, reply, composed)
 
 
-def hold(
-    db: sqlite3.Connection,
-    binding: Binding,
-    event: Event,
-    reply: Reply,
-    guards: Mapping[str, float],
-    task: str,
-    held: Claims,
-) -> None:
-    """Hold a call, but only once it is written down that these guards will not hold the next."""
-    request = Request(
-        task, max_bytes=event.client.max_context_bytes, occasion="guard", chosen=guards
-    )
-    composed = briefs.compose(db, binding, request)
-    # Guards that found no room are spent too, so that the second try always goes through.
-    in_force = [*composed.ids, *(entry.row["id"] for entry in composed.left_out)]
-    if composed.ids and (won := held.claim(in_force)):
-        composed = _only(won, composed, db, binding)
-        event.told(binding).claim(composed.ids)
-        reply.holds = bool(composed.ids)
-        # A client shows the person only the first line of the reason, as a hook's error.
-        if reply.holds:
-            title = shorten(one_line(composed.lines[0].ranked.row["title"]), 200)
-            reply.notices.append(f"Your guard held this call once: {title}")
-        deliver(db, binding, event, reply, composed, held=True)
-
-
 def _only(
     won: set[str], composed: briefs.Brief, db: sqlite3.Connection, binding: Binding
 ) -> briefs.Brief:
@@ -89,6 +63,22 @@ def _only(
     request = composed.request
     request.exclude = {*request.exclude, *({*request.chosen, *composed.ids} - won)}
     return briefs.compose(db, binding, request)
+
+
+def say(
+    db: sqlite3.Connection,
+    binding: Binding,
+    event: Event,
+    reply: Reply,
+    occasion: str,
+    lines: Sequence[str],
+    **more: object,
+) -> None:
+    """Tell lines of mneia's own, which no ranking chose."""
+    body = "".join(f"{line}\n" for line in lines)
+    text = f"{layout.OPEN}{layout.LEADS[occasion]}{body}{layout.CLOSE}"
+    composed = briefs.Brief(Request(occasion=occasion), text, [], [], 0)
+    deliver(db, binding, event, reply, composed, **more)
 
 
 def deliver(
@@ -102,13 +92,19 @@ def deliver(
     if not composed.text:
         return
     reply.context = "\n".join(filter(None, [reply.context, composed.text]))
-    client, session = event.client.name, event.session or None
-    if event.agent:
-        more["agent"] = event.agent[:100]
-    subject = session and f"session:{session}"
-    entry = composed.to_entry(
-        Actor(client, "hook"), subject, client=client, session=session, **more
+    record(
+        db, binding, event, reply, composed.to_entry(Actor(event.client.name, "hook"), None, **more)
     )
+
+
+def record(
+    db: sqlite3.Connection, binding: Binding, event: Event, reply: Reply, entry: Entry
+) -> None:
+    """Journal what happened in this session."""
+    entry.subject = f"session:{event.session}" if event.session else None
+    entry.data |= {"client": event.client.name, "session": event.session or None}
+    if event.agent:
+        entry.data["agent"] = event.agent[:100]
     # A power cut may cost this one entry, but the agent does not wait for the disk.
     database.stop_waiting_for_disk(db)
     try:
@@ -180,10 +176,13 @@ def _brief(
 ) -> None:
     client = event.client
     request = Request(task, max_bytes=client.max_context_bytes, client=client.name, notes=notes)
+    last = journal_rows.last_seq(db)
     composed = briefs.compose(db, binding, request)
     deliver(db, binding, event, reply, composed)
     if event.session:
-        event.told(binding).claim([BRIEF, *composed.ids])
+        # A resumed session has still to hear what was withdrawn meanwhile.
+        heard = [] if heard_at(event.told(binding).ids()) else [f"{HEARD}{last}"]
+        event.told(binding).claim([BRIEF, *heard, *composed.ids])
     marker.briefed_to = files.size_of(marker.transcript)
     # For clients with no working directory, which choose among the projects used here.
     bindings.remember(binding)

@@ -9,7 +9,8 @@ import os
 import re
 
 from mneia_tui.capture import pauses
-from mneia_tui.hooks.event import BRIEF, connect, delegated_claims, held_claims
+from mneia_tui.hooks import changes
+from mneia_tui.hooks.event import BRIEF, connect, delegated_claims
 from mneia_tui.recall.calls import Call, Step
 
 TYPE_CHECKING = False
@@ -44,6 +45,7 @@ def tool(binding: Binding | None, event: Event, reply: Reply, *, has_run: bool) 
 def _answer(
     binding: Binding, event: Event, reply: Reply, call: Call, has_run: bool, is_own: bool
 ) -> None:
+    _look_for_rewind(binding, event)
     db = connect(binding)
     try:
         if not has_run:
@@ -51,7 +53,7 @@ def _answer(
         # Some clients drop what is said before a call, and have a hook after it for that.
         tells_afterwards = "after-tool" in event.client.events
         if not reply.holds and has_run == tells_afterwards:
-            known = event.told(binding).ids()
+            known = changes.catch_up(db, binding, event, reply)
             chosen = call.concerns(db, known, same_program=BRIEF in known)
             # A subproject's rules come with the first call into it, as a subagent's do.
             is_first = not is_own and event.told(binding).claim([BRIEF])
@@ -62,6 +64,18 @@ def _answer(
                 telling.remind(db, binding, event, reply, occasion, chosen, call.summary())
     finally:
         db.close()
+
+
+def _look_for_rewind(binding: Binding, event: Event) -> None:
+    """Once for each prompt, as soon as the transcript has it."""
+    prompt, context = event.text("prompt_id"), event.told(binding)
+    claim = f"prompt:{prompt}"
+    if event.agent or not prompt.replace("-", "").isalnum() or claim in context.ids():
+        return
+    if (is_rewound := event.client.was_rewound(event.transcript, prompt)) is not None:
+        if is_rewound:
+            event.note_rewind(binding)
+        context.claim([claim])
 
 
 def subagent(binding: Binding, event: Event, reply: Reply) -> None:
@@ -114,12 +128,7 @@ def _step(folder: str, action: str, arguments: dict[str, str]) -> Step:
 
 
 def _hold(db: sqlite3.Connection, binding: Binding, event: Event, reply: Reply, call: Call) -> None:
-    if not (guards := call.guards(db)):
-        return
-    held = held_claims(binding, event.client.name, event.session)
-    fresh = guards.keys() - held.ids()
-    if fresh and not event.is_answered_elsewhere(binding, "tool"):
-        from mneia_tui.hooks import telling
+    if (guards := call.guards(db)) and not event.is_answered_elsewhere(binding, "tool"):
+        from mneia_tui.hooks import guarding
 
-        chosen = {item_id: guards[item_id] for item_id in fresh}
-        telling.hold(db, binding, event, reply, chosen, call.summary(), held)
+        guarding.answer(db, binding, event, reply, guards, call.summary())

@@ -83,7 +83,7 @@ def check(entry: Entry) -> None:
     entry_type = of(entry)
     check_shape(entry.data, entry_type.data, entry.type)
     expect(entry.item is not None or not entry_type.needs_item, "item")
-    for name in ("items", "merged", "cited"):
+    for name in ("items", "merged", "cited", "broken"):
         ids = entry.data.get(name, [])
         expect(isinstance(ids, list) and all(isinstance(one, str) for one in ids), name)
     if entry.item:
@@ -252,6 +252,7 @@ DOUBTED = _register(
 DOUBT_LIFTED = _register(
     "item.doubt_lifted", EntryType("no longer questioned", apply=_lift_doubt, data={"cause": str})
 )
+FIX_ASKED = _register("item.fix_asked", EntryType("fix asked for", ("detail",)))
 DISPUTED = _register(
     "item.disputed",
     EntryType(
@@ -273,8 +274,9 @@ LOOKED_BACK = _register(
     "look_back.recorded",
     EntryType("Look back", ("summary",), needs_item=False, data={"sessions": int}),
 )
-# Hooks read or write these three, so their names are in `journal`.
+# Hooks read or write these, so their names are in `journal`.
 _register(journal.MEMORY_INJECTED, EntryType("Was told", ("task",), needs_item=False))
+_register(journal.GUARD_PASSED, EntryType("Ran a held call", ("task",), needs_item=False))
 _register(
     journal.HANDOFF_CREATED,
     EntryType(

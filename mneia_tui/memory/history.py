@@ -126,7 +126,7 @@ class History:
             }
         if stance.origin == UNPROVEN and status == "active":
             known["claimed_by"] = stance.data.get("claimed_by")
-        known["guard"] = self._is_guarded(wording)
+        known |= self._guard(wording)
         item = Item(
             id=proposal.item or "",
             **known,
@@ -154,14 +154,15 @@ class History:
         # What is no longer personal belongs to the one project in which that was decided.
         return item if item.is_in_every_project or stance.origin != FROM_PERSONAL else None
 
-    def _is_guarded(self, wording: Wording) -> bool:
+    def _guard(self, wording: Wording) -> dict[str, bool]:
         """A guard holds while the item reads as it did when a person set it on this machine."""
         own = [
             e for e in self._of_type(*STANCES) if e.actor.is_person and e.origin in _THIS_MACHINE
         ]
         if not (own and own[-1].data.get("guard") and own[-1].text):
-            return False
-        return wording.can_be_guarded and _wording(own[-1]) == wording
+            return {}
+        holds = wording.can_be_guarded and _wording(own[-1]) == wording
+        return {"guard": holds, "ask": bool(own[-1].data.get("ask"))}
 
     def _former_paths(self) -> tuple[str, ...]:
         """Those that renames have replaced since someone last chose the paths."""

@@ -102,12 +102,18 @@ class Worded:
     expires: str | None = None
     # It holds in all of this user's projects, and is never shared.
     personal: bool = False
-    # The first matching command or file change of a session is held. Only a person sets it.
+    # Matching commands and file changes are held until the agent has read it. A person sets it.
     guard: bool = False
+    # The guard puts each of those calls to the person instead.
+    ask: bool = False
+
+    def __post_init__(self) -> None:
+        if self.ask and not self.guard:  # Whatever takes a guard off takes this off too.
+            object.__setattr__(self, "ask", False)
 
     @property
     def can_be_guarded(self) -> bool:
-        return self.kind in ("constraint", "dead_end") and bool(self.paths or self.commands)
+        return bool(self.paths or self.commands)
 
     @property
     def wording(self) -> Wording:
@@ -126,7 +132,7 @@ class Candidate(Worded):
     # From 0 to 1: the queue opens on the surest candidates.
     confidence: float = 0.5
     # A model's choice between a card and a note. With None, `trust.is_worth_asking` chooses.
-    ask: bool | None = None
+    is_card: bool | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -183,9 +189,9 @@ WORDING_FIELDS = {
 class Doubt:
     """Why a confirmed item is put to a person again."""
 
-    cause: Literal["stale", "aged", "challenged", "branch"]
+    cause: Literal["stale", "aged", "challenged", "branch", "broken"]
     summary: str
-    # What changed, as lines of a diff where there is one.
+    # What changed, as lines of a diff where there is one; or each place that broke it.
     detail: str = ""
 
 
@@ -254,6 +260,10 @@ class Item(Worded):
         return is_unasked and bool(self.paths or self.commands)
 
     @property
+    def is_broken(self) -> bool:
+        return self.doubt is not None and self.doubt.cause == "broken"
+
+    @property
     def times_seen(self) -> int:
         return len(sessions_of(self.evidence))
 
@@ -272,7 +282,7 @@ class Item(Worded):
         if self.conflicts_with:
             return "conflict"
         if self.doubt:
-            return "stale" if self.doubt.cause != "challenged" else "questioned"
+            return {"challenged": "questioned", "broken": "broken"}.get(self.doubt.cause, "stale")
         if self.said_again:
             return "said again"
         if self.source:

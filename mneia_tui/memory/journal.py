@@ -23,6 +23,8 @@ UNPROVEN = "unproven"
 
 # The types that hooks need. `entry_types` describes them, and all the others.
 MEMORY_INJECTED = "memory.injected"
+GUARD_PASSED = "guard.passed"
+FIX_TOLD = "fix.told"
 CHECKPOINT_RECORDED = "checkpoint.recorded"
 HANDOFF_CREATED = "handoff.created"
 HANDOFF_RECEIVED = "handoff.received"

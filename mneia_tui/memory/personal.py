@@ -17,7 +17,7 @@ from mneia_tui.errors import StoreError
 from mneia_tui.memory.binding import Binding, store_path
 from mneia_tui.memory.db import continuity, database, erasure, journal_rows, local_state, projection
 from mneia_tui.memory.db.personal import BINDING, COPIED_THROUGH, ever_personal, is_behind
-from mneia_tui.memory.entries import DISPUTED, DOUBT_LIFTED, DOUBTED, EVIDENCE, SKIPPED
+from mneia_tui.memory.entries import DISPUTED, DOUBT_LIFTED, DOUBTED, EVIDENCE, FIX_ASKED, SKIPPED
 from mneia_tui.memory.history import History
 from mneia_tui.memory.journal import FROM_PERSONAL, Entry
 
@@ -28,6 +28,7 @@ _NOT_COPIED = (
     DISPUTED,
     DOUBTED,
     DOUBT_LIFTED,
+    FIX_ASKED,
     SKIPPED,
 )
 _WAIT_SECONDS = 5.0

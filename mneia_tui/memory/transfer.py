@@ -96,6 +96,7 @@ def absorb(store: Records, arriving: Iterable[Entry]) -> int:
             entry.text = masked(entry.text)
             # Nothing from elsewhere holds a tool call, or reaches this user's other projects.
             entry.data.pop("guard", None)
+            entry.data.pop("ask", None)
             entry.data.pop("personal", None)
             if journal_rows.append(store.db, entry):
                 added.append(entry.item)

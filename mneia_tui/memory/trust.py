@@ -95,8 +95,8 @@ def check_guard(actor: Actor, wording: Wording) -> None:
         )
     if not wording.can_be_guarded:
         raise BadInputError(
-            "A guard needs a constraint or a dead end that has paths or commands.",
-            "Say what it should hold, with --path or --command.",
+            "A guard needs paths or commands to hold.",
+            "Give it some, with --path or --command, or in the editor's scope.",
         )
 
 
@@ -106,8 +106,8 @@ def is_load_bearing(kind: Kind, claimed: bool) -> bool:
 
 def is_worth_asking(candidate: Candidate) -> bool:
     """Whatever the person said, corrected or chose is asked, and whatever later work rests on."""
-    if candidate.ask is not None:
-        return candidate.ask
+    if candidate.is_card is not None:
+        return candidate.is_card
     said = any(source.speaker == "user" for source in candidate.evidence)
     return said or is_load_bearing(candidate.kind, candidate.load_bearing)
 
@@ -134,7 +134,7 @@ def _queue_rank(item: Item) -> float | None:
         tier = 2
     elif item.status == "active" and item.doubt:
         # Agents are being told it as true, so a sign that it is not comes before any candidate.
-        tier = 3 if item.doubt.cause == "aged" else 1
+        tier = {"aged": 3, "broken": -1}.get(item.doubt.cause, 1)
     else:
         return None
     return 100 * len(item.skipped_at) + 10 * tier - _importance(item)

@@ -26,6 +26,8 @@ Outcome = Literal[
     "rejected",
     "retired",
     "skipped",
+    "allowed",
+    "corrected",
     "forgotten",
     "amended",
     "merged",
@@ -136,6 +138,26 @@ class Verdicts:
         with self.store.transaction():
             item = self.store.get(item_id)
             return self._commit("skipped", item, Entry(entries.SKIPPED, self.actor, item=item.id))
+
+    def settle_breach(self, item_id: str, *, fix: bool) -> Ruling:
+        """The rule stays as it is. With `fix`, the agent is told to put the breach right."""
+        with self.store.transaction():
+            item = self.store.get(item_id)
+            if not item.is_broken:
+                raise RefusedError(
+                    f"No breach of {item.short_id} is waiting.", "`mneia review` lists the cards."
+                )
+            self.check_standing(item)
+            changes = [Entry(entries.DOUBT_LIFTED, self.actor, {"cause": "broken"}, item=item.id)]
+            if fix:
+                *_, found = (
+                    entry
+                    for entry in self.store.history(item.id).standing
+                    if entry.type == entries.DOUBTED and entry.data["cause"] == "broken"
+                )
+                changes.append(Entry(entries.FIX_ASKED, self.actor, found.data, found.text))
+                changes[-1].item, changes[-1].subject = item.id, journal_rows.TO_FIX
+            return self._commit("corrected" if fix else "allowed", item, *changes)
 
     def choose(self, item_id: str, choice: Choice) -> Ruling:
         """Settle a conflict: keep the old (or first) side, the new one, both or neither."""
@@ -432,14 +454,13 @@ def merge_items(verdicts: Verdicts, kept_id: str, other_ids: Sequence[str]) -> R
 
 def _guarded(wording: Wording, items: Sequence[Item]) -> Wording:
     """A merge must not switch a guard off."""
-    guarded = next(item for item in items if item.guard)
-    if not (wording.paths or wording.commands):
+    if not wording.can_be_guarded:
+        guarded = next(item for item in items if item.guard)
         raise RefusedError(
             f"{guarded.short_id} has a guard, which an item that holds everywhere cannot have.",
             "Give them all a scope first, or take the guard off.",
         )
-    kind = wording.kind if wording.can_be_guarded else guarded.kind
-    return replace(wording, kind=kind, guard=True)
+    return replace(wording, guard=True, ask=any(item.ask for item in items))
 
 
 def ways_to_split(wording: Wording) -> list[Halves]:

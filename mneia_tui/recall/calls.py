@@ -14,7 +14,7 @@ from mneia_tui.text import globs
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     import sqlite3
-    from collections.abc import Collection, Iterable
+    from collections.abc import Collection, Iterable, Sequence
 
     from mneia_tui.memory.binding import Binding
     from mneia_tui.text.shell import Line
@@ -119,31 +119,28 @@ class Call:
                 found[item_id] = _SAME_PROGRAM
         return _without_loose_notes(db, found, told)
 
-    def guards(self, db: sqlite3.Connection) -> dict[str, float]:
-        """The guarded items whose command it runs, or whose files it changes."""
-        if not (self.writes or self.line):
-            return {}
-        removed = (
-            [f"{path}/" for path in self.writes]
-            if self._runs(["rm", "git rm", "Remove-Item"])
-            else []
-        )
-        return {
-            item_id: _EXACT
-            for item_id, patterns, commands in shelves.guarded_scopes(db)
-            if self._runs(commands)
+    def guards(self, db: sqlite3.Connection) -> list[str]:
+        """The guarded items whose command it runs, or whose files it may change."""
+        scopes = shelves.guarded_scopes(db) if self.writes or self.line else ()
+        return [i for i, patterns, commands in scopes if self.is_caught_by(patterns, commands)]
+
+    def is_caught_by(self, patterns: Sequence[str], commands: Sequence[str]) -> bool:
+        folders = tuple(f"{path}/" for path in self.writes)
+        return (
+            self._runs(commands)
             or any(globs.matches(patterns, path) for path in self.writes)
-            or any(pattern.lstrip("/").startswith(tuple(removed)) for pattern in patterns)
-        }
+            or any(pattern.lstrip("/").startswith(folders) for pattern in patterns)
+        )
 
     def summary(self) -> str:
         """For the journal. A command's arguments may be private, so it names programs and files."""
-        programs = sorted(self.line.programs) if self.line else []
-        root = self._binding.root
-        files = [path for path in self.reads if os.path.exists(os.path.join(root, path))]
-        return ", ".join(dict.fromkeys([*programs[:5], *self.writes[:5], *files[:5]]))
+        programs = sorted({words[0] for words in self.line.commands}) if self.line else []
+        files = [*self.writes, *self.reads]
+        if self.line or not self.writes:
+            files = [f for f in files if os.path.exists(os.path.join(self._binding.root, f))]
+        return ", ".join(dict.fromkeys([*programs[:5], *files[:5]]))
 
-    def _runs(self, commands: list[str]) -> bool:
+    def _runs(self, commands: Sequence[str]) -> bool:
         return self.line is not None and self.line.runs(commands)
 
     def _in_project(self, paths: Iterable[str]) -> list[str]:

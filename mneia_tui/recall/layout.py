@@ -67,6 +67,13 @@ LEADS = {
     "guard": "This call did not run. The person asked to hold it once, so that you read this "
     "first. Follow it and cite its [id]. If the call is still right, make it again and it will "
     "go through.\n",
+    "ask": "The person is asked about each call like this one, because of these items:\n",
+    "refusal": "This call did not run, and none like it will. Do not work around that. Read this, "
+    "and ask the person: they can make the call themselves, or lift their guard.\n",
+    "withdrawn": "These no longer hold. Stop following them:\n",
+    "fix": "The person found that recent work here broke these rules of theirs, and asks you to "
+    "put that right first. Below each rule is what broke it:\n",
+    "changes": "New or reworded since your brief. These take the place of the same [id]:\n",
 }
 _SCOPE_CHARACTERS = 80
 _SEVERAL = 3

@@ -13,7 +13,9 @@ if TYPE_CHECKING:
 
 DEFAULT_BUDGET: int = settings.SETTINGS["brief.budget"].default
 # The occasions of a reminder, which holds only the items chosen for it, and the most it may cost.
-REMINDER_BUDGETS = {"prompt": 400, "tool": 700, "guard": DEFAULT_BUDGET}
+_OF_GUARDS = ("guard", "ask", "refusal")
+REMINDER_BUDGETS = {"prompt": 400, "tool": 700, "changes": 700}
+REMINDER_BUDGETS |= dict.fromkeys(_OF_GUARDS, DEFAULT_BUDGET)
 
 
 class Request:
@@ -55,7 +57,7 @@ class Request:
             budget = preferred["budget"]
             # A guard is no use without its item, however small the person wants briefs.
             most = REMINDER_BUDGETS.get(occasion, settings.MAX_BUDGET)
-            budget = most if occasion == "guard" else min(budget, most)
+            budget = most if occasion in _OF_GUARDS else min(budget, most)
         if not 0 < budget <= settings.MAX_BUDGET:
             raise UsageError(
                 f"A budget of {budget:,} tokens is out of range.",

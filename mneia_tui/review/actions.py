@@ -52,6 +52,8 @@ class AskFirst:
     heading: str
     page: Sequence[Paragraph]
     then: Callable[[], Done]
+    # For a guard: what a second press of its key does.
+    asking: Callable[[], Done] | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -216,10 +218,21 @@ def _split(review: Review) -> Result:
 
 
 def _guard(review: Review) -> Result:
+    """Each press goes a step on: a guard that holds, one that asks, and none."""
+    from mneia_tui.review.guard_preview import would_catch  # Loads the readers of transcripts.
+
     wording = review.current().item.wording
     if not wording.can_be_guarded:
-        return "A guard needs a constraint or a dead end with paths or commands. Edit it first."
-    return review.amend(replace(wording, guard=not wording.guard))
+        return "A guard needs paths or commands to hold. Give it a scope first."
+    if wording.guard:
+        return review.amend(replace(wording, guard=not wording.ask, ask=True))
+    holding = replace(wording, guard=True)
+    if len(caught := would_catch(review.store, holding)) < 2:
+        return review.amend(holding)
+    asking = replace(holding, ask=True)
+    return AskFirst(
+        "Guard it?", caught, partial(review.amend, holding), partial(review.amend, asking)
+    )
 
 
 def _scope(review: Review) -> Result:
@@ -262,7 +275,7 @@ def _reject_rest(review: Review) -> Result:
     )
 
 
-ANY_CARD = "candidate conflict stale repeated shared decided"
+ANY_CARD = "candidate conflict broken stale repeated shared decided"
 # "selection" is the review while cards are marked, and "done" the review with no card on show.
 IN_REVIEW = f"{ANY_CARD} selection done"
 # A conflict or a doubt is settled before its item is changed.
@@ -289,6 +302,16 @@ CARD_ACTIONS = (
            "$outcome $keep_old keeps the old, $take_new takes the new, $keep_both keeps both, "
            "$keep_neither neither.",
            tone="warn"),
+    Action("fix", "f", "fix it", "For a broken rule: have the agent fix it, at its next prompt",
+           "broken", "broken",
+           lambda review: review.settle_breach(fix=True), in_form=True),
+    Action("allow", "i", "allow", "For a broken rule: let it pass this once",
+           "broken", "broken",
+           lambda review: review.settle_breach(fix=False), in_form=True),
+    Action("fix_or_allow", "y", "which", "For a broken rule, nothing: say what is to happen",
+           "broken", "",
+           lambda _: "Yes to what?",
+           "$outcome $fix has the agent fix it, and $allow allows it this once.", tone="warn"),
     Action("still_true", "y", "still true", "Say that a confirmed item is still true",
            "stale repeated", "stale repeated",
            Review.confirm, in_form=True),
@@ -305,13 +328,13 @@ CARD_ACTIONS = (
            f"{ANY_CARD} memory", f"{ANY_CARD} memory",
            _edit),
     Action("skip", "s", "skip", "Skip it: it stays pending, and sinks",
-           f"{ANY_CARD} selection", "candidate conflict stale repeated selection",
+           f"{ANY_CARD} selection", "candidate conflict broken stale repeated selection",
            _for_all_marked(Review.skip), in_form=True),
     Action("reject", "r", "reject", "Reject it",
            "candidate conflict decided selection", "candidate decided selection",
            _for_all_marked(Review.reject), "$outcome · $explain says why", in_form=True),
     Action("retire", "r", "retire", "Retire it: it no longer holds",
-           "stale repeated memory", "stale memory",
+           "broken stale repeated memory", "broken stale memory",
            Review.reject, "$outcome · $explain says why", in_form=True),
     Action("new", "n", "new", "Write a new item",
            f"{ANY_CARD} done", "candidate decided done",
@@ -325,8 +348,8 @@ CARD_ACTIONS = (
     Action("scope", "p", "scope", "Widen the scope a step; from the widest, go to the narrowest",
            _AT_REST, "candidate repeated decided",
            _scope),
-    Action("guard", "!", "guard", "Set or lift a guard, which holds an agent's first try",
-           _AT_REST, "repeated",
+    Action("guard", "!", "guard", "Set a guard; again, one that asks you each time; again, none",
+           f"{_AT_REST} broken", "repeated broken",
            _guard),
     Action("share", "T", "share", "Confirm it, and write it to .mneia/memory/ for the team",
            _AT_REST, "decided",

@@ -82,6 +82,7 @@ def happening_page(store: Store, happening: Happening) -> list[Paragraph]:
         ("Cited by the agent", "cited"),
         ("Settled", "items"),
         ("Repeated", "merged"),
+        ("Broke", "broken"),
     ):
         page += _listed(store, label, _gathered(entries, key))
     for entry in entries:
@@ -160,9 +161,8 @@ def _told(pack: Entry) -> list[Paragraph]:
     page = [_heading(pack, cost, f"pack {pack.id[:SHORT_ID]}")]
     if task := gist(pack):
         occasion = pack.data.get("request", {}).get("occasion")
-        label = {"tool": "For the call: ", "guard": "Held the call: "}.get(
-            occasion, "For the task: "
-        )
+        label = "For the call: " if occasion in ("tool", "ask") else "For the task: "
+        label = "Held the call: " if pack.data.get("held") else label
         page.append(paragraph((label, "muted"), task))
     return [*page, paragraph(brief.text_of(pack) or "Nothing bore on it.", gutter="│ ")]
 

@@ -17,8 +17,9 @@ from mneia_tui.text.plaintext import plural
 def item_page(store: Store, item: Item) -> list[Paragraph]:
     page = [card.heading(item, item.short_id), *card.wording(item.wording)]
     if item.doubt:
-        page += [BLANK, paragraph((f"May no longer hold: {item.doubt.summary}.", "warn"))]
-    if (counts := journal_rows.uses_of(store.db, item.id))["told"] or counts["cited"]:
+        lead = "Broken" if item.is_broken else "May no longer hold"
+        page += [BLANK, paragraph((f"{lead}: {item.doubt.summary.rstrip('.')}.", "warn"))]
+    if any((counts := journal_rows.uses_of(store.db, item.id)).values()):
         page += [BLANK, paragraph((_uses(counts), "muted"))]
     page += _links(store, item)
     for evidence in item.evidence:
@@ -43,7 +44,8 @@ def history_json(store: Store, item: Item) -> list[dict[str, Any]]:
 
 def _uses(counts: dict[str, int]) -> str:
     told = f"Told {plural(counts['told'], 'time')}, cited {plural(counts['cited'], 'time')}"
-    return told + (f", held {plural(counts['held'], 'call')}" if counts["held"] else "")
+    broken = [f"broken {plural(counts['broken'], 'time')}"] if counts["broken"] else []
+    return ", ".join([told, *broken, *phrases.guarded_calls(counts)])
 
 
 def _steps(store: Store, item: Item) -> list[Entry]:

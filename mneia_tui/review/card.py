@@ -15,6 +15,8 @@ from typing import TYPE_CHECKING, Literal
 
 from mneia_tui.base import clock, files
 from mneia_tui.errors import MneiaError
+from mneia_tui.memory import scope
+from mneia_tui.memory.db import journal_rows
 from mneia_tui.memory.item import (
     INSTRUCTIONS,
     OFFER,
@@ -25,6 +27,7 @@ from mneia_tui.memory.item import (
     Wording,
     kind_label,
 )
+from mneia_tui.memory.journal import MEMORY_INJECTED
 from mneia_tui.memory.store import Store
 from mneia_tui.review import phrases
 from mneia_tui.review.page import (
@@ -43,8 +46,10 @@ from mneia_tui.text.plaintext import one_line, shorten
 if TYPE_CHECKING:
     from mneia_tui.memory.store import Store
 
-Question = Literal["candidate", "conflict", "stale", "repeated", "shared", "decided"]
+Question = Literal["candidate", "conflict", "broken", "stale", "repeated", "shared", "decided"]
 
+# A prompt's hook runs within this time of the stamp that its client gives it.
+_PROMPT_SECONDS = 2
 _BECAUSE = {
     "constraint": "every later session will be told that this is a rule",
     "dead_end": "later sessions will be told not to try this again",
@@ -62,6 +67,10 @@ class Card:
     rivals: tuple[Item, ...] = ()
     # The file and line of the first rival, if that is in an instruction file.
     rival_place: str = ""
+    # For a rule that was said again: whether that session had been told it by then. If not, a
+    # scope that would have brought it.
+    was_told: bool = False
+    wider: Wording | None = None
 
     @classmethod
     def load(cls, store: Store, item_id: str) -> Card | None:
@@ -72,7 +81,9 @@ class Card:
             from mneia_tui.memory import instruction_files  # Loads the Markdown parser.
 
             return cls(item, rivals, instruction_files.place_of(store.binding.root, rivals[0]))
-        return cls(item, rivals)
+        if item.said_again and not _was_told(store, item):
+            return cls(item, rivals, wider=_scope_that_brings(store, item))
+        return cls(item, rivals, was_told=item.said_again)
 
     @property
     def question(self) -> Question:
@@ -80,7 +91,7 @@ class Card:
         if self.rivals or item.sides:
             return "conflict"
         if item.doubt:
-            return "stale"
+            return "broken" if item.is_broken else "stale"
         if item.said_again:
             return "repeated"
         if item.source:
@@ -98,13 +109,15 @@ class Card:
             verb = "would replace" if item.supersedes else "contradicts"
             reason = f": {item.conflict_reason}" if item.conflict_reason else ""
             return f"Asked because it {verb} {self.rival_place or rival}{reason.rstrip('.')}."
+        if item.doubt and item.is_broken:
+            return item.doubt.summary or "The task broke this rule."
         if item.doubt:
             reason = item.doubt.summary.rstrip(".")
             return f"Asked because {reason}" + "." * (not reason.endswith("”"))
         if item.status == "pending" and item.provenance.extractor == OFFER:
             return "Asked because you confirmed it in two projects, so it could hold in all."
         if item.said_again:
-            return "Asked because you had to say it again. A scope or a guard helps it be obeyed."
+            return f"You had to say it again. {self._why_again}"
         if item.claimed_by:
             return f"Asked because only an imported file says that {item.claimed_by} confirmed it."
         if item.status == "pending" and item.times_seen > 1:
@@ -121,14 +134,46 @@ class Card:
             return "A note. It is told only where it applies, and marked as unconfirmed."
         return "Kept without asking. It stays marked as unconfirmed until a person confirms it."
 
+    @property
+    def _why_again(self) -> str:
+        if self.was_told:
+            offer = "A guard" if self.item.can_be_guarded else "With a scope, a guard"
+            return f"That session was told it, and ignored it. {offer} can hold the call."
+        if self.wider is None:
+            return "That session was never told it: it had no brief, or one with no room for it."
+        when = phrases.scope(self.wider).removeprefix("Told ") or "everywhere"
+        return f"That session was never told it. One step wider, it is told {when}."
+
     def asks_the_same_as(self, other: Card) -> bool:
         """Whether a verdict given on one holds for the other. New evidence changes nothing."""
 
         def gist(card: Card) -> object:
             items = (card.item, *card.rivals)
-            return card.question, [(i.id, i.wording, i.is_live, i.sides) for i in items]
+            return card.question, [
+                (i.id, i.wording, i.is_live, i.sides, i.is_broken and i.doubt) for i in items
+            ]
 
         return gist(self) == gist(other)
+
+
+def _was_told(store: Store, item: Item) -> bool:
+    """Before the person said it again. What that very prompt brought came too late."""
+    said = next(source for source in reversed(item.evidence) if source.speaker == "user")
+    before = clock.to_stamp((clock.to_seconds(said.at) or 0) - _PROMPT_SECONDS)
+    return any(
+        entry.type == MEMORY_INJECTED and entry.at < before and item.id in entry.data["items"]
+        for entry in journal_rows.about_subject(store.db, f"session:{said.session}")
+    )
+
+
+def _scope_that_brings(store: Store, item: Item) -> Wording | None:
+    """It takes in what the session changed next, or else everything. None if it has no scope."""
+    if not (item.paths or item.commands):
+        return None
+    said = [e for e in store.history(item.id).standing if e.data.get("speaker") == "user"][-1]
+    files = tuple((said.text or {}).get("files", "").splitlines())
+    wider = scope.widened(item.wording, replace(item, paths=_folders(files) or files, commands=()))
+    return wider if wider != item.wording else None
 
 
 def scope_choices(store: Store, item: Item) -> list[Wording]:
@@ -192,7 +237,8 @@ def card_page(card: Card, position: str = "") -> list[Paragraph]:
 def sections(card: Card) -> list[Section]:
     """What is asked, without the sources: one section, or one for each side of a conflict."""
     if card.question != "conflict":
-        return [Section(title(card.item), _asked(card), standing(card.item))]
+        broken: Span = ("Broken  " * card.item.is_broken, "bad")
+        return [Section([broken, *title(card.item)], _asked(card), standing(card.item))]
     clash: Span = (f"{_clash(card.item)}  ", "bad")
     return [Section([clash, *side.title], side.page, side.note) for side in _sides(card)]
 
@@ -234,7 +280,10 @@ def _is_plainly_asked(card: Card) -> bool:
 def _asked(card: Card) -> list[Paragraph]:
     item = card.item
     page = wording(item.wording)
-    if card.question == "stale" and item.doubt:
+    if card.question == "broken" and item.doubt:
+        page += [BLANK, paragraph((card.why, "bad"))]
+        page += [paragraph((line, "code"), gutter=QUOTE) for line in item.doubt.detail.splitlines()]
+    elif card.question == "stale" and item.doubt:
         page += [BLANK, paragraph((card.why, "warn"))]
         page += [
             paragraph((line, _DIFF_TONES.get(line[:1], "muted")), gutter="  ")
@@ -255,8 +304,8 @@ def heading(item: Item, aside: str = "") -> Paragraph:
 
 def wording(words: Wording) -> list[Paragraph]:
     page = [paragraph((words.title, "strong")), *([paragraph(words.body)] if words.body else [])]
-    scope = _scope(words)
-    return [*page, BLANK, *scope] if scope else page
+    told = _scope(words)
+    return [*page, BLANK, *told] if told else page
 
 
 def _scope(words: Wording) -> list[Paragraph]:
@@ -320,7 +369,7 @@ def _sighting(evidence: Evidence, day: str) -> list[Paragraph]:
     label: Span = (f"{day:>6}", "muted")
     page = [paragraph((f"{sign} ", tone), shorten(one_line(text), 200), label=label)]
     if error:
-        page.append(paragraph((shorten(error, 120), "muted"), label=(" " * 8, "muted")))
+        page.append(paragraph((shorten(error, 70), "muted"), label=(" " * 8, "muted")))
     return page
 
 

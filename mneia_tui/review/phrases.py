@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from datetime import datetime
 
 from mneia_tui import clients
@@ -16,7 +16,7 @@ from mneia_tui.text.plaintext import one_line, plural, shorten
 _STATES = {"conflict": "in conflict", "script": "confirmed by a script"}
 _SUMMARY_ORDER = (
     *("confirmed", "edited", "added", "merged"),
-    *("rejected", "retired", "replaced", "referred", "skipped"),
+    *("rejected", "retired", "replaced", "corrected", "allowed", "referred", "skipped"),
 )
 
 
@@ -98,8 +98,17 @@ def scope(wording: Worded) -> str:
         parts.append("in all your projects")
     if not parts:
         return ""
-    guard = "; the first try is held" if wording.guard else ""
+    guard = (
+        "; you are asked each time" if wording.ask else "; the first try is held" * wording.guard
+    )
     return one_line(f"Told {', '.join(parts)}{guard}")
+
+
+def guarded_calls(counts: Mapping[str, int]) -> list[str]:
+    """What guards did: "3 calls held (1 then run)", "2 calls put to you"."""
+    ran = f"{counts['ran']:,} then run" if counts["ran"] else "none then run"
+    held = [f"{plural(counts['held'], 'call')} held ({ran})"] if counts["held"] else []
+    return held + ([f"{plural(counts['asked'], 'call')} put to you"] if counts["asked"] else [])
 
 
 def standing(item: Item) -> str:
@@ -152,6 +161,10 @@ def _verb(ruling: Ruling) -> str:
         return "Saved, but it contradicts another; a card asks which holds"
     if ruling.outcome == "edited" and item.confirmed:
         return "Edited and confirmed"
+    if ruling.outcome == "corrected":
+        return "The agent is told to fix it at its next prompt"
+    if ruling.outcome == "allowed":
+        return "Allowed this once; the rule stands"
     if ruling.outcome == "merged":
         return f"Merged {len(ruling.others) + 1} into one"
     if ruling.outcome == "split":

@@ -341,6 +341,9 @@ class Review:
 
         return self._decide(skip_undecided, checked=False)
 
+    def settle_breach(self, *, fix: bool) -> Ruling:
+        return self._decide(lambda verdicts, item: verdicts.settle_breach(item.id, fix=fix))
+
     def choose(self, choice: Choice) -> Ruling:
         return self._decide(lambda verdicts, item: verdicts.choose(item.id, choice))
 
@@ -379,6 +382,8 @@ class Review:
     def next_scope(self) -> Wording | None:
         """The current card, a step wider. The steps come round, so none of them is lost."""
         item = self.current().item
+        if wider := self.current().wider:
+            return wider
         if item.wording not in self._scopes:
             self._scopes = card.scope_choices(self.store, item)
         following = self._scopes[(self._scopes.index(item.wording) + 1) % len(self._scopes)]

@@ -15,7 +15,7 @@ from mneia_tui.memory import binding
 from mneia_tui.memory.db import continuity, item_rows, journal_rows, shelves
 from mneia_tui.memory.entries import CHECKPOINT_RECORDED
 from mneia_tui.memory.item import STATUSES
-from mneia_tui.memory.journal import Entry
+from mneia_tui.memory.journal import GUARD_PASSED, Entry
 from mneia_tui.memory.store import Store
 from mneia_tui.recall.brief import MEMORY_INJECTED
 from mneia_tui.review import phrases
@@ -71,7 +71,8 @@ def just_finished(store: Store) -> Task | None:
     since = clock.days_ago(_RECENT_DAYS)
     checkpoints = journal_rows.of_type(store.db, CHECKPOINT_RECORDED, _RECENT_CHECKPOINTS, since)
     for entry in sorted(checkpoints, key=_ended, reverse=True):
-        session, ids = entry.data["session"], [*entry.data["items"], *entry.data["merged"]]
+        session = entry.data["session"]
+        ids = [i for key in ("items", "merged", "broken") for i in entry.data.get(key, ())]
         if session and _ended(entry) >= since and item_rows.any_unskipped(store.db, ids):
             return Task.load(store, session)
     return None
@@ -167,6 +168,8 @@ def week(store: Store) -> dict[str, int]:
         "told": used["told"],
         "cited": used["cited"],
         "held": sum(bool(pack.data.get("held")) for pack in packs),
+        "ran": sum(entry.type == GUARD_PASSED for entry in entries),
+        "asked": sum(bool(pack.data.get("asked")) for pack in packs),
         "sessions": len({pack.subject for pack in packs if pack.subject}),
     }
 
@@ -175,7 +178,7 @@ def week_line(counts: dict[str, int]) -> str:
     if not counts["told"]:
         return ""
     where = f" in {plural(counts['sessions'], 'session')}" if counts["sessions"] else ""
-    held = f", {plural(counts['held'], 'call')} held" if counts["held"] else ""
+    held = "".join(f", {part}" for part in phrases.guarded_calls(counts))
     return f"{plural(counts['told'], 'item')} told{where}, {counts['cited']:,} cited{held}"
 
 

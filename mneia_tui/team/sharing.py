@@ -282,7 +282,7 @@ def _secrets(path: str, text: str) -> Iterator[Diagnostic]:
 
 def _unknown_key(path: str, key: str) -> Diagnostic:
     fix = f"The keys are: {', '.join(shared_file.KEYS)}."
-    if key in ("guard", "personal"):
+    if key in ("guard", "ask", "personal"):
         fix = "Each person sets that for themselves."
     elif near := get_close_matches(key, shared_file.KEYS, 1):
         fix = f'Did you mean "{near[0]}"?'

@@ -11,11 +11,10 @@ import re
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable, Iterator, Sequence
+    from collections.abc import Iterable, Sequence
 
-# Limits on `sh -c` within `sh -c`, `sudo env time …`, and a folder's name keep the time linear.
-_DEEPEST, _MOST_WRAPPERS, _LONGEST_FOLDER = 4, 8, 1024
-
+# Limits on `sh -c` within `sh -c`, on `git git git …` and on folders keep the time linear.
+_DEEPEST, _MOST_TRIES, _MOST_FOLDERS, _LONGEST_FOLDER = 4, 8, 4, 1024
 _BARE = re.compile(
     r"""[ \t\r]+|'[^']*'?|\$'(?:[^'\\]|\\.)*+'?|\\.|\$\{[^{}$`'"]*\}|;;&?|;&"""
     r"""|\$?\(\((?:[^()]|\([^()]*\))*+\)\)|[$<>]\(|\d*<<[<-]?|(?:\d*|&)>[>|&]?|\d*<&?"""
@@ -29,194 +28,209 @@ _DOCUMENTS = ("<<", "<<-")
 _CASE_ENDS = (";;", ";&", ";;&")
 _KEYWORDS = {"!", "{", "}", "if", "then", "elif", "else", "while", "until", "do"}
 _SHELLS = {"sh", "bash", "zsh", "dash", "ksh", "fish", "pwsh", "powershell"}
-# Programs that run the rest of their words, with those of their options that take a value.
-_WRAPPERS = {
-    "sudo": "-u -g -C -D -p",
-    "doas": "-u",
-    "env": "-u -C",
-    "nice": "-n",
-    "timeout": "-s -k",
-    "xargs": "-I -n -P -L -d -a",
-    "watch": "-n",
-    "npx": "-p --package",
-    "uvx": "--from --with -p --python",
-    "uv run": "--with --extra --group -p --python --project --directory",
-    **dict.fromkeys(("time", "nohup", "exec", "command", "bunx", "python -m", "python3 -m"), ""),
-    **dict.fromkeys(("poetry run", "pipenv run", "pdm run", "bundle exec", "pnpm exec"), ""),
-}
-# Programs that change every file they are given, and those that change only the last.
-_CHANGE_ALL = {"rm", "mv", "touch", "tee", "truncate", "unlink", "git rm", "git mv", "git restore"}
-_CHANGE_LAST = {"cp", "ln", "rsync"}
-# PowerShell's commands that change a file, in lower case. Any of their words may name it.
-_CMDLETS = {
-    *("set-content", "add-content", "clear-content", "out-file"),
-    *("new-item", "remove-item", "move-item", "rename-item", "copy-item"),
-}
-# Their words are text, and not the names of files.
-_NAME_NO_FILES = {"echo", "printf", "export", "git commit", "gh"}
+# Their words are text, and name no file or command.
+_PRINTERS = {"echo", "printf", "export", "for", "man", "type", "which", "command -v"}
+_PRINTERS |= {"git commit", "gh"}
 # Their first word is a pattern or a script.
-_TAKE_A_PATTERN = {"grep", "egrep", "rg", "ag", "git grep", "sed", "awk", "jq", "perl"}
-_PATCH_HEADS = ("*** Add File: ", "*** Update File: ", "*** Delete File: ", "*** Move to: ")
+_SEARCHERS = {"grep", "egrep", "rg", "ag", "git grep", "sed", "awk", "jq", "select-string"}
+# These change no file that they name, and run no command. Any other program may do either.
+READERS = {
+    *_PRINTERS,
+    *_SEARCHERS,
+    *("[", "[[", "test", "bat", "cat", "cd", "cut", "diff", "du", "file", "find", "head", "less"),
+    *("ls", "nl", "pwd", "sleep", "sort", "stat", "tail", "tr", "tree", "true", "uniq", "wc"),
+    *("git add", "git blame", "git diff", "git log", "git ls-files", "git show", "git status"),
+    *("get-content", "get-childitem", "test-path"),
+}
+# Unless they are given one of these.
+_WRITING_OPTION = {
+    "sed": r"-[a-zA-Z]*i|--in-place",
+    "awk": "-i",
+    "sort": "-[a-zA-Z]*o|--output",
+    "find": "-delete|-exec|-ok",
+}
+# The usual short forms, by the words that a command starts with.
+_INSTALLS = {"i": "install", "add": "install"}
+_SHORT_FORMS = {
+    "git": {"-f": "--force"},
+    "git commit": {"-n": "--no-verify", "-a": "--all"},
+    "git push": {"-f": "--force", "-d": "--delete"},
+    "rm": {"-f": "--force", "-r": "--recursive", "-R": "--recursive"},
+    "npm": _INSTALLS | dict.fromkeys(("rm", "un", "remove"), "uninstall") | {"-g": "--global"},
+    "pnpm": {"i": "install", "rm": "remove"},
+    "bun": {"i": "install", "rm": "remove"},
+}
+_PATCH_HEAD = r"(?m)^(?:\*\*\* (?:(?:Add|Update|Delete) File|Move to): |(?:---|\+\+\+) [ab]/)(.+)"
 
 
 class Line:
-    """Paths are as the line spells them, from the folder where it starts, following `cd`."""
+    """It errs towards a match. Paths are from the folder where the line starts, following `cd`."""
 
-    __slots__ = ("_folder", "commands", "folders", "reads", "writes")
+    __slots__ = ("_here", "commands", "folders", "reads", "writes")
 
     def __init__(self, text: str) -> None:
-        # `sudo npm install` is here twice: with `sudo` and without.
         self.commands: list[list[str]] = []
-        # Any word that may name a file is taken as read. Only a sure change is a write.
+        # The words that may name a file: of programs that only read, and of all others.
         self.reads: list[str] = []
         self.writes: list[str] = []
-        # Those that it goes into.
+        # Those that it goes into, and those in which it may be just now.
         self.folders: list[str] = []
-        self._folder = ""
+        self._here = [""]
         self._read(_Scanner(text), _DEEPEST)
 
     @property
     def programs(self) -> set[str]:
-        return {words[0] for words in self.commands}
+        """Whatever it may run. Any word may be a program, as in `docker exec web npm install`."""
+        return {program_name(word) for words in self.commands for word in _may_run(words)}
 
     def runs(self, commands: Iterable[str]) -> bool:
         """Whether it runs one of these, each given by its first words, such as `git push`."""
-        wanted = [words for command in commands if (words := command.split())]
-        return any(_begins_with(words, first) for first in wanted for words in self.commands)
+        for wanted in filter(None, map(str.split, commands)):
+            program = program_name(wanted[0])
+            for words in self.commands:
+                names = enumerate(_may_run(words))
+                starts = [at for at, word in names if program_name(word) == program]
+                if any(_agree(program, words[at + 1 :], wanted[1:]) for at in starts[:_MOST_TRIES]):
+                    return True
+        return False
 
     def _read(self, scanner: _Scanner, depth: int) -> None:
         for command in scanner.scan():
             self.reads += self._paths(command.reads)
             self.writes += self._paths(command.writes)
-            if not (layers := list(_unwrapped(command.words))):
+            if not (words := _from_its_program(command.words)):
                 continue
-            self.commands += layers
-            program, *rest = layers[-1]
-            script = _script(program, rest, command.input)
-            if depth and command.expands_input and not script:
-                self._read(_Scanner(command.input, is_document=True), depth - 1)
-            if program.lower() in ("cd", "set-location"):
-                folder = self._paths(rest[-1:]) or [""]
-                self._folder = folder[0][:_LONGEST_FOLDER]
-                self.folders.append(self._folder)
-            elif program == "apply_patch":
-                self.writes += self._paths(patched_files("\n".join([*rest, command.input])))
-            elif script:
-                if depth:
-                    self._read(_Scanner(script), depth - 1)
-            else:
-                reads, writes = _files(program, rest)
-                self.reads += self._paths(reads)
-                self.writes += self._paths(writes)
+            self.commands.append(words)
+            if words[0].lower() in ("cd", "pushd", "popd", "set-location"):
+                self._go(words[1:][-1:], may_return=bool(command.closer))
+                continue
+            script = _script(words, command.input)
+            if depth and (script or command.expands_input):
+                before = self._here
+                self._read(_Scanner(script or command.input, is_document=not script), depth - 1)
+                self._here = before
+            if not script:
+                self._name_files(words, command.input)
+
+    def _go(self, target: list[str], *, may_return: bool) -> None:
+        """Where a subshell ends, or `cd -` leads, is not followed: it may be in either folder."""
+        there = [path[:_LONGEST_FOLDER] for path in self._paths(target) if target != ["-"]]
+        self.folders += there
+        if may_return or not there:
+            there = ["", *self.folders[1 - _MOST_FOLDERS :]]
+        self._here = list(dict.fromkeys(there))
+
+    def _name_files(self, words: list[str], given: str) -> None:
+        names = [word for word in words[1:] if not word.startswith("-")]
+        if only_reads(words):
+            if (name := _name(words)) not in _PRINTERS:
+                self.reads += self._paths(names[name.count(" ") + (name in _SEARCHERS) :])
+            return
+        text = "\n".join([*words[1:], given])
+        # A path may stand inside a word or a script, as in `--out=a/b` or `open('a/b')`.
+        inner = (part for part in re.split(r"""[\s'"(),;=]+""", text) if "/" in part)
+        names = patched_files(text) or [*names, *inner]
+        if "-C" in words[:-1]:  # The folder in which git, make and tar work.
+            folder = words[words.index("-C") + 1][:_LONGEST_FOLDER]
+            names = [posixpath.join(at, n) for n in names if n != folder for at in (folder, "")]
+        self.writes += self._paths(dict.fromkeys(names))
 
     def _paths(self, words: Iterable[str]) -> list[str]:
         return [
-            posixpath.normpath(posixpath.join("" if _is_whole(word) else self._folder, word))
+            posixpath.normpath(posixpath.join("" if _is_whole(word) else folder, word))
             for word in words
             if word and "\n" not in word and "$" not in word and not word.startswith("/dev/")
+            for folder in self._here
         ]
 
 
 def patched_files(patch: str) -> list[str]:
-    """The files that a patch in the form of Codex's `apply_patch` changes."""
-    heads = (line for line in patch.splitlines() if line.startswith(_PATCH_HEADS))
-    return [line.partition(": ")[2].strip() for line in heads]
+    """The files that a patch changes, in git's form or that of Codex's `apply_patch`."""
+    is_patch = "*** " in patch or "+++ " in patch
+    return list(dict.fromkeys(map(str.strip, re.findall(_PATCH_HEAD, patch)))) if is_patch else []
+
+
+def program_name(word: str) -> str:
+    """Without its folder or version: `/usr/bin/pip3` is `pip`, and `prisma@latest` is `prisma`."""
+    name = word.rpartition("/")[2].partition("@")[0].removesuffix(".exe")
+    return bare if (bare := name.rstrip("0123456789.")) in ("pip", "python") else name
+
+
+def only_reads(words: Sequence[str]) -> bool:
+    option = _WRITING_OPTION.get(words[0])
+    is_writing = option and any(word[:1] == "-" and re.match(option, word) for word in words)
+    return _name(words) in READERS and not is_writing
+
+
+def _name(words: Sequence[str]) -> str:
+    """As the lists above have it: the program, or for git its subcommand too."""
+    at = 1
+    while words[0] == "git" and at < len(words) and words[at].startswith("-"):
+        at += 2 if words[at] in ("-C", "-c") else 1
+    both = " ".join([words[0], *words[at : at + 1]])
+    return both if both in READERS else words[0].lower()
+
+
+def _may_run(words: list[str]) -> list[str]:
+    return words[:1] if only_reads(words) else words
 
 
 def _is_whole(path: str) -> bool:
     return path[0] == "~" or path[1:3] == ":/"
 
 
-def _program_name(word: str) -> str:
-    return word.rpartition("/")[2].removesuffix(".exe")
-
-
-def _begins_with(words: Sequence[str], first: Sequence[str]) -> bool:
-    """Options may stand anywhere: `git -C web push origin --force` is `git push --force`."""
-    if words[0] != _program_name(first[0]):
+def _agree(program: str, given: Sequence[str], wanted: Sequence[str]) -> bool:
+    """Options may stand anywhere: `git -C web push origin -f` is `git push --force`."""
+    verb = next((word for word in wanted if not word.startswith("-")), "")
+    forms = _SHORT_FORMS.get(f"{program} {verb}") or _SHORT_FORMS.get(program, {})
+    if not _options(wanted, forms) <= _options(given, forms) | _options(given, forms, bare=True):
         return False
-    options = {word.partition("=")[0] for word in words if word.startswith("-")} | set(words)
-    letters = {letter for word in words if _is_short_options(word) for letter in word[1:]}
-    for word in first[1:]:
-        is_among_letters = _is_short_options(word) and letters.issuperset(word[1:])
-        if word.startswith("-") and word not in options and not is_among_letters:
-            return False
-    wanted = [word for word in reversed(first[1:]) if not word.startswith("-")]
+    left = [forms.get(word, word) for word in reversed(wanted) if not word.startswith("-")]
     may_be_a_value = False
-    for word in words[1:]:
-        if not wanted:
+    for word in given:
+        if not left:
             break
-        if word == wanted[-1]:
-            wanted.pop()
+        if forms.get(word, word) == left[-1]:
+            left.pop()
         elif not word.startswith("-") and not may_be_a_value:
             return False
         may_be_a_value = word.startswith("-") and "=" not in word
-    return not wanted
+    return not left
+
+
+def _options(words: Sequence[str], forms: dict[str, str], *, bare: bool = False) -> set[str]:
+    """One by one and in their long form; with `bare`, without their values."""
+    found = set()
+    for word in (word.partition("=")[0] if bare else word for word in words if word[:1] == "-"):
+        found |= {f"-{letter}" for letter in word[1:]} if _is_short_options(word) else {word}
+    return {forms.get(option, option) for option in found}
 
 
 def _is_short_options(word: str) -> bool:
     return word.startswith("-") and word[1:].isalpha()
 
 
-def _unwrapped(words: list[str]) -> Iterator[list[str]]:
-    """The command, and then each command that it runs in turn."""
-    at = 0
-    for _ in range(_MOST_WRAPPERS):
-        while at < len(words) and (words[at] in _KEYWORDS or _is_assignment(words[at])):
-            at += 1
-        if at >= len(words):
-            return
-        layer = [_program_name(words[at]), *words[at + 1 :]]
-        yield layer
-        wrapper = _named_in(_WRAPPERS, layer)
-        if not wrapper or layer[:2] in (["command", "-v"], ["command", "-V"]):
-            return
-        at += len(wrapper.split())
-        # A word that starts with a digit is the time that `timeout` allows.
-        while at < len(words) and (words[at].startswith("-") or words[at][:1].isdigit()):
-            at += 2 if words[at] in _WRAPPERS[wrapper].split() else 1
+def _from_its_program(words: list[str]) -> list[str]:
+    for at, word in enumerate(words):
+        name, equals, _ = word.partition("=")
+        if word not in _KEYWORDS and not (equals and name.removesuffix("+").isidentifier()):
+            return [program_name(word), *words[at + 1 :]]
+    return []
 
 
-def _is_assignment(word: str) -> bool:
-    name, equals, _ = word.partition("=")
-    return bool(equals) and name.removesuffix("+").isidentifier()
-
-
-def _named_in(names: Iterable[str], words: Sequence[str]) -> str:
-    return next((name for name in (" ".join(words[:2]), words[0]) if name in names), "")
-
-
-def _script(program: str, rest: list[str], given: str) -> str:
+def _script(words: list[str], given: str) -> str:
     """The line that this command hands to a shell."""
-    if program == "eval":
-        return " ".join(rest)
-    if program not in _SHELLS:
+    if words[0] == "eval":
+        return " ".join(words[1:])
+    names = list(map(program_name, _may_run(words)))
+    if not (shell := next(filter(_SHELLS.__contains__, names), "")):
         return ""
-    for at, word in enumerate(rest[:-1]):
+    for at in range(names.index(shell), len(words) - 1):
         # Options join, as in `-ce`, except in PowerShell, whose long ones have one dash too.
-        letters = word[-1:] if program in ("pwsh", "powershell") else word
-        if word == "-Command" or (_is_short_options(word) and "c" in letters):
-            return rest[at + 1]
+        letters = words[at][-1:] if shell in ("pwsh", "powershell") else words[at]
+        if words[at] == "-Command" or (_is_short_options(words[at]) and "c" in letters):
+            return words[at + 1]
     return given
-
-
-def _files(program: str, rest: list[str]) -> tuple[list[str], list[str]]:
-    """The files that a command reads, and those that it writes."""
-    words = [program, *rest]
-    if _named_in(_NAME_NO_FILES, words):
-        return [], []
-    names = [word for word in rest[program == "git" :] if not word.startswith("-")]
-    if _named_in(_TAKE_A_PATTERN, words):
-        names = names[1:]
-    in_place = program in ("sed", "perl") and any(
-        word.startswith(("-i", "--in-place")) or (_is_short_options(word) and word.endswith("i"))
-        for word in rest
-    )
-    if in_place or _named_in(_CHANGE_ALL, words) or program.lower() in _CMDLETS:
-        return [], names
-    if program in _CHANGE_LAST:
-        return names[:-1], names[-1:]
-    return names, []
 
 
 class _Command:

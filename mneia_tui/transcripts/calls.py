@@ -9,7 +9,7 @@ from mneia_tui.text import private, shell
 from mneia_tui.text.plaintext import without_colour
 from mneia_tui.text.redaction import redact
 from mneia_tui.transcripts.prose import without_memory
-from mneia_tui.transcripts.source import mapping, string
+from mneia_tui.transcripts.source import Record, mapping, mappings, string
 
 ABOUT_LIMIT = 200
 # An error says what it is in its first lines or in its last.
@@ -27,10 +27,7 @@ _SHELL_FLAGS = ("-c", "-lc", "-Command")
 _TOKEN_REACH, _KEY_REACH = 300, 4000
 
 # What these print is a file or a log, in which the word "error" is no failure of theirs.
-_SHOWING = frozenset(
-    """[ awk bat cat cd cut diff du echo egrep env file find grep head jq journalctl less ls nl
-    printf pwd rg sed sleep sort stat tail tee test tr tree true uniq wc which xargs""".split()  # noqa: SIM905
-)
+_SHOWING = (shell.READERS | {"journalctl", "tee"}) - {"gh"}
 _SHOWING_VERBS = frozenset(("blame", "diff", "grep", "log", "logs", "show", "status", "view"))
 _LAST_WORDS = 600
 ERROR_LINE = re.compile(
@@ -42,6 +39,13 @@ ERROR_LINE = re.compile(
 )
 
 
+# A file, a stretch of its text as it was, and as it became. Nothing in it is masked yet.
+Edit = tuple[str, str, str]
+_OLD, _NEW = ("old_string", "oldString", "old_str"), ("new_string", "newString", "new_str")
+_WHOLE = ("content", "contents", "file_text", "new_source")
+_EDIT_LIMIT = 20_000
+
+
 @dataclass(frozen=True, slots=True)
 class Call:
     # A shell call is its command; any other is its name and what it acted on.
@@ -50,6 +54,7 @@ class Call:
     changed: tuple[str, ...] = ()
     # The whole command, if its exit code is only that of its last part.
     chain: str = ""
+    edits: tuple[Edit, ...] = ()
 
 
 def describe(name: object, arguments: object) -> Call:
@@ -60,17 +65,39 @@ def describe(name: object, arguments: object) -> Call:
         command = command[2] if through_shell else " ".join(map(string, command))
     if string(name).casefold() in ("apply_patch", "applypatch"):
         patch = "\n".join(map(string, (arguments, *given.values())))
-        return Call(string(name), changed=tuple(shell.patched_files(patch)))
+        return Call(string(name), changed=tuple(shell.patched_files(patch)), edits=patched(patch))
     if text := string(command):
         changed = shell.patched_files(text) if "apply_patch" in text[:ABOUT_LIMIT] else ()
         chain = text if "|" in text or ";" in text else ""
-        return Call(_shortened(text), not changed, tuple(changed), chain)
+        edits = patched(text) if changed else ()
+        return Call(_shortened(text), not changed, tuple(changed), chain, edits)
     for field in _SUBJECTS:
         if field in given:
             subject = string(given[field])
-            is_edit = name in _EDITING_TOOLS and field in _FILES
-            return Call(_shortened(f"{string(name)} {subject}"), changed=(subject,) * is_edit)
+            about = _shortened(f"{string(name)} {subject}")
+            if not (name in _EDITING_TOOLS and field in _FILES):
+                return Call(about)
+            parts = mappings(given.get("edits")) or [given]
+            edits = tuple((subject, _text(p, _OLD), _text(p, _NEW + _WHOLE)) for p in parts)
+            return Call(about, changed=(subject,), edits=edits)
     return Call(string(name)[:ABOUT_LIMIT])
+
+
+def patched(patch: str, path: str = "") -> tuple[Edit, ...]:
+    """`path` is the file of a diff that names none."""
+    sides: dict[str, tuple[list[str], list[str]]] = {}
+    for line in patch[: 10 * _EDIT_LIMIT].splitlines():
+        if line.startswith(("*** ", "--- a/", "+++ b/")):
+            path = next(iter(shell.patched_files(line)), path)
+        elif line.startswith(("-", "+")):
+            sides.setdefault(path, ([], []))[line[0] == "+"].append(line[1:])
+    return tuple((path, "\n".join(old), "\n".join(new)) for path, (old, new) in sides.items())
+
+
+def _text(given: Record, names: tuple[str, ...]) -> str:
+    """Cut between lines, so that no secret is halved."""
+    text = next(filter(None, (string(given.get(name)) for name in names)), "")
+    return text if len(text) <= _EDIT_LIMIT else text[:_EDIT_LIMIT].rpartition("\n")[0]
 
 
 def hides_failure(call: Call, output: str) -> bool:

@@ -236,7 +236,12 @@ class CodexLog(Log):
         self._tool(call_id, calls.describe("shell", run), output, failed)
 
     def _patch(self, call_id: str, patch: Record, *, failed: bool) -> None:
-        call = Call("apply_patch", changed=tuple(mapping(patch.get("changes"))))
+        changes = {path: mapping(its) for path, its in mapping(patch.get("changes")).items()}
+        edits: list[calls.Edit] = []
+        for path, change in changes.items():
+            edits += calls.patched(string(change.get("unified_diff")), path)
+            edits += [(path, "", string(change.get("content")))] * (change.get("type") == "add")
+        call = Call("apply_patch", changed=tuple(changes), edits=tuple(edits))
         self._tool(call_id, call, string(patch.get("stderr")), failed)
 
     def _tool(self, call_id: str, call: Call, output: str, failed: bool) -> None:

@@ -133,6 +133,7 @@ class Log:
             key, "tool", "tool", calls.error_ends(output) if failed else "", call.about
         )
         turn.failed, turn.is_command, turn.changed = failed, call.is_command, call.changed
+        turn.edits = () if failed else call.edits
 
     def _keep(self, key: str, role: Role, form: Form, text: str, about: str) -> Turn:
         """Add a turn, or replace the one with its key where it stands."""

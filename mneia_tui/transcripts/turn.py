@@ -256,6 +256,8 @@ class Turn:
     # For a tool call: whether `about` is a shell command, and the files that it changed.
     is_command: bool = False
     changed: tuple[str, ...] = ()
+    # For each: a file, and some of its text before and after. `capture/breaches.py` masks them.
+    edits: tuple[tuple[str, str, str], ...] = field(default=(), repr=False)
 
 
 @dataclass(slots=True)

@@ -20,10 +20,12 @@ from mneia_tui.memory.actor import MNEIA, Actor
 from mneia_tui.memory.bind import bind
 from mneia_tui.memory.item import Doubt
 from mneia_tui.memory.store import Store
+from mneia_tui.memory.verdicts import Verdicts
 from mneia_tui.recall import brief
 from mneia_tui.recall.request import Request
 from mneia_tui.review.session import Review
 from mneia_tui.review.status import just_finished
+from tests.capture.sessions import session_path, write_session
 from tests.commands import git
 from tests.memories import AGENT, propose, remember
 
@@ -79,6 +81,8 @@ SCENES = {
     "edit": Scene(("e", *" everywhere")),
     "conflict": Scene(stage="conflict"),
     "stale": Scene(stage="stale"),
+    "broken": Scene(stage="broken"),
+    "guard": Scene(("!",), stage="broken"),
     "source": Scene(("o",)),
     "edit-scope": Scene(("e", "ctrl+r", "ctrl+s", *", *.sql")),
     "marked": Scene(("/", *"en", "enter", "v", "v")),
@@ -98,7 +102,16 @@ SCENES = {
 }
 SCENES |= {
     f"{name}-light": replace(SCENES[name], theme="mneia-light")
-    for name in ("review", "patterns", "conflict", "done", "memory-wide", "edit-scope", "split")
+    for name in (
+        "review",
+        "patterns",
+        "broken",
+        "conflict",
+        "done",
+        "memory-wide",
+        "edit-scope",
+        "split",
+    )
 }
 
 
@@ -151,6 +164,9 @@ def _fill(scene, shop, patch):
         doubt = Doubt("stale", "src/cart/totals.py was deleted", detail)
         store.record(entries.doubt(item.id, MNEIA, doubt))
         return store
+    if scene.stage == "broken":
+        patch.setenv("HOME", str(shop.parent))
+        return _with_broken_rule(store, shop, patch)
     if scene.stage == "patterns":
         sample.write_files(shop)
         past = [sample.write_transcript(shop.parent / "session.jsonl", shop)]
@@ -172,4 +188,18 @@ def _fill(scene, shop, patch):
         failures.record(store.binding, str(shop.parent / "other.jsonl"), error)
     items = [*ITEMS, RIVAL] if scene.stage == "conflict" else ITEMS
     submit(store, parse_items(items), AGENT, transcript=transcript)
+    return store
+
+
+def _with_broken_rule(store, shop, patch):
+    transcript = sample.write_transcript(shop.parent / "session.jsonl", shop)
+    (rule,) = submit(store, parse_items(ITEMS[:1]), AGENT, transcript=transcript).new
+    Verdicts(store, YOU).confirm(rule)
+    patch.setenv("MNEIA_NOW", NOW)
+    files = ("refunds.py", "refunds.py", "tax.py")
+    edits = [("edit", f"src/billing/{name}", "Updated.", False) for name in files]
+    write_session(session_path(shop.parent, "claude-code", shop, "s2"), edits, cwd=shop)
+    place = "src/billing/refunds.py: + refund = float(order.total) * share"
+    doubt = Doubt("broken", "The refund is worked out and stored as a float.", place)
+    store.record(entries.doubt(rule, MNEIA, doubt, client="claude-code", session="s2"))
     return store

@@ -11,8 +11,8 @@ from statistics import mean, median
 
 from mneia_tui.base import clock, settings
 from mneia_tui.capture import schedule
-from mneia_tui.capture.extractors.call import Options, Reply
-from mneia_tui.capture.extractors.interface import Passage, Usage
+from mneia_tui.capture.extractors.call import Options, Reply, Usage
+from mneia_tui.capture.extractors.interface import Passage
 from mneia_tui.capture.extractors.reading import ModelExtractor
 from mneia_tui.transcripts.reader import read_transcript
 

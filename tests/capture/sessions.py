@@ -1,8 +1,8 @@
 """Builders of transcripts as the clients write them.
 
 A turn is ("user", text), ("assistant", text) or ("tool", command, output, failed), and for Claude
-Code also ("edit", path, output, failed). Ids follow from the session and the turn's number, and
-turns are ten seconds apart.
+Code also ("edit", path, output, failed), to which its old and new text may be added. Ids follow
+from the session and the turn's number, and turns are ten seconds apart.
 """
 
 import hashlib
@@ -131,8 +131,9 @@ class _ClaudeCode(_Writer):
         text = f"Exit code 1\n{output}" if failed else output
         return self._call("Bash", {"command": command}, text, failed)
 
-    def edit(self, path, output, failed):
-        return self._call("Edit", {"file_path": path}, output, failed)
+    def edit(self, path, output, failed, old="", new=""):
+        given = {"file_path": path, "old_string": old, "new_string": new}
+        return self._call("Edit", given, output, failed)
 
     def _call(self, name, given, text, failed):
         call_id = f"toolu_{self.id('call')[:23].replace('-', '')}"

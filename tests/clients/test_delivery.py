@@ -80,7 +80,8 @@ def test_a_guarded_command_is_held_once_and_cited(desk, client):
         desk.run("mneia", "catch-up")
         return json.loads(desk.run("mneia", "show", rule.id, "--json").stdout)["uses"]
 
-    eventually(lambda: uses() == {"told": 2, "cited": 1, "held": 1})
+    counts = {"told": 2, "cited": 1, "held": 1, "ran": 1, "asked": 0, "broken": 0}
+    eventually(lambda: uses() == counts)
 
 
 @pytest.mark.parametrize("client", CLIENTS)

@@ -34,6 +34,7 @@ def test_a_confirmed_trap_is_told_before_its_command_runs(sandbox, client):
     desk, model = sandbox, sandbox.model
     desk.set_up(client)
     model.on('{"sessions": [', structured({"patterns": [PATTERN], "same": [], "overturned": []}))
+    model.on('"work": [', structured(found() | {"broken": []}))
     model.on('"turns": [', structured(found()))
     for name in ("s1", "s2", "s3"):
         path = session_path(desk.home, client, desk.repo, name)

@@ -1,10 +1,12 @@
+from itertools import dropwhile
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from mneia_tui.text import shell
 from tests.fuzz import assert_linear, growth, repetitions, texts_of
-from tests.text.shell_lines import KNOWN, LineWriter
+from tests.text.shell_lines import KNOWN, WRAPPERS, LineWriter
 
 
 @pytest.mark.parametrize(
@@ -36,6 +38,18 @@ from tests.text.shell_lines import KNOWN, LineWriter
         ("pytest", "uv run --with six pytest -q"),
         ("uv run", "uv run pytest"),
         ("./deploy.sh", "scripts/deploy.sh prod"),
+        ("git push --force", "git push -f"),
+        ("git push -f", "git push --force origin"),
+        ("git commit --no-verify", "git commit -anm wip"),
+        ("npm install", "npm i lodash"),
+        ("pip install", "pip3 install x"),
+        ("rm -rf", "rm --recursive --force build"),
+        ("npm install", "docker compose exec web npm install"),
+        ("npm install", "docker compose exec web sh -c 'npm install'"),
+        ("npm install", "mise exec -- npm install"),
+        ("npm install", "find . -name package.json -execdir npm install ';'"),
+        ("prisma migrate reset", "pnpm prisma migrate reset"),
+        ("prisma migrate reset", "npx prisma@latest migrate reset"),
     ],
 )
 def test_a_command_is_found_wherever_it_runs(command, line):
@@ -60,7 +74,8 @@ def test_a_command_is_found_wherever_it_runs(command, line):
         ("npm", "command -v npm"),
         ("git push", "git stash push"),
         ("git push --force", "git push --force-with-lease"),
-        ("pip install", "uv pip install six"),
+        ("git push --no-verify", "git push -n"),
+        ("npm install", "git commit -m npm install"),
         ("", "ls"),
     ],
 )
@@ -74,10 +89,8 @@ def test_a_command_that_is_only_mentioned_is_not_run(command, line):
         ("cat 'a b.py' ./c.py 2>/dev/null", ["a b.py", "c.py"], []),
         ("cd src && sed -n 1,9p tax.py", ["src/tax.py"], []),
         ("rg -n total src/billing 2>&1", ["src/billing"], []),
-        ("sed -i s/a/b/ tax.py", [], ["tax.py"]),
         ("sort < a >> b", ["a"], ["b"]),
-        ("echo a.py | sudo tee b.py", [], ["b.py"]),
-        ("cp a b; git rm c", ["a"], ["b", "c"]),
+        ("echo a.py | tee b.py", [], ["b.py"]),
         ("git commit -m a.py", [], []),
         ("apply_patch <<'E'\n*** Update File: a.py\n*** Move to: b.py\nE", [], ["a.py", "b.py"]),
     ],
@@ -85,6 +98,32 @@ def test_a_command_that_is_only_mentioned_is_not_run(command, line):
 def test_the_files_of_a_line(line, reads, writes):
     parsed = shell.Line(line)
     assert (parsed.reads, parsed.writes) == (reads, writes)
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "sed -i s/a/b/ api/gen/a.ts",
+        "cp x api/gen/a.ts",
+        "git checkout main -- api/gen/a.ts",
+        "git -C api rm gen/a.ts",
+        "git apply <<'E'\n--- a/api/gen/a.ts\n+++ b/api/gen/a.ts\n@@\n-a\n+b\nE",
+        "python3 -c \"open('api/gen/a.ts','w').write('')\"",
+        "tsc --outFile=api/gen/a.ts",
+        "(cd web && ls) && sed -i s/a/b/ api/gen/a.ts",
+        "cd api && cd ../web && cd - && rm gen/a.ts",
+        "pushd api && rm gen/a.ts",
+        "pushd web && popd && rm api/gen/a.ts",
+        "bash -c 'cd web' && rm api/gen/a.ts",
+    ],
+)
+def test_a_file_may_be_changed_by_any_program_that_is_not_known_only_to_read(line):
+    assert "api/gen/a.ts" in shell.Line(line).writes
+
+
+@pytest.mark.parametrize("program", ["cat", "git diff", "git -P add", "sed -n 1p", "grep -i a"])
+def test_a_program_that_only_reads_changes_nothing(program):
+    assert shell.Line(f"{program} api/gen/a.ts").writes == []
 
 
 PIECES = [*"'\"\\`()<>;&|#$ \n", "$(", "<<", "sh -c ", "sudo ", "cd ", "eval ", "-u", "a", "2"]
@@ -115,7 +154,9 @@ def test_a_broken_line_is_read_as_far_as_it_goes(rest):
 def test_the_commands_found_are_those_that_were_put_in(chance):
     writer = LineWriter(chance)
     line = writer.line()
-    found = [words for words in shell.Line(line).commands if words[0] in KNOWN]
+    wrappers = {wrapper.partition(" ")[0] for wrapper in WRAPPERS}
+    commands = (words for words in shell.Line(line).commands if words[0] in {*KNOWN, *wrappers})
+    found = [list(dropwhile(lambda word: word not in KNOWN, words)) for words in commands]
     assert sorted(found) == sorted(writer.commands), line
 
 

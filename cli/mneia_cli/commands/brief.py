@@ -92,7 +92,7 @@ def _preview(
     held_by = [item_id for item_id in call.guards(store.db) if item_id in made.ids]
     data = {"pack": None, "text": made.text, "held_by": held_by}
     if held_by and not as_json:
-        output.warn("A guard holds the first such command or change of a session.")
+        output.warn("A guard catches such a call.")
     items = listing.to_json(store.items(made.ids))
     output.emit(as_json, data | items | figures, made.text or "Nothing is told for that.")
 

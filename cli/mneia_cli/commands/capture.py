@@ -239,6 +239,7 @@ def _report(store: Store, captured: Captured, waiting: int, *, brief: bool) -> l
     found = [f"{plural(len(captured.new), 'new item')}"] if captured.new else []
     for ids, what in (
         (captured.merged, "said again"),
+        (captured.broken, "broken"),
         (captured.withdrawn, "taken back"),
         (captured.gone, "turned down before"),
     ):

@@ -13,13 +13,14 @@ from mneia_cli import listing, options, output
 from mneia_cli.options import AsJson
 from mneia_tui.errors import UsageError
 from mneia_tui.hooks import in_passing
-from mneia_tui.memory import actor
+from mneia_tui.memory import actor, trust
 from mneia_tui.memory.item import KINDS, Item, Wording
-from mneia_tui.memory.scope import parse_kind
+from mneia_tui.memory.scope import clean, parse_kind
 from mneia_tui.memory.store import Store
 from mneia_tui.memory.verdicts import Ruling, Verdicts, halves_at, merge_items, split_item
 from mneia_tui.review import phrases
 from mneia_tui.review.follow_up import follow_up
+from mneia_tui.review.page import as_text
 
 Ids = Annotated[list[str], typer.Argument(metavar="ID...", help="Ids, or unique starts of ids.")]
 Reason = Annotated[str, typer.Option(help="Why, for the item's history.")]
@@ -36,8 +37,9 @@ OnBranch = Annotated[str | None, typer.Option(help='Holds on this branch only; "
 Expires = Annotated[str | None, typer.Option(help='Its last day, as 2027-01-31; "" clears.')]
 Personal = Annotated[bool | None, typer.Option(help="Holds in all your projects; never shared.")]
 Guard = Annotated[
-    bool | None, typer.Option(help="Hold the first matching command or file change of a session.")
+    bool | None, typer.Option(help="Hold matching calls until the agent has read the item.")
 ]
+Ask = Annotated[bool | None, typer.Option(help="A guard that puts each matching call to you.")]
 
 _KIND_HELP = f"One of: {', '.join(KINDS)}."
 
@@ -53,13 +55,22 @@ def confirm(
         Literal["old", "new", "both", "neither"] | None,
         typer.Option(help="Which side of a conflict holds."),
     ] = None,
+    fix: Annotated[
+        bool, typer.Option("--fix", help="For a broken rule: have the agent put it right.")
+    ] = False,
     as_json: AsJson = False,
 ) -> None:
     """Vouch for items.
 
     Example: mneia confirm 4f2a 9c1d
     """
-    _each(ids, lambda v, i: v.choose(i, keep) if keep else v.confirm(i), as_json)
+
+    def decide(verdicts: Verdicts, item_id: str) -> Ruling:
+        if fix or verdicts.store.get(item_id).is_broken:
+            return verdicts.settle_breach(item_id, fix=fix)
+        return verdicts.choose(item_id, keep) if keep else verdicts.confirm(item_id)
+
+    _each(ids, decide, as_json)
 
 
 def reject(ids: Ids, reason: Reason = "", as_json: AsJson = False) -> None:
@@ -100,6 +111,7 @@ def edit(
     expires: Expires = None,
     personal: Personal = None,
     guard: Guard = None,
+    ask: Ask = None,
     as_json: AsJson = False,
 ) -> None:
     """Reword an item and confirm it. With no option, opens it in $EDITOR.
@@ -110,7 +122,7 @@ def edit(
         old = verdicts.store.get(item_id).wording
         given: dict[str, object] = {"title": title, "body": body, "load_bearing": load_bearing}
         given |= {"paths": paths or None, "commands": commands or None, "on_branch": on_branch}
-        given |= {"expires": expires, "personal": personal, "guard": guard}
+        given |= {"expires": expires, "personal": personal, "guard": ask or guard, "ask": ask}
         given["kind"] = None if kind is None else parse_kind(kind)
         changes = {name: value for name, value in given.items() if value is not None}
         new = Wording.from_json(old.to_json() | changes)
@@ -120,6 +132,8 @@ def edit(
             from mneia_cli.prompt import reword_in_editor
 
             new = reword_in_editor(old)
+        if new.guard and not old.guard:
+            _preview_guard(verdicts, new)
         _report(verdicts, [verdicts.edit(item_id, new)], as_json)
 
 
@@ -173,6 +187,7 @@ def add(
     expires: Expires = None,
     personal: Personal = None,
     guard: Guard = None,
+    ask: Ask = None,
     as_json: AsJson = False,
 ) -> None:
     """Record and confirm one item.
@@ -192,8 +207,11 @@ def add(
             on_branch=on_branch,
             expires=expires,
             personal=bool(personal),
-            guard=bool(guard),
+            guard=bool(guard or ask),
+            ask=bool(ask),
         )
+        if wording.guard:
+            _preview_guard(verdicts, wording)
         _report(verdicts, [direct.add(verdicts.store, verdicts.actor, wording)], as_json)
 
 
@@ -202,6 +220,14 @@ def _verdicts() -> Iterator[Verdicts]:
     with Store.open() as store:
         yield Verdicts(store, actor.at_keyboard(store.binding.root, "command"))
         in_passing.after_deciding(store)
+
+
+def _preview_guard(verdicts: Verdicts, wording: Wording) -> None:
+    from mneia_tui.review.guard_preview import would_catch
+
+    trust.check_guard(verdicts.actor, wording := clean(wording))
+    if caught := would_catch(verdicts.store, wording):
+        output.warn(as_text(caught))
 
 
 def _each(ids: Sequence[str], verdict: Callable[[Verdicts, str], Ruling], as_json: bool) -> None:

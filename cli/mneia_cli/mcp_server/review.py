@@ -146,7 +146,8 @@ def _message(card: Card) -> str:
         page = [f"Old: {old}", f"New: {item.title}", *_quotes(item), item.body]
         page += [f"Old, in full: {rival.body}" for rival in card.rivals if rival.body]
     else:
-        reasons = [card.why] if card.question == "stale" else _quotes(item)
+        reasons = [card.why] if card.question in ("stale", "broken") else _quotes(item)
+        reasons += item.doubt.detail.splitlines() if item.doubt and item.is_broken else []
         page = [f"{kind_label(item.kind).capitalize()}: {item.title}", item.body, *reasons]
     return "\n".join(one_line(line) for line in page if line)
 

@@ -11,7 +11,6 @@ from urllib.parse import urlsplit
 from mneia_tui import clients
 from mneia_tui.base import settings
 from mneia_tui.base.addresses import is_loopback, is_plain_address
-from mneia_tui.capture.extractors.interface import Usage
 from mneia_tui.errors import BadInputError, ExtractorError
 from mneia_tui.text.plaintext import one_line, shorten
 from mneia_tui.text.redaction import redact
@@ -119,6 +118,16 @@ class Request:
     @property
     def tokens(self) -> int:
         return estimate_tokens(self.instructions + self.data)
+
+
+@dataclass(frozen=True, slots=True)
+class Usage:
+    """What one model call cost. Tokens that the route does not report are estimated."""
+
+    model: str | None = None
+    tokens_in: int | None = None
+    tokens_out: int | None = None
+    dollars: str | None = None
 
 
 @dataclass(frozen=True, slots=True)

@@ -8,9 +8,15 @@ from functools import cached_property
 from pathlib import Path
 
 from mneia_tui.capture.accounts import own_settings, read_settings
-from mneia_tui.capture.extractors.call import Reply, Request, count, json_object, with_optional
+from mneia_tui.capture.extractors.call import (
+    Reply,
+    Request,
+    Usage,
+    count,
+    json_object,
+    with_optional,
+)
 from mneia_tui.capture.extractors.client_route import INSTRUCTIONS, ClientRoute, host_of
-from mneia_tui.capture.extractors.interface import Usage
 from mneia_tui.clients.claude_code import CLIENT
 from mneia_tui.transcripts.source import Record, mapping, mappings, string, texts
 

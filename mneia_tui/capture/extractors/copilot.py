@@ -10,9 +10,8 @@ from pathlib import Path
 
 from mneia_tui.base import files
 from mneia_tui.capture.accounts import read_settings
-from mneia_tui.capture.extractors.call import Reply, Request, count, json_object
+from mneia_tui.capture.extractors.call import Reply, Request, Usage, count, json_object
 from mneia_tui.capture.extractors.client_route import ClientRoute, host_of
-from mneia_tui.capture.extractors.interface import Usage
 from mneia_tui.clients.copilot import CLIENT
 from mneia_tui.transcripts.source import mapping, string
 

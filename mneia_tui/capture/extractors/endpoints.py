@@ -24,6 +24,7 @@ from mneia_tui.capture.extractors.call import (
     Route,
     TimedOutError,
     TooLongError,
+    Usage,
     count,
     endpoint_for,
     is_too_long,
@@ -32,7 +33,6 @@ from mneia_tui.capture.extractors.call import (
     setting,
     without,
 )
-from mneia_tui.capture.extractors.interface import Usage
 from mneia_tui.errors import ExtractorError
 from mneia_tui.transcripts.source import mapping, mappings, string
 

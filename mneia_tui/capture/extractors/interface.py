@@ -6,11 +6,13 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Protocol, runtime_checkable
 
+from mneia_tui.capture.extractors.call import Usage
 from mneia_tui.memory.item import Candidate
 from mneia_tui.transcripts.turn import Turn
 
 if TYPE_CHECKING:
     from mneia_tui.capture.actions import Action
+    from mneia_tui.capture.extractors.check import Breach, Check
     from mneia_tui.memory.compare import Comparison
 
 
@@ -26,16 +28,8 @@ class Passage:
     earlier: Mapping[str, Candidate] = field(default_factory=dict)
     # What the agent did, by turn. Empty unless the person agreed that a model may see it.
     actions: Mapping[str, Action] = field(default_factory=dict)
-
-
-@dataclass(frozen=True, slots=True)
-class Usage:
-    """What one model call cost. Tokens that the route does not report are estimated."""
-
-    model: str | None = None
-    tokens_in: int | None = None
-    tokens_out: int | None = None
-    dollars: str | None = None
+    # The confirmed rules that bear on it, and the work to hold against them. Likewise.
+    check: Check | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,6 +45,7 @@ class Extraction:
     # Ids from `Passage.earlier` that these turns took back.
     withdrawn: Sequence[str] = ()
     usage: Usage | None = None
+    broken: Sequence[Breach] = ()
 
 
 class Extractor(Protocol):

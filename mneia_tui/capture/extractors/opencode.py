@@ -10,9 +10,8 @@ from pathlib import Path
 
 from mneia_tui.base.machine import Machine
 from mneia_tui.capture.accounts import read_settings
-from mneia_tui.capture.extractors.call import Reply, Request, count, json_object
+from mneia_tui.capture.extractors.call import Reply, Request, Usage, count, json_object
 from mneia_tui.capture.extractors.client_route import INSTRUCTIONS, ClientRoute, host_of, merged
-from mneia_tui.capture.extractors.interface import Usage
 from mneia_tui.clients.opencode import CLIENT
 from mneia_tui.transcripts.source import Record, mapping, string, texts
 

@@ -57,6 +57,26 @@ EXTRACT_AFTER_CARDS = EXTRACT.replace(
     "the better item.",
 )
 
+# Follows EXTRACT when confirmed rules bear on the task.
+CHECK = """
+Also check the work. "rules" are what the person has confirmed. "work" has the agent's commands \
+and changes in order, with lines added (+) and removed (-); long ones are cut, and commands \
+that only read are left out. Steps marked "checked" were judged before. \
+Add to your JSON a list "broken", of the rules that the task, as it \
+was finally left, plainly breaks:
+"broken": [{"rule": 1, "step": 1, "quote": "", "why": ""}]
+"quote" is a few words copied exactly from that step's line or command, and "why" one short \
+sentence. Each interrupts the person, so when in doubt leave it out. Most tasks break none. \
+It is no breach if:
+- the person asked for it or allowed it in these turns
+- a later step put it right, or it was a command that merely failed and did no harm
+- it takes a guess about code or a command that is not shown
+- a step that the rule asks for is missing, unless "work is complete" is true and the step that \
+it had to come before, such as a commit, is there. Then quote that one.
+Write no item that a rule already says. Only if the person had to say a rule again, write it, \
+with that rule's exact title and no paths or commands.
+"""
+
 LOOK_BACK = f"""\
 The JSON is an outline of one person's sessions with a coding agent on one repository, oldest \
 first: what the person typed, the files changed, the calls that failed and what then worked. \
@@ -153,6 +173,10 @@ EXTRACT_SCHEMA = _record(
     withdrawn=_list(_record(item=_NUMBER, quote=_text(300)), MAX_ITEMS),
 )
 
+CHECK_SCHEMA = _record(
+    **EXTRACT_SCHEMA["properties"],
+    broken=_list(_record(rule=_NUMBER, step=_NUMBER, quote=_text(200), why=_text(200)), 6),
+)
 
 LOOK_BACK_SCHEMA = _record(
     patterns=_list(

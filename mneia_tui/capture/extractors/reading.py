@@ -20,12 +20,14 @@ from mneia_tui.capture.extractors.call import (
     Route,
     TimedOutError,
     TooLongError,
+    Usage,
     as_data,
     estimate_tokens,
     quoted,
     setting,
 )
-from mneia_tui.capture.extractors.interface import Extraction, Passage, Usage
+from mneia_tui.capture.extractors.check import Check
+from mneia_tui.capture.extractors.interface import Extraction, Passage
 from mneia_tui.capture.quotes import flatten
 from mneia_tui.errors import BadInputError, ExtractorError, MneiaError
 from mneia_tui.memory import scope
@@ -71,6 +73,7 @@ class Chunk:
     earlier: Sequence[tuple[str, Candidate]]
     # How many of the passage's pieces it uses up.
     length: int
+    check: Check | None = None
 
     @property
     def data(self) -> str:
@@ -80,7 +83,8 @@ class Chunk:
             for number, (_, item) in enumerate(self.earlier, 1)
         ]
         old = len(self.context)
-        return as_data({"earlier": earlier, "context": shown[:old], "turns": shown[old:]})
+        data = {"earlier": earlier, "context": shown[:old], "turns": shown[old:]}
+        return as_data(data | (self.check.shown() if self.check else {}))
 
 
 def pieces_of(turns: Sequence[Turn], actions: Mapping[str, Action]) -> list[Piece]:
@@ -255,7 +259,7 @@ def _candidate(item: dict[str, Any], chunk: Chunk) -> Candidate | None:
     return replace(
         candidate,
         evidence=tuple(evidence),
-        ask=asks,
+        is_card=asks,
         load_bearing=asks,
         confidence=0.4 + 0.4 * asks,
     )
@@ -277,8 +281,9 @@ def _holds(piece: Piece, quote: str) -> bool:
 
 _SMALLEST_CHUNK = 500
 _SMALLEST_ANSWER = 250
-_INSTRUCTION_TOKENS = estimate_tokens(prompts.EXTRACT_AFTER_CARDS)
+_INSTRUCTION_TOKENS = estimate_tokens(prompts.EXTRACT_AFTER_CARDS + prompts.CHECK)
 _JUDGED_BODY = 300
+_LONGEST_CHECK = 8000
 _VENDORS_CHUNK, _LONGEST_OUTLINE = 16_000, 50_000
 
 
@@ -326,7 +331,12 @@ class ModelExtractor:
             room = min(self._chunk_tokens, self._cap - self._spent_today() - _INSTRUCTION_TOKENS)
             if room < _SMALLEST_CHUNK:
                 raise self._capped()
-            chunk = next_chunk(pieces, start, passage.earlier, room)
+            check = passage.check and passage.check.within(min(room // 2, _LONGEST_CHECK))
+            chunk = next_chunk(
+                pieces, start, passage.earlier, room - (check.tokens if check else 0)
+            )
+            if start + chunk.length == len(pieces):  # Only the finished task is judged.
+                chunk = replace(chunk, check=check)
             try:
                 found = yield from self._read(chunk)
             except TooLongError as error:
@@ -381,11 +391,14 @@ class ModelExtractor:
         def parse(text: str) -> Extraction | None:
             answer = find_list(text, "items")
             if answer and (found := candidates(answer, chunk)) is not None:
-                return Extraction(0, found, withdrawn(answer, chunk))
+                broken = chunk.check.breaches(answer.get("broken")) if chunk.check else ()
+                return Extraction(0, found, withdrawn(answer, chunk), broken=broken)
             return None
 
         instructions = prompts.EXTRACT_AFTER_CARDS if chunk.earlier else prompts.EXTRACT
         request, costs = Request(instructions, chunk.data, prompts.EXTRACT_SCHEMA), list[Usage]()
+        if chunk.check:
+            request = Request(instructions + prompts.CHECK, chunk.data, prompts.CHECK_SCHEMA)
         try:
             found = self._answer(request, parse, costs.append)
         except MneiaError:

@@ -112,7 +112,8 @@ def save_choice(name: str, *, cheaper: bool | None = None) -> None:
 
 ACTIONS_SENT = (
     "The names of changed files, failed commands with the ends of their errors, and the commands "
-    "that then worked."
+    "that then worked. To check a task against your confirmed rules: its commands, and the lines "
+    "that it changed in the files that those cover."
 )
 
 

@@ -21,6 +21,8 @@ _SELECT = "SELECT journal.*, text FROM journal LEFT JOIN texts USING (seq)"
 SAME_AS = "same_as"
 # In `local_state`, before a brief's checksum: the id of the first entry with that text.
 FIRST_TOLD = "first-told:"
+# The subject of each request to fix a broken rule; and, before its id, that of its telling.
+TO_FIX, FIXED = "to-fix", "fixed:"
 
 
 def append(db: sqlite3.Connection, entry: Entry) -> bool:
@@ -115,6 +117,23 @@ def items_touched_after(
     """The item of each later entry, but for entries of two types."""
     query = "SELECT item FROM journal WHERE seq > ? AND +item NOT NULL AND type NOT IN (?, ?)"
     return [row[0] for row in db.execute(query, (seq, *ignoring))]
+
+
+def decided_after(db: sqlite3.Connection, seq: int) -> dict[str, int]:
+    """The items with a later verdict, each with the seq of its last. mneia's own are left out."""
+    query = """SELECT item, max(seq) FROM journal WHERE seq > ? AND +item NOT NULL
+        AND via NOT IN ('mneia', 'capture') AND type IN ('item.confirmed', 'item.edited',
+            'item.rejected', 'item.retired', 'item.superseded', 'item.undone', 'item.forgotten')
+        GROUP BY +item"""
+    return dict(map(tuple, db.execute(query, (seq,))))
+
+
+def untold_fixes(db: sqlite3.Connection, since: str) -> list[Entry]:
+    """The broken rules that a person wants fixed, and that no agent has been told of."""
+    clauses = """WHERE subject = ?1 AND at >= ?2 AND origin IS NULL AND text IS NOT NULL
+        AND NOT EXISTS (SELECT 1 FROM journal AS later
+            WHERE later.subject IN (?3 || journal.id, 'undo:' || journal.action)) ORDER BY seq"""
+    return select(db, clauses, TO_FIX, since, FIXED)
 
 
 def last_verdict(db: sqlite3.Connection) -> list[Entry]:
@@ -213,20 +232,21 @@ def items_with(db: sqlite3.Connection, types: tuple[str, str], after_seq: int) -
     return [row[0] for row in db.execute(query, (after_seq, *types))]
 
 
-USES = ("told", "cited", "held")
-
-
-USE_TYPES = (journal.MEMORY_INJECTED, journal.CHECKPOINT_RECORDED)
+# "ran" counts the held calls that the agent then made again, and "asked" those put to the person.
+USES = ("told", "cited", "held", "ran", "asked", "broken")
+USE_TYPES = (journal.MEMORY_INJECTED, journal.CHECKPOINT_RECORDED, journal.GUARD_PASSED)
 
 
 def uses_in(entry: journal.Entry) -> list[tuple[str, str]]:
     """Each item's id with a use that the entry records."""
+    data = entry.data
     if entry.type == journal.CHECKPOINT_RECORDED:
-        return [(item_id, "cited") for item_id in entry.data.get("cited", ())]
-    if entry.type != journal.MEMORY_INJECTED:
-        return []
-    uses = ("told", "held") if entry.data.get("held") else ("told",)
-    return [(item_id, use) for item_id in entry.data.get("items", ()) for use in uses]
+        return [(item_id, use) for use in ("cited", "broken") for item_id in data.get(use, ())]
+    uses = {
+        journal.MEMORY_INJECTED: ["told", *filter(data.get, ("held", "asked"))],
+        journal.GUARD_PASSED: ["ran"],
+    }.get(entry.type, [])
+    return [(item_id, use) for use in uses for item_id in data.get("items", ())]
 
 
 def count_uses(db: sqlite3.Connection, entries: Iterable[journal.Entry]) -> None:

@@ -140,7 +140,7 @@ _SECOND = (
 # In `scope_keys`, before the name of a program. No name in a path has a slash.
 COMMAND_KEY = "/"
 
-# `items.paths` now also holds the paths that a rename replaced.
+# `items.paths` now also holds the paths that a rename replaced, and `guard` is 2 for one that asks.
 _THIRD = (
     # For a line of an instruction file: the clients that load it, and whether it holds everywhere.
     "ALTER TABLE checkout_files ADD COLUMN loaded_by TEXT",

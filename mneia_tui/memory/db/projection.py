@@ -16,7 +16,7 @@ from mneia_tui.memory.db.journal_rows import USE_TYPES, count_uses
 from mneia_tui.memory.db.migrations import COMMAND_KEY
 from mneia_tui.memory.history import History
 from mneia_tui.memory.item import Item
-from mneia_tui.text import globs, words
+from mneia_tui.text import globs, shell, words
 
 if TYPE_CHECKING:
     import sqlite3
@@ -105,7 +105,8 @@ def matches_journal(db: sqlite3.Connection) -> bool:
 def _side_rows(history: History, item: Item) -> dict[str, list[tuple[object, object]]]:
     n = history.first_seq
     keys = {key for glob in item.paths + item.former_paths for key in globs.keys(glob)}
-    keys |= {COMMAND_KEY + word for command in item.commands for word in command.split()[:1]}
+    programs = (word for command in item.commands for word in command.split()[:1])
+    keys |= {COMMAND_KEY + shell.program_name(word) for word in programs}
     fingerprints = set(map(words.fingerprint, history.titles() | {item.title}))
     return {
         "wordings": [(fingerprint, n) for fingerprint in fingerprints],
@@ -153,7 +154,7 @@ def _row(n: int, item: Item) -> dict[str, Any]:
         "on_branch": item.on_branch,
         "expires": item.expires,
         "personal": item.personal,
-        "guard": item.guard and confirmed is not None,
+        "guard": item.guard + item.ask if confirmed else 0,
     }
 
 

@@ -44,11 +44,11 @@ def count_waiting(db: sqlite3.Connection) -> int:
 
 
 def waiting_from(db: sqlite3.Connection, session: str) -> list[str]:
-    """The waiting cards that a session made or said again, most important first."""
+    """The waiting cards that a session made, said again or broke, most important first."""
     query = """SELECT id FROM items WHERE n IN (
             SELECT n FROM items WHERE session = ?1
             UNION SELECT n FROM items WHERE id IN (
-                SELECT value FROM journal, json_each(journal.data, '$.merged')
+                SELECT atom FROM journal, json_tree(json_extract(data, '$.merged', '$.broken'))
                 WHERE subject = 'session:' || ?1))
         AND +queue_rank IS NOT NULL AND coalesce(queue_until, '~') > ?2 ORDER BY +queue_rank, n"""
     return [row[0] for row in db.execute(query, (session, clock.now()))]
@@ -112,6 +112,12 @@ def among(db: sqlite3.Connection, ids: Collection[str]) -> list[sqlite3.Row]:
     return db.execute(query, (json.dumps(list(ids)),)).fetchall() if ids else []
 
 
+def rows_of(db: sqlite3.Connection, ids: Sequence[str]) -> dict[str, sqlite3.Row]:
+    """By id, whatever their status."""
+    query = "SELECT * FROM items WHERE id IN (SELECT value FROM json_each(?))"
+    return {row["id"]: row for row in db.execute(query, (json.dumps(ids),))}
+
+
 def notes_among(db: sqlite3.Connection, ids: Sequence[str]) -> dict[str, str]:
     """The kind of each that is a note."""
     query = f"""SELECT id, kind FROM items WHERE id IN (SELECT value FROM json_each(?))
@@ -145,6 +151,11 @@ def scopes(db: sqlite3.Connection, paths: Sequence[str], programs: Collection[st
 
 def guarded_scopes(db: sqlite3.Connection) -> list[Scope]:
     return _scopes(db, "guard AND +vouched = 'person' AND +shelf IN ('rule', 'confirmed')")
+
+
+def asking_among(db: sqlite3.Connection, ids: Collection[str]) -> list[str]:
+    """Those whose guard puts each call to the person."""
+    return [row["id"] for row in among(db, ids) if row["guard"] > 1]
 
 
 def _scopes(db: sqlite3.Connection, condition: str, *values: object) -> list[Scope]:

@@ -4,9 +4,13 @@ import json
 import os
 import subprocess
 
+from mneia_tui.capture import direct
 from mneia_tui.hooks import background
+from mneia_tui.memory.db import journal_rows
+from mneia_tui.memory.item import Wording
 from tests.capture.sessions import session_path, write_session
 from tests.commands import run
+from tests.memories import PERSON
 from tests.waiting import eventually
 
 CHATTER = [("user", "Carry on."), ("assistant", "Done.")]
@@ -58,3 +62,28 @@ class Agent:
 def context(reply):
     shaped = reply.get("hookSpecificOutput", {})
     return reply.get("additional_context") or shaped.get("additionalContext", "")
+
+
+def remember(store, title, kind="constraint", by=PERSON, **scope):
+    return direct.add(store, by, Wording(kind, title, **scope)).item
+
+
+def call(agent, tool, hook="tool", fields=(), **given):
+    return agent.fire(hook, tool_name=tool, tool_input=given, **dict(fields))
+
+
+def read(agent, path, **fields):
+    return context(call(agent, "Read", fields=fields, file_path=str(path)))
+
+
+def refusal(reply):
+    shaped = reply.get("hookSpecificOutput", {})
+    if "deny" in (shaped.get("permissionDecision"), reply.get("decision"), reply.get("permission")):
+        return shaped.get("permissionDecisionReason") or reply.get(
+            "reason", reply.get("agent_message")
+        )
+    return ""
+
+
+def packs(store):
+    return journal_rows.of_type(store.db, "memory.injected")

@@ -8,41 +8,15 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from mneia_tui.base import toml_edit
-from mneia_tui.capture import direct, markers, pauses
-from mneia_tui.memory.db import journal_rows, projection
-from mneia_tui.memory.item import Wording
+from mneia_tui.capture import pauses
+from mneia_tui.memory.db import projection
 from mneia_tui.memory.verdicts import Verdicts
-from tests.cli.hooks.agent import Agent, context
+from tests.cli.hooks.agent import Agent, call, context, packs, read, remember
 from tests.commands import MNEIA, git, run
-from tests.memories import PERSON, SCRIPT, propose
+from tests.memories import PERSON, propose
 
 CENTS = "Amounts are integer cents"
 PATCH = "*** Begin Patch\n*** Update File: billing/tax.py\n@@\n-a\n+b\n*** End Patch"
-
-
-def remember(store, title, kind="constraint", by=PERSON, **scope):
-    return direct.add(store, by, Wording(kind, title, **scope)).item
-
-
-def call(agent, tool, hook="tool", fields=(), **given):
-    return agent.fire(hook, tool_name=tool, tool_input=given, **dict(fields))
-
-
-def read(agent, path, **fields):
-    return context(call(agent, "Read", fields=fields, file_path=str(path)))
-
-
-def refusal(reply):
-    shaped = reply.get("hookSpecificOutput", {})
-    if "deny" in (shaped.get("permissionDecision"), reply.get("decision"), reply.get("permission")):
-        return shaped.get("permissionDecisionReason") or reply.get(
-            "reason", reply.get("agent_message")
-        )
-    return ""
-
-
-def packs(store):
-    return journal_rows.of_type(store.db, "memory.injected")
 
 
 @pytest.fixture
@@ -173,57 +147,6 @@ def test_a_subagent_gets_the_constraints_and_what_bears_on_its_task(store):
     assert shaped["hookEventName"] == "SubagentStart"
     found = [word in shaped["additionalContext"] for word in ("card", "ledger", "logo")]
     assert found == [True, True, False]
-
-
-@pytest.mark.parametrize(
-    ("client", "tool"),
-    [
-        ("claude-code", "Bash"),
-        ("codex", "Bash"),
-        ("gemini", "run_shell_command"),
-        ("cursor", "Shell"),
-    ],
-)
-def test_a_guard_holds_the_first_matching_command_of_a_session(store, client, tool):
-    guard = remember(store, "Use pnpm", commands=("npm install",), guard=True)
-    agent = Agent(store, client).started()
-    assert not refusal(call(agent, tool, command='grep "npm install" README.md'))
-    reason = refusal(call(agent, tool, command="cd web && npm install secret-package"))
-    assert f"[{guard.short_id}] Use pnpm" in reason
-    assert call(agent, tool, command="cd web && npm install") == {}
-    agent.fire("session-start", source="compact")
-    assert not refusal(call(agent, tool, command="npm install"))
-    assert journal_rows.uses_of(store.db, guard.id)["held"] == 1
-    assert "secret-package" not in run("log", "--json").stdout
-
-
-def test_the_person_is_told_which_guard_held_a_call(store):
-    remember(store, "Use pnpm", commands=("npm install",), guard=True)
-    reply = call(Agent(store), "Bash", command="npm install")
-    assert reply["systemMessage"] == "mneia: Your guard held this call once: Use pnpm"
-
-
-def test_a_guard_holds_a_change_and_never_a_read(store):
-    remember(store, "Generated code is never edited", paths=("gen/api.py",), guard=True)
-    agent = Agent(store)
-    assert "Generated" in read(agent, "gen/api.py")
-    assert call(agent, "Bash", command="cat gen/api.py > copy.py") == {}
-    assert refusal(call(agent, "Edit", file_path="gen/api.py"))
-    for n, line in enumerate(("sed -i s/a/b/ gen/api.py", "rm -rf gen")):
-        assert refusal(call(Agent(store, session=f"other{n}"), "Bash", command=line))
-
-
-def test_nothing_is_held_without_a_person_or_without_a_record_of_the_hold(store):
-    propose(store, "Avoid yarn", commands=["yarn"], guard=True)
-    item = propose(store, "Avoid bower", commands=["bower"], guard=True)
-    Verdicts(store, SCRIPT).confirm(item.id)
-    agent = Agent(store)
-    assert not refusal(call(agent, "Bash", command="yarn; bower"))
-
-    remember(store, "Use pnpm", commands=("npm",), guard=True)
-    os.remove(claims := markers.path(store.binding, "claude-code", "s1", "claims"))
-    os.makedirs(claims)
-    assert "Use pnpm" in context(call(agent, "Bash", command="npm install"))
 
 
 def test_a_brief_told_before_is_stored_once_and_forget_reaches_every_telling(store):

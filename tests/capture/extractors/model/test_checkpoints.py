@@ -10,7 +10,7 @@ import pytest
 
 from mneia_tui.capture import failures, outcome, watermark
 from mneia_tui.capture.checkpoint import checkpoint
-from mneia_tui.capture.extractors.interface import Usage
+from mneia_tui.capture.extractors.call import Usage
 from mneia_tui.errors import ExtractorError
 from mneia_tui.memory.store import Filter, Store
 from tests.capture.extractors.model.server import (

@@ -6,7 +6,7 @@ from types import SimpleNamespace
 import pytest
 
 from mneia_tui.capture.extractors import endpoints
-from mneia_tui.capture.extractors.interface import Usage
+from mneia_tui.capture.extractors.call import Usage
 from tests.capture.extractors.model.server import (
     HANG,
     HANG_UP,
