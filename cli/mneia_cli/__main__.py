@@ -37,7 +37,7 @@ def _run(arguments: list[str]) -> int:
 
         return launch.open_app(first_run=not arguments)
 
-    if arguments[:1] == ["from-client"] and len(arguments) == 4:
+    if arguments[:1] == ["from-client"] and len(arguments) in (4, 5):
         from mneia_cli import launch
 
         return launch.open_from_client(*arguments[1:])
@@ -54,9 +54,14 @@ def _run(arguments: list[str]) -> int:
         (quick.status if arguments[0] == "status" else quick.version)("--json" in arguments)
         return 0
 
+    if arguments in (["--help"], ["-h"]):
+        from mneia_cli import quick
+
+        output.say(quick.HELP)
+        return 0
     from mneia_cli import app
 
-    return app.run(arguments)
+    return app.run([*arguments[1:], "--help"] if arguments[:1] == ["help"] else arguments)
 
 
 if __name__ == "__main__":

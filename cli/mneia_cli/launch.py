@@ -79,7 +79,7 @@ def open_review(
         return _sit(Review(store, person, task=task), plain=True)
 
 
-def open_from_client(client: str, session: str, summary_file: str) -> int:
+def open_from_client(client: str, session: str, summary_file: str, words: str = "") -> int:
     """For a mod, which lends the client's terminal. Left without a summary, it shows the form."""
     from mneia_tui.hooks import notices, stop
 
@@ -88,6 +88,9 @@ def open_from_client(client: str, session: str, summary_file: str) -> int:
     is_paused = pauses.is_switched_off() or pauses.in_force(binding, session)
     if is_paused or not (person.is_person and output.has_screen()):
         return 1
+    if known := stop.take_words(binding, client, session, words.strip()):
+        Path(summary_file).write_text(known, encoding="utf-8")
+        return 0
     with Store(binding, _WAIT_SECONDS) as store:
         in_passing.check_staleness(store)
         transcript = stop.read_now(binding, client, session)

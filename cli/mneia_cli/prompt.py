@@ -45,7 +45,7 @@ def _move(review: Review, by: int) -> str:
 _ACTIONS = (
     *CARD_ACTIONS,
     # In the app, the editor and the list do these.
-    Action("all", "m", "edit title, body, kind and load-bearing", "", ANY_CARD, call=_reword_all),
+    Action("all", "m", "edit title, body, kind and importance", "", ANY_CARD, call=_reword_all),
     Action("external", "g", "edit in $EDITOR", "", ANY_CARD, call=_reword_externally),
     Action("down", "j", "next card", "", IN_REVIEW, call=lambda review: _move(review, 1)),
     Action("up", "k", "previous card", "", IN_REVIEW, call=lambda review: _move(review, -1)),
@@ -166,7 +166,7 @@ def _ask_all(wording: Wording) -> Wording:
             break
         except BadInputError as error:
             output.say(str(error))
-    answer = _amend("Load-bearing (y/n)", "y" if wording.load_bearing else "n").lower()
+    answer = _amend("Important (y/n)", "y" if wording.load_bearing else "n").lower()
     # The answer is typed after the present one, so it is the end that counts.
     yes, no = answer.endswith(("y", "yes")), answer.endswith(("n", "no"))
     return replace(

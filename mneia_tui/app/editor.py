@@ -199,7 +199,7 @@ class Editor(VerticalGroup):
 
     def _label(self, wording: Wording) -> None:
         self._wording = wording
-        weight = " · load-bearing" if wording.load_bearing else " · not load-bearing"
+        weight = " · important" if wording.load_bearing else ""
         kind = kind_label(wording.kind).upper()
         self._heading.show([(kind, "accent"), (weight, "muted")], [("editing", "warn")])
 

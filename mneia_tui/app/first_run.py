@@ -211,7 +211,7 @@ class FirstRun(KeyedApp[bool]):
             paragraph(("Look through Claude Code's own notes?", "strong")),
             paragraph("It keeps notes on this repository, and nobody has reviewed them."),
             BLANK,
-            paragraph(("They stay unconfirmed, and you will be asked about a few.", "muted")),
+            paragraph(("They stay unreviewed, and you will be asked about a few.", "muted")),
         ]
 
     def _install_page(self) -> list[Paragraph]:

@@ -8,9 +8,9 @@ from collections.abc import Collection, Mapping
 
 from mneia_tui.base import settings
 from mneia_tui.errors import BadInputError
-from mneia_tui.review.actions import CARD_ACTIONS, IN_REVIEW, Action
+from mneia_tui.review.actions import CARD_ACTIONS, IN_MEMORY, IN_REVIEW, Action
 
-_LISTS = f"{IN_REVIEW} memory activity"
+_LISTS = f"{IN_REVIEW} {IN_MEMORY} activity"
 _PANES = f"{_LISTS} brief"
 _PAGES = "page source"
 _TYPING = "edit search line palette"
@@ -29,7 +29,7 @@ GROUPS: dict[str, tuple[Action, ...]] = {
         Action("next_kind", "ctrl+o", "kind", "Change the kind", "edit", "edit"),
         Action("pull_quote", "ctrl+r", "quote", "Put the quote into the title; again, its next part", "edit", "edit"),
         Action("edit_scope", "ctrl+s", "scope", "Change the paths, commands, branch, last day and personal", "edit", "edit"),
-        Action("load_bearing", "ctrl+l", "load-bearing", "Switch load-bearing on or off", "edit"),
+        Action("load_bearing", "ctrl+l", "important", "Mark it as important, so that it is told sooner, or not", "edit"),
         Action("external", "ctrl+g", "$EDITOR", "Go on in $EDITOR", "edit", "edit"),
         Action("new_line", "ctrl+j,shift+enter", "new line", "Add a line to the body", "edit"),
     ),
@@ -40,27 +40,32 @@ GROUPS: dict[str, tuple[Action, ...]] = {
         Action("next_turn", "right,l", "later", "Next turn", "source", "source"),
     ),
     "This tab": (
-        Action("search", "slash", "search", "Search as you type", "memory", "memory"),
+        Action("search", "slash", "search", "Search as you type", f"{IN_MEMORY} activity", "activity"),
         Action("task", "slash,enter", "type a task", "Type a task to preview its brief", "brief", "brief"),
         Action("leave_search", "enter,escape", "done", "Stop typing", "search", "search"),
-        Action("clear_search", "escape", "clear", "Clear the search and the filters", "memory brief"),
-        Action("add", "n", "new", "Add an item", "memory", "memory"),
+        Action("clear_search", "escape", "clear", "Close the page, or clear the marks, or the search and filters", f"{IN_MEMORY} brief activity", "marked"),
+        Action("open", "enter", "open", "Show the item's page, or the table again", IN_MEMORY, "memory"),
+        Action("sessions", "A", "why told", "Go to the sessions in which it was told, to see why", IN_MEMORY, "memory"),
+        Action("mark_all", "V", "all", "Mark every item that is listed, or none", IN_MEMORY, "memory"),
+        Action("unfold", "z", "unfold", "Show or fold the details: an item's history, a session's briefs", f"{IN_MEMORY} activity", "activity"),
+        Action("add", "n", "new", "Add an item", "memory"),
         Action("forget", "x", "forget", "Erase the item for good (asks first)", "memory"),
-        Action("filter_kind", "t", "kind", "Filter by kind", "memory"),
-        Action("filter_status", "v", "status", "Filter by status", "memory"),
-        Action("filter_client", "c", "client", "Filter by client", "memory"),
-        Action("filter_who", "w", "by", "Filter by who confirmed", "memory"),
+        Action("filter_status", "1,2,3,4,5,6,7", "filter", "Switch the filter with that number on or off", IN_MEMORY),
+        Action("sort", "greater_than_sign", "sort", "Sort by age, told, cited or last use, or group by path", IN_MEMORY),
+        Action("filter_kind", "K", "kind", "Filter by kind", IN_MEMORY),
+        Action("filter_client", "C", "client", "Filter by client", IN_MEMORY),
+        Action("filter_who", "B", "by", "Filter by who confirmed", IN_MEMORY),
         Action("more_budget", "plus,equals_sign", "budget", "Preview with a larger budget", "brief", "brief"),
         Action("less_budget", "minus", "budget", "Preview with a smaller budget", "brief", "brief"),
     ),
     "Moving": (
-        Action("down", "j,down", "down", "Next item or sentence, or scroll down", f"{_PANES} search palette {_PAGES} {_SET_UP}", f"activity brief {_PAGES}"),
-        Action("up", "k,up", "up", "Previous item or sentence, or scroll up", f"{_PANES} search palette {_PAGES} {_SET_UP}", f"activity brief {_PAGES}"),
+        Action("down", "j,down", "down", "Next item or sentence, or scroll down", f"{_PANES} search palette {_PAGES} {_SET_UP}", f"brief {_PAGES}"),
+        Action("up", "k,up", "up", "Previous item or sentence, or scroll up", f"{_PANES} search palette {_PAGES} {_SET_UP}", f"brief {_PAGES}"),
         Action("first", "g,home", "first", "First item", _LISTS),
         Action("last", "G,end", "last", "Last item", _LISTS),
-        Action("page_down", "space,pagedown", "more", "Scroll the text down", f"{_PANES} search {_PAGES} {_SET_UP}", "activity"),
-        Action("page_up", "backspace,pageup", "back", "Scroll the text up", f"{_PANES} {_PAGES} {_SET_UP}"),
-        Action("next_tab", "tab,right", "next tab", "Next tab", f"{_PANES} search", "done memory brief activity search"),
+        Action("page_down", "space,pagedown", "more", "Scroll down a page", f"{_PANES} search {_PAGES} {_SET_UP}", "activity"),
+        Action("page_up", "backspace,pageup", "back", "Scroll up a page", f"{_PANES} {_PAGES} {_SET_UP}"),
+        Action("next_tab", "tab,right", "next tab", "Next tab", f"{_PANES} search", "done brief activity search"),
         Action("previous_tab", "shift+tab,left", "previous tab", "Previous tab", f"{_PANES} search"),
     ),
     "Questions and first run": (
@@ -97,6 +102,7 @@ _SYMBOLS = {
     "minus": "-",
     "exclamation_mark": "!",
     "equals_sign": "=",
+    "greater_than_sign": ">",
 }
 _SHORT_NAMES = {"escape": "esc", "up": "↑", "down": "↓", "left": "←", "right": "→"}
 # While typing these belong to the text, whatever they do elsewhere.

@@ -166,6 +166,9 @@ class Row:
     mark: Span = (" ", "plain")
     flag: Span = ("", "muted")
     is_done: bool = False
+    # In a table: the columns after the title, which then has one line; and a heading above it.
+    cells: tuple[Span, ...] = ()
+    heading: str = ""
 
 
 class Rows(Widget, can_focus=False):
@@ -189,10 +192,17 @@ class Rows(Widget, can_focus=False):
         self._titled: tuple[str, str] | None = None
         # A name that is too long for the frame's title goes above the rows.
         self._heading: list[Strip] = []
+        self._columns = ""
 
     def set_name(self, name: str, note: str = "") -> None:
         if (name, note) != self._titled:
             self._titled = name, note
+            self._draw_name()
+
+    def set_columns(self, names: str) -> None:
+        """Make it a table, with these names against the right edge."""
+        if names != self._columns:
+            self._columns = names
             self._draw_name()
 
     def show(self, count: int, cursor: int | None) -> None:
@@ -233,7 +243,7 @@ class Rows(Widget, can_focus=False):
         return self._blank
 
     @property
-    def _height(self) -> int:
+    def height(self) -> int:
         return self._room.height - len(self._heading)
 
     def _draw_name(self) -> None:
@@ -242,7 +252,17 @@ class Rows(Widget, can_focus=False):
         self.refresh()
         (name, note), (width, height) = self._titled, self._room
         text, self._heading = content([(one_line(name), "italic")]), []
-        if text.cell_length <= width - 4 or height < 3 * _HEIGHT_PER_LINE or width < 8:
+        if self._columns and width > 8:
+            names = spread(
+                content([("     Item", "muted")]), content([(f"{self._columns} ", "muted")]), width
+            )
+            self._heading = [Strip(names.render_segments(self.visual_style), width)]
+        if (
+            self._columns
+            or text.cell_length <= width - 4
+            or height < 3 * _HEIGHT_PER_LINE
+            or width < 8
+        ):
             set_titles(self, [(name, "strong")], note)
             return
         set_titles(self, [("Task", "strong"), (f" · {note}" if note else "", "muted")])
@@ -254,7 +274,7 @@ class Rows(Widget, can_focus=False):
         if self._room.width < 8 or not self._room.height:
             return
         # Rows are easier to tell apart with a line between them, if all still fit.
-        self._is_spaced = self._count * 2 <= self._height
+        self._is_spaced = self._count * 2 <= self.height and not self._columns
         if self._is_spaced and self._top_to_show(self._count - 1):
             self._is_spaced = False
         last = self._count - 1
@@ -263,13 +283,13 @@ class Rows(Widget, can_focus=False):
             # A row on either side stays in view: what was just decided, and what comes next.
             top = max(min(top, self._cursor - 1), self._top_to_show(min(self._cursor + 1, last)))
             top = min(top, self._cursor)
-        if last - top < self._height:
+        if last - top < self.height:
             top = min(top, self._top_to_show(last))
         self._fill(max(top, 0))
 
     def _top_to_show(self, index: int) -> int:
         """The first row on show when this one is the last."""
-        room = self._height
+        room = self.height
         while index >= 0 and (room := room - len(self._strips(index))) >= 0:
             index -= 1
         return index + 1
@@ -277,7 +297,7 @@ class Rows(Widget, can_focus=False):
     def _fill(self, top: int) -> None:
         before, self._top, self._lines = self._lines, top, []
         for index in range(top, self._count):
-            if len(self._lines) >= self._height:
+            if len(self._lines) >= self.height:
                 break
             self._lines += [(index, strip) for strip in self._strips(index)]
         # Most keys change two rows, and only those are painted again.
@@ -302,6 +322,14 @@ class Rows(Widget, can_focus=False):
         left, flag = content([cursor, row.mark, sign]), content([row.flag])
         room = max(size.width - left.cell_length - 1, 2)
         title = content([(one_line(row.title), tone)])
+        if row.cells:
+            style = self.get_visual_style("rows--cursor") if is_current else self.visual_style
+            title = spread(title, flag, room - content(row.cells).cell_length)
+            line = left + title + content(row.cells) + " "
+            above = content([(f" {one_line(row.heading)}", "accent")])
+            above = above.truncate(size.width, ellipsis=True, pad=True)
+            strips = [above.render_segments(self.visual_style), line.render_segments(style)]
+            return [Strip(strip, size.width) for strip in strips[not row.heading :]]
         most = min(max(size.height // _HEIGHT_PER_LINE, 1), _MOST_LINES)
         lines = _wrapped_row(title, room, most)
         if flag and len(lines) < most and lines[-1].cell_length + flag.cell_length >= room:

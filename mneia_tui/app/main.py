@@ -42,6 +42,7 @@ _NOT_LISTED = {
     "use_model",
     "cheaper_model",
     "which",
+    "fix_or_allow",
     *(action.id for action in GROUPS["Moving"]),
 }
 
@@ -140,9 +141,11 @@ def _settings(pane: Pane) -> Iterator[Command]:
     with suppress(MneiaError):
         for offer in offers(None, {}):
             ask = partial(_offer, pane, offer.name)
-            yield Command(f"Extract with {offer.name}", ask, "Says what is sent, and asks")
+            yield Command(f"Read sessions with {offer.name}", ask, "Says what is sent, and asks")
     yield Command(
-        "Extract offline", lambda: app.tell(consent.decline(), "good"), "Send nothing to any model"
+        "Read sessions without a model",
+        lambda: app.tell(consent.decline(), "good"),
+        "Send nothing to any model",
     )
 
 
@@ -264,13 +267,20 @@ class MneiaApp(KeyedApp[None]):
         tabs = [Command(f"Go to {n}", partial(self.show_tab, n), "Open that tab") for n in others]
         await open_palette(self.pane, tabs)
 
+    async def _show_sessions(self, words: str) -> None:
+        from mneia_tui.app.activity_pane import ActivityPane
+
+        await self.show_tab(ActivityPane.NAME)
+        assert isinstance(self.pane, ActivityPane)
+        self.pane.look_for(words)
+
     def _make_pane(self, name: str) -> Pane:
         from mneia_tui.app.activity_pane import ActivityPane
         from mneia_tui.app.brief_pane import BriefPane
         from mneia_tui.app.memory_pane import MemoryPane
 
         if name == MemoryPane.NAME:
-            return MemoryPane(self.review.verdicts)
+            return MemoryPane(self.review.verdicts, self._show_sessions)
         return BriefPane(self.store) if name == BriefPane.NAME else ActivityPane(self.store)
 
     def _checkout(self) -> list[Span]:

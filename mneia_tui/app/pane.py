@@ -42,10 +42,8 @@ if TYPE_CHECKING:
 
 _FLAG_TONES: dict[str, Tone] = {
     "conflict": "bad",
-    "disputed": "bad",
     "broken": "bad",
-    "stale": "warn",
-    "questioned": "warn",
+    "in doubt": "warn",
     "said again": "warn",
 }
 

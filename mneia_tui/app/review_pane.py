@@ -214,8 +214,8 @@ class ReviewPane(CardPane):
         if card is None:
             return Row((" ", "plain"), "(forgotten)", is_done=True)
         item, mark = card.item, self.review.marks.get(card.item.id)
-        flag = "" if mark else item.flag
-        notes = (self.review.project_at(index), "" if flag == "pending" else flag)
+        flag = "" if mark else item.flag or ("shared" if item.source else "note" * item.is_note)
+        notes = (self.review.project_at(index), flag)
         return Row(
             sign(item.kind),
             f"{item.times_seen}× {item.title}" if item.times_seen > 1 else item.title,

@@ -17,6 +17,7 @@ from mneia_tui.capture import (
     outcome,
     pauses,
     progress,
+    traps,
     watermark,
 )
 from mneia_tui.capture.extractors import client_route
@@ -221,6 +222,10 @@ class _Checkpoint:
         self._judge(proposals)
         cited = self._cited(covered)
         captured = pipeline.captured
+        keys = {turn.key for turn in covered}
+        if any(turn.failed for turn in covered) and not self.again:
+            actions = (action for key, action in self.text.actions.items() if key in keys)
+            captured.tripped = traps.came_back(self.store, actions)
         pipeline.room = self.room
         with pipeline.about_the_past(self.room) if self.is_past else self.store.transaction():
             raced = set() if self.again else watermark.read_keys(self.store, covered)
@@ -237,7 +242,6 @@ class _Checkpoint:
             if self.check and last:
                 captured.broken = breaches.record(self.store, self.check, part.broken, self.text)
             if self.is_model:
-                keys = {turn.key for turn in covered}
                 unseen = [item for item in self._resting_on(keys, self.actor.name) if item.guess]
                 pipeline.withdraw(unseen, "a model read the same turns, and did not keep it")
             if self.marks_read:

@@ -8,16 +8,30 @@ from dataclasses import dataclass, field, replace
 from itertools import groupby
 
 from mneia_tui.base import clock, git
+from mneia_tui.capture import pauses
 from mneia_tui.capture.pipeline import Pipeline
 from mneia_tui.capture.submission import without_private
 from mneia_tui.errors import RefusedError
 from mneia_tui.memory import scope, trust
 from mneia_tui.memory.actor import Actor, agent_shell
-from mneia_tui.memory.item import IMPORT, Candidate, Evidence, Item, Provenance, Refusal, Wording
+from mneia_tui.memory.item import (
+    IMPORT,
+    MAX_BODY,
+    MAX_TITLE,
+    Candidate,
+    Evidence,
+    Item,
+    Provenance,
+    Refusal,
+    Wording,
+)
 from mneia_tui.memory.related import Relations, conflicts, relate
-from mneia_tui.memory.scope import clean
+from mneia_tui.memory.scope import clean, parse_kind
 from mneia_tui.memory.store import Store
 from mneia_tui.memory.verdicts import Ruling, Verdicts
+from mneia_tui.text import private
+from mneia_tui.text.plaintext import one_line, shorten
+from mneia_tui.text.sentences import as_sentence, stated
 from mneia_tui.text.words import fingerprint
 
 # Other writers get their turn between batches.
@@ -74,6 +88,27 @@ def add(store: Store, actor: Actor, wording: Wording) -> Ruling:
                 f"Change that one with `mneia edit {item.short_id}`.",
             )
         return verdicts.edit(item.id, typed)
+
+
+def jot(store: Store, words: str, client: str, session: str) -> str:
+    """Make a card of the words after `/mneia`. Returns what to say if that made none.
+
+    Nothing proves who typed them, so they are credited to nobody until they are confirmed.
+    """
+    text = one_line(without_private(store, words, client))
+    if not text.replace(private.MASK, "").strip() or pauses.in_force(store.binding, session):
+        return "Nothing was recorded: mneia is paused, or those words are private."
+    kind, _ = stated(text) or ("constraint", text)
+    title, body = shorten(text, MAX_TITLE), shorten(text, MAX_BODY) * (len(text) > MAX_TITLE)
+    said = Evidence(text, at=clock.now(), source="/mneia", client=client, session=session)
+    candidate = Candidate(parse_kind(kind), as_sentence(title), body, True, evidence=(said,))
+    origin = Provenance(client, session, git.branch(store.binding.root), extractor="manual")
+    pipeline = Pipeline(store, Actor(client, "hook"))
+    item = store.get(pipeline.take(replace(candidate, confidence=1.0), origin) or "")
+    if pipeline.captured.new:
+        return ""
+    again = " `mneia add` brings it back." * (not item.is_live)
+    return f"That is known already, as {item.short_id} ({item.state}).{again}"
 
 
 def _as_typed(typed: Wording, known: Item) -> Wording:

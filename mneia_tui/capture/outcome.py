@@ -33,6 +33,8 @@ class Captured:
     gone: list[str] = field(default_factory=list)
     # Ids of the confirmed rules that the task broke.
     broken: list[str] = field(default_factory=list)
+    # And of the confirmed traps that it fell into all the same.
+    tripped: list[str] = field(default_factory=list)
     refused: list[Refusal] = field(default_factory=list)
     turns: int = 0
     # How many sessions a look back read.
@@ -107,6 +109,7 @@ class Captured:
             "withdrawn": self.withdrawn,
             "broken": self.broken,
             "cited": cited or [],
+            "tripped": self.tripped,
             "began": began,
             "ended": ended,
             "named": bool(prompt),

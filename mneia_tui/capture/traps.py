@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import takewhile
 
-from mneia_tui.capture.actions import Action
+from mneia_tui.base import clock
+from mneia_tui.capture.actions import Action, does_the_same
 from mneia_tui.capture.outline import Line, Outline, evidence_of
-from mneia_tui.memory.item import Candidate, sessions_of
+from mneia_tui.memory.db import item_rows
+from mneia_tui.memory.item import Candidate, Item, sessions_of
+from mneia_tui.memory.store import Store
 from mneia_tui.text.plaintext import shorten
 from mneia_tui.transcripts import calls
 
@@ -26,7 +29,7 @@ def traps_in(outline: Outline) -> Iterator[Candidate]:
             # What was done differently is the same whichever test was being run.
             is_retry = remedy == _bare(action.remedy[-1])
             change = _words(remedy) ^ _words(action.failed) if is_retry else _words(remedy)
-            failure = re.sub(r"\S*/\S*|\d+", "", action.gist)
+            failure = _without_details(action.gist)
             groups.setdefault((failure, change), []).append((line, action, remedy))
     for group in groups.values():
         evidence = evidence_of([line for line, _, _ in group], {})
@@ -67,3 +70,29 @@ def _start(command: str) -> list[str]:
     program, *rest = next(iter(calls.doing(command)), command.split())
     plain = takewhile(lambda word: re.fullmatch(r"\w[\w:-]*", word), rest)
     return [program, *plain][:_SCOPE_WORDS]
+
+
+def came_back(store: Store, actions: Iterable[Action]) -> list[str]:
+    """The confirmed items whose own failure is among these actions, after their confirmation."""
+    if not (failures := [action for action in actions if action.gist]):
+        return []
+    return [
+        trap.id
+        for trap in store.items(item_rows.confirmed_traps(store.db))
+        if any(_is_its_failure(trap, action) for action in failures)
+    ]
+
+
+def _is_its_failure(trap: Item, action: Action) -> bool:
+    if not trap.confirmed or (clock.normalise(action.turn.at) or "") <= trap.confirmed.at:
+        return False
+    known = (source.quote.partition("\n") for source in trap.evidence if source.action == "failed")
+    return any(
+        _without_details(action.gist) in _without_details(error)
+        and (failed == action.failed or does_the_same(action.failed, failed))
+        for failed, _, error in known
+    )
+
+
+def _without_details(error: str) -> str:
+    return re.sub(r"\S*/\S*|\d+", "", error)

@@ -51,7 +51,7 @@ def _tell(
     changed: Sequence[str],
     told: Collection[str],
 ) -> None:
-    """An item that only has paths, and was never told, still waits for its files."""
+    """An item that was never told still waits for its files, and a merged one still holds."""
     from mneia_tui.hooks import telling
     from mneia_tui.recall import brief, layout
     from mneia_tui.recall.request import Request
@@ -65,7 +65,7 @@ def _tell(
         if row and row["shelf"] not in (None, "replaced", "instruction"):
             if item_id in told or (row["vouched"] and (row["commands"] or not row["paths"])):
                 current.append(item_id)
-        elif item_id in told and not (row and row["flag"] == "merged"):
+        elif item_id in told and not (row and row["status"] == "retired" and row["replaced_by"]):
             gone[item_id] = shorten(row["title"], 120) if row else ""
     if gone:
         named = [(i[: journal.SHORT_ID], layout.inert(title)) for i, title in gone.items()]

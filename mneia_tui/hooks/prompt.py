@@ -34,8 +34,8 @@ _POLL_SECONDS = 0.01
 
 
 def prompt(binding: Binding, event: Event, reply: Reply) -> None:
-    if stop.is_typed(event.client, event.text("prompt")):
-        stop.answer_command(binding, event, reply)
+    if (words := stop.typed_words(event.client, event.text("prompt"))) is not None:
+        stop.answer_command(binding, event, reply, words)
         return
     if not event.session:
         return

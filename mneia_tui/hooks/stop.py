@@ -138,10 +138,27 @@ _TYPED_SECONDS = 10
 _FAILS_WITHIN_SECONDS = 0.5
 
 
-def is_typed(client: Client, prompt: str) -> bool:
-    word = client.review_command
-    # A client puts the plugin's name before a plugin's command.
-    return bool(word) and prompt.strip() in (word, f"{word}:mneia", EXPANSION)
+def typed_words(client: Client, prompt: str) -> str | None:
+    """What follows the review's command, which may be nothing. None for any other prompt."""
+    if not (word := client.review_command):
+        return None
+    rest, is_command = prompt.strip(), False
+    # A client puts the words after the command's text, and a plugin's name before its command.
+    for start in (EXPANSION, f"{word}:mneia", word):
+        if rest == start or (rest.startswith(start) and rest[len(start)].isspace()):
+            rest, is_command = rest[len(start) :].strip(), True
+    return rest if is_command else None
+
+
+def take_words(binding: Binding, client: str, session: str, words: str) -> str:
+    """Make a card of the words after the command. Returns what to say if that made none."""
+    if not words:
+        return ""
+    from mneia_tui.capture import direct
+    from mneia_tui.memory.store import Store
+
+    with Store(binding) as store:
+        return direct.jot(store, words, client, session)
 
 
 def refusal(client: Client, line: str) -> dict[str, object]:
@@ -149,13 +166,14 @@ def refusal(client: Client, line: str) -> dict[str, object]:
     return {"decision": client.prompt_refusal, "reason": f"mneia: {line}"}
 
 
-def answer_command(binding: Binding, event: Event, reply: Reply) -> None:
+def answer_command(binding: Binding, event: Event, reply: Reply, words: str) -> None:
     """In the prompt hook, which has no form to show and too little time to wait for a review."""
-
     read_now(binding, event.client.name, event.session)
     if event.client.command_event:
         return  # The MCP server answers. Whatever this hook told the agent would be lost.
-    line = IS_OPEN if open_popup(binding, None, wait=False) else "Run `mneia` in a terminal."
+    if not (line := take_words(binding, event.client.name, event.session, words)):
+        is_open = open_popup(binding, event.session if words else None, wait=False)
+        line = IS_OPEN if is_open else f"{'It is a card. ' * bool(words)}Run `mneia` in a terminal."
     reply.fields |= refusal(event.client, line)
 
 

@@ -110,7 +110,7 @@ def _check(workspace: str | None, project: str | None, endpoint: str | None) -> 
     if endpoint is not None and not is_plain_address(endpoint):
         raise UsageError(
             "--endpoint needs an http(s) address with no password, token or query in it.",
-            "The binding is committed: give the bare address, and the token to `mneia login`.",
+            "That file is committed: give the bare address, and the token to `mneia login`.",
         )
 
 

@@ -65,9 +65,7 @@ def find_binding(start: str | os.PathLike[str] | None = None) -> Binding:
         raise NotSetUpError("This folder was deleted.", "Change to your repository.") from error
     while (config := config_for(folder)) is None:
         if folder == (folder := os.path.dirname(folder)):
-            raise NotSetUpError(
-                f"{first} is not bound to a memory.", "Run `mneia init` in your repository."
-            )
+            raise NotSetUpError(f"{first} has no memory.", "Run `mneia init` in your repository.")
     binding = read_binding(config, folder)
     check_belongs(binding)
     return binding
@@ -200,7 +198,7 @@ def check_belongs(binding: Binding) -> None:
     else:
         difference = "no history in common with"
     raise CopiedBindingError(
-        f"{root} has the binding of {binding.name}, but {difference} the "
+        f"{root} has the project file of {binding.name}, but {difference} the "
         f"repository that used it before ({note.root}). Nothing is told, captured or synced.",
         "If it is the same project, run `mneia init --same-project`. "
         "If it is another, run `mneia init --new-project`.",

@@ -83,7 +83,7 @@ def check(entry: Entry) -> None:
     entry_type = of(entry)
     check_shape(entry.data, entry_type.data, entry.type)
     expect(entry.item is not None or not entry_type.needs_item, "item")
-    for name in ("items", "merged", "cited", "broken"):
+    for name in ("items", "merged", "cited", "broken", "tripped"):
         ids = entry.data.get(name, [])
         expect(isinstance(ids, list) and all(isinstance(one, str) for one in ids), name)
     if entry.item:
@@ -245,6 +245,8 @@ EXPLAINED = _register("item.explained", EntryType("reason given", ("reason",), a
 PATHS_RENAMED = _register(
     "item.paths_renamed", EntryType("followed a rename", ("paths",), apply=_follow_rename)
 )
+# So that undo can take the file back.
+FILE_WRITTEN = _register("item.shared", EntryType("shared"))
 MERGED = _register("item.merged", EntryType("merged", apply=_merged, data={"into": str}))
 DOUBTED = _register(
     "item.doubted", EntryType("questioned", ("summary",), apply=_doubt, data={"cause": str})

@@ -14,6 +14,8 @@ Status = Literal["pending", "active", "rejected", "superseded", "disputed", "ret
 Speaker = Literal["user", "assistant"]
 
 KINDS: tuple[Kind, ...] = get_args(Kind)
+# As people type them.
+KIND_NAMES = ", ".join(KINDS).replace("artifact_ref", "reference")
 STATUSES: tuple[Status, ...] = get_args(Status)
 LIVE: tuple[Status, ...] = ("pending", "active", "disputed")
 
@@ -273,25 +275,20 @@ class Item(Worded):
         return self.personal and (self.confirmed is not None or self.decided_by_person)
 
     @property
-    def flag(self) -> str:
-        """One word on what is special about an item, for the edge of a list."""
+    def state(self) -> str:
+        """As people are told it. `status` has more distinctions, for programs."""
         if not self.is_live:
-            return "merged" if self.merged_into else self.status
-        if self.status == "disputed":
-            return "disputed"
-        if self.conflicts_with:
+            return "gone"
+        return "waiting" if self.needs_review else "confirmed" if self.confirmed else "unreviewed"
+
+    @property
+    def flag(self) -> str:
+        """Why it waits, if that is more than being new."""
+        if self.conflicts_with or self.status == "disputed":
             return "conflict"
         if self.doubt:
-            return {"challenged": "questioned", "broken": "broken"}.get(self.doubt.cause, "stale")
-        if self.said_again:
-            return "said again"
-        if self.source:
-            return self.source
-        if self.confirmed:
-            return "" if self.confirmed.by_person else "script"
-        if self.status == "pending":
-            return "pending"
-        return "note" if self.is_note else "unconfirmed"
+            return "broken" if self.is_broken else "in doubt"
+        return "said again" if self.said_again else ""
 
     def as_candidate(self) -> Candidate:
         return self.wording.as_candidate(evidence=self.evidence, confidence=self.confidence)

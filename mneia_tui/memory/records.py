@@ -124,7 +124,7 @@ class Records:
 
     def ids(self, only: Filter = LIVE_ITEMS, limit: int = -1) -> list[str]:
         """Newest first."""
-        return item_rows.newest(self.db, limit, *only.to_sql())
+        return item_rows.listed(self.db, only, limit)
 
     def search(
         self, text: str, limit: int = 10, only: Filter = LIVE_ITEMS, *, as_you_type: bool = False

@@ -15,6 +15,7 @@ from typing import Any
 from mneia_tui.base import clock
 from mneia_tui.errors import BadInputError
 from mneia_tui.memory.item import (
+    KIND_NAMES,
     KINDS,
     MAX_BODY,
     MAX_TITLE,
@@ -240,7 +241,7 @@ def parse_kind(name: str) -> Kind:
     for kind in KINDS:
         if kind == spelled or (kind, spelled) == ("artifact_ref", "reference"):
             return kind
-    raise BadInputError(f"{name[:40]!r} is not a kind.", f"Use one of: {', '.join(KINDS)}.")
+    raise BadInputError(f"{name[:40]!r} is not a kind.", f"Use one of: {KIND_NAMES}.")
 
 
 def clean(wording: Wording) -> Wording:

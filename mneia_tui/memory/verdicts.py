@@ -26,6 +26,7 @@ Outcome = Literal[
     "rejected",
     "retired",
     "skipped",
+    "shared",
     "allowed",
     "corrected",
     "forgotten",

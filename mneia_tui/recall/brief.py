@@ -180,9 +180,9 @@ def replay(db: sqlite3.Connection, pack: str) -> journal.Entry:
     """A delivered brief, exactly as it was. Its `text` is None if it held a forgotten item."""
     prefix = pack.strip().lower()
     found = journal_rows.with_prefix(db, MEMORY_INJECTED, prefix)
-    refuse_several(prefix, [entry.id for entry in found], "packs' ")
+    refuse_several(prefix, [entry.id for entry in found], "briefs' ")
     if not found:
-        raise NotFoundError(f"No pack has the id {pack[:40]!r}.", "`mneia log` shows the ids.")
+        raise NotFoundError(f"No brief has the id {pack[:40]!r}.", "`mneia log` shows the ids.")
     return found[0]
 
 

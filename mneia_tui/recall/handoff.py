@@ -1,6 +1,6 @@
 """Handing work over: a next action, frozen together with the memory that goes with it.
 
-A team may be sent `handoff.created`, so it holds confirmed items alone. Where unconfirmed ones
+A team may be sent `handoff.created`, so it holds confirmed items alone. Where unreviewed ones
 belong in the handoff too, the fuller text is a second entry, which stays on this machine.
 """
 
@@ -139,7 +139,7 @@ def _change(before: Item | None, now: Item, was_handed_off: bool) -> str:
         return f"{now.status}: no longer holds" if mattered else ""
     if now.expires and now.expires < clock.today():
         return "expired: no longer holds"
-    trust = _CONFIRMED[now.confirmed.role] if now.confirmed else "unconfirmed"
+    trust = _CONFIRMED[now.confirmed.role] if now.confirmed else "unreviewed"
     if before is None or not before.is_live:
         return f"new, {trust}"
     found = {

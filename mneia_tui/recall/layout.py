@@ -50,7 +50,7 @@ HEADINGS = {
     "confirmed": "## Confirmed\n",
     "replaced": "## Replaced: do not propose again\n",
     "instruction": "## From instruction files that you have not loaded\n",
-    "unconfirmed": "## Unconfirmed: check before relying on these\n",
+    "unreviewed": "## Unreviewed: check before relying on these\n",
 }
 ASK = """\
 When the person corrects you, or a lasting decision, constraint, dead_end or open_question is \
@@ -62,8 +62,8 @@ END
 """
 # By occasion: what a reminder starts with. It stands for the headings, which would be half of it.
 LEADS = {
-    "tool": "For this call. Follow these, but check any that is unconfirmed:\n",
-    "prompt": "For this prompt. Follow these, but check any that is unconfirmed:\n",
+    "tool": "For this call. Follow these, but check any that is unreviewed:\n",
+    "prompt": "For this prompt. Follow these, but check any that is unreviewed:\n",
     "guard": "This call did not run. The person asked to hold it once, so that you read this "
     "first. Follow it and cite its [id]. If the call is still right, make it again and it will "
     "go through.\n",
@@ -97,7 +97,7 @@ def omission(count: int, *, terse: bool) -> str:
 
 def section_of(row: sqlite3.Row) -> str:
     shelf: str = row["shelf"]
-    return shelf if shelf in HEADINGS else "unconfirmed"
+    return shelf if shelf in HEADINGS else "unreviewed"
 
 
 def title_line(row: sqlite3.Row, *, with_scope: bool = True) -> str:
@@ -177,7 +177,7 @@ def _marks(row: sqlite3.Row) -> str:
         return inert(shorten(row["confirmed_by"], 80))
     marks = []
     if row["vouched"] is None:
-        marks.append("unconfirmed")
+        marks.append("unreviewed")
     elif row["vouched"] == "script":
         marks.append("confirmed by a script")
     elif row["vouched"] == "file":

@@ -91,7 +91,7 @@ class Ranked:
             return "bears on the task"
         if self.nearness:
             return "bears on the branch or its files"
-        return "confirmed" if shelf == "confirmed" else "load-bearing, not yet reviewed"
+        return "confirmed" if shelf == "confirmed" else "important, and unreviewed"
 
 
 def rank(db: sqlite3.Connection, request: Request, loaded: Loaded | None = None) -> list[Ranked]:
@@ -312,9 +312,9 @@ def _seniority(entry: Ranked) -> tuple[float, int]:
 
 
 class _Packer:
-    def __init__(self, room: int, unconfirmed_room: int, margin: float) -> None:
+    def __init__(self, room: int, unreviewed_room: int, margin: float) -> None:
         self.room = room
-        self.unconfirmed_room = unconfirmed_room
+        self.unreviewed_room = unreviewed_room
         self.margin = margin
         self.sections: set[str] = set()
 
@@ -346,15 +346,15 @@ class _Packer:
 
     def _spend(self, text: str, section: str, keeping: int = 0) -> int:
         """What the text costs, now taken from the room; 0 if it does not fit."""
-        unconfirmed = section == "unconfirmed"
+        unreviewed = section == "unreviewed"
         room = self.room - keeping
-        if unconfirmed:
-            room = min(room, self.unconfirmed_room)
+        if unreviewed:
+            room = min(room, self.unreviewed_room)
         # The length alone rules out most of what is tried once the brief is nearly full.
         if len(text) > room * layout.BYTES_PER_TOKEN:
             return 0
         if (cost := layout.estimate_tokens(text, self.margin)) > room:
             return 0
         self.room -= cost
-        self.unconfirmed_room -= cost * unconfirmed
+        self.unreviewed_room -= cost * unreviewed
         return cost

@@ -13,7 +13,6 @@ from functools import partial
 from string import Template
 from typing import TYPE_CHECKING
 
-from mneia_tui.errors import RefusedError
 from mneia_tui.memory import verdicts
 from mneia_tui.memory.item import Wording
 from mneia_tui.memory.verdicts import Ruling, merge_items, split_item
@@ -21,7 +20,6 @@ from mneia_tui.review import phrases
 from mneia_tui.review.card import Card
 from mneia_tui.review.page import BLANK, Paragraph, Tone, paragraph
 from mneia_tui.review.session import Review
-from mneia_tui.team import sharing
 from mneia_tui.text.plaintext import plural
 
 if TYPE_CHECKING:
@@ -191,9 +189,7 @@ def _merge(review: Review) -> Result:
         return review.change(lambda v, item: merge_items(v, item.id, ids), [kept, *others])
 
     cards = review.twins or list(review.selected.values()) or [review.current()]
-    owner, *more = {review.projects.of(card.item.id) for card in cards}
-    if more:
-        raise RefusedError("These cards belong to different projects.", "Mark one project's.")
+    owner = review.owner_of(cards)
     if len(cards) > 1:
         heading, keepers = f"Merge {len(cards):,} items. Which wording stays?", cards
     else:
@@ -241,14 +237,6 @@ def _scope(review: Review) -> Result:
     return "It holds everywhere, and its session changed no file. The editor takes a scope."
 
 
-def _share(review: Review) -> Result:
-    store, item = review.store, review.current().item
-    sharing.check_not_personal(item)
-    if review.current().question == "candidate":
-        review.confirm()
-    return f"Shared as {sharing.share(store, [item.id]).paths[item.id]}, for you to commit."
-
-
 def _explain(review: Review) -> Result:
     def save(reason: str) -> str:
         is_saved = review.explain(reason).outcome != "unchanged"
@@ -267,11 +255,11 @@ def _widen(review: Review) -> Result:
 def _reject_rest(review: Review) -> Result:
     rest = set(review.remaining_candidates())
     if not rest:
-        return "No candidates remain."
+        return "No new cards remain."
     return AskFirst(
-        f"Reject {plural(len(rest), 'remaining candidate')}?",
+        f"Reject {plural(len(rest), 'remaining card')}?",
         [paragraph("Confirmed items stay, and one undo brings the rest back.")],
-        lambda: f"Rejected {plural(review.reject_remaining(rest), 'candidate')}.",
+        lambda: f"Rejected {plural(review.reject_remaining(rest), 'card')}.",
     )
 
 
@@ -280,6 +268,8 @@ ANY_CARD = "candidate conflict broken stale repeated shared decided"
 IN_REVIEW = f"{ANY_CARD} selection done"
 # A conflict or a doubt is settled before its item is changed.
 _AT_REST = "candidate repeated decided memory"
+# The Memory tab, and the same while items are marked.
+IN_MEMORY = "memory marked"
 
 # fmt: off
 CARD_ACTIONS = (
@@ -316,7 +306,7 @@ CARD_ACTIONS = (
            "stale repeated", "stale repeated",
            Review.confirm, in_form=True),
     Action("confirm", "y", "confirm", "Confirm the item, or all that are marked",
-           "candidate decided selection memory", "candidate decided selection memory",
+           f"candidate decided selection {IN_MEMORY}", "candidate decided selection marked",
            _for_all_marked(Review.confirm), in_form=True),
     Action("seen", "y", "seen", "Leave an item from the team as it is",
            "shared", "shared",
@@ -327,38 +317,38 @@ CARD_ACTIONS = (
     Action("edit", "e", "edit", "Edit it in place",
            f"{ANY_CARD} memory", f"{ANY_CARD} memory",
            _edit),
-    Action("skip", "s", "skip", "Skip it: it stays pending, and sinks",
+    Action("skip", "s", "skip", "Skip it: it goes on waiting, and sinks",
            f"{ANY_CARD} selection", "candidate conflict broken stale repeated selection",
            _for_all_marked(Review.skip), in_form=True),
     Action("reject", "r", "reject", "Reject it",
            "candidate conflict decided selection", "candidate decided selection",
            _for_all_marked(Review.reject), "$outcome · $explain says why", in_form=True),
     Action("retire", "r", "retire", "Retire it: it no longer holds",
-           "broken stale repeated memory", "broken stale memory",
+           f"broken stale repeated {IN_MEMORY}", f"broken stale {IN_MEMORY}",
            Review.reject, "$outcome · $explain says why", in_form=True),
     Action("new", "n", "new", "Write a new item",
            f"{ANY_CARD} done", "candidate decided done",
            _new),
     Action("undo", "u", "undo", "Undo the last verdict, even an earlier day's",
-           f"{IN_REVIEW} memory", f"{ANY_CARD} done",
+           f"{IN_REVIEW} {IN_MEMORY}", f"{ANY_CARD} done",
            Review.undo),
     Action("source", "o", "source", "Open the turns around the quote, and make a card there",
            f"{ANY_CARD} memory", "candidate decided",
            _source),
-    Action("scope", "p", "scope", "Widen the scope a step; from the widest, go to the narrowest",
-           _AT_REST, "candidate repeated decided",
+    Action("scope", "p", "scope", "Widen the scope a step; for marked items, type their paths",
+           f"{_AT_REST} marked", "candidate repeated decided marked",
            _scope),
     Action("guard", "!", "guard", "Set a guard; again, one that asks you each time; again, none",
            f"{_AT_REST} broken", "repeated broken",
            _guard),
     Action("share", "T", "share", "Confirm it, and write it to .mneia/memory/ for the team",
-           _AT_REST, "decided",
-           _share),
-    Action("mark", "v", "mark", "Mark or unmark the card, to decide several together",
-           f"{ANY_CARD} selection", "candidate selection",
+           f"{_AT_REST} selection marked", "decided marked",
+           _for_all_marked(Review.share)),
+    Action("mark", "v", "mark", "Mark or unmark it, to decide several together",
+           f"{ANY_CARD} selection {IN_MEMORY}", "candidate selection memory",
            _mark, tone="accent"),
     Action("merge", "M", "merge", "Merge the marked cards, or this one into a similar item",
-           f"{IN_REVIEW} memory", "candidate selection",
+           f"{IN_REVIEW} {IN_MEMORY}", "candidate selection marked",
            _merge),
     Action("split", "S", "split", "Split it in two",
            _AT_REST, "candidate",
@@ -375,7 +365,7 @@ CARD_ACTIONS = (
     Action("widen", "a", "the rest", "List earlier cards, then what was kept without asking",
            IN_REVIEW, "",
            _widen),
-    Action("reject_rest", "R", "reject the rest", "Reject all remaining candidates (asks first)",
+    Action("reject_rest", "R", "reject the rest", "Reject all the remaining new cards (asks first)",
            IN_REVIEW, "",
            _reject_rest),
 )

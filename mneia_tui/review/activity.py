@@ -1,25 +1,50 @@
-"""What has been going on: sessions, what each was told and what it settled, and failures."""
+"""What has been going on: each session as a timeline, the week in a few lines, and failures."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Literal
 
 from mneia_tui.base import clock
 from mneia_tui.capture import failures
 from mneia_tui.memory import journal
-from mneia_tui.memory.db import journal_rows
-from mneia_tui.memory.entries import CHECKPOINT_RECORDED, TYPES, gist, of
+from mneia_tui.memory.db import item_rows, journal_rows, shelves
+from mneia_tui.memory.entries import CHECKPOINT_RECORDED, CONFIRMED, EDITED, TYPES, gist, of
+from mneia_tui.memory.item import Item
 from mneia_tui.memory.journal import SHORT_ID, Entry
 from mneia_tui.memory.store import Store
 from mneia_tui.recall import brief, handoff
 from mneia_tui.review import phrases
-from mneia_tui.review.page import BLANK, Paragraph, paragraph
-from mneia_tui.review.status import Task
-from mneia_tui.text.plaintext import plural
+from mneia_tui.review.page import BLANK, Paragraph, Span, paragraph
+from mneia_tui.review.status import Task, week, week_line
+from mneia_tui.text.plaintext import one_line, plural, shorten
 
-_RECENT_ENTRIES = 1000
+# Of each type. Older ones are still in `mneia log`.
+RECENT_ENTRIES = 2000
+_TOLD_LINE = re.compile(r"(?m)^- \[(\w+)\] ?(.*)")
+# By a checkpoint's key: what a timeline calls it.
+_READ: dict[str, Span] = {
+    "cited": ("cited", "good"),
+    "tripped": ("came back", "warn"),
+    "broken": ("broke", "bad"),
+    "merged": ("seen again", "muted"),
+    "items": ("new", "accent"),
+}
+_OCCASIONS: dict[str, tuple[Span, str]] = {
+    "": (("told", "plain"), "the brief"),
+    "subagent": (("told", "plain"), "a subagent's brief"),
+    "prompt": (("told", "plain"), "for the prompt"),
+    "tool": (("told", "plain"), "for the call"),
+    "changes": (("told", "plain"), "what you had changed"),
+    "withdrawn": (("told", "plain"), "what no longer holds"),
+    "fix": (("told", "plain"), "to fix what it broke"),
+    "guard": (("held", "warn"), "the call"),
+    "refusal": (("held", "warn"), "the call"),
+    "ask": (("asked you", "warn"), "about the call"),
+}
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,7 +65,7 @@ def happenings(store: Store) -> list[Happening]:
         entry
         for name, entry_type in TYPES.items()
         if entry_type.label and not entry_type.needs_item
-        for entry in journal_rows.of_type(store.db, name, _RECENT_ENTRIES)
+        for entry in journal_rows.of_type(store.db, name, RECENT_ENTRIES)
     ]
     groups: dict[str, list[Entry]] = {}
     for entry in sorted(entries, key=lambda entry: entry.seq, reverse=True):
@@ -60,7 +85,9 @@ def name_of(store: Store, happening: Happening) -> str:
     return " · ".join([happening.headline, *(item.title for item in first)])
 
 
-def happening_page(store: Store, happening: Happening) -> list[Paragraph]:
+def happening_page(
+    store: Store, happening: Happening, words: str = "", *, is_folded: bool = True
+) -> list[Paragraph]:
     if failure := happening.failure:
         return [
             paragraph(("CAPTURE FAILED", "bad"), aside=clock.ago(failure.at)),
@@ -70,24 +97,127 @@ def happening_page(store: Store, happening: Happening) -> list[Paragraph]:
             paragraph((phrases.short_path(failure.transcript), "muted")),
             paragraph(("Its turns are still unread, and are captured once this works.", "muted")),
         ]
-    entries = happening.entries
-    page = [paragraph((happening.headline, "strong"), aside=clock.ago(happening.at))]
     if happening.sort == "handoff":
-        return page + _handed_off(store, entries[0])
-    if task := happening.task:
-        if task.prompt:
-            page = [paragraph((task.prompt, "strong")), paragraph(happening.headline)]
-        page.append(paragraph((f"{_span(task)} · session {task.session}", "muted")))
-    for label, key in (
-        ("Cited by the agent", "cited"),
-        ("Settled", "items"),
-        ("Repeated", "merged"),
-        ("Broke", "broken"),
-    ):
-        page += _listed(store, label, _gathered(entries, key))
-    for entry in entries:
-        page += [BLANK, *_DETAILS.get(entry.type, _summary)(entry)]
+        return [
+            paragraph((happening.headline, "strong")),
+            *_handed_off(store, happening.entries[0]),
+        ]
+    return timeline(store, happening.entries, words, is_folded=is_folded)
+
+
+@dataclass(frozen=True, slots=True)
+class _Event:
+    at: str
+    label: Span
+    text: str
+    # What it was about: each item's short id, and its words.
+    items: tuple[tuple[str, str], ...] = ()
+    # A whole brief, which is shown as a count until it is unfolded.
+    whole: str = ""
+
+    def matching(self, words: list[str]) -> _Event | None:
+        """With only the items that have all the words, unless its own text has them."""
+        if _has_all(f"{self.label[0]} {self.text}", words):
+            return self
+        items = tuple(item for item in self.items if _has_all(" ".join(item), words))
+        return replace(self, items=items, whole="") if items else None
+
+
+def _has_all(text: str, words: list[str]) -> bool:
+    text = text.casefold()
+    return all(word in text for word in words)
+
+
+def timeline(
+    store: Store, entries: Sequence[Entry], words: str = "", *, is_folded: bool = True
+) -> list[Paragraph]:
+    """With `words`, only what has them."""
+    page = []
+    for event in _found(store, entries, words):
+        name, tone = event.label
+        time = f"{datetime.fromisoformat(event.at).astimezone():%H:%M}"
+        page.append(paragraph((f"{name} ", tone), event.text, label=(time, "faint")))
+        if not event.whole:
+            page += [paragraph(text, label=(f"{'·':>7}", "muted")) for _, text in event.items]
+        elif not is_folded:
+            page.append(paragraph((event.whole, "muted"), gutter="      │ "))
     return page
+
+
+def is_about(store: Store, happening: Happening, words: str) -> bool:
+    wanted = words.casefold().split()
+    return _has_all(happening.headline, wanted) or bool(_found(store, happening.entries, words))
+
+
+def _found(store: Store, entries: Sequence[Entry], words: str) -> list[_Event]:
+    events = sorted((e for entry in entries for e in _events(store, entry)), key=lambda e: e.at)
+    return list(filter(None, (event.matching(words.casefold().split()) for event in events)))
+
+
+def _events(store: Store, entry: Entry) -> Iterator[_Event]:
+    data, said = entry.data, one_line(gist(entry))
+    if entry.type == journal.MEMORY_INJECTED:
+        occasion = data.get("request", {}).get("occasion", "")
+        label, why = _OCCASIONS.get(occasion, _OCCASIONS[""])
+        label = ("you saw", "muted") if entry.actor.is_person else label
+        text = brief.text_of(entry)
+        items = tuple(_TOLD_LINE.findall(text))
+        if occasion in ("", "subagent"):
+            why += f": {plural(len(data.get('items', ())), 'item')}"
+        why += f": {shorten(said, 160)}" if said else ""
+        yield _Event(entry.at, label, why, items, text if occasion in ("", "subagent") else "")
+    elif entry.type == CHECKPOINT_RECORDED:
+        if prompt := (entry.text or {}).get("prompt"):
+            yield _Event(data.get("began") or entry.at, ("prompt", "strong"), prompt)
+        rows = shelves.rows_of(store.db, [i for key in _READ for i in data.get(key, ())])
+        at = data.get("ended") or entry.at
+        for key, label in _READ.items():
+            if named := [(i[:SHORT_ID], rows[i]["title"]) for i in data.get(key, ()) if i in rows]:
+                yield _Event(at, label, "", tuple(named))
+        if said:
+            yield _Event(at, ("summary", "muted"), said)
+    else:
+        yield _Event(entry.at, (of(entry).label.lower(), "warn"), said)
+
+
+def week_page(store: Store) -> list[Paragraph]:
+    """Only what mneia saw. It cannot know what would have happened without it."""
+    since = clock.days_ago(7)
+    read = journal_rows.of_type(store.db, CHECKPOINT_RECORDED, RECENT_ENTRIES, since)
+    read = [entry for entry in read if (entry.data.get("ended") or entry.at) >= since]
+    sessions = {entry.subject for entry in read if entry.data["turns"]}
+    told = journal_rows.of_type(store.db, journal.MEMORY_INJECTED, RECENT_ENTRIES, since)
+    # Of a session that was not read, nobody knows how it went.
+    warned = {i for e in told if e.subject and e.subject in sessions for i in e.data["items"]}
+    tripped = _gathered(read, "tripped")
+    quiet = [i for i in item_rows.confirmed_traps(store.db) if i in warned and i not in tripped]
+    repeated = [
+        i.id for i in store.items(_gathered(read, "merged")) if _was_repeated(store, i, since)
+    ]
+    page = [paragraph((line, "muted"))] if (line := week_line(week(store))) else []
+    return [
+        *page,
+        *_named(store, ("You said again", "warn"), repeated),
+        *_named(store, ("Rules broken", "bad"), _gathered(read, "broken")),
+        *_named(store, ("Traps that came back", "warn"), tripped),
+        *_named(store, ("Traps not seen again", "good"), quiet),
+    ]
+
+
+def _named(store: Store, label: Span, ids: Sequence[str]) -> list[Paragraph]:
+    if not (rows := list(shelves.rows_of(store.db, ids).values())):
+        return []
+    more = f" and {len(rows) - 1:,} more" if rows[1:] else ""
+    title = shorten(one_line(rows[0]["title"]), 52 - len(more))
+    return [paragraph(title, (more, "muted"), label=(f"{label[0]:<20}", label[1]))]
+
+
+def _was_repeated(store: Store, item: Item, since: str) -> bool:
+    """Whether the person said it lately, and after they had first confirmed it."""
+    verdicts = (e for e in store.history(item.id).standing if e.type in (CONFIRMED, EDITED))
+    first = next((entry.at for entry in verdicts if entry.data["status"] == "active"), "~")
+    said = (source.at or "" for source in item.evidence if source.speaker == "user" and source.turn)
+    return any(at > max(first, since) for at in said)
 
 
 def _happening(entries: list[Entry]) -> Happening:
@@ -110,7 +240,7 @@ def _happening(entries: list[Entry]) -> Happening:
     return Happening("brief" if is_brief else "checkpoint", last.at, headline, tuple(entries))
 
 
-def _span(task: Task) -> str:
+def span(task: Task) -> str:
     """In local time: "5 Jan 2026, 09:00 to 09:40"."""
     began, ended = (datetime.fromisoformat(at).astimezone() for at in (task.began, task.at))
     first, last = (f"{moment.day} {moment:%b %Y, %H:%M}" for moment in (began, ended))
@@ -129,49 +259,6 @@ def _handed_off(store: Store, created: Entry) -> list[Paragraph]:
     return [*state, BLANK, paragraph(handoff.text_of(store, created), gutter="│ ")]
 
 
-def _gathered(entries: list[Entry] | tuple[Entry, ...], key: str) -> list[str]:
+def _gathered(entries: Sequence[Entry], key: str) -> list[str]:
     checkpoints = (entry for entry in entries if entry.type == CHECKPOINT_RECORDED)
     return list(dict.fromkeys(i for entry in checkpoints for i in entry.data.get(key, ())))
-
-
-def _listed(store: Store, label: str, ids: list[str]) -> list[Paragraph]:
-    lines = [
-        paragraph(
-            (f"[{item.short_id}] ", "muted"),
-            item.title,
-            (f" · {item.flag or 'confirmed'}", "muted"),
-        )
-        for item in store.items(ids[:50])
-    ]
-    return [BLANK, paragraph((label, "accent")), *lines] if lines else []
-
-
-def _heading(entry: Entry, *facts: str) -> Paragraph:
-    details = "".join(f" · {fact}" for fact in (clock.ago(entry.at), *facts))
-    return paragraph((of(entry).label, "accent"), (details, "muted"))
-
-
-def _summary(entry: Entry, *facts: str) -> list[Paragraph]:
-    heading, words = _heading(entry, *facts), gist(entry)
-    return [heading, paragraph(words)] if words else [heading]
-
-
-def _told(pack: Entry) -> list[Paragraph]:
-    cost = f"{pack.data.get('tokens', 0):,} of {pack.data.get('budget', 0):,} tokens"
-    page = [_heading(pack, cost, f"pack {pack.id[:SHORT_ID]}")]
-    if task := gist(pack):
-        occasion = pack.data.get("request", {}).get("occasion")
-        label = "For the call: " if occasion in ("tool", "ask") else "For the task: "
-        label = "Held the call: " if pack.data.get("held") else label
-        page.append(paragraph((label, "muted"), task))
-    return [*page, paragraph(brief.text_of(pack) or "Nothing bore on it.", gutter="│ ")]
-
-
-def _checkpoint(entry: Entry) -> list[Paragraph]:
-    data = entry.data
-    turns = [plural(data["turns"], "turn")] if data["turns"] else []
-    return _summary(entry, data["trigger"].replace("_", " "), data["extractor"], *turns)
-
-
-# The types that say more than their label and their gist.
-_DETAILS = {journal.MEMORY_INJECTED: _told, CHECKPOINT_RECORDED: _checkpoint}

@@ -53,7 +53,7 @@ def next_brief(brief: Brief, items: Sequence[Item]) -> Section:
     page += [
         paragraph(
             (one_line(line.ranked.row["title"]), "plain" if line.id in reviewed else "muted"),
-            (" (unconfirmed)" if line.section == "unconfirmed" else "", "faint"),
+            (" (unreviewed)" if line.section == "unreviewed" else "", "faint"),
             label=card.sign(line.ranked.row["kind"]),
         )
         for line in sorted(brief.lines, key=lambda line: line.id not in reviewed)

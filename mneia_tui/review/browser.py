@@ -2,39 +2,48 @@
 
 from __future__ import annotations
 
+import sqlite3
+from collections.abc import Callable
 from typing import Any, Literal
 
+from mneia_tui.errors import NotFoundError
 from mneia_tui.memory import entries
 from mneia_tui.memory.db import item_rows, journal_rows
-from mneia_tui.memory.item import KINDS, STATUSES, Item, kind_label, statuses_named
-from mneia_tui.memory.journal import Entry
+from mneia_tui.memory.item import KINDS, LIVE, STATUSES, Item, kind_label
+from mneia_tui.memory.journal import SHORT_ID, Entry
 from mneia_tui.memory.store import Filter, Store
+from mneia_tui.memory.verdicts import Ruling, Verdicts
 from mneia_tui.review import card, phrases
-from mneia_tui.review.page import BLANK, Paragraph, paragraph
-from mneia_tui.text.plaintext import plural
+from mneia_tui.review.activity import RECENT_ENTRIES
+from mneia_tui.review.page import BLANK, Paragraph, Span, paragraph
+from mneia_tui.review.status import Task
+from mneia_tui.text.plaintext import one_line, plural, shorten
+
+_MOST_SESSIONS = 5
 
 
-def item_page(store: Store, item: Item) -> list[Paragraph]:
-    page = [card.heading(item, item.short_id), *card.wording(item.wording)]
+def item_page(store: Store, item: Item, *, is_folded: bool = False) -> list[Paragraph]:
+    """Its words, its scope, its quote and its use. Unfolded, also where each came from."""
+    page = card.wording(item.wording)
     if item.doubt:
         lead = "Broken" if item.is_broken else "May no longer hold"
         page += [BLANK, paragraph((f"{lead}: {item.doubt.summary.rstrip('.')}.", "warn"))]
-    if any((counts := journal_rows.uses_of(store.db, item.id)).values()):
-        page += [BLANK, paragraph((_uses(counts), "muted"))]
+    if item.reason:
+        page += [BLANK, paragraph(("Reason: ", "muted"), item.reason)]
     page += _links(store, item)
+    if is_folded:
+        return [*page, *card.sources(item), BLANK, *_use(store, item)]
     for evidence in item.evidence:
         page += [BLANK, *card.source(item, evidence)]
         if evidence.turn and evidence.source:
             page.append(paragraph((phrases.place(evidence), "muted")))
-    facts = (
-        ("client", item.provenance.client),
-        ("session", item.provenance.session),
-        ("branch", item.provenance.branch),
-        ("commit", item.provenance.commit),
-        ("extractor", item.provenance.extractor),
-    )
-    page += [BLANK, paragraph(("Provenance", "accent"))]
-    page += [paragraph((f"{name:<10}", "muted"), value or "unknown") for name, value in facts]
+    origin = item.provenance
+    facts = {"id": item.id, "session": origin.session, "branch": origin.branch}
+    facts |= {"commit": origin.commit, "read by": origin.extractor}
+    page += [BLANK, *_use(store, item), BLANK, paragraph(("Where it came from", "accent"))]
+    page += [
+        paragraph(value, label=(f"{name:<7}", "muted")) for name, value in facts.items() if value
+    ]
     return [*page, BLANK, paragraph(("History", "accent")), *_history(store, item)]
 
 
@@ -42,10 +51,18 @@ def history_json(store: Store, item: Item) -> list[dict[str, Any]]:
     return [entry.to_json() for entry in _steps(store, item)]
 
 
-def _uses(counts: dict[str, int]) -> str:
+def _use(store: Store, item: Item) -> list[Paragraph]:
+    """Its counts, and the last sessions in which it was told."""
+    if not any((counts := journal_rows.uses_of(store.db, item.id)).values()):
+        return [paragraph(("Never told yet", "muted"))]
     told = f"Told {plural(counts['told'], 'time')}, cited {plural(counts['cited'], 'time')}"
     broken = [f"broken {plural(counts['broken'], 'time')}"] if counts["broken"] else []
-    return ", ".join([told, *broken, *phrases.guarded_calls(counts)])
+    page = [paragraph((", ".join([told, *broken, *phrases.guarded_calls(counts)]), "accent"))]
+    for session, at in journal_rows.tellings_of(store.db, item.id, RECENT_ENTRIES)[:_MOST_SESSIONS]:
+        name = shorten(one_line(Task.load(store, session).name), 80)
+        label: Span = (f"{phrases.recent_day(at):>6}", "muted")
+        page.append(paragraph(name, label=label, aside=session[:SHORT_ID]))
+    return page
 
 
 def _steps(store: Store, item: Item) -> list[Entry]:
@@ -89,104 +106,143 @@ def _words(stance: Entry) -> str:
     return f"{kind}: {text.get('title', '')}\n{text.get('body', '')}".strip()
 
 
-Facet = Literal["kind", "status", "client", "confirmed_by"]
-
+Facet = Literal["kind", "client", "confirmed_by"]
+# They can be combined. All but the last are fields of `Filter`.
+SWITCHES = ("guarded", "shared", "personal", "unreviewed", "unused", "gone")
 # Nobody scrolls further than this; they type another word.
-_MOST_LISTED = 1000
 _MOST_FOUND = 100
+_LINES_AT_ONCE = 60
 
 
 class Browser:
+    """The Memory table: which items are listed, in what order, and which are marked."""
+
     def __init__(self, store: Store) -> None:
         self.store = store
         self.text = ""
-        self.chosen: dict[Facet, str | None] = {}
+        self.switches: set[str] = set()
+        self.facets: dict[Facet, str | None] = {}
+        self.order = "newest"
         self.ids: list[str] = []
+        self.marked: set[str] = set()
         self.cursor = 0
-        self._items: dict[str, Item | None] = {}
+        self._lines: dict[str, sqlite3.Row] = {}
 
-    def item_at(self, index: int) -> Item | None:
-        if index >= len(self.ids):
+    def line_at(self, index: int) -> sqlite3.Row | None:
+        """None if its item was forgotten meanwhile."""
+        if not 0 <= index < len(self.ids):
             return None
-        item_id = self.ids[index]
-        if item_id not in self._items:
-            self._items[item_id] = self.store.lookup(item_id)
-        return self._items[item_id]
+        if self.ids[index] not in self._lines:
+            near = self.ids[max(index - _LINES_AT_ONCE, 0) : index + _LINES_AT_ONCE]
+            self._lines |= {line["id"]: line for line in item_rows.lines(self.store.db, near)}
+        return self._lines.get(self.ids[index])
+
+    def group_at(self, index: int) -> str:
+        """When ordered by path: the heading above a row that starts a group."""
+
+        def group(line: sqlite3.Row | None) -> str:
+            return next(iter(phrases.holds_for(line)), "Everywhere") if line else ""
+
+        own = group(self.line_at(index)) if self.order == "path" else ""
+        return own if own and own != group(self.line_at(index - 1)) else ""
 
     @property
     def item(self) -> Item | None:
-        return self.item_at(self.cursor)
+        return self.store.lookup(self.ids[self.cursor]) if self.ids else None
+
+    @property
+    def targets(self) -> list[str]:
+        """What the next key is for: the marked items, or else the current one."""
+        if not self.ids:
+            raise NotFoundError("No item is listed.", "Esc shows everything.")
+        return [i for i in self.ids if i in self.marked] or [self.ids[self.cursor]]
 
     @property
     def is_narrowed(self) -> bool:
-        return bool(self.text.strip()) or any(self.chosen.values())
+        return bool(self.text.strip() or self.switches) or any(self.facets.values())
 
     @property
-    def count(self) -> str:
-        if self.text.strip() and len(self.ids) >= _MOST_FOUND:
-            return f"first {_MOST_FOUND}"
-        if len(self.ids) >= _MOST_LISTED:
-            return f"newest {_MOST_LISTED:,}"
-        return plural(len(self.ids), "item")
-
-    def describe(self, facet: Facet) -> tuple[str, bool]:
-        """What a filter is set to, and whether that is its default."""
-        value = self.chosen.get(facet)
-        if value is None:
-            return "live" if facet == "status" else "any", True
-        return kind_label(value) if facet == "kind" else value, False
+    def summary(self) -> str:
+        is_cut = self.text.strip() and len(self.ids) >= _MOST_FOUND
+        count = f"first {_MOST_FOUND}" if is_cut else plural(len(self.ids), "item")
+        return " · ".join([count, *(kind_label(value) for value in self.facets.values() if value)])
 
     def move(self, by: int) -> None:
         self.cursor = max(min(self.cursor + by, len(self.ids) - 1), 0)
 
+    def mark(self) -> None:
+        self.marked ^= set(self.ids[self.cursor : self.cursor + 1])
+        self.move(1)
+
+    def mark_all(self) -> None:
+        self.marked = set() if len(self.marked) == len(self.ids) else set(self.ids)
+
     def search(self, text: str) -> None:
         if text != self.text:
             self.text = text
-            self.ids, self.cursor = self._find(), 0
+            self._list_afresh()
+
+    def switch(self, name: str | None) -> None:
+        """None turns them all off."""
+        self.switches = self.switches ^ {name} if name else set()
+        self._list_afresh()
+
+    def next_order(self) -> None:
+        orders = list(item_rows.ORDERS)
+        self.order = orders[(orders.index(self.order) + 1) % len(orders)]
+        self._list_afresh()
 
     def cycle(self, facet: Facet) -> None:
         values = [None, *self._values(facet)]
-        now = self.chosen.get(facet)
-        self.chosen[facet] = values[(values.index(now) + 1) % len(values) if now in values else 0]
-        self.ids, self.cursor = self._find(), 0
+        now = self.facets.get(facet)
+        self.facets[facet] = values[(values.index(now) + 1) % len(values) if now in values else 0]
+        self._list_afresh()
 
     def clear(self) -> None:
-        self.text, self.chosen = "", {}
+        self.text, self.switches, self.facets = "", set(), {}
         self.reload()
+
+    def decide(self, verdicts: Verdicts, verdict: Callable[[str], Ruling]) -> list[Ruling]:
+        """For all the targets, as one step of undo."""
+        with verdicts.as_one_step():
+            rulings = list(map(verdict, self.targets))
+        self.follow(rulings[0].item.id)
+        return rulings
 
     def reload(self) -> None:
         """Read the store again, staying on the same item while it is listed."""
-        current = self.ids[self.cursor] if self.ids else None
-        self._items.clear()
-        self.ids = self._find()
-        if current in self.ids:
-            self.cursor = self.ids.index(current)
+        current, cursor = self.ids[self.cursor] if self.ids else None, self.cursor
+        self._list_afresh()
+        self.cursor = self.ids.index(current) if current in self.ids else cursor
         self.move(0)
 
     def follow(self, item_id: str) -> None:
         """Show an item that has just changed, even if the filters would now hide it."""
+        was_one_of_many, self.marked = len(self.marked) > 1, set()
         self.reload()
-        if item_id not in self.ids and self.store.lookup(item_id):
+        if not was_one_of_many and item_id not in self.ids and self.store.lookup(item_id):
             self.ids.insert(min(self.cursor, len(self.ids)), item_id)
         if item_id in self.ids:
             self.cursor = self.ids.index(item_id)
 
-    def _find(self) -> list[str]:
-        only = Filter(
-            statuses_named(self.chosen.get("status")),
-            kind=self.chosen.get("kind"),
-            client=self.chosen.get("client"),
-            confirmed_by=self.chosen.get("confirmed_by"),
-        )
-        if self.text.strip():
-            return self.store.search(self.text, _MOST_FOUND, only, as_you_type=True)
-        return self.store.ids(only, _MOST_LISTED)
+    def _list_afresh(self) -> None:
+        gone = [status for status in STATUSES if status not in LIVE]
+        chosen: dict[str, Any] = dict.fromkeys(self.switches - {"gone"}, True)
+        chosen.update(self.facets.items())
+        only = Filter(gone if "gone" in self.switches else LIVE, **chosen)
+        if not self.text.strip():
+            self.ids = item_rows.listed(self.store.db, only, order=self.order)
+        else:
+            self.ids = self.store.search(self.text, _MOST_FOUND, only, as_you_type=True)
+            if self.order != "newest":
+                self.ids = item_rows.in_order(self.store.db, self.ids, self.order)
+        # No key may decide about what is out of sight.
+        self.marked.intersection_update(self.ids)
+        self.cursor, self._lines = 0, {}
 
     def _values(self, facet: Facet) -> list[str]:
         if facet == "kind":
             return list(KINDS)
-        if facet == "status":
-            return ["all", *STATUSES]
         found = item_rows.values_of(self.store.db, facet)
         if facet == "client":
             return found

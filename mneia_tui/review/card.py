@@ -105,7 +105,7 @@ class Card:
         if item.sides:
             return "Asked because two people changed it without seeing each other's change."
         if self.rivals:
-            rival = "a confirmed item" if self.rivals[0].confirmed else "an earlier candidate"
+            rival = "a confirmed item" if self.rivals[0].confirmed else "an earlier card"
             verb = "would replace" if item.supersedes else "contradicts"
             reason = f": {item.conflict_reason}" if item.conflict_reason else ""
             return f"Asked because it {verb} {self.rival_place or rival}{reason.rstrip('.')}."
@@ -131,8 +131,8 @@ class Card:
         if item.confirmed:
             return "A script confirmed this, and briefs say so until a person does."
         if item.is_note:
-            return "A note. It is told only where it applies, and marked as unconfirmed."
-        return "Kept without asking. It stays marked as unconfirmed until a person confirms it."
+            return "A note. It is told only where it applies, and marked as unreviewed."
+        return "Kept without asking. It is told as unreviewed until a person confirms it."
 
     @property
     def _why_again(self) -> str:
@@ -205,10 +205,10 @@ def _folders(paths: Iterable[str]) -> tuple[str, ...]:
 
 QUOTE = "│ "
 SIGNS: dict[Kind, str] = {
-    "constraint": "!",
+    "constraint": "§",
     "decision": "◆",
     "dead_end": "⊘",
-    "open_question": "?",
+    "open_question": "◇",
     "fact": "•",
     "artifact_ref": "→",
 }
@@ -249,10 +249,8 @@ def sign(kind: Kind) -> Span:
 
 def title(item: Item) -> list[Span]:
     name = f"{SIGNS[item.kind]} {kind_label(item.kind).capitalize()}"
-    # Nearly every card that is asked is load-bearing, so there the word tells nothing.
-    is_marked = item.load_bearing and item.status != "pending"
     times = f" · in {item.times_seen:,} sessions" if item.times_seen > 1 else ""
-    return [(name, item.kind), (times, "strong"), (" · load-bearing" if is_marked else "", "muted")]
+    return [(name, item.kind), (times, "strong")]
 
 
 def standing(item: Item) -> str:
@@ -297,8 +295,7 @@ def _asked(card: Card) -> list[Paragraph]:
 
 
 def heading(item: Item, aside: str = "") -> Paragraph:
-    notes = ("load-bearing" if item.load_bearing else "", standing(item))
-    rest = "".join(f" · {note}" for note in notes if note)
+    rest = f" · {note}" if (note := standing(item)) else ""
     return paragraph((kind_label(item.kind).upper(), "accent"), (rest, "muted"), aside=aside)
 
 

@@ -2,18 +2,19 @@
 
 from __future__ import annotations
 
+import json
 import os
+import sqlite3
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from datetime import datetime
 
 from mneia_tui import clients
 from mneia_tui.base import clock
-from mneia_tui.memory.item import INSTRUCTIONS, Evidence, Item, Worded
+from mneia_tui.memory.item import INSTRUCTIONS, LIVE, Evidence, Item, Worded
 from mneia_tui.memory.verdicts import Ruling
 from mneia_tui.text.plaintext import one_line, plural, shorten
 
-_STATES = {"conflict": "in conflict", "script": "confirmed by a script"}
 _SUMMARY_ORDER = (
     *("confirmed", "edited", "added", "merged"),
     *("rejected", "retired", "replaced", "corrected", "allowed", "referred", "skipped"),
@@ -111,12 +112,41 @@ def guarded_calls(counts: Mapping[str, int]) -> list[str]:
     return held + ([f"{plural(counts['asked'], 'call')} put to you"] if counts["asked"] else [])
 
 
+def marks(line: sqlite3.Row) -> list[str]:
+    """For one of `item_rows.lines`. A person's confirmation is the usual state, and has no mark."""
+    if line["status"] not in LIVE:
+        return ["gone"]
+    unreviewed = "note" if line["paths"] or line["commands"] else "unreviewed"
+    state = (
+        "waiting" if line["waits"] else {None: unreviewed, "script": "script"}.get(line["vouched"])
+    )
+    guard = (None, "guard", "guard asks")[line["guard"]]
+    return list(
+        filter(None, [state, guard, "shared" * line["has_file"], "personal" * line["personal"]])
+    )
+
+
+def holds_for(line: sqlite3.Row) -> list[str]:
+    """The paths and commands of one of `item_rows.lines`."""
+    return [*json.loads(line["paths"] or "[]"), *json.loads(line["commands"] or "[]")]
+
+
+def recent_day(stamp: str | None) -> str:
+    """In local time: "today", "Tue" or "12 Dec"."""
+    if (seconds := clock.to_seconds(stamp)) is None:
+        return ""
+    moment = datetime.fromtimestamp(seconds)
+    days = (datetime.fromtimestamp(clock.seconds()).date() - moment.date()).days
+    return "today" if days == 0 else f"{moment:%a}" if 0 < days < 7 else day(stamp)
+
+
 def standing(item: Item) -> str:
     """Its status, and who stands behind it."""
     if not item.is_live:
-        return item.status
+        how = {"superseded": "replaced"}.get(item.status, item.status)
+        return f"gone: {'merged' if item.merged_into else how}"
     if item.confirmed is None:
-        return "pending" if item.status == "pending" else "note" if item.is_note else "unconfirmed"
+        return "waiting" if item.status == "pending" else "unreviewed" + " note" * item.is_note
     if item.source == INSTRUCTIONS:
         return f"from {item.file}"
     if item.source:
@@ -124,7 +154,7 @@ def standing(item: Item) -> str:
         return f"from {item.file}{claim}"
     who = item.confirmed.by if item.confirmed.by_person else f"a script ({item.confirmed.by})"
     confirmed = f"confirmed by {who}, {clock.ago(item.confirmed.at)}"
-    return f"disputed, {confirmed}" if item.status == "disputed" else confirmed
+    return f"in conflict, {confirmed}" if item.status == "disputed" else confirmed
 
 
 def outcome(ruling: Ruling, width: int = 100) -> str:
@@ -150,17 +180,20 @@ def to_review(waiting: int) -> str:
 
 def _verb(ruling: Ruling) -> str:
     item = ruling.item
-    state = item.flag or "confirmed"
+    by_script = item.state == "confirmed" and item.confirmed and item.confirmed.role == "script"
+    state = "confirmed by a script" if by_script else item.state
     if ruling.outcome == "referred":
         return "Waits for a person in `mneia review`"
     if ruling.outcome == "undone":
-        return f"Undone; it is {_STATES.get(state, state)}"
+        return f"Undone; it is {state}"
     if ruling.outcome == "unchanged":
-        return f"Unchanged; it is {_STATES.get(state, state)}"
+        return f"Unchanged; it is {state}"
     if item.status == "disputed" and ruling.outcome in ("confirmed", "edited"):
         return "Saved, but it contradicts another; a card asks which holds"
     if ruling.outcome == "edited" and item.confirmed:
         return "Edited and confirmed"
+    if ruling.outcome == "shared":
+        return "Shared in .mneia/memory/, for you to commit"
     if ruling.outcome == "corrected":
         return "The agent is told to fix it at its next prompt"
     if ruling.outcome == "allowed":

@@ -341,6 +341,27 @@ class Review:
 
         return self._decide(skip_undecided, checked=False)
 
+    def share(self) -> Ruling:
+        cards = self._targets()
+        owner = self.owner_of(cards)
+        self._check(cards)
+        rulings = sharing.confirm_and_share(owner, [card.item.id for card in cards])
+        new = {card.item.id: "confirmed" for card in cards if card.question == "candidate"}
+        self._note(_Step(rulings[0], new))
+        self.warning = self._follow_up(
+            [replace(r, outcome="confirmed") for r in rulings if r.item.id in new]
+        )
+        self._cards.clear()
+        if new:
+            self.advance()
+        return rulings[0]
+
+    def owner_of(self, cards: Sequence[Card]) -> Verdicts:
+        owner, *more = {self.projects.of(card.item.id) for card in cards}
+        if more:
+            raise RefusedError("These cards belong to different projects.", "Mark one project's.")
+        return owner
+
     def settle_breach(self, *, fix: bool) -> Ruling:
         return self._decide(lambda verdicts, item: verdicts.settle_breach(item.id, fix=fix))
 

@@ -126,7 +126,7 @@ def status_page(state: dict[str, Any]) -> list[Paragraph]:
     live = counts["pending"] + counts["active"] + counts["disputed"]
     waiting = f"{plural(state['pending'], 'card')}: run `mneia`" if state["pending"] else "nothing"
     facts = {
-        "Memory": f"{state['confirmed']:,} confirmed, {live - state['confirmed']:,} unconfirmed",
+        "Memory": f"{state['confirmed']:,} confirmed, {live - state['confirmed']:,} unreviewed",
         "To review": waiting,
         "Cards by": _NO_MODEL,
         **_reader_facts(state["reader"]),

@@ -126,7 +126,7 @@ def _endpoint(store: Store) -> str:
         return known[0]
     raise NotSetUpError(
         "This repository names no team server.",
-        "Run `mneia init --endpoint URL`, commit the binding, and run `mneia login`.",
+        "Run `mneia init --endpoint URL`, commit the change, and run `mneia login`.",
     )
 
 
@@ -139,7 +139,7 @@ def _check_unmoved(store: Store) -> None:
     ):
         named = binding.endpoint or state["endpoint"]
         raise AuthError(
-            f"The binding now names {binding.workspace} at {named}, but you logged in to "
+            f".mneia/config.json now names {binding.workspace} at {named}, but you logged in to "
             f"{state['workspace']} at {state['endpoint']}. Nothing was sent.",
-            "If the team has moved, run `mneia login --endpoint URL`. If not, restore the binding.",
+            "If the team has moved, run `mneia login --endpoint URL`. If not, restore that file.",
         )

@@ -7,7 +7,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
 from functools import cache
 from itertools import zip_longest
@@ -19,11 +19,13 @@ from mneia_tui.errors import BadInputError, MneiaError, RefusedError, StoreError
 from mneia_tui.memory import shared_file
 from mneia_tui.memory.bind import fix_ignore_rules
 from mneia_tui.memory.compare import compare
-from mneia_tui.memory.db import checkout, item_rows
+from mneia_tui.memory.db import checkout, item_rows, journal_rows
+from mneia_tui.memory.entries import FILE_WRITTEN
 from mneia_tui.memory.item import Item, Wording
+from mneia_tui.memory.journal import Entry
 from mneia_tui.memory.shared_file import FIRST_READ
 from mneia_tui.memory.store import Store
-from mneia_tui.memory.verdicts import Ruling
+from mneia_tui.memory.verdicts import Ruling, Verdicts
 from mneia_tui.recall.renames import Renames, follow_renames
 from mneia_tui.text import globs, words
 from mneia_tui.text.plaintext import plural
@@ -104,6 +106,22 @@ def _write(root: Path, path: str, item: Item, text: str) -> str:
     return name
 
 
+def confirm_and_share(verdicts: Verdicts, ids: Sequence[str]) -> list[Ruling]:
+    """As one step of undo, which also deletes the files that it made."""
+    store, rulings = verdicts.store, []
+    _writable_root(store)
+    with verdicts.as_one_step() as action:
+        for item in map(store.get, ids):
+            check_not_personal(item)
+            is_vouched = item.is_live and item.confirmed and item.confirmed.role != "script"
+            ruling = Ruling("unchanged", item) if is_vouched else verdicts.confirm(item.id)
+            if not _paths(store, item.id):
+                store.record(Entry(FILE_WRITTEN, verdicts.actor, item=item.id, action=action))
+            rulings.append(replace(ruling, outcome="shared", action=action))
+    share(store, ids)
+    return rulings
+
+
 def unshare(store: Store, ids: Sequence[str]) -> Shared:
     """Delete the items' files. An item of this person's own stays in their memory."""
     root = _writable_root(store)
@@ -130,6 +148,10 @@ def after_verdicts(store: Store, rulings: Sequence[Ruling]) -> list[str]:
         notes = []
         for ruling in rulings:
             item = ruling.item
+            if ruling.outcome == "undone":
+                undone = journal_rows.of_action(store.db, ruling.action)
+                if written := [e.item or "" for e in undone if e.type == FILE_WRITTEN]:
+                    unshare(store, written)
             if (
                 shares_all
                 and ruling.outcome in ("confirmed", *_REWORDED)

@@ -4,10 +4,10 @@
 const PROGRAM = ["mneia"]
 
 // Returns what happened, in one line. With the terminal lent, only a file can bring that back.
-async function review($) {
+async function review($, typed) {
   const file = (await $.process.run(["mktemp"])).stdout.trim()
   try {
-    const words = ["from-client", "claude-code", await $.session.id(), file]
+    const words = ["from-client", "claude-code", await $.session.id(), file, typed]
     await $.process.run([...PROGRAM, ...words], { cwd: await $.session.root(), terminal: true })
     return await $.fs.read(file)
   } finally {
@@ -22,7 +22,7 @@ export function register(on) {
     const isTyping = (await $.prompt.read()).text !== ""
     const text = isTyping
       ? "You were typing, so the review did not open. /mneia opens it."
-      : await review($).catch(() => "")
+      : await review($, event.args ?? "").catch(() => "")
     return text ? { text, isTextDisplayOnly: true } : next(event)
   })
 }

@@ -10,21 +10,19 @@ from mneia_cli import sample
 from mneia_cli.first_run import Clients
 from mneia_tui.app.first_run import FirstRun
 from mneia_tui.app.main import MneiaApp
-from mneia_tui.capture import failures, progress
+from mneia_tui.capture import progress
 from mneia_tui.capture.inputs import parse_items
 from mneia_tui.capture.look_back import look_back
 from mneia_tui.capture.submission import submit
-from mneia_tui.errors import ExtractorError
 from mneia_tui.memory import entries
 from mneia_tui.memory.actor import MNEIA, Actor
 from mneia_tui.memory.bind import bind
 from mneia_tui.memory.item import Doubt
 from mneia_tui.memory.store import Store
 from mneia_tui.memory.verdicts import Verdicts
-from mneia_tui.recall import brief
-from mneia_tui.recall.request import Request
 from mneia_tui.review.session import Review
 from mneia_tui.review.status import just_finished
+from tests.app.week import live_a_week
 from tests.capture.sessions import session_path, write_session
 from tests.commands import git
 from tests.memories import AGENT, propose, remember
@@ -94,25 +92,19 @@ SCENES = {
     "reading": Scene(stage="reading"),
     "help": Scene(("?",)),
     "ask": Scene(("R",)),
-    "memory-wide": Scene(("2", "y", "tab"), stage="conflict", size=(120, 30)),
+    "memory": Scene(("tab", ">"), stage="week"),
+    "memory-wide": Scene(("tab", ">"), stage="week", size=(140, 30)),
+    "memory-marked": Scene(("tab", "5", *">>>>", "v", "v"), stage="week"),
+    "memory-page": Scene(("tab", "2", "enter"), stage="week"),
+    "why": Scene(("tab", "2", "A"), stage="week"),
     "brief": Scene(("y", "y", "tab", "tab", "/", *"refund emails")),
-    "activity": Scene(("y", "shift+tab", "j"), stage="activity"),
+    "activity": Scene(("shift+tab", "j"), stage="week"),
     "first-run-clients": Scene(("y",), stage="unbound"),
     "first-run-consent": Scene(("y", "s"), stage="unbound"),
 }
-SCENES |= {
-    f"{name}-light": replace(SCENES[name], theme="mneia-light")
-    for name in (
-        "review",
-        "patterns",
-        "broken",
-        "conflict",
-        "done",
-        "memory-wide",
-        "edit-scope",
-        "split",
-    )
-}
+_ALSO_LIGHT = """review patterns broken guard conflict said-again done edit-scope split memory
+    memory-wide memory-marked memory-page why activity"""
+SCENES |= {f"{n}-light": replace(SCENES[n], theme="mneia-light") for n in _ALSO_LIGHT.split()}
 
 
 async def play(pilot, keys):
@@ -164,6 +156,8 @@ def _fill(scene, shop, patch):
         doubt = Doubt("stale", "src/cart/totals.py was deleted", detail)
         store.record(entries.doubt(item.id, MNEIA, doubt))
         return store
+    if scene.stage == "week":
+        return live_a_week(store, shop, patch, NOW)
     if scene.stage == "broken":
         patch.setenv("HOME", str(shop.parent))
         return _with_broken_rule(store, shop, patch)
@@ -179,13 +173,6 @@ def _fill(scene, shop, patch):
         propose(store, title)
     patch.setenv("MNEIA_NOW", NOW)
     transcript = sample.write_transcript(shop.parent / "session.jsonl", shop)
-    if scene.stage == "activity":
-        session = sample.SESSION
-        brief.deliver(
-            store.db, store.binding, Request(), MNEIA, client="claude-code", session=session
-        )
-        error = ExtractorError("Codex is not logged in.", "Run `codex login`.")
-        failures.record(store.binding, str(shop.parent / "other.jsonl"), error)
     items = [*ITEMS, RIVAL] if scene.stage == "conflict" else ITEMS
     submit(store, parse_items(items), AGENT, transcript=transcript)
     return store

@@ -25,7 +25,7 @@ from tests.app.scenes import ITEMS, SCENES, SMALL, Scene, play, stage
 
 FOLDER = Path(__file__).parents[2] / "screenshots"
 # The scenes that the docs show.
-PICTURES = ("patterns", "broken", "review", "conflict", "memory-wide", "brief", "activity")
+PICTURES = ("patterns", "broken", "review", "conflict", "memory", "brief", "activity")
 # A step of the recording is its keys, and for how many hundredths of a second it then stays.
 REVIEW = [((), 320), (("y",), 220), (("y",), 220), (("r",), 380)]
 FINISHED = """[$text-primary]> the payment tests are flaky again, can you look[/]

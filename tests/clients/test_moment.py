@@ -8,7 +8,7 @@ import pytest
 
 from mneia_tui import clients
 from tests.capture.extractors.model.server import found, item
-from tests.clients.rig import mcp, say, shell, structured
+from tests.clients.rig import CLIENTS, mcp, say, shell, structured
 from tests.terminal import ENTER, ESCAPE
 
 pytestmark = pytest.mark.clients
@@ -83,6 +83,27 @@ def test_claude_code_lends_its_terminal_to_the_app(sandbox, scope, size, tmux):
         go_on(sandbox, session)
     assert confirmed(sandbox) == dict.fromkeys([titles[0], f"{titles[1]} only", OLD], "app")
     assert not sandbox.model.heard("1 edited")
+
+
+@pytest.mark.parametrize(
+    ("client", "has_mod"), [("claude-code", True), *((client, False) for client in CLIENTS)]
+)
+def test_the_words_after_the_command_become_a_card(sandbox, client, has_mod):
+    word, words = set_up(sandbox, client), 'never log the "API" secret; $HOME'
+    if not has_mod:
+        turn_the_mod_off(sandbox, client)
+
+    def titles():
+        items = json.loads(sandbox.run("mneia", "review", "--json").stdout)["items"]
+        return {item["title"] for item in items}
+
+    with sandbox.session(client) as session:
+        sandbox.model.requests.clear()
+        for keys in (f"{word} {words}", ENTER):
+            session.press(keys)
+        session.linger(4)
+        assert titles() == {OLD, f"N{words[1:]}"}, session.terminal.text
+    assert not sandbox.model.heard("never log")
 
 
 def test_a_command_that_waited_for_the_turn_leaves_the_next_prompt_its_keys(sandbox):

@@ -14,6 +14,7 @@ HEAD = """\
 
 <!-- Written by `make reference`. Change the code, not this page. -->
 
+`mneia help` lists them all.
 Every command that prints takes `--json`, and then prints one JSON object. Without a terminal
 nothing prompts. Any unique start of an id is accepted. `mneia --install-completion` sets up
 completion for your shell, and `mneia --version` prints the version.

@@ -30,7 +30,7 @@ def brief(
     task: Annotated[list[str] | None, typer.Argument(help="What is about to be done.")] = None,
     budget: Annotated[int | None, typer.Option(help="In tokens; 2,500 unless set.")] = None,
     replay: Annotated[
-        str | None, typer.Option(metavar="PACK", help="Print an earlier brief as it was.")
+        str | None, typer.Option(metavar="ID", help="Print an earlier brief as it was.")
     ] = None,
     path: Annotated[
         list[str] | None, typer.Option(metavar="FILE", help="Preview what this file brings.")
@@ -40,7 +40,7 @@ def brief(
     ] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Print what an agent is told, and record that it was.
+    """Print what an agent is told. Your own look at it changes no count.
 
     Example: mneia brief "add refunds to checkout" --budget 800
     """

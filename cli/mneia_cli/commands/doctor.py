@@ -227,7 +227,7 @@ def doctor(
     ] = False,
     as_json: AsJson = False,
 ) -> None:
-    """Check the binding, home folder, settings, store, last capture, model, pause and clients.
+    """Check the project, home folder, settings, store, last capture, model, pause and clients.
 
     Each problem comes with its fix. Exits 1 if a check fails.
 

@@ -10,13 +10,14 @@ import typer
 
 from mneia_cli import listing, options, output, quick
 from mneia_cli.options import AsJson
-from mneia_tui.errors import UsageError
+from mneia_tui.errors import NotFoundError, UsageError
 from mneia_tui.memory import journal
 from mneia_tui.memory.db import item_rows, journal_rows
 from mneia_tui.memory.entries import gist
 from mneia_tui.memory.item import statuses_named
 from mneia_tui.memory.scope import parse_kind
 from mneia_tui.memory.store import Filter, Store
+from mneia_tui.review import activity, card
 from mneia_tui.review.browser import history_json, item_page
 from mneia_tui.review.page import Paragraph, paragraph
 from mneia_tui.review.status import whole_session_id
@@ -25,7 +26,7 @@ from mneia_tui.text.plaintext import one_line, shorten
 
 Status = Annotated[
     Literal["pending", "active", "rejected", "superseded", "disputed", "retired", "all"] | None,
-    typer.Option(help="By default: pending, active and disputed."),
+    typer.Option(help="By default, all that is not gone."),
 ]
 Kind = Annotated[str | None, typer.Option(help="Only items of this kind.")]
 
@@ -52,12 +53,19 @@ def list_items(
     path: Annotated[
         str | None, typer.Option(metavar="FILE", help="Items whose paths take in this file.")
     ] = None,
+    guarded: Annotated[bool, typer.Option("--guarded", help="With a guard.")] = False,
+    shared: Annotated[bool, typer.Option("--shared", help="With a shared file.")] = False,
+    personal: Annotated[bool, typer.Option("--personal", help="Yours, in every project.")] = False,
+    unreviewed: Annotated[bool, typer.Option("--unreviewed", help="Kept without asking.")] = False,
+    unused: Annotated[
+        bool, typer.Option("--unused", help=f"Not told or cited for {item_rows.UNUSED_DAYS} days.")
+    ] = False,
     limit: Annotated[int | None, typer.Option(min=1, max=_MOST, help="Only the newest.")] = None,
     as_json: AsJson = False,
 ) -> None:
     """List items, oldest first.
 
-    Example: mneia list --status all
+    Example: mneia list --unreviewed --unused
     """
     from mneia_tui.hooks import in_passing
 
@@ -69,6 +77,11 @@ def list_items(
             session=session and whole_session_id(store, session),
             since=None if since is None else _start_of(since),
             has_paths=path is not None,
+            guarded=guarded,
+            shared=shared,
+            personal=personal,
+            unreviewed=unreviewed,
+            unused=unused,
         )
         ids = store.ids(only, (path is None and limit) or -1)
         if path is not None:
@@ -77,7 +90,7 @@ def list_items(
         if as_json:
             output.emit(as_json, listing.to_json(store.items(reversed(ids))), "")
         else:
-            output.show(listing.of_rows(item_rows.lines(store.db, ids), "No items."))
+            output.show(listing.table(store, ids[::-1], "No items."))
 
 
 def search(
@@ -94,8 +107,9 @@ def search(
     from mneia_tui.recall.lookup import find
 
     with Store.open() as store:
-        items = store.items(find(store, " ".join(text), limit, _filter(status, kind)))
-    output.emit(as_json, listing.to_json(items), listing.lines(items, "Nothing matches."))
+        ids = find(store, " ".join(text), limit, _filter(status, kind))
+        page = listing.table(store, ids, "Nothing matches.")
+        output.emit(as_json, listing.to_json(store.items(ids)), page)
 
 
 def show(item_id: Annotated[str, typer.Argument(metavar="ID")], as_json: AsJson = False) -> None:
@@ -107,13 +121,16 @@ def show(item_id: Annotated[str, typer.Argument(metavar="ID")], as_json: AsJson 
         item = store.get(item_id)
         data = listing.to_json([item]) | {"history": history_json(store, item)}
         data["uses"] = journal_rows.uses_of(store.db, item.id)
-        output.emit(as_json, data, item_page(store, item))
+        output.emit(as_json, data, [card.heading(item, item.short_id), *item_page(store, item)])
 
 
 def log(
     limit: Annotated[
         int | None,
         typer.Option(min=1, max=_MOST, help=f"By default {_LOG_LINES}, or all under --json."),
+    ] = None,
+    session: Annotated[
+        str | None, typer.Option(metavar="ID", help="What one session was told, held and cited.")
     ] = None,
     as_json: AsJson = False,
 ) -> None:
@@ -122,8 +139,16 @@ def log(
     Example: mneia log --limit 10
     """
     with Store.open() as store:
-        entries = journal_rows.latest(store.db, limit or (-1 if as_json else _LOG_LINES))
-    page = [_log_line(entry) for entry in entries] or [paragraph("The journal is empty.")]
+        if session is None:
+            entries = journal_rows.latest(store.db, limit or (-1 if as_json else _LOG_LINES))
+            page = [_log_line(entry) for entry in entries] or [paragraph("The journal is empty.")]
+        else:
+            subject = f"session:{whole_session_id(store, session)}"
+            if not (entries := journal_rows.about_subject(store.db, subject)[-(limit or 0) :]):
+                raise NotFoundError(
+                    f"No session has the id {session[:60]!r}.", "`mneia show` names an item's."
+                )
+            page = activity.timeline(store, entries)
     output.emit(as_json, {"events": [_event(entry) for entry in entries]}, page)
 
 

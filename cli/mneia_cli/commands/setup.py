@@ -29,14 +29,15 @@ def init(
         bool, typer.Option("--here", help="Give this subfolder a project of its own.")
     ] = False,
     same_project: Annotated[
-        bool, typer.Option("--same-project", help="The copied binding belongs here: share memory.")
+        bool, typer.Option("--same-project", help="A copied project file belongs here.")
     ] = False,
     new_project: Annotated[
-        bool, typer.Option("--new-project", help="Replace the binding, and start with no memory.")
+        bool,
+        typer.Option("--new-project", help="Replace the project file, and start with no memory."),
     ] = False,
     as_json: AsJson = False,
 ) -> None:
-    """Bind this repository to a memory, in a file that is meant to be committed.
+    """Give this repository a memory, in a file that is meant to be committed.
 
     Example: mneia init --workspace acme --project shop
     """
@@ -48,7 +49,7 @@ def init(
     old = read_binding(config, root) if config else None
     binding = bind(".", workspace, project, endpoint, here=here, answer=answer)
     lines = [
-        f"Bound {binding.root} to {binding.name}. Commit .mneia/config.json.",
+        f"{binding.root} has the memory {binding.name}. Commit .mneia/config.json.",
         *_remarks(old, binding),
         *_follow_instructions(binding),
         "Next: `mneia install` connects your agents; `mneia checkpoint` reads the last session.",

@@ -38,7 +38,7 @@ def register(app: typer.Typer) -> None:
 
 def login(
     endpoint: Annotated[
-        str | None, typer.Option(metavar="URL", help="By default, the binding's.")
+        str | None, typer.Option(metavar="URL", help="By default, the project's.")
     ] = None,
     as_json: AsJson = False,
 ) -> None:
@@ -176,7 +176,7 @@ def run(
 
 
 def token(
-    workspace: Annotated[str, typer.Option(help="As in the repositories' bindings.")],
+    workspace: Annotated[str, typer.Option(help="As in the repositories' .mneia/config.json.")],
     user: Annotated[str, typer.Option(help="The name that teammates will see.")],
     role: Annotated[
         Literal["reader", "member", "admin"], typer.Option(help="What the token may do.")

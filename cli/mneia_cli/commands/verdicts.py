@@ -14,7 +14,7 @@ from mneia_cli.options import AsJson
 from mneia_tui.errors import UsageError
 from mneia_tui.hooks import in_passing
 from mneia_tui.memory import actor, trust
-from mneia_tui.memory.item import KINDS, Item, Wording
+from mneia_tui.memory.item import KIND_NAMES, Item, Wording
 from mneia_tui.memory.scope import clean, parse_kind
 from mneia_tui.memory.store import Store
 from mneia_tui.memory.verdicts import Ruling, Verdicts, halves_at, merge_items, split_item
@@ -41,7 +41,7 @@ Guard = Annotated[
 ]
 Ask = Annotated[bool | None, typer.Option(help="A guard that puts each matching call to you.")]
 
-_KIND_HELP = f"One of: {', '.join(KINDS)}."
+_KIND_HELP = f"One of: {KIND_NAMES}."
 
 
 def register(app: typer.Typer) -> None:

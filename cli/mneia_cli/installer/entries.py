@@ -182,15 +182,18 @@ def lacks_command_hook(settings: Settings, client: Client, scope: Scope) -> bool
 
 def add_command_hook(settings: Settings, client: Client, scope: Scope) -> None:
     """Hand the review's command to the MCP server, which alone can show a form."""
+    matcher = {"matcher": client.command_matcher} if client.command_matcher else {}
+    prompt = f"{client.review_command} ${{command_args}}" if matcher else "${prompt}"
+    given = {"client": client.name, "session": "${session_id}", "prompt": prompt}
+    for handler in _command_handlers(settings):
+        handler.fields["input"] = given
     if not lacks_command_hook(settings, client, scope):
         return
-    matcher = {"matcher": client.command_matcher} if client.command_matcher else {}
-    prompt = client.review_command if matcher else "${prompt}"
     fields = {
         "type": "mcp_tool",
         "server": SERVER_NAME,
         "tool": _COMMAND_TOOL,
-        "input": {"client": client.name, "session": "${session_id}", "prompt": prompt},
+        "input": given,
         "timeout": _COMMAND_SECONDS,
     }
     _child(settings["hooks"], client.command_event, list).append({**matcher, "hooks": [fields]})

@@ -203,7 +203,7 @@ async def mneia_command(
 ) -> str | InputRequiredResult:
     """For mneia's own hook. Never call it."""
     record = clients.find(client)
-    if record is None or not stop.is_typed(record, prompt):
+    if record is None or (words := stop.typed_words(record, prompt)) is None:
         return ""
     try:
         with calling(context, "") as caller:
@@ -212,7 +212,7 @@ async def mneia_command(
                 return ""
         line = await put(
             context,
-            lambda: _open(context, record, session),
+            lambda: _open(context, record, session, words),
             lambda sitting: _sum_up(context, sitting, client, session),
         )
     except ToolError as error:
@@ -220,10 +220,12 @@ async def mneia_command(
     return json.dumps(stop.refusal(record, line)) if isinstance(line, str) else line
 
 
-def _open(context: Context[str | None], client: Client, session: str) -> Sitting:
+def _open(context: Context[str | None], client: Client, session: str, words: str) -> Sitting:
     """This task's cards, or else the earlier ones: in a popup if possible, or else as forms."""
     with calling(context, "") as caller:
         store = caller.store
+        if known := stop.take_words(store.binding, client.name, session, words):
+            return Sitting([], warnings=[known])
         read = stop.read_now if client.mcp_environment == "inherited" else stop.wait_for_reader
         transcript = read(store.binding, client.name, session)
 

@@ -19,12 +19,11 @@ from mneia_cli.mcp_server import review, tools
 
 # One client shows its model only the first 250 characters.
 INSTRUCTIONS = (
-    "Project memory. At the start of a task, call mneia_rehydrate with the task. At a task "
-    "boundary, call mneia_checkpoint with the decisions, constraints, dead ends and open "
-    "questions that it settled. Quote the words that settled each one. What you record stays "
-    "unconfirmed until a person reviews it. Look things up with mneia_search."
+    "Project memory. When the person corrects you or a lasting choice is settled, record it with "
+    "mneia_assert, quoting them. Look things up with mneia_search. Only if you have had no "
+    "<mneia-brief>, call mneia_rehydrate with the task. What you record stays unreviewed until a "
+    "person confirms it."
 )
-
 # A brief's delivery is logged, but no memory changes.
 _READERS: tuple[Callable[..., str], ...] = (tools.mneia_rehydrate, tools.mneia_search)
 # These only ever add to the journal.

@@ -107,7 +107,7 @@ def waiting(store: Store) -> str:
 def _standing(item: Item) -> str:
     if not item.is_live:
         return item.status
-    marks = ["unconfirmed"]
+    marks = ["unreviewed"]
     if item.source == INSTRUCTIONS:
         marks = [f"instruction file {inert(item.file or '')}"]
     elif item.confirmed:

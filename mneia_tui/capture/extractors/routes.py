@@ -40,7 +40,7 @@ def choose_extractor(
     `client` is the one that ran the session.
     """
     if name is not None and name not in NAMES:
-        raise UsageError(f"There is no extractor {name!r}.", f"Use one of: {', '.join(NAMES)}.")
+        raise UsageError(f"There is no reader {name!r}.", f"Use one of: {', '.join(NAMES)}.")
     options = _options_for(name)
     if options.name == OWN:
         options = replace(options, name=client if client and client in CLIENTS else OFFLINE)

@@ -37,6 +37,7 @@ STALE = 0
 
 def attach(db: sqlite3.Connection, binding: Binding) -> None:
     """Make the views, in a project that has ever had such files."""
+    db.create_function("this_checkout", 0, lambda: _root(binding), deterministic=True)
     if not db.execute("SELECT 1 FROM checkouts LIMIT 1").fetchone():
         return
     root = f"x'{_root(binding).hex()}'"  # A view takes no parameters.

@@ -17,6 +17,23 @@ from mneia_tui.text import words
 _IN_FORCE = "shelf IN ('rule', 'confirmed') AND +status = 'active' AND NOT personal"
 _IN_FORCE += " AND source IS NULL"
 _AMONG = "id IN (SELECT value FROM json_each(?))"
+_WAITS = "+queue_rank NOT NULL AND coalesce(queue_until, '~') > ?"
+UNUSED_DAYS = 30
+_SHARED_FILES = "FROM checkout_files WHERE root = this_checkout() AND source = 'shared'"
+_IS_SHARED = f"""(source IS 'shared' OR id IN (SELECT twin {_SHARED_FILES} AND twin NOT NULL)
+    OR substr(id, 1, 8) IN (SELECT key {_SHARED_FILES} AND key NOT NULL))"""
+_USES = "(SELECT {} FROM uses WHERE item = items.id AND use IN ({}))"
+_TOLD, _CITED = _USES.format("count", "'told'"), _USES.format("count", "'cited'")
+_LAST_USED = _USES.format("max(last)", "'told', 'cited'")
+# Among equals, the newest item comes first.
+ORDERS = {
+    "newest": "",
+    "told": f"{_TOLD} DESC,",
+    "cited": f"{_CITED} DESC,",
+    "last used": f"{_LAST_USED} DESC,",
+    "path": "paths IS NULL, commands IS NULL AND paths IS NULL,"
+    " json_extract(coalesce(paths, commands), '$[0]'),",
+}
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,6 +51,14 @@ class Filter:
     # Recorded or changed at this time or later, in epoch seconds.
     since: float | None = None
     has_paths: bool = False
+    guarded: bool = False
+    # It has a shared file in this checkout.
+    shared: bool = False
+    personal: bool = False
+    # Kept without asking: the notes, and their like.
+    unreviewed: bool = False
+    # Neither told nor cited in the last UNUSED_DAYS.
+    unused: bool = False
 
     def to_sql(self) -> tuple[str, list[object]]:
         return condition(self)
@@ -42,7 +67,13 @@ class Filter:
 def condition(only: Filter) -> tuple[str, list[object]]:
     """A `Filter` as the `where` and `values` that other functions here take."""
     tests = [f"+status IN ({', '.join('?' * len(only.statuses))})"] if only.statuses else ["1"]
-    tests += ["paths IS NOT NULL"] if only.has_paths else []
+    switches = {
+        "paths IS NOT NULL": only.has_paths,
+        "guard": only.guarded,
+        _IS_SHARED: only.shared,
+        "personal": only.personal,
+    }
+    tests += [test for test, is_on in switches.items() if is_on]
     values: list[object] = [*only.statuses]
     by_role = only.confirmed_by in ("person", "script", "nobody")
     for test, wanted in (
@@ -52,6 +83,8 @@ def condition(only: Filter) -> tuple[str, list[object]]:
         ("coalesce(vouched, 'nobody') = ?" if by_role else "confirmed_by = ?", only.confirmed_by),
         ("? IN (branch, on_branch)", only.branch),
         ("changed >= ?", only.since),
+        (f"vouched IS NULL AND NOT ({_WAITS})", clock.now() if only.unreviewed else None),
+        (f"coalesce({_LAST_USED}, '') < ?", clock.days_ago(UNUSED_DAYS) if only.unused else None),
     ):
         if wanted is not None:
             tests.append(test)
@@ -59,18 +92,26 @@ def condition(only: Filter) -> tuple[str, list[object]]:
     return " AND ".join(tests), values
 
 
-def newest(db: sqlite3.Connection, limit: int, where: str, values: Sequence[object]) -> list[str]:
+def listed(
+    db: sqlite3.Connection, only: Filter, limit: int = -1, order: str = "newest"
+) -> list[str]:
+    where, values = condition(only)
     where += " AND +shelf IS NOT 'instruction'"  # Their files list them.
-    return _ids(db, f"WHERE {where} ORDER BY n DESC LIMIT ?", *values, limit)
+    return _ids(db, f"WHERE {where} ORDER BY {ORDERS[order]} n DESC LIMIT ?", *values, limit)
 
 
-def lines(db: sqlite3.Connection, ids: Sequence[str]) -> list[tuple[str, str, str, str]]:
-    """Each one's id, kind, title and flag, oldest first. Far quicker than loading the items."""
-    query = f"""SELECT id, kind, title, iif(status != 'disputed' AND EXISTS (
-            SELECT 1 FROM conflicts JOIN items AS rival ON rival.id = other
-            WHERE item = items.id AND rival.status IN {LIVE}
-        ), 'conflict', coalesce(flag, '')) FROM items WHERE {_AMONG} ORDER BY n"""
-    return list(map(tuple, db.execute(query, (json.dumps(ids),))))
+def in_order(db: sqlite3.Connection, ids: Sequence[str], order: str) -> list[str]:
+    return _ids(db, f"WHERE {_AMONG} ORDER BY {ORDERS[order]} n DESC", json.dumps(ids))
+
+
+def lines(db: sqlite3.Connection, ids: Sequence[str]) -> list[sqlite3.Row]:
+    """What a table shows of each, in this order. Far quicker than loading the items."""
+    query = f"""SELECT id, kind, title, status, vouched, paths, commands, guard, personal,
+            {_WAITS} AS waits,
+            {_IS_SHARED} AS has_file, {_TOLD} AS told, {_CITED} AS cited, {_LAST_USED} AS used
+        FROM (SELECT key AS place, value AS id FROM json_each(?)) CROSS JOIN items USING (id)
+        ORDER BY place"""
+    return db.execute(query, (clock.now(), json.dumps(ids))).fetchall()
 
 
 def starting(db: sqlite3.Connection, prefix: str, limit: int) -> list[str]:
@@ -89,7 +130,7 @@ def queue(db: sqlite3.Connection, limit: int) -> list[str]:
 
 
 def count_in_queue(db: sqlite3.Connection, ids: Sequence[str]) -> int:
-    clauses = f"WHERE {_AMONG} AND +queue_rank IS NOT NULL AND coalesce(queue_until, '~') > ?"
+    clauses = f"WHERE {_AMONG} AND {_WAITS}"
     return len(_ids(db, clauses, json.dumps(ids), clock.now()))
 
 
@@ -244,6 +285,13 @@ def to_look_over(db: sqlite3.Connection, limit: int) -> list[str]:
         AND status != 'superseded' AND source IS NOT 'instructions'
         ORDER BY status = 'active' AND vouched IS NULL, n DESC LIMIT ?"""
     return _ids(db, clauses, limit)
+
+
+def confirmed_traps(db: sqlite3.Connection) -> list[str]:
+    """The confirmed items that rest on a failed command."""
+    clauses = """WHERE shelf IN ('rule', 'confirmed') AND EXISTS (SELECT 1 FROM journal
+        WHERE item = items.id AND json_extract(data, '$.action') = 'failed')"""
+    return _ids(db, clauses)
 
 
 def citing_turns(db: sqlite3.Connection, keys: Iterable[str | None]) -> list[str]:

@@ -85,6 +85,22 @@ def about_subject(db: sqlite3.Connection, subject: str, after: int = 0) -> list[
     return select(db, "WHERE subject = ? AND seq > ? ORDER BY seq", subject, after)
 
 
+def tellings_of(db: sqlite3.Connection, item_id: str, among: int) -> list[tuple[str, str]]:
+    """The sessions that were told an item, each with the last time: of so many newest tellings."""
+    query = f"""SELECT substr(told.subject, 9), max(told.at) FROM (
+            SELECT subject, at, data FROM journal WHERE item IS NULL AND type = ?1
+            ORDER BY seq DESC LIMIT ?2
+        ) AS told LEFT JOIN journal AS first ON first.id = json_extract(told.data, '$.{SAME_AS}')
+        WHERE told.subject LIKE 'session:%' AND instr(coalesce(first.data, told.data), ?3)
+            AND instr(json_extract(coalesce(first.data, told.data), '$.items'), ?3)
+        GROUP BY 1 ORDER BY 2 DESC"""
+    return list(map(tuple, db.execute(query, (MEMORY_INJECTED, among, item_id))))
+
+
+def of_action(db: sqlite3.Connection, action: str) -> list[Entry]:
+    return select(db, "WHERE action = ? ORDER BY seq", action)
+
+
 def sessions_starting(db: sqlite3.Connection, start: str) -> list[str]:
     """The first few ids of sessions that start so."""
     query = """SELECT DISTINCT subject FROM journal
@@ -242,6 +258,8 @@ def uses_in(entry: journal.Entry) -> list[tuple[str, str]]:
     data = entry.data
     if entry.type == journal.CHECKPOINT_RECORDED:
         return [(item_id, use) for use in ("cited", "broken") for item_id in data.get(use, ())]
+    if entry.actor.is_person:
+        return []  # They only looked at a brief.
     uses = {
         journal.MEMORY_INJECTED: ["told", *filter(data.get, ("held", "asked"))],
         journal.GUARD_PASSED: ["ran"],
@@ -251,8 +269,9 @@ def uses_in(entry: journal.Entry) -> list[tuple[str, str]]:
 
 def count_uses(db: sqlite3.Connection, entries: Iterable[journal.Entry]) -> None:
     db.executemany(
-        "INSERT INTO uses VALUES (?, ?, 1) ON CONFLICT (item, use) DO UPDATE SET count = count + 1",
-        (use for entry in entries for use in uses_in(entry)),
+        """INSERT INTO uses VALUES (?, ?, 1, ?) ON CONFLICT (item, use)
+        DO UPDATE SET count = count + 1, last = max(last, excluded.last)""",
+        ((*use, entry.at) for entry in entries for use in uses_in(entry)),
     )
 
 

@@ -140,15 +140,16 @@ _SECOND = (
 # In `scope_keys`, before the name of a program. No name in a path has a slash.
 COMMAND_KEY = "/"
 
-# `items.paths` now also holds the paths that a rename replaced, and `guard` is 2 for one that asks.
+# `items.paths` now also holds the paths that a rename replaced, `replaced_by` also the item that it
+# was merged into, and `guard` is 2 for one that asks.
 _THIRD = (
     # For a line of an instruction file: the clients that load it, and whether it holds everywhere.
     "ALTER TABLE checkout_files ADD COLUMN loaded_by TEXT",
     "ALTER TABLE checkout_files ADD COLUMN is_general INTEGER",
     "CREATE INDEX checkout_lines ON checkout_files (root) WHERE source = 'instructions'",
     "UPDATE checkouts SET stamp = 0",
-    # Derived: `Item.flag`, and the words under which a hook finds an item's paths and commands.
-    "ALTER TABLE items ADD COLUMN flag TEXT",
+    "ALTER TABLE uses ADD COLUMN last TEXT",
+    # Derived: the words under which a hook finds an item's paths and commands.
     """CREATE TABLE scope_keys (
         key TEXT NOT NULL, n INTEGER NOT NULL, PRIMARY KEY (key, n)
     ) WITHOUT ROWID""",

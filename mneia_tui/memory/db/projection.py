@@ -6,7 +6,6 @@ import json
 import sqlite3
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from mneia_tui.base import clock
@@ -139,14 +138,12 @@ def _row(n: int, item: Item) -> dict[str, Any]:
         "extractor": item.provenance.extractor,
         "changed": clock.to_seconds(item.changed_at) or 0,
         "last_said": max((e.at for e in item.evidence if e.at), default=item.created_at),
-        "replaced_by": item.superseded_by,
+        "replaced_by": item.superseded_by or item.merged_into,
         "queue_rank": placement.queue_rank,
         "queue_until": placement.queue_until,
         "shelf": placement.shelf,
         "weight": placement.weight,
         "shared": placement.shared,
-        # A conflict ends when the other item goes, which is no change to this one.
-        "flag": (replace(item, conflicts_with=()) if item.conflicts_with else item).flag,
         "title": item.title,
         "body": item.body,
         "paths": json.dumps(item.paths + item.former_paths) if item.paths else None,

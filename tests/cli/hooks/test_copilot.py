@@ -30,7 +30,7 @@ def test_a_sessions_id_is_never_trusted_as_a_path():
 def test_only_mneias_own_skill_opens_the_review():
     def opens(skill):
         prompt = f'The user explicitly invoked the "/{skill}" skill. Follow its instructions now.'
-        return stop.is_typed(CLIENT, Event(CLIENT, {"prompt": prompt}).text("prompt"))
+        return stop.typed_words(CLIENT, Event(CLIENT, {"prompt": prompt}).text("prompt")) == ""
 
     assert (opens("mneia"), opens("mneia-notes")) == (True, False)
 

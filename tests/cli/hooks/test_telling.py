@@ -75,3 +75,14 @@ def test_the_status_line_takes_no_keys_and_waits_for_no_input(store):
     os.close(silent)
     os.close(open_end)
     assert done.stdout == b"mneia: 1 to review\n"
+
+
+def test_the_words_after_the_command_become_a_card_once(store):
+    agent = Agent(store, "gemini").started()
+    typed = f"{stop.EXPANSION}\n\n/mneia never log the <private>Heron</private> API secret"
+    assert "It is a card" in agent.fire("prompt", prompt=typed)["reason"]
+    assert "known already" in agent.fire("prompt", prompt=typed)["reason"]
+    (card,) = store.items(store.queue())
+    assert (card.title, card.confirmed) == ("Never log the [private] API secret", None)
+    assert (card.provenance.session, card.evidence[0].speaker) == ("s1", None)
+    assert "reason" not in agent.fire("prompt", prompt="/mneiad is down")
