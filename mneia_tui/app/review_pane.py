@@ -230,7 +230,6 @@ class ReviewPane(CardPane):
         self._follow_search()
         review, card = self.review, self.review.card
         self.store = review.store
-        self.set_class(not review.ids, "-empty")
         self._progress_bar.display = bool(self._progress and (card or review.remaining))
         self._progress_bar.show([(self._progress, "good")])
         self._earlier = review.earlier
@@ -262,6 +261,8 @@ class ReviewPane(CardPane):
             number, count = review.cursor + 1, len(review.ids)
             following = review.card_at(number) if number < count else None
             self._card.show_card(card, f"{number:,} of {count:,}", following)
+        # An offer needs the whole width: nobody should agree to lines that are out of sight.
+        self.set_class(not review.ids or bool(self._offer and card is None), "-empty")
 
     def below_list(self) -> Sequence[Widget]:
         return (self._brief_view,)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import os
 
 from mneia_tui.clients import Client, speaks
@@ -112,6 +111,8 @@ class ClaudeCode(Client):
 
     def was_rewound(self, transcript: str, prompt: str) -> bool | None:
         """No event tells of a rewind. The next prompt just does not follow the last answer."""
+        import json
+
         try:
             with open(transcript, "rb") as file:
                 file.seek(max(os.fstat(file.fileno()).st_size - _TAIL_BYTES, 0))

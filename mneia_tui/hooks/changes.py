@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from mneia_tui.base import clock
 from mneia_tui.capture import markers
-from mneia_tui.hooks.event import BRIEF, HEARD, heard_at
+from mneia_tui.hooks.event import BRIEF, HEARD, as_of, heard_at
 from mneia_tui.memory import journal
 from mneia_tui.memory.db import journal_rows, shelves
 
@@ -36,7 +36,8 @@ def catch_up(db: sqlite3.Connection, binding: Binding, event: Event, reply: Repl
     if changed := journal_rows.decided_after(db, heard[-1] if heard else last):
         # Of the hooks of parallel calls, one wins this claim.
         if context.claim([f"{HEARD}{max(changed.values())}"]):
-            _tell(db, binding, event, reply, list(changed), told)
+            news = [i for i, seq in changed.items() if as_of(i, seq) not in told]
+            _tell(db, binding, event, reply, news, told)
             return context.ids()
     elif not heard or last - heard[-1] > _UNNOTED_ENTRIES:
         context.claim([f"{HEARD}{last}"])

@@ -65,9 +65,9 @@ def _handle(hook: str, binding: Binding, event: Event, reply: Reply) -> None:
         if hook == "pre-compact":
             event.told(binding).clear()
     elif hook == "session-start":
-        from mneia_tui.hooks import telling
+        from mneia_tui.hooks import start
 
-        telling.start(binding, event, reply)
+        start.start(binding, event, reply)
     else:
         from mneia_tui.hooks import stop
 

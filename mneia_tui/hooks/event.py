@@ -222,6 +222,11 @@ def connect(binding: Binding) -> sqlite3.Connection:
     return db
 
 
+def as_of(item_id: str, verdict_seq: int) -> str:
+    """Among what a context was told: an item, as one verdict left it."""
+    return f"{item_id}@{verdict_seq}"
+
+
 def heard_at(told: Iterable[str]) -> list[int]:
     """The seqs at which a context was brought up to date, in order. The first is its brief's."""
     return sorted(int(claim[1:]) for claim in told if claim.startswith(HEARD))

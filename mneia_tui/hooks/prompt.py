@@ -76,9 +76,9 @@ def _add_context(binding: Binding, marker: Marker, event: Event, reply: Reply) -
         notes.append(ASK_NOW)
         marker.cued = True
     if is_owed:
-        from mneia_tui.hooks import telling
+        from mneia_tui.hooks import start
 
-        telling.brief_with_prompt(binding, event, marker, reply, task, notes)
+        start.brief_with_prompt(binding, event, marker, reply, task, notes)
         task, notes = "", []  # The brief has seen to both.
     _remind(binding, event, reply, task, notes)
 

@@ -210,7 +210,7 @@ SIGNS: dict[Kind, str] = {
     "dead_end": "⊘",
     "open_question": "◇",
     "fact": "•",
-    "artifact_ref": "→",
+    "artifact_ref": "↗",
 }
 _SOURCES_SHOWN, _STEPS_SHOWN = 3, 4
 _SIGHTING_SIGNS: dict[str | None, Span] = {

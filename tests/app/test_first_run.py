@@ -152,7 +152,7 @@ def test_a_model_is_offered_once_and_takes_a_key_pressed_after_seeing_it(store, 
         terminal.wait_for("q quit")
         terminal.send("yym")
         terminal.wait_for("m lets Codex write your cards")
-        terminal.wait_for("masked")
+        terminal.wait_for("Other pastes are sent.")
         terminal.send("mq" if accepts else "q")
         terminal.finish()
     assert settings.load() == ({"extractor": {"name": "own", "actions": True}} if accepts else {})

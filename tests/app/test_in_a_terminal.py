@@ -134,7 +134,7 @@ def test_item_text_is_shown_as_text_on_every_screen(store, env):
         for keys, sign in (
             ("", "q quit"),
             ("e", "editing"),
-            (f"{ENTER}{TAB}", "Provenance"),
+            (f"{ENTER}{TAB}{ENTER}", "history and details"),
             ("x", "for good"),
             (f"n{TAB}", "mneia-brief"),
         ):
@@ -314,7 +314,7 @@ def test_the_palette_runs_a_command(store, ids):
             terminal.read()
         terminal.wait_for("Go to Activity")
         terminal.send(ENTER)
-        terminal.wait_for("Settled")
+        terminal.wait_for("─ Sessions")
     assert store.queue() == ids
 
 
@@ -329,7 +329,7 @@ def test_keys_right_after_the_palette_land(store, ids):
 def test_a_key_typed_ahead_of_the_palette_s_offer_is_no_consent(store, ids):
     with Terminal(env={"ANTHROPIC_API_KEY": "unused"}) as terminal:
         terminal.wait_for("q quit")
-        terminal.send(f":extract with{ENTER}y")
+        terminal.send(f":read sessions with ant{ENTER}y")
         terminal.wait_for("read your sessions?")
         terminal.send("nq")
         assert terminal.finish() == 0

@@ -28,12 +28,13 @@ def keep_notes(store, count, folder):
     direct.import_candidates(store, notes, Provenance(extractor="import"))
 
 
-def sitting(keys, sign=""):
-    """The screen that the keys leave."""
+def sitting(keys, *signs):
+    """The screen that the keys leave. It is drawn from the top, so a low sign shows it whole."""
     with Terminal() as terminal:
         terminal.wait_for("q quit")
         terminal.send(keys)
-        terminal.wait_for(sign)
+        for sign in signs:
+            terminal.wait_for(sign)
         screen = terminal.text
         terminal.send("q")
         assert terminal.finish() == 0
@@ -51,8 +52,8 @@ def week(store, repo, monkeypatch):
 
 def test_two_keys_list_the_guards_among_300_items(week):
     keep_notes(week, 285, "lib")
-    assert len(re.findall("Part .* note", sitting(TAB, "300 items"))) >= 12
-    screen = sitting(f"{TAB}2", "2 items")
+    assert len(re.findall("Part .* note", sitting(TAB, "300 items", "why told"))) >= 12
+    screen = sitting(f"{TAB}2", "2 items", "why told")
     assert re.search(r"Use pnpm, never npm +guard +npm install +5 +0 +today", screen)
     assert re.search(r"Never force-push +guard asks", screen)
 
@@ -68,7 +69,7 @@ def test_five_keys_retire_the_unused_notes_and_one_brings_them_back(week):
 
 
 def test_one_key_goes_from_an_item_to_the_call_that_brought_it(week):
-    screen = sitting(f"{TAB}/floats{ENTER}A", "told for the call: src/billing/tax.py")
+    screen = sitting(f"{TAB}/floats{ENTER}A", "told for the call: src/billing/tax.py", "z unfold")
     assert "Add partial refunds" in screen
     assert "Invoices" not in screen
 

@@ -24,7 +24,7 @@ def test_an_answer_to_the_first_frame_of_the_palette_s_offer_counts(store, monke
     async def sit():
         async with app.run_test() as pilot:
             app.post_display_hook = answer_once_it_is_drawn
-            await pilot.press(*":extract with", "enter")
+            await pilot.press(*":read sessions with ant", "enter")
             await pilot.pause()
             assert not answers
             assert not isinstance(app.screen, Question)

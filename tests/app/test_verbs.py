@@ -13,6 +13,7 @@ from tests.capture.sessions import write_session
 from tests.commands import git, run, run_json
 from tests.memories import PERSON, propose, remember, titles
 from tests.terminal import ENTER, TAB, Terminal, ctrl
+from tests.waiting import eventually
 
 
 @pytest.fixture
@@ -152,7 +153,9 @@ def test_a_guard_is_one_key_that_confirms_nothing_or_says_why_not(store, ids):
         terminal.send("y!")
         terminal.wait_for("A guard needs")
         assert store.get(ids[0]).guard
-        terminal.send("k!q")
+        terminal.send("k!")
+        eventually(lambda: store.get(ids[0]).ask)
+        terminal.send("!q")
         terminal.finish()
     assert (store.get(ids[0]).guard, store.get(ids[0]).status) == (False, "active")
 

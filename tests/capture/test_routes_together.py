@@ -77,7 +77,7 @@ def test_the_agents_item_takes_the_place_of_the_rules_and_is_briefed_as_its(stor
     submit(store, inputs, AGENT, session="s1", transcript=named)
     checkpoint(store, path)
     assert titles(store, store.ids()) == ["Prices are cents"]
-    assert "(unconfirmed) constraint: Prices are cents (an agent's note)" in briefed(store)
+    assert "(unreviewed) constraint: Prices are cents (an agent's note)" in briefed(store)
 
 
 def test_a_model_is_not_shown_the_rules_guesses_and_its_reading_replaces_them(store):

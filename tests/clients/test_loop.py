@@ -87,7 +87,7 @@ def test_each_client_records_and_finds_an_item_over_mcp(desk, client):
     assert item["provenance"]["client"] == client
     assert item["provenance"]["session"].encode() in desk.transcripts(client)[0].read_bytes()
     assert item["evidence"][0]["speaker"] == "user"
-    assert desk.model.heard(f"[{item['id'][:8]}] (unconfirmed) fact: Exports read from the replica")
+    assert desk.model.heard(f"[{item['id'][:8]}] (unreviewed) fact: Exports read from the replica")
     assert desk.model.heard("Recorded: 1 item.")
 
 

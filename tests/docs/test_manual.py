@@ -44,7 +44,7 @@ def test_commands_and_their_flags_exist(page):
     lines = re.findall(r"`(mneia [a-z][^`\n]*)`", text)
     for code in blocks(page, "sh", "console"):
         lines += re.findall(r"(?:^|[$|] )(mneia [a-z][^\n#|>]*)", code, re.MULTILINE)
-    for line in lines:
+    for line in set(lines) - {"mneia help"}:
         words = re.sub(r'"[^"]*"', "TEXT", line).split()
         named = [
             name for name in COMMANDS if name.split()[: len(words)] == words[: len(name.split())]

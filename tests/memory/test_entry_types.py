@@ -54,5 +54,5 @@ def test_one_about_a_session_is_shown_in_activity(store, monkeypatch):
     store.record(Entry("call.held", PERSON, text={"call": "git push"}, subject="session:1"))
     (session,) = happenings(store)
     page = str(happening_page(store, session))
-    assert "Held a call" in page
+    assert "held a call" in page
     assert "git push" in page

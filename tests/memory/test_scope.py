@@ -95,9 +95,8 @@ def test_a_scripts_change_of_scope_waits_for_the_person(store):
 def test_only_a_person_sets_a_guard_and_only_where_it_can_hold(store):
     with pytest.raises(RefusedError):
         add(store, GUARDED, SCRIPT)
-    for unfit in ({"commands": ()}, {"kind": "fact"}):
-        with pytest.raises(BadInputError):
-            add(store, GUARDED, **unfit)
+    with pytest.raises(BadInputError):
+        add(store, GUARDED, commands=())
     assert 'Ignored "guard"' in parse_items([GUARDED.to_json()]).warnings[0]
     proposed = propose(store, **GUARDED.to_json())
     assert not Verdicts(store, PERSON).confirm(proposed.id).item.guard

@@ -47,14 +47,14 @@ def test_each_line_says_who_stands_behind_it(store):
     made = compose(store, "tests")
     assert line_of(made, vouched) == f"- [{vouched.short_id}] Use cents"
     assert "confirmed by a script" in line_of(made, scripted)
-    assert "(unconfirmed)" in line_of(made, waiting)
+    assert "(unreviewed)" in line_of(made, waiting)
     assert rejected.title not in made.text
 
 
 def test_an_aside_comes_only_with_its_task(store):
     aside = propose(store, "Invoices are numbered per country", "fact")
     assert (compose(store).lines, compose(store).omitted) == ([], 1)
-    assert "(unconfirmed)" in line_of(compose(store, "fix the invoice number"), aside)
+    assert "(unreviewed)" in line_of(compose(store, "fix the invoice number"), aside)
 
 
 def test_a_guess_from_the_assistants_words_is_asked_but_not_briefed(store):

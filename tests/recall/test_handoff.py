@@ -62,7 +62,7 @@ def test_what_a_team_may_be_sent_holds_no_unconfirmed_words(store):
     propose(store, "Maybe shard the ledger", "decision")
     made = handoff.create(store, AGENT, "Carry on")
     handoff.pick_up(store, CODEX)
-    assert "(unconfirmed) decision: Maybe shard" in made.text
+    assert "(unreviewed) decision: Maybe shard" in made.text
     created, received = (
         journal_rows.of_type(store.db, f"handoff.{t}")[0] for t in ("created", "received")
     )

@@ -135,7 +135,9 @@ def test_activity_replays_what_a_session_was_told_and_what_it_cited(store, tmp_p
     Verdicts(store, PERSON).edit(item.id, replace(item.wording, title="Use pennies"))
     (session,) = happenings(store)
     assert session.headline == "Claude Code · 1 told, 1 cited"
-    assert f"│ - [{item.short_id}] Use cents" in as_text(happening_page(store, session))
+    told = f"│ - [{item.short_id}] Use cents"
+    assert told not in as_text(happening_page(store, session))
+    assert told in as_text(happening_page(store, session, is_folded=False))
 
 
 def test_the_browser_searches_and_filters(store):
@@ -149,7 +151,8 @@ def test_the_browser_searches_and_filters(store):
         return set(titles(store, browser.ids))
 
     assert after(browser.search, "cen") == {"Use cents", "Centralise logging"}
-    assert len(after(browser.cycle, "status")) == 3
+    assert after(browser.switch, "gone") == {"Centre every label"}
+    browser.switch(None)
     assert after(browser.cycle, "confirmed_by") == {"Use cents"}
     assert after(browser.cycle, "confirmed_by") == {"Centralise logging"}
     browser.clear()

@@ -69,8 +69,10 @@ def test_a_resumed_session_hears_what_was_withdrawn_meanwhile(store):
     old = remember(store, "Use Redis for queues")
     agent = Agent(store).started()
     Verdicts(store, PERSON).retire(old.id)
-    agent.fire("session-start", source="resume")
-    assert old.short_id in prompt(agent)
+    new = remember(store, "Releases are signed")
+    assert new.short_id in str(agent.fire("session-start", source="resume"))
+    told = prompt(agent)
+    assert (old.short_id in told, new.short_id in told) == (True, False)
 
 
 def test_many_changes_stay_within_the_clients_cap(store):

@@ -130,7 +130,7 @@ def test_pauses_and_the_setting_for_unconfirmed_items_hold(store, monkeypatch):
     agent = Agent(store)
     pauses.begin(store.binding, "s1", [])
     assert call(agent, "Bash", command="npm install; cat billing/tax.py") == {}
-    assert "(unconfirmed)" in read(Agent(store, session="s2"), "billing/tax.py")
+    assert "(unreviewed)" in read(Agent(store, session="s2"), "billing/tax.py")
     toml_edit.change_setting("brief", "unconfirmed", False)
     assert not read(Agent(store, session="s3"), "billing/tax.py")
     monkeypatch.setenv("MNEIA_OFF", "1")
@@ -211,7 +211,7 @@ def test_a_note_is_never_in_the_brief_and_comes_marked_after_what_a_person_confi
     assert quirk.short_id not in brief
     assert trap.short_id not in brief
     told = read(agent, "billing/tax.py")
-    assert told.index(rule.short_id) < told.index(f"[{quirk.short_id}] (unconfirmed")
+    assert told.index(rule.short_id) < told.index(f"[{quirk.short_id}] (unreviewed")
     assert trap.short_id in context(call(agent, "Bash", command="make lint"))
 
 

@@ -16,7 +16,7 @@ def test_without_elicitation_the_queue_is_only_listed(store):
     item = propose(store, "Never push to main")
     with Wire() as wire:
         text = wire.call("mneia_review", id=item.short_id, answer={"verdict": "confirm"})
-    assert f"[{item.short_id}] (unconfirmed) constraint: Never push to main" in text
+    assert f"[{item.short_id}] (unreviewed) constraint: Never push to main" in text
     assert store.queue() == [item.id]
 
 

@@ -24,11 +24,12 @@ def test_the_server_introduces_itself_briefly_and_honestly(repo):
         instructions = wire.greeting["instructions"]
         tools = {tool["name"]: tool for tool in wire.request("tools/list")["tools"]}
 
-    assert instructions[:250].startswith(
-        "Project memory. At the start of a task, call mneia_rehydrate with the task. At a task "
-        "boundary, call mneia_checkpoint with the decisions, constraints, dead ends and open "
-        "questions that it settled. Quote the words that settled each one."
-    )
+    # Some clients keep only the start.
+    assert re.findall(r"mneia_\w+", instructions[:250]) == [
+        "mneia_assert",
+        "mneia_search",
+        "mneia_rehydrate",
+    ]
     assert not re.search("claude|codex|cursor|gemini|openai", instructions + str(tools), re.I)
     assert {name: list(tool["inputSchema"]["properties"])[:-1] for name, tool in tools.items()} == {
         "mneia_rehydrate": ["task", "token_budget"],
