@@ -86,6 +86,9 @@ def open_from_client(client: str, session: str, summary_file: str, words: str = 
     binding = find_binding()
     person = actor.at_keyboard(binding.root, "app")
     is_paused = pauses.is_switched_off() or pauses.in_force(binding, session)
+    if not (is_paused or summary_file):  # The terminal is busy, and only the words are kept.
+        stop.take_words(binding, client, session, words.strip())
+        return 0
     if is_paused or not (person.is_person and output.has_screen()):
         return 1
     if known := stop.take_words(binding, client, session, words.strip()):

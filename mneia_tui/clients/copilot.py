@@ -87,8 +87,10 @@ class Copilot(Client):
     def payload(self, fields: dict[str, Any]) -> dict[str, Any]:
         session = fields.get("parent_agent_id") or fields.get("session_id")
         fields = fields | {"session_id": session}
-        if str(fields.get("prompt")).startswith('The user explicitly invoked the "/mneia" '):
-            fields["prompt"] = self.review_command
+        prompt = str(fields.get("prompt"))
+        if prompt.startswith('The user explicitly invoked the "/mneia" '):
+            words = prompt.partition("\nARGUMENTS: ")[2].rpartition("\n</skill-context>")[0]
+            fields["prompt"] = f"{self.review_command} {words}"
         if isinstance(patch := fields.get("tool_input"), str):
             fields |= {"tool_name": "apply_patch", "tool_input": {"command": patch}}
         return fields

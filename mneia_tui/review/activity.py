@@ -232,7 +232,7 @@ def _happening(entries: list[Entry]) -> Happening:
         "new": _gathered(entries, "items"),
     }
     figures = ", ".join(f"{len(ids):,} {name}" for name, ids in counts.items() if ids)
-    headline = f"{phrases.client_name(client) or last.actor.name} · {figures or 'nothing new'}"
+    headline = f"{phrases.client_name(client or last.actor.name)} · {figures or 'nothing new'}"
     if last.subject:
         task = Task.from_entries(last.subject.removeprefix("session:"), entries)
         return Happening("session", task.at, headline, tuple(entries), task=task)

@@ -103,7 +103,7 @@ SCENES = {
     "first-run-consent": Scene(("y", "s"), stage="unbound"),
 }
 _ALSO_LIGHT = """review patterns broken guard conflict said-again done edit-scope split memory
-    memory-wide memory-marked memory-page why activity"""
+    memory-wide memory-marked memory-page why activity help first-run-consent"""
 SCENES |= {f"{n}-light": replace(SCENES[n], theme="mneia-light") for n in _ALSO_LIGHT.split()}
 
 

@@ -111,12 +111,13 @@ def test_a_command_that_waited_for_the_turn_leaves_the_next_prompt_its_keys(sand
     sandbox.model.on("Wait", shell("until [ -e gate ]; do sleep 0.1; done"), say("It is open."))
     with sandbox.session("claude-code") as session:
         session.say("Wait for the gate", "esc to interrupt")
-        for keys in (word, ENTER, "and then "):
+        for keys in (f"{word} never log the secret", ENTER, "and then "):
             session.press(keys)
         gate.touch()
         session.terminal.wait_for("You were typing, so the review did not open.")
         session.press("yes")
         session.terminal.wait_for("and then yes")
+    assert "Never log the secret" in sandbox.run("mneia", "list", "--unreviewed").stdout
     assert confirmed(sandbox) == {}
 
 

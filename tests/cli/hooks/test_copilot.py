@@ -54,3 +54,11 @@ def test_a_prompt_that_overtakes_the_start_leaves_the_brief_to_it(store, monkeyp
 def test_the_prompt_brings_the_brief_if_no_start_comes(store):
     remember(store, RULE)
     assert RULE in Agent(store, "copilot").fire("prompt", prompt="Go on.")["additionalContext"]
+
+
+def test_the_words_after_the_command_are_found_in_its_skill():
+    prompt = (
+        'The user explicitly invoked the "/mneia" skill. Follow its instructions now.\n\n'
+        f'<skill-context name="mneia">\n{stop.EXPANSION}\n\n\nARGUMENTS: use pnpm\n</skill-context>'
+    )
+    assert stop.typed_words(CLIENT, Event(CLIENT, {"prompt": prompt}).text("prompt")) == "use pnpm"
