@@ -69,11 +69,8 @@ class MemoryPane(CardPane):
     def _cells(self, line: sqlite3.Row) -> tuple[Span, ...]:
         first, *more = phrases.holds_for(line) or [""]
         more_count = f" +{len(more)}" if more else ""
-        # The end of a path says more than its start.
         room, first = _SCOPE_WIDTH - len(more_count), one_line(first)
-        first = (
-            f"…{first[1 - room :]}" if line["paths"] and len(first) > room else shorten(first, room)
-        )
+        first = _end_of(first, room) if line["paths"] else shorten(first, room)
         scope, counts = self._columns(
             first + more_count,
             line["told"] or 0,
@@ -290,3 +287,10 @@ class MemoryPane(CardPane):
             )
         else:
             self.host.tell(phrases.outcome(done[0], self.app.size.width - 2))
+
+
+def _end_of(path: str, room: int) -> str:
+    """The end of a path says more than its start."""
+    while len(path) > room and (rest := path.lstrip("…/").partition("/")[2]).strip("*/"):
+        path = f"…/{rest}"
+    return shorten(path, room)

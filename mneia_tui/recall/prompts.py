@@ -40,8 +40,13 @@ _EVERYDAY = frozenset(
 
 
 def task_in(prompt: str) -> str:
-    """The start of a prompt, without what is private."""
-    return private.on_the_record(prompt[:_PRIVACY_CHARACTERS])[:_TASK_CHARACTERS]
+    """The start of a prompt, without what is private or what a client wrapped around it."""
+    text = private.on_the_record(prompt[:_PRIVACY_CHARACTERS])
+    if "</" in text:
+        from mneia_tui.transcripts import prose
+
+        text = "\n\n".join(piece for _, piece in prose.typed(text))
+    return text[:_TASK_CHARACTERS]
 
 
 def concerns(db: sqlite3.Connection, prompt: str, told: Collection[str] = ()) -> dict[str, float]:

@@ -12,7 +12,15 @@ from mneia_tui.base import clock
 from mneia_tui.capture import failures
 from mneia_tui.memory import journal
 from mneia_tui.memory.db import item_rows, journal_rows, shelves
-from mneia_tui.memory.entries import CHECKPOINT_RECORDED, CONFIRMED, EDITED, TYPES, gist, of
+from mneia_tui.memory.entries import (
+    CHECKPOINT_RECORDED,
+    CONFIRMED,
+    EDITED,
+    LOOKED_BACK,
+    TYPES,
+    gist,
+    of,
+)
 from mneia_tui.memory.item import Item
 from mneia_tui.memory.journal import SHORT_ID, Entry
 from mneia_tui.memory.store import Store
@@ -224,6 +232,9 @@ def _happening(entries: list[Entry]) -> Happening:
     last = entries[-1]
     if last.type == journal.HANDOFF_CREATED:
         return Happening("handoff", last.at, brief.next_action(last) or "Erased", (last,))
+    if last.type == LOOKED_BACK:
+        headline = f"Looked back over {plural(last.data['sessions'], 'session')}"
+        return Happening("checkpoint", last.at, headline, (last,))
     client = next(filter(None, (entry.data.get("client") for entry in entries)), None)
     told = {i for e in entries if e.type == brief.MEMORY_INJECTED for i in e.data.get("items", ())}
     counts = {

@@ -361,8 +361,11 @@ def sightings(item: Item, most: int) -> list[Paragraph]:
 def _sighting(evidence: Evidence, day: str) -> list[Paragraph]:
     sign, tone = _SIGHTING_SIGNS.get(evidence.action or evidence.speaker, ("·", "muted"))
     text, _, error = evidence.quote.partition("\n")
-    if evidence.action != "failed":
-        text, error = evidence.quote.replace("\n", ", " if evidence.action else " "), ""
+    if evidence.action == "changed":
+        files = evidence.quote.split("\n")
+        text, error = ", ".join(files[:2]) + f" and {len(files) - 2} more" * (len(files) > 2), ""
+    elif evidence.action != "failed":
+        text, error = evidence.quote, ""
     label: Span = (f"{day:>6}", "muted")
     page = [paragraph((f"{sign} ", tone), shorten(one_line(text), 200), label=label)]
     if error:

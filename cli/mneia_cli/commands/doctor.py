@@ -291,7 +291,8 @@ def _last_capture(binding: Binding) -> Check:
 
 
 def _lines(check: Check) -> list[Paragraph]:
-    name: Span = (f" {check.name:<{_NAME_WIDTH}}", "strong")
+    label = "project" if check.name == "binding" else check.name
+    name: Span = (f" {label:<{_NAME_WIDTH}}", "strong")
     page = [paragraph(_MARKS[check.status], name, check.message)]
     if check.fix:
         page.append(paragraph((check.fix, "muted"), gutter=" " * (_NAME_WIDTH + 2)))

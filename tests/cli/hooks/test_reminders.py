@@ -231,3 +231,11 @@ def test_a_context_with_many_notes_gets_only_those_that_name_the_very_file(store
     counts = [read(agent, f"billing/{n}.py").count("Quirk") for n in range(5)]
     assert counts == [6, 6, 6, 0, 0]
     assert exact.short_id in read(agent, "billing/tax.py")
+
+
+def test_what_a_client_wraps_around_a_prompt_is_not_its_subject(store, rule):
+    agent = Agent(store).started()
+    wrapping = f"<system_instruction>\n{'Mind billing/tax.py. ' * 200}\n</system_instruction>\n"
+    assert agent.fire("prompt", prompt=f"{wrapping}Tidy the logo") == {}
+    assert CENTS in context(agent.fire("prompt", prompt=f"{wrapping}Open billing/vat.py"))
+    assert packs(store)[0].text["task"] == "Open billing/vat.py"
