@@ -18,7 +18,8 @@ _TIMEOUT_SECONDS = 20
 _MOST_CHANGED = 20
 
 
-def ask(folder: str | Path, *arguments: str, given: str = "") -> str | None:
+def ask(folder: str | Path, *arguments: str, given: str = "", empty: int = 0) -> str | None:
+    """None if git fails. `empty` is an exit code that only says that nothing was found."""
     import subprocess
 
     try:
@@ -27,11 +28,10 @@ def ask(folder: str | Path, *arguments: str, given: str = "") -> str | None:
             input=os.fsencode(given),
             capture_output=True,
             timeout=_TIMEOUT_SECONDS,
-            check=True,
         )
     except (OSError, ValueError, subprocess.SubprocessError):
         return None
-    return os.fsdecode(done.stdout).rstrip("\r\n")
+    return os.fsdecode(done.stdout).rstrip("\r\n") if done.returncode in (0, empty) else None
 
 
 def top_level(folder: str | Path) -> Path | None:
@@ -73,8 +73,17 @@ def ignores(folder: str | Path | os.PathLike[str], name: str) -> bool:
 
 
 def ignored_among(folder: str | Path, names: list[str]) -> set[str]:
+    """With those in `.git` or behind a link. If git cannot say, all of them."""
+    root = os.path.realpath(folder)
+    wholes = {name: os.path.normpath(os.path.join(root, name)) for name in names}
+    plain = {
+        name
+        for name, whole in wholes.items()
+        if os.path.realpath(whole) == whole and ".git" not in name.lower().split("/")
+    }
     asking = ("check-ignore", "--no-index", "--stdin", "-z")
-    return set((ask(folder, *asking, given="\0".join(names)) or "").split("\0")) if names else set()
+    found = ask(root, *asking, given="\0".join(plain), empty=1) if plain else None
+    return set(names) - (set() if found is None else plain - set(found.split("\0")))
 
 
 def tracks(folder: str | Path, name: str | Path) -> bool:

@@ -95,7 +95,7 @@ def jot(store: Store, words: str, client: str, session: str) -> str:
 
     Nothing proves who typed them, so they are credited to nobody until they are confirmed.
     """
-    text = one_line(without_private(store, words, client))
+    text = one_line(without_private(store, private.on_the_record(words), client))
     if not text.replace(private.MASK, "").strip() or pauses.in_force(store.binding, session):
         return "Nothing was recorded: mneia is paused, or those words are private."
     kind, _ = stated(text) or ("constraint", text)

@@ -10,9 +10,8 @@ from mneia_tui.base import clock
 from mneia_tui.errors import NotFoundError, UsageError
 from mneia_tui.flows.spec import Cost, is_name
 from mneia_tui.memory.db import journal_rows
-from mneia_tui.memory.journal import Entry
+from mneia_tui.memory.journal import MEMORY_INJECTED, Entry
 from mneia_tui.memory.store import Store
-from mneia_tui.recall.brief import MEMORY_INJECTED
 
 RUN_STARTED = "run.started"
 ATTEMPT_STARTED = "step.attempt.started"

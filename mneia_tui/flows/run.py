@@ -23,9 +23,9 @@ from mneia_tui.flows.spec import Cost, Flow, MemoryRequest, Step
 from mneia_tui.memory.actor import Actor
 from mneia_tui.memory.db import item_rows
 from mneia_tui.memory.item import MAX_TITLE, Candidate, Evidence, Item, Provenance
-from mneia_tui.memory.journal import SHORT_ID, Entry
+from mneia_tui.memory.journal import MEMORY_INJECTED, SHORT_ID, Entry
 from mneia_tui.memory.store import Store
-from mneia_tui.recall.brief import MEMORY_INJECTED, Brief, compose
+from mneia_tui.recall.brief import Brief, compose
 from mneia_tui.recall.request import Request
 from mneia_tui.text.plaintext import one_line, shorten, without_colour
 from mneia_tui.text.redaction import redact, without_home_paths

@@ -68,22 +68,22 @@ def _tell(
                 current.append(item_id)
         elif item_id in told and not (row and row["status"] == "retired" and row["replaced_by"]):
             gone[item_id] = shorten(row["title"], 120) if row else ""
+    most, chosen = event.client.max_context_bytes, dict.fromkeys(current, 1.0)
+    request = Request(max_bytes=most, client=event.client.name, occasion="changes", chosen=chosen)
+    composed = brief.compose(db, binding, request)
+    in_force = {*composed.ids, *(ranked.row["id"] for ranked in composed.left_out)}
+    gone |= {i: shorten(rows[i]["title"], 120) for i in current if i in told and i not in in_force}
     if gone:
         named = [(i[: journal.SHORT_ID], layout.inert(title)) for i, title in gone.items()]
         lines = [f"- [{short_id}] {title}".rstrip() for short_id, title in named[:_MOST_TITLES]]
         if more := [f"[{short_id}]" for short_id, _ in named[_MOST_TITLES:_MOST_IDS]]:
             lines.append(f"- {' '.join(more)}{', and more' * (len(named) > _MOST_IDS)}")
         telling.say(db, binding, event, reply, "withdrawn", lines, withdrawn=list(gone))
-    most, chosen = event.client.max_context_bytes, dict.fromkeys(current, 1.0)
-    request = Request(max_bytes=most, client=event.client.name, occasion="changes", chosen=chosen)
-    composed = brief.compose(db, binding, request)
     event.told(binding).claim(composed.ids)
     telling.deliver(db, binding, event, reply, composed)
 
 
-def tell_fixes(
-    db: sqlite3.Connection, binding: Binding, event: Event, reply: Reply, told: Collection[str]
-) -> None:
+def tell_fixes(db: sqlite3.Connection, binding: Binding, event: Event, reply: Reply) -> None:
     """Each is told once: to the session that broke the rule, or to the one that follows it."""
     if not (fixes := journal_rows.untold_fixes(db, clock.days_ago(_FIX_DAYS))):
         return
@@ -98,7 +98,7 @@ def tell_fixes(
         for fix in fixes
         if fix.item in rules
         and rules[fix.item]["shelf"] in ("rule", "confirmed")
-        and _is_for(fix, binding, event, briefed_at=min(heard_at(told), default=0))
+        and _is_for(db, fix, binding, event)
     ][:_MOST_FIXES]
     lines = []
     for fix in ours:
@@ -112,11 +112,12 @@ def tell_fixes(
         telling.say(db, binding, event, reply, "fix", lines, items=[fix.item for fix in ours])
 
 
-def _is_for(fix: journal.Entry, binding: Binding, event: Event, briefed_at: int) -> bool:
+def _is_for(db: sqlite3.Connection, fix: journal.Entry, binding: Binding, event: Event) -> bool:
     if fix.data["session"] == event.session:
         return True
     # Another session may be busy with other work, or in a worktree that lacks the change.
     if (fix.text or {}).get("path") != binding.root:
         return False
     its = markers.load(binding, fix.data["client"] or "", fix.data["session"] or "")
-    return briefed_at >= fix.seq or its is None or its.ended
+    own = journal_rows.about_subject(db, f"session:{event.session}")
+    return all(entry.seq > fix.seq for entry in own[:1]) or its is None or its.ended

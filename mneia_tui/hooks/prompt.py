@@ -110,7 +110,7 @@ def _remind(binding: Binding, event: Event, reply: Reply, task: str, notes: Sequ
     try:
         told = changes.catch_up(db, binding, event, reply)
         if not event.agent and _is_attended():
-            changes.tell_fixes(db, binding, event, reply, told)
+            changes.tell_fixes(db, binding, event, reply)
         if (chosen := prompts.concerns(db, task, told)) or notes:
             from mneia_tui.hooks import telling
 

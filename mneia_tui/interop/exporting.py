@@ -22,10 +22,9 @@ from mneia_tui.memory.db import checkout, journal_rows
 from mneia_tui.memory.db.database import Transaction
 from mneia_tui.memory.entries import CHECKPOINT_RECORDED
 from mneia_tui.memory.item import Item
-from mneia_tui.memory.journal import HANDOFF_CREATED, SHORT_ID, Entry
+from mneia_tui.memory.journal import HANDOFF_CREATED, MEMORY_INJECTED, SHORT_ID, Entry
 from mneia_tui.memory.records import ALL_ITEMS
 from mneia_tui.memory.store import Store
-from mneia_tui.recall.brief import MEMORY_INJECTED
 from mneia_tui.team import merging
 
 FORMAT = "mneia-export"

@@ -51,8 +51,6 @@ def next_action(handoff: journal.Entry) -> str:
     return one_line(str((handoff.text or {}).get("next_action", "")))
 
 
-MEMORY_INJECTED = journal.MEMORY_INJECTED
-
 # Below this budget the frame's explanations would crowd out the items.
 _ROOMY = 600
 
@@ -92,7 +90,7 @@ class Brief:
             "omitted": self.omitted,
         }
         text = {"task": _masked(self.request.task), "text": self.text}
-        return journal.Entry(MEMORY_INJECTED, actor, data | more, text, subject=subject)
+        return journal.Entry(journal.MEMORY_INJECTED, actor, data | more, text, subject=subject)
 
 
 def compose(db: sqlite3.Connection, binding: Binding, request: Request) -> Brief:
@@ -179,7 +177,7 @@ def deliver(
 def replay(db: sqlite3.Connection, pack: str) -> journal.Entry:
     """A delivered brief, exactly as it was. Its `text` is None if it held a forgotten item."""
     prefix = pack.strip().lower()
-    found = journal_rows.with_prefix(db, MEMORY_INJECTED, prefix)
+    found = journal_rows.with_prefix(db, journal.MEMORY_INJECTED, prefix)
     refuse_several(prefix, [entry.id for entry in found], "briefs' ")
     if not found:
         raise NotFoundError(f"No brief has the id {pack[:40]!r}.", "`mneia log` shows the ids.")

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import re
+from itertools import islice
 
 from mneia_tui.base.git import common_git_folder
 from mneia_tui.errors import NotSetUpError
@@ -14,13 +15,13 @@ from mneia_tui.text import globs
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     import sqlite3
-    from collections.abc import Collection, Iterable, Sequence
+    from collections.abc import Collection, Iterable, Iterator, Sequence
 
     from mneia_tui.memory.binding import Binding
     from mneia_tui.text.shell import Line
 
 # Each path costs a look at the disk and at every glob. A call that names more is a bulk job.
-_MOST_PATHS = 200
+_MOST_PATHS, _MOST_STARS = 200, 3
 _LONGEST_PATH = 4096
 # How well an item suits a call: it names the very file or command, a pattern, or only the program.
 _EXACT, _PATTERN, _SAME_PROGRAM = 1.0, 0.7, 0.3
@@ -49,6 +50,7 @@ class Step:
             self.line = shell.Line(command)
             reads = [*reads, *filter(self._may_be_a_file, self.line.reads[: 10 * _MOST_PATHS])]
             writes = [*writes, *self.line.writes]
+            writes += islice(_expanded(folder, writes[:_MOST_PATHS]), _MOST_PATHS)
         self.reads, self.writes = self._whole(reads), self._whole(writes)
 
     def projects(self, own: Binding | None) -> list[Binding]:
@@ -126,9 +128,11 @@ class Call:
 
     def is_caught_by(self, patterns: Sequence[str], commands: Sequence[str]) -> bool:
         folders = tuple(f"{path}/" for path in self.writes)
+        # Whatever is in a folder, under a name that only a bare star matches.
+        insides = [f"{folder}\0" for folder in folders if any("**" in p for p in patterns)]
         return (
             self._runs(commands)
-            or any(globs.matches(patterns, path) for path in self.writes)
+            or any(globs.matches(patterns, path) for path in (*self.writes, *insides))
             or any(pattern.lstrip("/").startswith(folders) for pattern in patterns)
         )
 
@@ -164,7 +168,18 @@ class Call:
 
 
 def _programs(commands: list[str]) -> list[str]:
-    return [word for command in commands for word in command.split()[:1]]
+    from mneia_tui.text import shell
+
+    return shell.programs_of(commands)
+
+
+def _expanded(folder: str, words: Iterable[str]) -> Iterator[str]:
+    """The files that a shell would put in the place of words with a few stars."""
+    for word in words:
+        if 0 < word.count("*") <= _MOST_STARS and word.isprintable() and word[0] not in "/~":
+            from glob import iglob
+
+            yield from iglob(word, root_dir=folder)
 
 
 def _without_loose_notes(

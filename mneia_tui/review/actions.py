@@ -152,7 +152,7 @@ def _source(review: Review) -> Result:
 def _for_all_marked(verdict: Callable[[Review], Ruling]) -> Callable[[Review], Result]:
     def call(review: Review) -> Result:
         count, ruling = len(review.selected), verdict(review)
-        if count < 2:
+        if count < 2 or ruling.outcome == "unchanged":
             return ruling
         return f"{ruling.outcome.capitalize()}: {count:,} cards, as one step of undo"
 

@@ -236,7 +236,9 @@ def _happening(entries: list[Entry]) -> Happening:
         headline = f"Looked back over {plural(last.data['sessions'], 'session')}"
         return Happening("checkpoint", last.at, headline, (last,))
     client = next(filter(None, (entry.data.get("client") for entry in entries)), None)
-    told = {i for e in entries if e.type == brief.MEMORY_INJECTED for i in e.data.get("items", ())}
+    told = {
+        i for e in entries if e.type == journal.MEMORY_INJECTED for i in e.data.get("items", ())
+    }
     counts = {
         "told": told,
         "cited": _gathered(entries, "cited"),
@@ -247,7 +249,7 @@ def _happening(entries: list[Entry]) -> Happening:
     if last.subject:
         task = Task.from_entries(last.subject.removeprefix("session:"), entries)
         return Happening("session", task.at, headline, tuple(entries), task=task)
-    is_brief = last.type == brief.MEMORY_INJECTED
+    is_brief = last.type == journal.MEMORY_INJECTED
     return Happening("brief" if is_brief else "checkpoint", last.at, headline, tuple(entries))
 
 

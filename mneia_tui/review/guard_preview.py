@@ -35,12 +35,13 @@ def would_catch(store: Store, guard: Worded) -> list[Paragraph]:
             places, caught = Places(root, reading.cwd, checkouts), []
             for turn in on_the_record(store.binding, session.path, reading):
                 files = list(filter(None, map(places.inside, turn.changed)))
-                command = places.shortened(turn.about) if turn.is_command else ""
+                command = places.shortened(turn.command)
                 call = (files or command) and Call(
                     store.binding, Step(root, writes=files, command=command)
                 )
                 if call and call.is_caught_by(guard.paths, guard.commands):
-                    caught.append(one_line(redact(command or f"Edit {', '.join(files)}")))
+                    shown = places.shortened(turn.about) if command else f"Edit {', '.join(files)}"
+                    caught.append(one_line(redact(shown)))
             sessions.append(caught)
         if time.monotonic() > deadline:
             break

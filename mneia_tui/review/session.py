@@ -347,7 +347,8 @@ class Review:
         self._check(cards)
         rulings = sharing.confirm_and_share(owner, [card.item.id for card in cards])
         new = {card.item.id: "confirmed" for card in cards if card.question == "candidate"}
-        self._note(_Step(rulings[0], new))
+        if rulings[0].outcome != "unchanged":
+            self._note(_Step(rulings[0], new))
         self.warning = self._follow_up(
             [replace(r, outcome="confirmed") for r in rulings if r.item.id in new]
         )

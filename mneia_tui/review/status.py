@@ -15,9 +15,8 @@ from mneia_tui.memory import binding
 from mneia_tui.memory.db import continuity, item_rows, journal_rows, shelves
 from mneia_tui.memory.entries import CHECKPOINT_RECORDED
 from mneia_tui.memory.item import STATUSES
-from mneia_tui.memory.journal import GUARD_PASSED, Entry
+from mneia_tui.memory.journal import GUARD_PASSED, MEMORY_INJECTED, Entry
 from mneia_tui.memory.store import Store
-from mneia_tui.recall.brief import MEMORY_INJECTED
 from mneia_tui.review import phrases
 from mneia_tui.review.page import Paragraph, Span, paragraph
 from mneia_tui.text.plaintext import plural

@@ -117,9 +117,11 @@ def confirm_and_share(verdicts: Verdicts, ids: Sequence[str]) -> list[Ruling]:
             ruling = Ruling("unchanged", item) if is_vouched else verdicts.confirm(item.id)
             if not _paths(store, item.id):
                 store.record(Entry(FILE_WRITTEN, verdicts.actor, item=item.id, action=action))
-            rulings.append(replace(ruling, outcome="shared", action=action))
+            if not (is_vouched and _paths(store, item.id)):
+                ruling = replace(ruling, outcome="shared", action=action)
+            rulings.append(ruling)
     share(store, ids)
-    return rulings
+    return sorted(rulings, key=lambda ruling: ruling.outcome == "unchanged")
 
 
 def unshare(store: Store, ids: Sequence[str]) -> Shared:

@@ -54,7 +54,8 @@ _INSTALLS = {"i": "install", "add": "install"}
 _SHORT_FORMS = {
     "git": {"-f": "--force"},
     "git commit": {"-n": "--no-verify", "-a": "--all"},
-    "git push": {"-f": "--force", "-d": "--delete"},
+    "git add": {"-A": "--all"},
+    "git push": {"+": "--force", "-d": "--delete"},
     "rm": {"-f": "--force", "-r": "--recursive", "-R": "--recursive"},
     "npm": _INSTALLS | dict.fromkeys(("rm", "un", "remove"), "uninstall") | {"-g": "--global"},
     "pnpm": {"i": "install", "rm": "remove"},
@@ -66,7 +67,7 @@ _PATCH_HEAD = r"(?m)^(?:\*\*\* (?:(?:Add|Update|Delete) File|Move to): |(?:---|\
 class Line:
     """It errs towards a match. Paths are from the folder where the line starts, following `cd`."""
 
-    __slots__ = ("_here", "commands", "folders", "reads", "writes")
+    __slots__ = ("_here", "_words", "commands", "documents", "folders", "reads", "writes")
 
     def __init__(self, text: str) -> None:
         self.commands: list[list[str]] = []
@@ -76,6 +77,9 @@ class Line:
         # Those that it goes into, and those in which it may be just now.
         self.folders: list[str] = []
         self._here = [""]
+        # The here-documents that it hands to a program, and not those within an argument.
+        self.documents: list[str] = []
+        self._words: set[str] = set()
         self._read(_Scanner(text), _DEEPEST)
 
     @property
@@ -85,19 +89,29 @@ class Line:
 
     def runs(self, commands: Iterable[str]) -> bool:
         """Whether it runs one of these, each given by its first words, such as `git push`."""
-        for wanted in filter(None, map(str.split, commands)):
-            program = program_name(wanted[0])
-            for words in self.commands:
-                names = enumerate(_may_run(words))
-                starts = [at for at, word in names if program_name(word) == program]
-                if any(_agree(program, words[at + 1 :], wanted[1:]) for at in starts[:_MOST_TRIES]):
-                    return True
+        return any(
+            wanted.commands
+            and {word for word in wanted._words if _is_setting(word)} <= self._words
+            and all(map(self._has, wanted.commands))
+            for wanted in map(Line, commands)
+        )
+
+    def _has(self, wanted: list[str]) -> bool:
+        program, *rest = _apart(wanted)
+        for words in self.commands:
+            names = enumerate(_may_run(words))
+            starts = [at for at, word in names if program_name(word) == program][:_MOST_TRIES]
+            if any(_agree(program, _apart(words)[at + 1 :], rest) for at in starts):
+                return True
         return False
 
     def _read(self, scanner: _Scanner, depth: int) -> None:
         for command in scanner.scan():
             self.reads += self._paths(command.reads)
             self.writes += self._paths(command.writes)
+            self._words.update(command.words)
+            if command.input and not command.closer:
+                self.documents.append(command.input)
             if not (words := _from_its_program(command.words)):
                 continue
             self.commands.append(words)
@@ -172,7 +186,24 @@ def _name(words: Sequence[str]) -> str:
 
 
 def _may_run(words: list[str]) -> list[str]:
-    return words[:1] if only_reads(words) else words
+    return words[:1] if only_reads(words) else _apart(words)
+
+
+def _apart(words: list[str]) -> list[str]:
+    """A quoted argument may be a command, as in `ssh web 'npm i'`. A shell's is read on its own."""
+    if only_reads(words) or not _SHELLS.isdisjoint(map(program_name, words)) or words[0] == "eval":
+        return words
+    return [part for word in words for part in word.replace(";", " ").split() or [word]]
+
+
+def _is_setting(word: str) -> bool:
+    name, equals, _ = word.partition("=")
+    return bool(equals) and name.removesuffix("+").isidentifier()
+
+
+def programs_of(commands: Iterable[str]) -> list[str]:
+    """The program that each of a scope's commands starts with."""
+    return [words[0] for command in commands for words in Line(command).commands[:1]]
 
 
 def _is_whole(path: str) -> bool:
@@ -182,7 +213,7 @@ def _is_whole(path: str) -> bool:
 def _agree(program: str, given: Sequence[str], wanted: Sequence[str]) -> bool:
     """Options may stand anywhere: `git -C web push origin -f` is `git push --force`."""
     verb = next((word for word in wanted if not word.startswith("-")), "")
-    forms = _SHORT_FORMS.get(f"{program} {verb}") or _SHORT_FORMS.get(program, {})
+    forms = _SHORT_FORMS.get(program, {}) | _SHORT_FORMS.get(f"{program} {verb}", {})
     if not _options(wanted, forms) <= _options(given, forms) | _options(given, forms, bare=True):
         return False
     left = [forms.get(word, word) for word in reversed(wanted) if not word.startswith("-")]
@@ -190,9 +221,9 @@ def _agree(program: str, given: Sequence[str], wanted: Sequence[str]) -> bool:
     for word in given:
         if not left:
             break
-        if forms.get(word, word) == left[-1]:
+        if forms.get(word, word).rstrip("/") == left[-1].rstrip("/"):
             left.pop()
-        elif not word.startswith("-") and not may_be_a_value:
+        elif not word.startswith(("-", "+")) and not may_be_a_value:
             return False
         may_be_a_value = word.startswith("-") and "=" not in word
     return not left
@@ -200,7 +231,7 @@ def _agree(program: str, given: Sequence[str], wanted: Sequence[str]) -> bool:
 
 def _options(words: Sequence[str], forms: dict[str, str], *, bare: bool = False) -> set[str]:
     """One by one and in their long form; with `bare`, without their values."""
-    found = set()
+    found = {"+" for word in words if word[:1] == "+"}
     for word in (word.partition("=")[0] if bare else word for word in words if word[:1] == "-"):
         found |= {f"-{letter}" for letter in word[1:]} if _is_short_options(word) else {word}
     return {forms.get(option, option) for option in found}
@@ -212,8 +243,7 @@ def _is_short_options(word: str) -> bool:
 
 def _from_its_program(words: list[str]) -> list[str]:
     for at, word in enumerate(words):
-        name, equals, _ = word.partition("=")
-        if word not in _KEYWORDS and not (equals and name.removesuffix("+").isidentifier()):
+        if word not in _KEYWORDS and not _is_setting(word):
             return [program_name(word), *words[at + 1 :]]
     return []
 
@@ -222,7 +252,7 @@ def _script(words: list[str], given: str) -> str:
     """The line that this command hands to a shell."""
     if words[0] == "eval":
         return " ".join(words[1:])
-    names = list(map(program_name, _may_run(words)))
+    names = list(map(program_name, words[:1] if only_reads(words) else words))
     if not (shell := next(filter(_SHELLS.__contains__, names), "")):
         return ""
     for at in range(names.index(shell), len(words) - 1):

@@ -10,6 +10,7 @@ from mneia_tui.text.plaintext import without_colour
 from mneia_tui.text.redaction import redact
 from mneia_tui.transcripts.prose import without_memory
 from mneia_tui.transcripts.source import Record, mapping, mappings, string
+from mneia_tui.transcripts.turn import Edit
 
 ABOUT_LIMIT = 200
 # An error says what it is in its first lines or in its last.
@@ -39,10 +40,9 @@ ERROR_LINE = re.compile(
 )
 
 
-# A file, a stretch of its text as it was, and as it became. Nothing in it is masked yet.
-Edit = tuple[str, str, str]
-_OLD, _NEW = ("old_string", "oldString", "old_str"), ("new_string", "newString", "new_str")
-_WHOLE = ("content", "contents", "file_text", "new_source")
+_OLD = ("old_string", "oldString", "old_str")
+_NEW = ("new_string", "newString", "new_str", "new_source")
+_WHOLE = ("content", "contents", "file_text")
 _EDIT_LIMIT = 20_000
 
 
@@ -50,10 +50,9 @@ _EDIT_LIMIT = 20_000
 class Call:
     # A shell call is its command; any other is its name and what it acted on.
     about: str = ""
-    is_command: bool = False
+    # A shell call's whole line.
+    command: str = ""
     changed: tuple[str, ...] = ()
-    # The whole command, if its exit code is only that of its last part.
-    chain: str = ""
     edits: tuple[Edit, ...] = ()
 
 
@@ -68,9 +67,9 @@ def describe(name: object, arguments: object) -> Call:
         return Call(string(name), changed=tuple(shell.patched_files(patch)), edits=patched(patch))
     if text := string(command):
         changed = shell.patched_files(text) if "apply_patch" in text[:ABOUT_LIMIT] else ()
-        chain = text if "|" in text or ";" in text else ""
-        edits = patched(text) if changed else ()
-        return Call(_shortened(text), not changed, tuple(changed), chain, edits)
+        if changed:
+            return Call(_shortened(text), changed=tuple(changed), edits=patched(text))
+        return Call(_shortened(text), text)
     for field in _SUBJECTS:
         if field in given:
             subject = string(given[field])
@@ -78,7 +77,11 @@ def describe(name: object, arguments: object) -> Call:
             if not (name in _EDITING_TOOLS and field in _FILES):
                 return Call(about)
             parts = mappings(given.get("edits")) or [given]
-            edits = tuple((subject, _text(p, _OLD), _text(p, _NEW + _WHOLE)) for p in parts)
+            is_whole = not given.keys().isdisjoint(_WHOLE)
+            edits = tuple(
+                (subject, None if is_whole else _text(part, _OLD), _text(part, _NEW + _WHOLE))
+                for part in parts
+            )
             return Call(about, changed=(subject,), edits=edits)
     return Call(string(name)[:ABOUT_LIMIT])
 
@@ -102,9 +105,10 @@ def _text(given: Record, names: tuple[str, ...]) -> str:
 
 def hides_failure(call: Call, output: str) -> bool:
     """`pytest | tail` exits with 0 whatever pytest did, so its last lines have to tell."""
-    if not (call.chain and ERROR_LINE.search(without_colour(output[-_LAST_WORDS:]))):
+    is_chain = "|" in call.command or ";" in call.command
+    if not (is_chain and ERROR_LINE.search(without_colour(output[-_LAST_WORDS:]))):
         return False
-    return bool(doing(call.chain))
+    return bool(doing(call.command))
 
 
 def doing(command: str) -> list[list[str]]:

@@ -25,7 +25,7 @@ from mneia_tui.transcripts.source import (
     string,
     texts,
 )
-from mneia_tui.transcripts.turn import Form
+from mneia_tui.transcripts.turn import Edit, Form
 
 _KINDS = ("session_meta", "response_item", "event_msg", "turn_context", "compacted")
 _EXIT_CODE = re.compile(r"^(?:Process exited with code|Exit code:) (-?\d+)$", re.MULTILINE)
@@ -237,7 +237,7 @@ class CodexLog(Log):
 
     def _patch(self, call_id: str, patch: Record, *, failed: bool) -> None:
         changes = {path: mapping(its) for path, its in mapping(patch.get("changes")).items()}
-        edits: list[calls.Edit] = []
+        edits: list[Edit] = []
         for path, change in changes.items():
             edits += calls.patched(string(change.get("unified_diff")), path)
             edits += [(path, "", string(change.get("content")))] * (change.get("type") == "add")

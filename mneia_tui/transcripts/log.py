@@ -132,7 +132,7 @@ class Log:
         turn = self._keep(
             key, "tool", "tool", calls.error_ends(output) if failed else "", call.about
         )
-        turn.failed, turn.is_command, turn.changed = failed, call.is_command, call.changed
+        turn.failed, turn.command, turn.changed = failed, call.command, call.changed
         turn.edits = () if failed else call.edits
 
     def _keep(self, key: str, role: Role, form: Form, text: str, about: str) -> Turn:

@@ -234,6 +234,9 @@ Form = Literal[
     "tool",
 ]
 
+# A file, a stretch of its text as it was, and as it became. None stands for all of its old text.
+Edit = tuple[str, str | None, str]
+
 # Where to go on reading. It is stored as JSON, and only the reader that made it looks inside.
 Position = dict[str, Any]
 
@@ -253,11 +256,15 @@ class Turn:
     failed: bool = False
     # A script wrote this prompt, or the last prompt before this turn.
     scripted: bool = False
-    # For a tool call: whether `about` is a shell command, and the files that it changed.
-    is_command: bool = False
+    # For a tool call: the files that it changed.
     changed: tuple[str, ...] = ()
-    # For each: a file, and some of its text before and after. `capture/breaches.py` masks them.
-    edits: tuple[tuple[str, str, str], ...] = field(default=(), repr=False)
+    # A shell call's whole line, and what the changes were. Whoever shows these has to mask them.
+    command: str = field(default="", repr=False)
+    edits: tuple[Edit, ...] = field(default=(), repr=False)
+
+    @property
+    def is_command(self) -> bool:
+        return bool(self.command)
 
 
 @dataclass(slots=True)

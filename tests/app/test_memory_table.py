@@ -14,6 +14,7 @@ from mneia_tui.memory.item import Candidate, Provenance
 from mneia_tui.memory.store import Filter
 from mneia_tui.review import activity, card
 from mneia_tui.review.page import as_text
+from mneia_tui.team import sharing
 from tests.app.week import live_a_week
 from tests.cli.hooks.agent import Agent, read, remember
 from tests.commands import run, run_json
@@ -175,3 +176,8 @@ def test_a_key_means_one_thing_in_all_the_tabs_and_is_no_kinds_sign():
                 meanings[key].add(same.get(action.id, action.id))
     assert {key: ids for key, ids in meanings.items() if len(ids) > 1} == {}
     assert meanings.keys().isdisjoint(card.SIGNS.values())
+
+
+def test_sharing_what_is_shared_says_that_nothing_changed(store):
+    sharing.share(store, [remember(store, "Use cents").id])
+    assert "Shared" not in sitting(f"{TAB}T", "Unchanged")

@@ -132,6 +132,8 @@ class _ClaudeCode(_Writer):
         return self._call("Bash", {"command": command}, text, failed)
 
     def edit(self, path, output, failed, old="", new=""):
+        if old is None:
+            return self._call("Write", {"file_path": path, "content": new}, output, failed)
         given = {"file_path": path, "old_string": old, "new_string": new}
         return self._call("Edit", given, output, failed)
 

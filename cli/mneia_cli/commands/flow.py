@@ -11,6 +11,7 @@ import typer
 from mneia_cli import options, output
 from mneia_cli.options import AsJson
 from mneia_tui.errors import MneiaError
+from mneia_tui.memory import journal
 from mneia_tui.memory.journal import SHORT_ID, Entry
 from mneia_tui.memory.store import Store
 from mneia_tui.review.page import Paragraph, paragraph
@@ -122,7 +123,7 @@ def _lines(entry: Entry, *, with_pack: bool = False) -> list[Paragraph]:
         return [paragraph((data["step_id"], "accent"), (again, "muted"))]
     if entry.type == history.ATTEMPT_INTERRUPTED:
         return [paragraph((f"Attempt {data['attempt']} of {data['step_id']} was cut off.", "warn"))]
-    if entry.type == brief.MEMORY_INJECTED:
+    if entry.type == journal.MEMORY_INJECTED:
         size = f"{plural(len(data['items']), 'item')}, {plural(data['tokens'], 'token')}"
         head = paragraph((f"  memory: {size} · pack {entry.id[:SHORT_ID]}", "muted"))
         return [head, *_quoted(brief.text_of(entry) if with_pack else "")]

@@ -13,6 +13,7 @@ from mneia_tui.capture.extractors.call import as_data, estimate_tokens
 from mneia_tui.capture.quotes import flatten
 from mneia_tui.memory.item import Item
 from mneia_tui.text.plaintext import one_line, shorten
+from mneia_tui.text.shell import Line
 from mneia_tui.transcripts.source import mappings, string
 from mneia_tui.transcripts.turn import Turn
 
@@ -27,7 +28,9 @@ class Step:
 
     turn: Turn
     is_new: bool
+    # As it is shown, and the whole of it.
     command: str = ""
+    line: Line | None = None
     file: str = ""
     # Each starts with + or -.
     lines: list[str] = field(default_factory=list)

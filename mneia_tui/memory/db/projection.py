@@ -104,8 +104,7 @@ def matches_journal(db: sqlite3.Connection) -> bool:
 def _side_rows(history: History, item: Item) -> dict[str, list[tuple[object, object]]]:
     n = history.first_seq
     keys = {key for glob in item.paths + item.former_paths for key in globs.keys(glob)}
-    programs = (word for command in item.commands for word in command.split()[:1])
-    keys |= {COMMAND_KEY + shell.program_name(word) for word in programs}
+    keys |= {COMMAND_KEY + program for program in shell.programs_of(item.commands)}
     fingerprints = set(map(words.fingerprint, history.titles() | {item.title}))
     return {
         "wordings": [(fingerprint, n) for fingerprint in fingerprints],

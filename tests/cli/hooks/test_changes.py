@@ -5,6 +5,7 @@ from dataclasses import replace
 import pytest
 
 from mneia_tui.memory.verdicts import Verdicts
+from mneia_tui.recall.layout import LEADS
 from tests.capture.sessions import to_lines
 from tests.cli.hooks.agent import Agent, call, context, read, remember
 from tests.commands import run
@@ -123,3 +124,10 @@ def test_a_subagent_of_cursors_gets_the_constraints(store):
     rule = remember(store, "Prices are whole cents")
     agent = Agent(store, "cursor").started()
     assert rule.short_id in context(agent.fire("subagent-start", subagent_id="a1"))
+
+
+def test_a_rule_that_moves_to_another_branch_is_withdrawn(store):
+    rule = remember(store, "Releases are signed")
+    agent = Agent(store).started()
+    Verdicts(store, PERSON).edit(rule.id, replace(rule.wording, on_branch="release"))
+    assert f"{LEADS['withdrawn']}- [{rule.short_id}]" in prompt(agent)

@@ -108,3 +108,20 @@ def test_a_script_cannot_make_a_guard_ask_or_stop_asking(store):
     assert json.loads(run("show", asking.id, "--json").stdout)["items"][0]["ask"] is True
     lifted = Verdicts(store, PERSON).edit(asking.id, replace(asking.wording, guard=False)).item
     assert not lifted.ask
+
+
+@pytest.mark.parametrize(
+    ("scope", "line"),
+    [
+        ({"paths": ("app/gen/api.py",)}, "rm -rf app/gen/*"),
+        ({"paths": ("app/gen/api.py",)}, "cd app && sed -i s/a/b/ */*.py"),
+        ({"paths": ("**/gen/**",)}, "rm -rf app/gen"),
+        ({"commands": ("NODE_ENV=production npm start",)}, "NODE_ENV=production npm start"),
+    ],
+)
+def test_a_guard_holds_a_wildcard_a_nested_folder_and_a_setting(store, repo, scope, line):
+    (repo / "app/gen").mkdir(parents=True)
+    (repo / "app/gen/api.py").touch()
+    remember(store, "Keep off it", guard=True, **scope)
+    assert not refusal(call(Agent(store), "Bash", command="rm app/*.py app/gen.md; npm start"))
+    assert refusal(call(Agent(store), "Bash", command=line))

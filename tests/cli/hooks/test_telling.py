@@ -86,3 +86,10 @@ def test_the_words_after_the_command_become_a_card_once(store):
     assert (card.title, card.confirmed) == ("Never log the [private] API secret", None)
     assert (card.provenance.session, card.evidence[0].speaker) == ("s1", None)
     assert "reason" not in agent.fire("prompt", prompt="/mneiad is down")
+
+
+def test_words_after_the_command_that_are_off_the_record_are_not_kept(store):
+    agent = Agent(store, "gemini").started()
+    agent.fire("prompt", prompt="/mneia Use cents. Off the record: Dana is leaving.")
+    (item,) = store.items(store.queue())
+    assert (item.title.startswith("Use cents"), "Dana" in str(item)) == (True, False)

@@ -10,6 +10,7 @@ from mneia_tui.memory.verdicts import Verdicts
 from mneia_tui.review import status
 from mneia_tui.review.actions import CARD_ACTIONS
 from mneia_tui.review.card import card_page
+from mneia_tui.review.guard_preview import would_catch
 from mneia_tui.review.page import as_text
 from mneia_tui.review.session import Review
 from mneia_tui.transcripts import calls
@@ -93,6 +94,9 @@ def test_no_secret_private_word_ignored_file_or_outside_file_is_sent(store, repo
     (repo / ".gitignore").write_text("local.cfg\n")
     steps = [edit("a.py", "", f"token = '{TOKEN}'\nclient = 'Contoso'\nshown = 1")]
     steps += [edit("local.cfg", "", "ignored = 1"), edit("/etc/shop.cfg", "", "outside = 1")]
+    (repo / "link").symlink_to(repo.parent)
+    steps += [edit("link/shop.cfg", "", "outside = 2"), edit(".git/config", "", "ignored = 2")]
+    steps.append(("tool", "cat > local.cfg <<E\nignored = 3\nE\nmake Contoso", "", False))
     task(store, agent, *steps, said="Bill <private>Contoso</private> monthly")
     sent = json.dumps(server.heard[0].body)
     assert "shown = 1" in sent
@@ -149,6 +153,7 @@ def test_it_is_the_tasks_first_card_with_the_rule_beside_the_line(review):
 def test_fix_it_tells_that_session_once_at_its_next_prompt(store, review, rule, agent):
     bystander = Agent(store, session="s2").started()
     ACTIONS["fix"].call(review)
+    bystander.fire("session-start", source="compact")
     assert PLACE not in prompt(bystander)
     told = prompt(agent)
     assert f"[{rule.short_id}] {RULE}\n  > {PLACE}" in told
@@ -222,3 +227,29 @@ def test_a_rule_that_was_said_again_says_why(store, server, rule, agent, was_tol
 )
 def test_each_clients_edit_gives_its_lines(tool, given):
     assert calls.describe(tool, given).edits == (("a.py", "x", "y"),)
+
+
+def test_the_end_of_a_long_command_is_checked_and_previewed(store, server, agent):
+    rule = remember(store, "Never force-push", commands=("git push --force",))
+    line = f'git add -A && git commit -m "{"Round the refunds. " * 20}" && git push --force'
+    claims(server, CLAIM | {"quote": "git push --force"})
+    assert task(store, agent, ("tool", line, "", False)).broken == [rule.id]
+    assert "caught 1 call" in as_text(would_catch(store, rule))
+
+
+def test_a_second_breach_leaves_the_first_on_the_card(store, server, review, rule, agent):
+    claims(server, CLAIM | {"quote": "TRACE = True"})
+    task(store, agent, edit("app/settings.py", "", "TRACE = True"))
+    claims(server)
+    task(store, agent, edit("app/settings.py", "TRACE = True", ""))
+    assert PLACE in store.get(rule.id).doubt.detail
+
+
+@pytest.mark.parametrize(("old", "new"), [("= True", "= False"), (None, "DEBUG = False")])
+def test_a_partial_edit_or_a_new_file_takes_the_line_out_too(
+    store, server, review, rule, agent, old, new
+):
+    claims(server)
+    task(store, agent, edit("app/settings.py", old, new))
+    assert server.heard[-1].data["work"][-1]["changed"] == "app/settings.py"
+    assert not store.get(rule.id).needs_review
