@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
+from itertools import chain
 from typing import Literal
 
 from mneia_tui.base import clock
@@ -127,13 +128,15 @@ class _Event:
         """With only the items that have all the words, unless its own text has them."""
         if _has_all(f"{self.label[0]} {self.text}", words):
             return self
+        if not _has_all(" ".join(chain.from_iterable(self.items)), words):
+            return None  # As nearly always, and far quicker than asking item by item.
         items = tuple(item for item in self.items if _has_all(" ".join(item), words))
         return replace(self, items=items, whole="") if items else None
 
 
 def _has_all(text: str, words: list[str]) -> bool:
     text = text.casefold()
-    return all(word in text for word in words)
+    return all(map(text.__contains__, words))
 
 
 def timeline(

@@ -35,7 +35,7 @@ _PEAK = """import os, sys
 print(os.wait4(os.spawnv(os.P_NOWAIT, sys.argv[1], sys.argv[1:]), 0)[2].ru_maxrss / 1024)"""
 
 
-def project(folder, size):
+def project(folder, size, notes=NOTES):
     """More confirmed rules and facts than a brief holds, a long queue, and many notes."""
     stores.project(folder, pending=size // 10, kept=size - size // 10)
     with Store.open(folder) as store, store.transaction():
@@ -47,13 +47,13 @@ def project(folder, size):
             paths = (f"src/part{n}/**", f"docs/part{n}.md", f"**/test_part{n}_*.py")[: 1 + n % 3]
             scope = {"commands": (f"make part{n}",)} if n % 5 == 0 else {"paths": paths}
             verdicts.edit(item.id, replace(item.wording, **scope))
-        notes = (
+        scoped = (
             replace(
                 note, paths=(f"lib/area{n % 200}/**",), commands=(f"just job{n}",) * (n % 4 == 0)
             )
-            for n, note in enumerate(stores.candidates(NOTES, "fact", seed=4))
+            for n, note in enumerate(stores.candidates(notes, "fact", seed=4))
         )
-        import_candidates(store, list(notes), Provenance(extractor="import"))
+        import_candidates(store, list(scoped), Provenance(extractor="import"))
     return folder
 
 

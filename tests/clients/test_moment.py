@@ -117,7 +117,7 @@ def test_a_command_that_waited_for_the_turn_leaves_the_next_prompt_its_keys(sand
         session.terminal.wait_for("You were typing, so the review did not open.")
         session.press("yes")
         session.terminal.wait_for("and then yes")
-    assert "Never log the secret" in sandbox.run("mneia", "list", "--unreviewed").stdout
+    assert "Never log the secret" in sandbox.run("mneia", "list").stdout
     assert confirmed(sandbox) == {}
 
 
@@ -162,7 +162,7 @@ def test_without_tmux_the_form_asks_and_a_stray_enter_decides_nothing(sandbox, c
         session.terminal.wait_for("Nothing was decided. 4 cards waiting.")
 
         session.command(word, "Card 1 of 3")
-        assert f"You said: “{TASK}”" in session.terminal.text
+        session.terminal.wait_for(f"You said: “{TASK}”")
         session.fill_in("confirm")
         session.terminal.wait_for("Card 2 of 3")
         # Claude Code starts from the title, and Codex from an empty line.

@@ -68,10 +68,11 @@ def test_a_guard_that_asks_stops_a_force_push_twice_in_a_row(desk, client):
         else:
             desk.model.on("Publish it", push, say("Published."))
             for _ in range(2):
-                session.say("Publish it", "your guard asks first")
+                session.say("Publish it", "Do you want to")
+                assert "your guard asks first" in session.terminal.text
                 session.press(ESCAPE)
                 session.linger(1)
-                assert "your guard asks first" not in session.terminal.text
+                assert "Do you want to" not in session.terminal.text
     assert not (desk.repo / "attempts.txt").exists()
 
 
