@@ -36,6 +36,7 @@ class ActivityPane(ListPane):
         self._cursor = 0
         self._words = ""
         self._is_folded = True
+        self._has_week = False
         self._search = SearchLine("search for an item, a file, a command or a prompt")
         self._week = PageView(classes="frame")
 
@@ -61,7 +62,7 @@ class ActivityPane(ListPane):
             entry.id for found in self._found[self._cursor :][:1] for entry in found.entries[:1]
         ]
         self._all = activity.happenings(self.store)
-        self._week.show(activity.week_page(self.store))
+        self._has_week = False
         self._narrow(self._all)
         firsts = [[entry.id for entry in found.entries[:1]] for found in self._found]
         self._cursor = firsts.index(current) if current in firsts else 0
@@ -78,6 +79,9 @@ class ActivityPane(ListPane):
         if (words := self._search.text.strip()) != self._words:
             self._narrow(self._found if words.startswith(self._words) else self._all)
         self.set_class(not self._found, "-empty")
+        if not (words or self._has_week):  # A search hides it, and should not wait for it.
+            self._week.show(activity.week_page(self.store))
+            self._has_week = True
         self._week.display = bool(self._week.page) and not words and self.app.size.height > _SHORT
         self._week.styles.height = self._week.height_at(self.app.size.width - 2)
         set_titles(self._week, [("The last 7 days", "strong")])

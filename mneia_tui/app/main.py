@@ -234,7 +234,7 @@ class MneiaApp(KeyedApp[None]):
         place: list[Span] = [(self.store.binding.name, "muted"), *sync_note(self.store)]
         self._top.show([("mneia  ", "accent"), *place, *self._checkout()], self._tab_spans())
 
-    async def show_tab(self, name: str) -> None:
+    async def show_tab(self, name: str, words: str = "") -> None:
         self.pane.leave()
         self.pane.display = False
         if (
@@ -248,6 +248,8 @@ class MneiaApp(KeyedApp[None]):
             await self.screen.mount(self._panes[name], before=self.notice)
         self.pane = self._panes[name]
         self.pane.display = True
+        if words:
+            self.pane.look_for(words)
         self.pane.reload()
         self.redraw()
 
@@ -268,11 +270,7 @@ class MneiaApp(KeyedApp[None]):
         await open_palette(self.pane, tabs)
 
     async def _show_sessions(self, words: str) -> None:
-        from mneia_tui.app.activity_pane import ActivityPane
-
-        await self.show_tab(ActivityPane.NAME)
-        assert isinstance(self.pane, ActivityPane)
-        self.pane.look_for(words)
+        await self.show_tab("Activity", words)
 
     def _make_pane(self, name: str) -> Pane:
         from mneia_tui.app.activity_pane import ActivityPane

@@ -78,6 +78,9 @@ class Pane(Vertical):
     def reload(self) -> None:
         """Read the store again: the pane has come to the front, or another process wrote."""
 
+    def look_for(self, words: str) -> None:
+        """Show only what has these words, if it can search."""
+
     def leave(self) -> None:
         """Another pane is coming to the front."""
 
