@@ -129,22 +129,18 @@ class MneiaApp(KeyedApp[None]):
         # It needs the text widget and the readers, which would delay the first frame.
         from mneia_tui.app.palette import Command, open_palette
 
-        # This and the other tabs need the text widget, which would delay the first frame.
-
         others = [name for name in TABS if name != self.pane.NAME]
         tabs = [Command(f"Go to {n}", partial(self.show_tab, n), "Open that tab") for n in others]
         await open_palette(self.pane, tabs)
 
-    async def _show_sessions(self, words: str) -> None:
-        await self.show_tab("Activity", words)
-
     def _make_pane(self, name: str) -> Pane:
+        # These need the text widget, which would delay the first frame.
         from mneia_tui.app.activity_pane import ActivityPane
         from mneia_tui.app.brief_pane import BriefPane
         from mneia_tui.app.memory_pane import MemoryPane
 
         if name == MemoryPane.NAME:
-            return MemoryPane(self.review.verdicts, self._show_sessions)
+            return MemoryPane(self.review.verdicts, partial(self.show_tab, ActivityPane.NAME))
         return BriefPane(self.store) if name == BriefPane.NAME else ActivityPane(self.store)
 
     def _checkout(self) -> list[Span]:

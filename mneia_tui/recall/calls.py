@@ -129,7 +129,7 @@ class Call:
     def is_caught_by(self, patterns: Sequence[str], commands: Sequence[str]) -> bool:
         folders = tuple(f"{path}/" for path in self.writes)
         # Whatever is in a folder, under a name that only a bare star matches.
-        insides = [f"{folder}\0" for folder in folders if any("**" in p for p in patterns)]
+        insides = [f"{folder}\0" for folder in folders] if any("**" in p for p in patterns) else []
         return (
             self._runs(commands)
             or any(globs.matches(patterns, path) for path in (*self.writes, *insides))

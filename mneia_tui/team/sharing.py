@@ -115,9 +115,10 @@ def confirm_and_share(verdicts: Verdicts, ids: Sequence[str]) -> list[Ruling]:
             check_not_personal(item)
             is_vouched = item.is_live and item.confirmed and item.confirmed.role != "script"
             ruling = Ruling("unchanged", item) if is_vouched else verdicts.confirm(item.id)
-            if not _paths(store, item.id):
+            is_shared = bool(_paths(store, item.id))
+            if not is_shared:
                 store.record(Entry(FILE_WRITTEN, verdicts.actor, item=item.id, action=action))
-            if not (is_vouched and _paths(store, item.id)):
+            if not (is_vouched and is_shared):
                 ruling = replace(ruling, outcome="shared", action=action)
             rulings.append(ruling)
     share(store, ids)

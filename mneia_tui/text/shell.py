@@ -101,7 +101,8 @@ class Line:
         for words in self.commands:
             names = enumerate(_may_run(words))
             starts = [at for at, word in names if program_name(word) == program][:_MOST_TRIES]
-            if any(_agree(program, _apart(words)[at + 1 :], rest) for at in starts):
+            given = _apart(words) if starts else []
+            if any(_agree(program, given[at + 1 :], rest) for at in starts):
                 return True
         return False
 
